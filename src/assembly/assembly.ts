@@ -1,0 +1,126 @@
+import { compareText } from '../k8s/data';
+import type { Manifest } from '../k8s/types';
+import { UserError, messageOf } from '../k8s/user-error';
+
+export type Platform = 'kubernetes' | 'openshift';
+
+/** Which cluster a stage runs on. */
+export interface Cluster {
+  /**
+   * The API server's URL, as Argo CD knows it.
+   * @default the cluster that Argo CD runs on
+   */
+  readonly server?: string;
+  /**
+   * The cluster's name in Argo CD, in place of `server`.
+   * @default none
+   */
+  readonly name?: string;
+  /**
+   * The only kubeconfig context that `deploy` and `destroy` accept for the stage.
+   * @default any context
+   */
+  readonly context?: string;
+}
+
+/** What `dependsOn` said, which the manifests alone do not: every `from` follows every `to`. Both hold `idOf` ids. */
+export interface Dependency {
+  readonly from: readonly string[];
+  readonly to: readonly string[];
+}
+
+/** What dist/index.json says of a stack. */
+export interface StackEntry {
+  readonly name: string;
+  readonly namespace: string;
+  /** The stacks of its stage that it waits for. */
+  readonly dependsOn: readonly string[];
+  readonly dependencies: readonly Dependency[];
+}
+
+/** What dist/index.json says of a stage. */
+export interface StageEntry {
+  readonly name: string;
+  readonly platform: Platform;
+  readonly production: boolean;
+  readonly kubernetesVersion?: string;
+  readonly cluster: Cluster;
+  readonly stacks: readonly StackEntry[];
+}
+
+export interface StackAssembly extends StackEntry {
+  readonly manifests: readonly Manifest[];
+  readonly application?: Manifest;
+}
+
+/** A rendered stage: all that dist/ holds of it. */
+export interface StageAssembly extends StageEntry {
+  readonly stacks: readonly StackAssembly[];
+  readonly bootstrap?: Manifest;
+}
+
+export const FORMAT_VERSION = 1;
+export const INDEX_FILE = 'index.json';
+export const GENERATED_BY = 'cdk8s-stages';
+
+// Paths within dist/, with forward slashes.
+export const manifestsPath = (stage: string, stack: string): string => `manifests/${stage}/${stack}`;
+export const applicationsPath = (stage: string): string => `applications/${stage}`;
+export const applicationFile = (stage: string, stack: string): string => `${applicationsPath(stage)}/${stack}.yaml`;
+export const bootstrapFile = (stage: string): string => `bootstrap/${stage}.yaml`;
+
+/** The text of dist/index.json. It holds no hash of content, so that two branches seldom conflict in it. */
+export function formatIndex(stages: readonly StageEntry[]): string {
+  const byName = <T extends { name: string }>(list: readonly T[]): T[] =>
+    [...list].sort((a, b) => compareText(a.name, b.name));
+  const index = {
+    generatedBy: GENERATED_BY,
+    formatVersion: FORMAT_VERSION,
+    stages: byName(stages).map(({ name, platform, production, kubernetesVersion, cluster, stacks }) => ({
+      name,
+      platform,
+      production,
+      kubernetesVersion,
+      cluster: { server: cluster.server, name: cluster.name, context: cluster.context },
+      stacks: byName(stacks).map(({ name, namespace, dependsOn, dependencies }) => ({
+        name,
+        namespace,
+        dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
+        dependencies: dependencies.length > 0 ? dependencies : undefined,
+      })),
+    })),
+  };
+  return `${JSON.stringify(index, undefined, 2)}\n`;
+}
+
+/** Reads the text of dist/index.json. `where` names it in errors. */
+export function parseIndex(text: string, where: string): StageEntry[] {
+  const unreadable = (cause: string): UserError =>
+    new UserError(`${where} cannot be read (${cause}); run "cdk8s-stages synth" to write it again`);
+  let index: { formatVersion?: unknown; stages?: StageEntry[] } | null;
+  try {
+    index = JSON.parse(text.replace(/^\uFEFF/, ''));
+  } catch (error) {
+    throw unreadable(messageOf(error));
+  }
+  refuseNewerFormat(index?.formatVersion, where);
+  const named = (list: unknown): boolean => Array.isArray(list) && list.every((item) => typeof item?.name === 'string');
+  if (!index?.stages || !named(index.stages) || !index.stages.every((stage) => named(stage.stacks))) {
+    throw unreadable('it lists no stages and stacks');
+  }
+  return index.stages.map((stage) => ({
+    ...stage,
+    cluster: stage.cluster ?? {},
+    stacks: stage.stacks.map((stack) => ({
+      ...stack,
+      dependsOn: stack.dependsOn ?? [],
+      dependencies: stack.dependencies ?? [],
+    })),
+  }));
+}
+
+export function refuseNewerFormat(version: unknown, where: string): void {
+  if (typeof version === 'number' && version > FORMAT_VERSION) {
+    throw new UserError(`${where} has format ${version}, and this release knows ${FORMAT_VERSION}; upgrade cdk8s-stages`);
+  }
+}

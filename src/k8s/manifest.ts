@@ -1,0 +1,32 @@
+import type { Manifest } from './types';
+
+/** The API group of an `apiVersion`; empty for the core group. */
+export function groupOf(apiVersion: string): string {
+  const slash = apiVersion.indexOf('/');
+  return slash < 0 ? '' : apiVersion.slice(0, slash);
+}
+
+/** The kind with its group, as in `Deployment.apps` or `Service`. It tells apart kinds that share a name. */
+export function typeOf({ apiVersion, kind }: Pick<Manifest, 'apiVersion' | 'kind'>): string {
+  const group = groupOf(apiVersion);
+  return group ? `${kind}.${group}` : kind;
+}
+
+/** The object's name or, where the server makes that up, its prefix and a star. */
+export function nameOf({ metadata }: Manifest): string {
+  return String(metadata.name ?? `${metadata.generateName ?? ''}*`);
+}
+
+/** What a cluster knows an object by, as in `Deployment.apps/shop-prod/api`. A cluster-wide one has no namespace. */
+export function idFor(type: string, namespace: string | undefined, name: string): string {
+  return `${type}/${namespace ?? ''}/${name}`;
+}
+
+export function idOf(manifest: Manifest): string {
+  return idFor(typeOf(manifest), manifest.metadata.namespace, nameOf(manifest));
+}
+
+/** The object as a message names it, as in `Deployment api`. */
+export function titleOf(manifest: Manifest): string {
+  return `${manifest.kind} ${nameOf(manifest)}`;
+}
