@@ -1,0 +1,3 @@
+import type { BuiltInCheck } from '../check';
+
+export const SYNC_CHECKS: readonly BuiltInCheck[] = [];
