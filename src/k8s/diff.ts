@@ -1,0 +1,123 @@
+import { canonicalJson, getKey, isPlainMap, setKey } from './data';
+import type { Manifest } from './types';
+
+/** One difference between two versions of an object. A side that lacks the field has no value. */
+export interface FieldChange {
+  /**
+   * As in `spec.template.spec.containers[web].env[TZ].value` or `metadata.labels["example.com/team"]`.
+   * A path that ends in `[*]` is a change of order, and its values list the items' names.
+   */
+  readonly path: string;
+  readonly before?: unknown;
+  readonly after?: unknown;
+}
+
+/** What a change shows in place of a secret value. */
+export const HIDDEN = '(hidden)';
+
+const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+/** Maps whose keys come and go one by one, so that the first key is reported like any later one. */
+const OPEN_MAPS = new Set(['labels', 'annotations', 'data', 'stringData', 'binaryData']);
+
+/** A value beside the same value with its secrets hidden. The first is compared, and only the second is reported. */
+interface Side {
+  readonly real: unknown;
+  readonly shown: unknown;
+}
+
+/** The fields in which two objects differ, as written: defaults and spellings are for `normalize` to even out. */
+export function diffManifests(before: Manifest, after: Manifest): FieldChange[] {
+  const changes: FieldChange[] = [];
+  const report = (path: string, a: unknown, b: unknown): void => {
+    changes.push({ path, ...(a !== undefined && { before: a }), ...(b !== undefined && { after: b }) });
+  };
+
+  const compare = (path: string, field: string, a: Side, b: Side): void => {
+    if (a.real === b.real) return;
+    const [x, y] = [a.real ?? emptyLike(b.real, field), b.real ?? emptyLike(a.real, field)];
+    const visible = a.shown !== HIDDEN && b.shown !== HIDDEN;
+    const found = changes.length;
+    if (visible && isPlainMap(x) && isPlainMap(y)) {
+      for (const key of new Set([...Object.keys(x), ...Object.keys(y)])) {
+        compare(pathTo(path, key), key, childOf(a, key), childOf(b, key));
+      }
+      if (changes.length > found || (x === a.real && y === b.real)) return;
+    } else if (visible && Array.isArray(x) && Array.isArray(y)) {
+      const [xNames, yNames] = [namesOf(x, field), namesOf(y, field)];
+      if (xNames && yNames) {
+        for (const name of new Set([...xNames, ...yNames])) {
+          compare(`${path}[${name}]`, '', childOf(a, xNames.indexOf(name)), childOf(b, yNames.indexOf(name)));
+        }
+        // Any other order may matter: in a pod template it replaces the pods, if nothing else.
+        const unordered = after.kind === 'Service' && path === 'spec.ports';
+        const shared = xNames.filter((name) => yNames.includes(name));
+        const moved = yNames.filter((name) => xNames.includes(name)).some((name, at) => name !== shared[at]);
+        if (moved && !unordered) report(`${path}[*]`, xNames, yNames);
+        if (changes.length > found || (x === a.real && y === b.real)) return;
+      } else if (x.length === y.length && x.every(isPlainMap) && y.every(isPlainMap)) {
+        x.forEach((_, at) => compare(`${path}[${at}]`, '', childOf(a, at), childOf(b, at)));
+        return;
+      }
+    }
+    const same = a.real !== undefined && b.real !== undefined && canonicalJson(a.real) === canonicalJson(b.real);
+    if (!same) report(path, a.shown, b.shown);
+  };
+
+  compare('', '', { real: before, shown: hideSecrets(before) }, { real: after, shown: hideSecrets(after) });
+  return changes;
+}
+
+/** What stands for a missing value, where the other side is better reported item by item. */
+function emptyLike(other: unknown, field: string): unknown {
+  if (Array.isArray(other)) return [];
+  return isPlainMap(other) && OPEN_MAPS.has(field) ? {} : undefined;
+}
+
+function childOf({ real, shown }: Side, key: string | number): Side {
+  const child = (parent: unknown): unknown => getKey(parent as Record<string, unknown> | undefined, String(key));
+  return { real: child(real), shown: child(shown) };
+}
+
+function pathTo(parent: string, key: string): string {
+  if (!/^[A-Za-z_][\w-]*$/.test(key)) return `${parent}[${JSON.stringify(key)}]`;
+  return parent ? `${parent}.${key}` : key;
+}
+
+/** What tells the items of a list apart, if every item has such a name and no two share one. */
+function namesOf(list: unknown[], field: string): string[] | undefined {
+  const names = list.map((item) => {
+    if (!isPlainMap(item)) return undefined;
+    if (field === 'volumeMounts') return item.mountPath;
+    if (field === 'volumeClaimTemplates') return (item as Partial<Manifest>).metadata?.name;
+    const port = item.containerPort ?? item.port;
+    if (field === 'ports' && !item.name && typeof port === 'number') return `${port}/${item.protocol ?? 'TCP'}`;
+    return item.name;
+  });
+  const usable = names.every((name): name is string => typeof name === 'string' && name !== '');
+  return usable && new Set(names).size === names.length ? names : undefined;
+}
+
+/** A copy without secret values. It looks at every depth, since templates and operators' objects embed Secrets. */
+function hideSecrets(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(hideSecrets);
+  if (!isPlainMap(value)) return value;
+  const copy = mapValues(value, (item, key) => (key === LAST_APPLIED ? HIDDEN : hideSecrets(item)));
+  if (copy.kind === 'Secret') {
+    for (const field of ['data', 'stringData']) {
+      const values = copy[field];
+      if (values != null) copy[field] = isPlainMap(values) ? mapValues(values, () => HIDDEN) : HIDDEN;
+    }
+  }
+  const tls: unknown = copy.kind === 'Route' ? (copy as Manifest).spec?.tls : undefined;
+  if (isPlainMap(tls) && tls.key) tls.key = HIDDEN;
+  return copy;
+}
+
+function mapValues(
+  map: Record<string, unknown>,
+  convert: (value: unknown, key: string) => unknown,
+): Record<string, unknown> {
+  const result: Record<string, unknown> = {};
+  for (const [key, value] of Object.entries(map)) if (value !== undefined) setKey(result, key, convert(value, key));
+  return result;
+}
