@@ -1,0 +1,3 @@
+import type { BuiltInCheck } from '../check';
+
+export const ERROR_CHECKS: readonly BuiltInCheck[] = [];
