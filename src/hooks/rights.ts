@@ -1,0 +1,49 @@
+import { PART } from '../assembly/annotations';
+import type { Manifest, ObjectMeta, PolicyRule } from '../k8s/types';
+
+/** A namespaced object's place. */
+export interface Place {
+  readonly name: string;
+  readonly namespace: string;
+}
+
+const RBAC = 'rbac.authorization.k8s.io';
+
+export function hookAccount(account: Place): Manifest {
+  return { apiVersion: 'v1', kind: 'ServiceAccount', metadata: metadataOf(account) };
+}
+
+/** A rule for one verb on one type: on the object of that name, if one is given. */
+export function rule(verb: string, group: string, resource: string, ...names: string[]): PolicyRule {
+  return {
+    apiGroups: [group],
+    resources: [resource],
+    ...(names.length > 0 && { resourceNames: names }),
+    verbs: [verb],
+  };
+}
+
+/** A role and its binding to an account. Without a namespace, both are the cluster's. */
+export function grant(account: Place, where: { name: string; namespace?: string }, rules: PolicyRule[]): Manifest[] {
+  const kind = where.namespace === undefined ? 'ClusterRole' : 'Role';
+  const role = { apiVersion: `${RBAC}/v1`, kind, metadata: metadataOf(where), rules };
+  return [role, bind(account, where, { kind, name: where.name })];
+}
+
+export function bind(
+  account: Place,
+  where: { name: string; namespace?: string },
+  role: { kind: string; name: string },
+): Manifest {
+  return {
+    apiVersion: `${RBAC}/v1`,
+    kind: where.namespace === undefined ? 'ClusterRoleBinding' : 'RoleBinding',
+    metadata: metadataOf(where),
+    roleRef: { apiGroup: RBAC, ...role },
+    subjects: [{ kind: 'ServiceAccount', name: account.name, namespace: account.namespace }],
+  };
+}
+
+function metadataOf({ name, namespace }: { name: string; namespace?: string }): ObjectMeta {
+  return { name, ...(namespace !== undefined && { namespace }), annotations: { [PART]: 'rights' } };
+}

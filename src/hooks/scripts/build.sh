@@ -1,0 +1,125 @@
+#!/bin/bash
+# Ends once OUTPUT, an ImageStreamTag, holds what BUILD_CONFIG describes. It needs no program but oc.
+# The Builds of this version of the BuildConfig inherit its label cdk8s-stages/version, which is VERSION.
+# shellcheck source-path=SCRIPTDIR
+set -eu
+. "${0%/*}/image-stream.sh"
+
+has_output() {
+  read_tag "ImageStream ${OUTPUT%%:*}" "$NAMESPACE" "$OUTPUT"
+  [[ $state == 'done' ]]
+}
+
+# Sets $build to a Build of this version that is under way or began since the first look, and
+# $built to the version of the last Build that completed.
+find_build() {
+  local fields='{.metadata.name}|{.status.phase}|{.status.cancelled}|{.metadata.labels.cdk8s-stages/version}'
+  local name phase cancelled version number highest=0 completed=0
+  ask_until "the Builds of $BUILD_CONFIG" get builds.build.openshift.io \
+    --selector="openshift.io/build-config.name=$BUILD_CONFIG" --output="jsonpath={range .items[*]}$fields{\"\\n\"}{end}"
+  build='' built=''
+  while IFS='|' read -r name phase cancelled version; do
+    number=${name##*-}
+    [[ $number =~ ^[1-9][0-9]*$ ]] || continue
+    ((number < highest)) || highest=$number
+    if [[ $phase == Complete ]] && ((number > completed)); then completed=$number built=$version; fi
+    [[ $version == "$VERSION" ]] || continue
+    if [[ $phase =~ ^(New|Pending|Running)$ && $cancelled != true ]] || ((number > ${first_look:-number})); then
+      build=$name
+    fi
+  done <<<"$answer"
+  first_look=${first_look:-$highest}
+}
+
+# A tag that moves may hold the image of an older BuildConfig. A tag that is a hash cannot.
+is_built() { [[ $START == hook || $built == "$VERSION" ]] && has_output; }
+
+skip() {
+  say "$OUTPUT exists; there is nothing to build."
+  exit
+}
+
+# Sets $build, starting one if nothing else does.
+obtain_build() {
+  local looks=0 patience=$((SECONDS + 120)) what="BuildConfig $BUILD_CONFIG" output started
+  while :; do
+    ask_until "$what" get buildconfigs.build.openshift.io "$BUILD_CONFIG" \
+      --output='jsonpath={.spec.output.to.name}|{.status.lastVersion}'
+    IFS='|' read -r output started <<<"$answer"
+    [[ $output == "$OUTPUT" ]] || fail "$what builds $output, and this sync needs $OUTPUT; was it patched, or edited on the cluster?"
+    find_build
+    if is_built; then skip; fi
+    if [[ $build ]]; then
+      say "Following build $build, which had already started."
+      return
+    fi
+    # Triggers start the first build, and one for a new builder. After an edit or a failure they start none.
+    if [[ $START == triggers ]] && ((started == 0 || ++looks < 3)); then
+      not_yet "a trigger of $what" 'no build has started'
+    elif ask start-build "$BUILD_CONFIG" --output=name; then
+      build=${answer##*/}
+      say "Started build $build."
+      return
+    else
+      # A new project gets its builder account a moment late, and a request that failed may yet have made a Build.
+      ((SECONDS < patience)) || fail "a build of $BUILD_CONFIG could not be started: $answer"
+      not_yet "a build of $BUILD_CONFIG to start" "$answer"
+    fi
+  done
+}
+
+# Prints each line of the log once, however often the connection drops. It reads to the end once $ended exists.
+follow_log() {
+  local shown=0 seen line last=''
+  trap - TERM
+  until [[ $last ]]; do
+    [[ ! -e $ended ]] || last=true
+    seen=0
+    while IFS= read -r line || [[ $last && $line ]]; do
+      ((++seen <= shown)) || { say "$line" && shown=$seen; }
+    done < <(oc logs --namespace="$NAMESPACE" --follow="$([[ $last ]] && say false || say true)" "build/$build" 2>"$ended.stderr")
+    [[ -e $ended ]] || sleep "${POLL_SECONDS:-2}"
+  done
+  [[ ! -s $ended.stderr ]] || say "The log of $build could not be read to its end: $(<"$ended.stderr")"
+}
+
+# The Build's phase decides: the log may end early, and `oc logs` succeeds for a build that failed.
+await_build() {
+  local fields='{.status.phase}|{.status.reason}|{.status.message}|{.status.logSnippet}' phase reason message snippet
+  local ended=$HOME/ended-$build patience
+  follower=
+  trap '[[ ! $follower ]] || kill "$follower" 2>/dev/null || :' EXIT
+  while :; do
+    ask_until "build $build" get builds.build.openshift.io "$build" --ignore-not-found --output="jsonpath=$fields"
+    if [[ ! $answer ]]; then
+      # A history limit of 0 removes a Build as it ends.
+      if [[ $START == hook ]] && has_output; then return; fi
+      fail "build $build was deleted before its result could be read"
+    fi
+    IFS='|' read -rd '' phase reason message snippet <<<"$answer" || :
+    if [[ ! $follower && $phase != New && $phase != Pending ]]; then
+      follow_log &
+      follower=$!
+    fi
+    [[ ! $phase =~ ^(Complete|Failed|Error|Cancelled)$ ]] || break
+    not_yet "build $build" "it is $phase${reason:+ ($reason)}${message:+: $message}"
+  done
+  : >"$ended"
+  patience=$((SECONDS + 20))
+  while kill -0 "$follower" 2>/dev/null && ((SECONDS < patience)); do sleep 0.2; done
+  snippet=${snippet%$'\n'}
+  [[ $phase == Complete ]] || fail "build $build ended as $phase${reason:+ ($reason)}${message:+: $message}${snippet:+$'\n'$snippet}"
+}
+
+: "${BUILD_CONFIG:?}" "${OUTPUT:?}" "${VERSION:?}" "${START:?}" "${BUILDER:?}" "${BUILDER_NAMESPACE:?}"
+# A rollback needs no builder, and so works while the builder's registry is down.
+if [[ $START == hook ]] && has_output; then skip; fi
+if [[ $BUILDER_NAMESPACE == "$NAMESPACE" ]]; then
+  await_tag "the builder $BUILDER" "$NAMESPACE" "$BUILDER" retry
+else
+  await_tag "the builder $BUILDER_NAMESPACE/$BUILDER" "$BUILDER_NAMESPACE" "$BUILDER"
+fi
+obtain_build
+await_build
+until has_output; do not_yet "$OUTPUT" "build $build is complete, but its image is not in the stream"; done
+say "Built $OUTPUT${digest:+, $digest}."
