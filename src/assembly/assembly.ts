@@ -1,4 +1,5 @@
 import { compareText } from '../k8s/data';
+import { nearest } from '../k8s/names';
 import type { Manifest } from '../k8s/types';
 import { UserError, messageOf } from '../k8s/user-error';
 
@@ -123,4 +124,19 @@ export function refuseNewerFormat(version: unknown, where: string): void {
   if (typeof version === 'number' && version > FORMAT_VERSION) {
     throw new UserError(`${where} has format ${version}, and this release knows ${FORMAT_VERSION}; upgrade cdk8s-stages`);
   }
+}
+
+/** The stage or stack of this name, or an error that gives the names that `owner` has. */
+export function findNamed<T extends { readonly name: string }>(
+  list: readonly T[],
+  name: string,
+  what: 'stage' | 'stack',
+  owner: string,
+): T {
+  const found = list.find((item) => item.name === name);
+  if (found) return found;
+  const names = list.map((item) => item.name);
+  const near = nearest(name, names);
+  const known = `it has ${names.slice(0, 20).join(', ') || 'none'}${names.length > 20 ? ' and more' : ''}`;
+  throw new UserError(`${owner} has no ${what} "${name}"; ${near ? `did you mean "${near}"?` : known}`);
 }

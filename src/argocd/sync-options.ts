@@ -1,0 +1,44 @@
+import { COMPARE_OPTIONS, SYNC_OPTIONS, annotate, isHook, listOf } from '../assembly/annotations';
+import { idFor, idOf, typeOf } from '../k8s/manifest';
+import type { Manifest } from '../k8s/types';
+
+const KEPT = new Set(['Namespace', 'PersistentVolumeClaim', 'Project.project.openshift.io']);
+// A client-side apply copies the object into an annotation, and all annotations together may have 256 KiB.
+const LARGEST_FOR_CLIENT_SIDE = 240 * 1024;
+
+/** Marks what holds data, so that neither a prune nor the deletion of its Application takes it. */
+export function keepStatefulObjects(manifests: readonly Manifest[]): void {
+  const outputs = new Set(manifests.filter(({ kind }) => kind === 'BuildConfig').map(outputStreamOf));
+  for (const manifest of manifests) {
+    const holdsData = KEPT.has(typeOf(manifest)) || (outputs.size > 0 && outputs.has(idOf(manifest)));
+    if (!holdsData || isHook(manifest)) continue;
+    addOption(manifest, SYNC_OPTIONS, 'Prune=false');
+    addOption(manifest, SYNC_OPTIONS, 'Delete=false');
+    // Without this, a kept object leaves the Application OutOfSync and self-heal loops.
+    if (listOf(manifest, SYNC_OPTIONS).includes('Prune=false')) addOption(manifest, COMPARE_OPTIONS, 'IgnoreExtraneous');
+  }
+}
+
+function outputStreamOf(config: Manifest): string | undefined {
+  const { kind, name, namespace = config.metadata.namespace } = config.spec?.output?.to ?? {};
+  if (kind !== 'ImageStreamTag') return undefined;
+  return idFor('ImageStream.image.openshift.io', namespace, String(name).split(':')[0]!);
+}
+
+export function applyServerSideIfLarge(manifest: Manifest): void {
+  const json = JSON.stringify(manifest);
+  if (json.length * 6 < LARGEST_FOR_CLIENT_SIDE) return;
+  // Go's JSON spells each of these with six bytes. The object's own annotations count twice.
+  const escaped = json.length - json.replace(/[<>&]/g, '').length;
+  const size = Buffer.byteLength(json) + 5 * escaped + Buffer.byteLength(JSON.stringify(manifest.metadata));
+  if (size > LARGEST_FOR_CLIENT_SIDE) addOption(manifest, SYNC_OPTIONS, 'ServerSideApply=true');
+}
+
+/** Adds an option, unless the user has set it either way. */
+function addOption(manifest: Manifest, annotation: string, option: string): void {
+  const options = listOf(manifest, annotation);
+  const keyOf = (text: string): string | undefined => text.split('=')[0];
+  if (!options.some((other) => keyOf(other) === keyOf(option))) {
+    annotate(manifest, annotation, [...options, option].join(','));
+  }
+}

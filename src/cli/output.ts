@@ -1,0 +1,1 @@
+export { paint, useColor } from '../assembly/color';

@@ -1,0 +1,193 @@
+import {
+  BUILD_CONFIG,
+  BUILT_IMAGE,
+  INTERNAL_REGISTRY,
+  annotationOf,
+  hookPhasesOf,
+  isHook,
+  isPlumbing,
+  partOf,
+} from '../assembly/annotations';
+import type { Dependency } from '../assembly/assembly';
+import { addTo, mapsIn } from '../k8s/data';
+import { groupOf, idFor, idOf, typeOf } from '../k8s/manifest';
+import { PodIndex, containersOf, podsOf } from '../k8s/pods';
+import { referencesOf } from '../k8s/references';
+import type { Manifest, Subject } from '../k8s/types';
+import { awaitedAmong, isClaim, isGround } from './awaited';
+
+/** Every `from` follows every `to`. Groups keep the number of edges linear in the number of objects. */
+export interface Edge {
+  readonly from: Manifest[];
+  readonly to: Manifest[];
+  /**
+   * `ready`: in a later wave. `needs`: `to` goes in the wave of its first user.
+   * `serves`: the same for a Service, but it never holds a workload back.
+   */
+  readonly kind: 'ready' | 'needs' | 'serves';
+  readonly reason: string;
+}
+
+const RBAC = 'rbac.authorization.k8s.io';
+const BUILD_CONFIG_TYPE = 'BuildConfig.build.openshift.io';
+const STREAM_TYPE = 'ImageStream.image.openshift.io';
+const USES = { env: 'reads', volume: 'mounts', pull: 'pulls with', account: 'runs as' } as const;
+
+type Find = (id: string) => Manifest[];
+
+/** What must come before what in a stack, read from its final manifests and from what `dependsOn` said. */
+export function edgesOf(manifests: readonly Manifest[], dependencies: readonly Dependency[]): Edge[] {
+  const byId = new Map<string, Manifest[]>();
+  for (const manifest of manifests) addTo(byId, idOf(manifest), manifest);
+  const find: Find = (id) => byId.get(id) ?? [];
+  const needs = podEdges(manifests, find);
+  return [
+    ...declaredEdges(dependencies, find),
+    ...needs,
+    ...serviceEdges(manifests),
+    ...definitionEdges(manifests),
+    ...buildEdges(manifests, find),
+    ...plumbingEdges(manifests, needs),
+  ].filter(({ from, to }) => from.length > 0 && to.length > 0);
+}
+
+function declaredEdges(dependencies: readonly Dependency[], find: Find): Edge[] {
+  return dependencies.flatMap((dependency): Edge[] => {
+    const from = dependency.from.flatMap(find);
+    const to = dependency.to.flatMap(find);
+    // A claim may stay Pending until its first pod exists.
+    return [
+      { from, to: to.filter((target) => !isClaim(target)), kind: 'ready', reason: 'dependsOn' },
+      { from, to: to.filter(isClaim), kind: 'needs', reason: 'dependsOn' },
+    ];
+  });
+}
+
+function podEdges(manifests: readonly Manifest[], find: Find): Edge[] {
+  const rights = rightsByAccount(manifests, find);
+  const edges = new Map<string, Edge>();
+  for (const manifest of manifests) {
+    const pods = podsOf(manifest);
+    for (const { kind, name, use } of pods ? referencesOf(pods.spec) : []) {
+      const id = idFor(kind, manifest.metadata.namespace, name);
+      let edge = edges.get(`${use} ${id}`);
+      if (!edge) {
+        edge = { from: [], to: [...new Set([...find(id), ...(rights.get(id) ?? [])])], kind: 'needs', reason: USES[use] };
+        edges.set(`${use} ${id}`, edge);
+      }
+      if (edge.from.at(-1) !== manifest) edge.from.push(manifest);
+    }
+  }
+  return [...edges.values()];
+}
+
+/** The bindings that name each ServiceAccount, and their roles. */
+function rightsByAccount(manifests: readonly Manifest[], find: Find): Map<string, Manifest[]> {
+  const rights = new Map<string, Manifest[]>();
+  for (const binding of manifests) {
+    if (!binding.kind.endsWith('RoleBinding') || groupOf(binding.apiVersion) !== RBAC) continue;
+    const { namespace } = binding.metadata;
+    const { kind, name } = binding.roleRef ?? {};
+    const role = find(idFor(`${kind}.${RBAC}`, kind === 'Role' ? namespace : undefined, name));
+    for (const subject of mapsIn<Subject>(binding.subjects)) {
+      const account = idFor(subject.kind, subject.namespace ?? namespace, subject.name);
+      for (const manifest of [binding, ...role]) addTo(rights, account, manifest);
+    }
+  }
+  return rights;
+}
+
+function serviceEdges(manifests: readonly Manifest[]): Edge[] {
+  const services = manifests.filter((manifest) => typeOf(manifest) === 'Service');
+  if (services.length === 0) return [];
+  const pods = new PodIndex(manifests);
+  return services.map((service) => ({
+    from: pods.select(service.metadata.namespace, service.spec?.selector),
+    to: [service],
+    kind: 'serves',
+    reason: 'is reached through',
+  }));
+}
+
+function definitionEdges(manifests: readonly Manifest[]): Edge[] {
+  const definitions = manifests.filter(({ kind }) => kind === 'CustomResourceDefinition');
+  if (definitions.length === 0) return [];
+  const byType = new Map<string, Manifest[]>();
+  for (const manifest of manifests) addTo(byType, typeOf(manifest), manifest);
+  return definitions.map((definition) => ({
+    from: byType.get(`${definition.spec?.names?.kind}.${definition.spec?.group}`) ?? [],
+    to: [definition],
+    kind: 'needs',
+    reason: 'is defined by',
+  }));
+}
+
+function buildEdges(manifests: readonly Manifest[], find: Find): Edge[] {
+  const edges: Edge[] = [];
+  for (const config of manifests.filter((manifest) => manifest.kind === 'BuildConfig')) {
+    const { namespace } = config.metadata;
+    const streams = [builderOf(config), config.spec?.output?.to]
+      .filter((ref) => ref?.kind === 'ImageStreamTag')
+      .flatMap((ref) => find(idFor(STREAM_TYPE, ref?.namespace ?? namespace, String(ref?.name).split(':')[0]!)));
+    const secret = find(idFor('Secret', namespace, config.spec?.source?.sourceSecret?.name));
+    edges.push({ from: [config], to: [...streams, ...secret], kind: 'needs', reason: 'builds with' });
+  }
+
+  const hooks = manifests.filter((manifest) => partOf(manifest) === 'build');
+  if (hooks.length === 0) return edges;
+  const users = new Map<string, Manifest[]>();
+  for (const manifest of manifests) for (const image of imagesOf(manifest)) addTo(users, image, manifest);
+  for (const hook of hooks) {
+    const config = find(idFor(BUILD_CONFIG_TYPE, hook.metadata.namespace, annotationOf(hook, BUILD_CONFIG) ?? ''));
+    const from = users.get(annotationOf(hook, BUILT_IMAGE) ?? '') ?? [];
+    edges.push({ from: [hook], to: config, kind: 'ready', reason: 'builds' });
+    edges.push({ from, to: [hook], kind: 'ready', reason: 'uses its image' });
+  }
+  return edges;
+}
+
+function builderOf(config: Manifest): { kind?: string; name?: string; namespace?: string } | undefined {
+  const { sourceStrategy, dockerStrategy, customStrategy } = config.spec?.strategy ?? {};
+  return (sourceStrategy ?? dockerStrategy ?? customStrategy)?.from;
+}
+
+/** The images that an object runs, imports or builds on, by their full names. */
+export function imagesOf(manifest: Manifest): Set<string> {
+  const pods = podsOf(manifest);
+  if (pods) return new Set(containersOf(pods.spec).flatMap(({ image }) => image ?? []));
+  const refs = {
+    BuildConfig: () => [builderOf(manifest)],
+    ImageStream: () => mapsIn<{ from?: ReturnType<typeof builderOf> }>(manifest.spec?.tags).map((tag) => tag.from),
+  };
+  if (manifest.kind !== 'BuildConfig' && manifest.kind !== 'ImageStream') return new Set();
+  return new Set(
+    refs[manifest.kind]().map((ref) =>
+      ref?.kind === 'ImageStreamTag'
+        ? `${INTERNAL_REGISTRY}/${ref.namespace ?? manifest.metadata.namespace}/${ref.name}`
+        : String(ref?.name),
+    ),
+  );
+}
+
+function plumbingEdges(manifests: readonly Manifest[], needs: readonly Edge[]): Edge[] {
+  const edges: Edge[] = [];
+  const inSync = (manifest: Manifest): boolean => !isHook(manifest) || hookPhasesOf(manifest).includes('Sync');
+
+  const waits = new Set(manifests.filter((manifest) => partOf(manifest) === 'stack-wait'));
+  if (waits.size > 0) {
+    const needed = new Set(needs.filter(({ from }) => from.some((user) => waits.has(user))).flatMap(({ to }) => to));
+    const held = (manifest: Manifest): boolean =>
+      inSync(manifest) && !waits.has(manifest) && !needed.has(manifest) && !isGround(manifest);
+    edges.push({ from: manifests.filter(held), to: [...waits], kind: 'ready', reason: 'Stack.dependsOn' });
+  }
+
+  for (const digest of manifests.filter((manifest) => partOf(manifest) === 'digest')) {
+    // After the hooks, a failed one leaves the Application OutOfSync. Before them, it would look Synced.
+    const hooks = manifests.filter((manifest) => isHook(manifest) && partOf(manifest) && inSync(manifest));
+    edges.push({ from: [digest], to: hooks, kind: 'ready', reason: 'records the hook' });
+    if (digest.data?.content === undefined) continue;
+    const content = manifests.filter((manifest) => inSync(manifest) && !isPlumbing(manifest) && !isClaim(manifest));
+    edges.push({ from: [digest], to: awaitedAmong(content), kind: 'ready', reason: 'tells later stacks' });
+  }
+  return edges;
+}
