@@ -1,0 +1,130 @@
+import type * as JsYaml from 'js-yaml';
+import { LIMITS } from './limits';
+
+/** A fault at a line of the text being read, counted from 1. */
+export class LineError extends Error {
+  constructor(
+    readonly line: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** The tag of an unquoted scalar. */
+export const PLAIN = '?';
+
+/** A scalar as it was written. */
+export class Scalar {
+  constructor(
+    readonly text: string,
+    readonly tag: string | null,
+    readonly line: number,
+    private readonly keys: Scalar[],
+  ) {}
+
+  // js-yaml turns a key into a string, by `toString` unless it takes it for a map. A new token for each use keeps
+  // every entry, in order, so that duplicates and merges can be settled as Go settles them.
+  get [Symbol.toStringTag](): string {
+    return 'Scalar';
+  }
+
+  toString(): string {
+    return `#${this.keys.push(this) - 1}`;
+  }
+}
+
+/** An alias is the same node again. A map's keys are tokens for `Syntax.keyOf`. */
+export type Node = Scalar | null | Node[] | { [token: string]: Node };
+
+export interface Syntax {
+  readonly root: Node;
+  /** How many nodes are written out. */
+  readonly size: number;
+  /** Undefined where the key is no scalar. */
+  keyOf(token: string): Scalar | undefined;
+}
+
+let parser: { load: typeof JsYaml.load; schema: JsYaml.Schema } | undefined;
+
+function loadParser(): NonNullable<typeof parser> {
+  // Loaded at first use, so that a synth that reads no YAML does not pay for it.
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  const { load, Schema, Type } = require('js-yaml') as typeof JsYaml;
+  const anyTag = (['scalar', 'sequence', 'mapping'] as const).map((kind) => new Type('', { kind, multi: true }));
+  return { load, schema: new Schema({ explicit: anyTag }) };
+}
+
+/** The structure of one YAML document, with no scalar interpreted. */
+export function parseSyntax(text: string, firstLine: number): Syntax {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return parseOnce(text, firstLine);
+    } catch (error) {
+      const { name, reason, mark } = error as JsYaml.YAMLException;
+      if (name !== 'YAMLException') throw error;
+      // Go reads \' in double quotes as a quote. Only the parser knows which are in double quotes, one at a time.
+      const at = mark?.position ?? 0;
+      if (reason.includes('unknown escape') && text[at] === "'" && attempt * text.length < RETRIED_TEXT) {
+        text = text.slice(0, at - 1) + text.slice(at);
+        continue;
+      }
+      // The error's own message quotes the lines around the fault, which may hold a Secret's value.
+      const lastLine = text.trimEnd().split('\n').length - 1;
+      throw new LineError(firstLine + Math.min(mark?.line ?? 0, lastLine), causeOf(reason));
+    }
+  }
+}
+
+const RETRIED_TEXT = 4_000_000;
+
+function parseOnce(text: string, firstLine: number): Syntax {
+  const { load, schema } = (parser ??= loadParser());
+  const keys: Scalar[] = [];
+  let size = 0;
+  const listener = (event: string, state: JsYaml.State): void => {
+    if (event === 'open') return;
+    size++;
+    const { result, tag, anchor, anchorMap } = state as NodeState;
+    const tagged = tag !== null && tag !== PLAIN;
+    if (typeof result !== 'string' && !(tagged && (result === null || result instanceof Scalar))) return;
+    const written = result instanceof Scalar ? result.text : (result ?? '');
+    const line = firstLine + state.line;
+    state.result = new Scalar(tag === PLAIN ? plainAsInGo(written, state, line) : written, tag, line, keys);
+    if (anchor !== null) anchorMap[anchor] = state.result;
+  };
+  // The parser counts a level or two more than there are; `ValueBuilder` holds the exact limit.
+  const options = { schema, listener, maxDepth: LIMITS.depth + 5 };
+  const root = (load(text, options) ?? null) as Node;
+  return { root, size, keyOf: (token) => (/^#\d+$/.test(token) ? keys[Number(token.slice(1))] : undefined) };
+}
+
+/** Inside brackets, Go and YAML 1.2 disagree on unquoted text that ends in a colon or starts with a question mark. */
+function plainAsInGo(text: string, state: JsYaml.State, line: number): string {
+  const { input, position } = state;
+  if (text[0] === '?' && /[[{,]\s*$/.test(input.slice(0, input.lastIndexOf(text, position)).slice(-200))) {
+    throw new LineError(line, 'text in brackets starts with "?", which kubectl takes for a key; quote it');
+  }
+  if (input[position] !== ':' || !',]}'.includes(input[position + 1] ?? ' ')) return text;
+  let start = position;
+  while (input[start - 1] === ' ') start--;
+  return text + input.slice(start, ++state.position);
+}
+
+type NodeState = Omit<JsYaml.State, 'result'> & {
+  result: unknown;
+  tag: string | null;
+  anchor: string | null;
+  anchorMap: Record<string, unknown>;
+};
+
+export const TOO_DEEP = `maps and lists are nested more than ${LIMITS.depth} deep, which is the limit`;
+
+function causeOf(reason: string): string {
+  if (reason.includes('maxDepth')) return TOO_DEEP;
+  if (reason.includes('single document')) return 'a second document starts without "---" before it';
+  if (reason.includes('unidentified alias'))
+    return 'an alias has no anchor in its document; quote text that starts with *';
+  if (reason.includes('flow collection')) return `${reason}; look for an unclosed [ or { here or above`;
+  return reason;
+}
