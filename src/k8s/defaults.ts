@@ -20,7 +20,7 @@ function given(rules: Rules): (value: unknown) => unknown {
       if (field == null || (Array.isArray(field) && field.length === 0)) continue;
       const rule = getKey(rules, key) ?? rules['*'] ?? ANY;
       const normal = typeof rule === 'function' ? rule(field, value) : field === rule ? undefined : field;
-      if (normal !== undefined) setKey(result, key, normal);
+      if (normal !== undefined) setKey<unknown>(result, key, normal);
     }
     return result;
   };
@@ -182,7 +182,7 @@ const BINDING = {
 const spec = (rules: Rules): Rules => ({ spec: implied(rules) });
 
 const RULES = new Map<string, Rules>(
-  Object.entries({
+  Object.entries<Rules>({
     'Deployment.apps': spec({
       ...WORKLOAD,
       revisionHistoryLimit: 10,
@@ -277,8 +277,8 @@ export function normalize(manifest: Manifest): Manifest {
 
 function withEncodedData({ stringData, ...secret }: Manifest): Fields {
   const data: Fields = { ...secret.data };
-  for (const [key, text] of Object.entries(stringData ?? {})) {
-    setKey(data, key, Buffer.from(String(text ?? '')).toString('base64'));
+  for (const [key, text] of Object.entries<unknown>(stringData ?? {})) {
+    setKey<unknown>(data, key, Buffer.from(String(text ?? '')).toString('base64'));
   }
   return { ...secret, data };
 }

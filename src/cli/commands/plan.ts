@@ -1,0 +1,31 @@
+import { type Command, Option } from 'commander';
+
+interface Options {
+  base: string;
+  dist: string;
+  format: 'text' | 'markdown' | 'json';
+}
+
+const DANGER_EXIT_CODE = 2;
+
+export function register(program: Command): void {
+  program
+    .command('plan')
+    .description('show what syncing dist/ would do, against dist/ at a git revision, with no cluster')
+    .option('--base <rev>', 'the revision that the cluster runs', 'HEAD')
+    .addOption(new Option('--format <format>', 'how to print it').choices(['text', 'markdown', 'json']).default('text'))
+    .option('--dist <dir>', 'the folder that synth wrote', 'dist')
+    .addHelpText(
+      'after',
+      '\nExits 2 if the cluster would refuse a change, or the sync would delete something of yours.\n' +
+        '\nExample:\n  cdk8s-stages plan --base origin/main --format markdown',
+    )
+    .action(async ({ base, dist, format }: Options) => {
+      const { makePlan } = await import('../../plan/plan.js');
+      const plan = makePlan(dist, base);
+      if (format === 'json') process.stdout.write(`${JSON.stringify(plan, undefined, 2)}\n`);
+      else if (format === 'markdown') process.stdout.write((await import('../plan-markdown.js')).planMarkdown(plan));
+      else process.stdout.write((await import('../plan-text.js')).planText(plan, process.stdout));
+      if (plan.dangers.length > 0) process.exitCode = DANGER_EXIT_CODE;
+    });
+}

@@ -1,0 +1,98 @@
+// The wording of a plan, which the text and the Markdown share.
+import {
+  ACTIONS,
+  type Action,
+  type Danger,
+  type ObjectChange,
+  type Place,
+  type Plan,
+  type StackPlan,
+} from '../plan/report';
+import { describeChange, printable } from './field-change';
+
+/** A line of a stack's plan. Its mark says whether something comes, goes, changes or stays. */
+export interface Line {
+  readonly mark: string;
+  readonly text: string;
+  /** Whether it is a detail of the line above. */
+  readonly nested?: boolean;
+}
+
+const WORDS: Record<Action, readonly [mark: string, done: string]> = {
+  create: ['+', 'created'],
+  change: ['~', 'changed'],
+  recreate: ['-', 'recreated'],
+  move: ['~', 'moved'],
+  prune: ['-', 'pruned'],
+  delete: ['-', 'deleted'],
+  keep: ['=', 'kept'],
+  orphan: ['=', 'orphaned'],
+};
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+export function baseOf({ base: { revision, commit } }: Plan): string {
+  if (!commit) return 'an empty repository';
+  return commit.startsWith(revision) ? commit.slice(0, 7) : `${revision} (${commit.slice(0, 7)})`;
+}
+
+/** As in `2 created, 1 pruned`. A move between two stacks counts once. */
+export function countsOf(stacks: readonly StackPlan[]): string {
+  const objects = stacks.flatMap((stack) => stack.objects);
+  const counts = ACTIONS.map((action) => {
+    const matching = objects.filter((object) => object.action === action);
+    const count = matching.filter(({ to }) => action !== 'move' || stacks.length === 1 || !to).length;
+    return count > 0 ? `${count} ${WORDS[action][1]}` : '';
+  });
+  return counts.filter(Boolean).join(', ');
+}
+
+export function summaryOf(plan: Plan): string {
+  if (plan.stacks.length === 0) return `No object changes since ${baseOf(plan)}.`;
+  const dangers = plan.dangers.length > 0 ? counted(plan.dangers.length, 'danger') : 'No dangers';
+  return `Since ${baseOf(plan)}: ${countsOf(plan.stacks)} in ${counted(plan.stacks.length, 'stack')}. ${dangers}.`;
+}
+
+export function headingOf({ stage, stack, production }: StackPlan): string {
+  return `${stage}/${stack}${production ? ' (production)' : ''}`;
+}
+
+export function subjectOf({ stage, stack, kind, name }: Danger): string {
+  return `${stage}/${stack}: ${kind} ${name}`;
+}
+
+export function linesOf(stack: StackPlan): Line[] {
+  const namespaces = new Set(
+    stack.objects.flatMap(({ kind, namespace }) => (kind !== 'Application' && namespace) || []),
+  );
+  const lines = stack.objects.flatMap((object): Line[] => {
+    const { action, kind, name, namespace, from, to, reason, fields } = object;
+    const where = namespaces.size > 1 && namespace && kind !== 'Application' ? ` in ${namespace}` : '';
+    const remarks = [from && relation(stack, object, from, 'from'), to && relation(stack, object, to, 'to'), reason];
+    const remark = remarks.filter(Boolean).join('; ');
+    return [
+      { mark: WORDS[action][0], text: `${action.padEnd(8)} ${kind} ${name}${where}${remark && `: ${remark}`}` },
+      ...fields.flatMap(describeChange).map((line) => ({ mark: line[0]!, text: line.slice(2), nested: true })),
+    ];
+  });
+  if (stack.effects.length > 0) lines.push({ mark: ' ', text: 'then, in this order:' });
+  for (const { phase, wave, kind, name, reason } of stack.effects) {
+    const when = `${phase === 'Sync' ? '' : `${phase} `}wave ${wave}`;
+    lines.push({ mark: '>', text: `${when.padEnd(7)}  ${kind} ${name} ${reason}`, nested: true });
+  }
+  for (const note of stack.notes) lines.push({ mark: '!', text: note });
+  return lines.map((line) => ({ ...line, text: printable(line.text) }));
+}
+
+/** How an object relates to its other self, as in `renamed from web`. */
+function relation(stack: StackPlan, object: ObjectChange, other: Place, direction: 'from' | 'to'): string {
+  const moves = [
+    other.stage !== stack.stage || other.stack !== stack.stack ? `stack ${other.stage}/${other.stack}` : '',
+    other.namespace !== object.namespace ? `namespace ${other.namespace}` : '',
+  ].filter(Boolean);
+  const parts = [
+    other.name !== object.name ? `renamed ${direction} ${other.name}` : '',
+    moves.length > 0 ? `moved ${direction} ${moves.join(', ')}` : '',
+  ];
+  return parts.filter(Boolean).join(', ') || `moved ${direction} another cluster`;
+}

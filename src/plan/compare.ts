@@ -1,0 +1,232 @@
+import { isPlumbing } from '../assembly/annotations';
+import { compareText, mapsIn } from '../k8s/data';
+import { titleOf } from '../k8s/manifest';
+import type { Manifest } from '../k8s/types';
+import { type Outcome, effectsOf } from './effects';
+import {
+  type Fate,
+  type Owner,
+  automationOf,
+  cascades,
+  casualtiesOf,
+  clusterOf,
+  declaredFateOf,
+  deletes,
+  isSkipped,
+  ownerOf,
+  runsAsHook,
+} from './fates';
+import { type Matching, matchObjects } from './matching';
+import type { Placed } from './renames';
+import { ACTIONS, type Danger, type ObjectChange, type Place, type StackPlan, objectName } from './report';
+import type { Pair, StackState } from './states';
+import { type Judgement, judge, updateOf } from './updates';
+
+/** One stack's plan while it is made. */
+interface Draft extends Pair<StackState> {
+  readonly plan: StackPlan;
+  readonly outcomes: Outcome[];
+  /** What a sync deletes and makes again although it did not change. */
+  readonly replaced: Placed[];
+  syncs: boolean;
+}
+
+const KEEP_FIRST = 'first merge a change that gives it the annotation argocd.argoproj.io/sync-options';
+const placeOf = ({ manifest, stack }: Placed): Place => ({
+  stage: stack.stage.name,
+  stack: stack.name,
+  ...objectName(manifest),
+});
+/** Whether deleting the object loses nothing: a Job has done its work, and a hook is made anew at each sync. */
+const isExpendable = (manifest: Manifest): boolean =>
+  manifest.kind === 'Job' || isPlumbing(manifest) || runsAsHook(manifest) || isSkipped(manifest);
+
+/** What Argo CD and the cluster do when these stacks go from one state to the other. */
+export function compareStacks(stacks: readonly Pair<StackState>[]): { stacks: StackPlan[]; dangers: Danger[] } {
+  return new Comparison(stacks).result();
+}
+
+class Comparison {
+  /** By either of its states. */
+  readonly #drafts = new Map<StackState, Draft>();
+  readonly #owners = new Map<StackState, Owner>();
+  readonly #dangers: Danger[] = [];
+
+  constructor(stacks: readonly Pair<StackState>[]) {
+    for (const { before, after } of stacks) {
+      const { production = false } = after.stage.entry ?? before.stage.entry ?? {};
+      const plan = { stage: after.stage.name, stack: after.name, production, objects: [], effects: [], notes: [] };
+      const draft = { before, after, plan, outcomes: [], replaced: [], syncs: false };
+      this.#drafts.set(before, draft).set(after, draft);
+    }
+    this.#compareApplications(matchObjects(stacks, 'declared'));
+    this.#compareObjects(matchObjects(stacks, 'manifests'));
+  }
+
+  result(): { stacks: StackPlan[]; dangers: Danger[] } {
+    const stacks = [...new Set(this.#drafts.values())].flatMap((draft) => this.#finish(draft) ?? []);
+    const order = (danger: Danger): string => [danger.type !== 'refused', danger.stage, danger.stack].join('\0');
+    return { stacks, dangers: this.#dangers.sort((a, b) => compareText(order(a), order(b))) };
+  }
+
+  #draft({ stack }: Placed): Draft {
+    return this.#drafts.get(stack)!;
+  }
+
+  #list(placed: Placed, change: Pick<ObjectChange, 'action'> & Partial<ObjectChange>): void {
+    const { action, fields = [], ...rest } = change;
+    this.#draft(placed).plan.objects.push({ action, ...objectName(placed.manifest), ...rest, fields });
+  }
+
+  #danger(placed: Placed, type: Danger['type'], message: string, fix: string): void {
+    this.#dangers.push({ type, ...placeOf(placed), message, fix });
+  }
+
+  #compareApplications({ before, after, same, renamed }: Matching): void {
+    const heirs = new Map<StackState, StackState>();
+    for (const old of before) {
+      const now = same.get(old);
+      if (now && old.manifest === old.stack.application) heirs.set(old.stack, now.stack);
+      const { after: stack } = this.#draft(old);
+      if (now?.stack.stage.name === stack.stage.name) continue;
+
+      const fate = declaredFateOf(old.manifest, { before: old.stack.stage, after: stack.stage });
+      const to = now ?? renamed.get(old);
+      this.#list(old, { action: now ? 'move' : fate.action, to: to && placeOf(to), reason: fate.reason });
+      // What one of our Applications takes with it is listed object by object.
+      const isOurs = old.manifest === old.stack.application && old.stack.hasFolder && !now;
+      const loses = old.manifest.kind === 'Application' ? cascades(old.manifest) && !isOurs : true;
+      if (deletes(fate) && loses) this.#lose(old, fate, to);
+    }
+    for (const now of after) {
+      const old = same.get(now);
+      if (!old) this.#create(now, renamed.get(now));
+      else this.#update(old, now, judge(old.manifest, now.manifest, now.stack));
+      if (!old && now.manifest === now.stack.application) this.#draft(now).syncs = true;
+    }
+    for (const draft of new Set(this.#drafts.values())) {
+      this.#owners.set(draft.before, ownerOf(draft, heirs.get(draft.before)));
+    }
+  }
+
+  #compareObjects({ before, after, same, renamed }: Matching): void {
+    const gone = before.filter((old) => !same.has(old));
+    const fateOf = (old: Placed): Fate => this.#owners.get(old.stack)!.fateOf(old.manifest);
+    const spaceOf = ({ stack }: Placed, name: string | undefined): string => `${clusterOf(stack)} ${name}`;
+    const doomed = new Set(
+      gone
+        .filter((old) => old.manifest.kind === 'Namespace' && deletes(fateOf(old)))
+        .map((old) => spaceOf(old, old.manifest.metadata.name)),
+    );
+    for (const old of gone) {
+      let fate = fateOf(old);
+      if (!deletes(fate) && doomed.has(spaceOf(old, old.manifest.metadata.namespace))) {
+        fate = { action: 'delete', reason: 'with its namespace' };
+      }
+      const to = renamed.get(old);
+      this.#list(old, { action: fate.action, to: to && placeOf(to), reason: fate.reason });
+      if (deletes(fate) && !isExpendable(old.manifest)) this.#lose(old, fate, to);
+      const { next } = this.#owners.get(old.stack)!;
+      if (fate.startsSync && next) this.#drafts.get(next)!.syncs = true;
+    }
+
+    for (const now of after) {
+      const [old, draft] = [same.get(now), this.#draft(now)];
+      const applied = !runsAsHook(now.manifest) && !isSkipped(now.manifest);
+      if (!old) {
+        this.#create(now, renamed.get(now));
+        draft.outcomes.push({ manifest: now.manifest, previous: renamed.get(now)?.manifest, result: 'created' });
+        draft.syncs ||= applied;
+        continue;
+      }
+      const judgement = judge(old.manifest, now.manifest, now.stack);
+      const { next } = this.#owners.get(old.stack)!;
+      const fate = next === now.stack ? undefined : fateOf(old);
+      draft.outcomes.push(judgement);
+      draft.syncs ||= applied && (judgement.fields.length > 0 || fate !== undefined);
+      if (fate?.startsSync && next) this.#drafts.get(next)!.syncs = true;
+      this.#update(old, now, judgement, fate);
+      if (this.#draft(old) !== draft) this.#list(old, { action: 'move', to: placeOf(now) });
+    }
+  }
+
+  #create(now: Placed, old: Placed | undefined): void {
+    const fields = old && updateOf(old.manifest, now.manifest).written;
+    this.#list(now, { action: 'create', from: old && placeOf(old), fields });
+  }
+
+  /** `fate` is what the object's old Application does with it, where another one takes it over. */
+  #update(old: Placed, now: Placed, { result, fields, refusals, notes }: Judgement, fate?: Fate): void {
+    const draft = this.#draft(now);
+    const moved = this.#draft(old) !== draft;
+    const raced = fate && deletes(fate);
+    const recreated = result === 'recreated' && !(fields.length === 0 && !moved);
+    if (moved || raced || fields.length > 0) {
+      const action = moved ? 'move' : recreated || raced ? 'recreate' : 'change';
+      this.#list(now, { action, from: moved ? placeOf(old) : undefined, fields });
+    } else if (result === 'recreated') draft.replaced.push(now);
+    draft.plan.notes.push(...notes);
+    for (const { message, fix } of refusals) this.#danger(now, 'refused', message, fix);
+
+    if (isExpendable(old.manifest)) return;
+    if (recreated) this.#recreate(now);
+    if (raced) {
+      const message = `its old Application may delete it${casualtiesOf(old.manifest)} before the new one takes it over`;
+      this.#danger(now, 'deleted', message, `${KEEP_FIRST}: Prune=false,Delete=false`);
+    }
+    const [was, spec] = [old.manifest.spec, now.manifest.spec];
+    const dropsClaims = spec?.persistentVolumeClaimRetentionPolicy?.whenScaled === 'Delete';
+    if (dropsClaims && mapsIn(spec.volumeClaimTemplates).length > 0 && (spec.replicas ?? 1) < was?.replicas) {
+      const fix = 'to keep them, set persistentVolumeClaimRetentionPolicy.whenScaled to Retain';
+      this.#danger(now, 'deleted', 'scaling down deletes the claims of the pods that go, with their data', fix);
+    }
+  }
+
+  #recreate(now: Placed): void {
+    const fix = runsAsHook(now.manifest) ? 'give the hook another name' : 'remove Force=true from its sync options';
+    this.#danger(
+      now,
+      'deleted',
+      `it is deleted${casualtiesOf(now.manifest)} and made again`,
+      `if that is not meant, ${fix}`,
+    );
+  }
+
+  #lose(old: Placed, { action, reason }: Fate, successor: Placed | undefined): void {
+    const message = `it is ${action}d${casualtiesOf(old.manifest)}${reason ? ` (${reason})` : ''}`;
+    const keep = `${KEEP_FIRST}: ${action === 'prune' ? 'Prune' : 'Delete'}=false`;
+    if (!successor) return this.#danger(old, 'deleted', message, `to keep it, put it back, or ${keep}`);
+    const [was, now] = [objectName(old.manifest), objectName(successor.manifest)];
+    const [what, prop] =
+      was.name === now.name
+        ? ([`moved to ${now.namespace}`, 'namespace'] as const)
+        : ([`renamed to ${now.name}`, 'name'] as const);
+    const fix = `to keep it, set ${prop}: '${was[prop]}'; to run both for a while, ${keep}`;
+    this.#danger(old, 'deleted', `${what}, which makes a new object: the old one ${message.slice('it '.length)}`, fix);
+  }
+
+  #finish(draft: Draft): StackPlan | undefined {
+    const { plan, after, outcomes } = draft;
+    if (plan.objects.length === 0) return undefined;
+    const hooks = outcomes.filter(({ manifest, result }) => runsAsHook(manifest) && result !== 'same');
+    // `deploy` runs every hook each time, and Argo CD only when an object that is no hook differs.
+    if (draft.syncs || !after.application) {
+      for (const now of draft.replaced) {
+        this.#list(now, { action: 'recreate', reason: 'Force=true with Replace=true does that at every sync' });
+        if (!isExpendable(now.manifest)) this.#recreate(now);
+      }
+      const { effects, notes } = effectsOf(outcomes);
+      plan.effects.push(...effects);
+      plan.notes.push(...notes);
+      if (after.application && !automationOf(after.application)) {
+        plan.notes.push('automated sync is off, so nothing happens until someone syncs the Application');
+      }
+    } else if (hooks.length > 0) {
+      const titles = hooks.map(({ manifest }) => titleOf(manifest)).join(', ');
+      plan.notes.push(`Argo CD starts no sync for a change to a hook alone, so this waits for the next one: ${titles}`);
+    }
+    const key = ({ action, kind, name }: ObjectChange): string => [ACTIONS.indexOf(action), kind, name].join('\0');
+    plan.objects.sort((a, b) => compareText(key(a), key(b)));
+    return plan;
+  }
+}

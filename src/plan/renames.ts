@@ -1,0 +1,103 @@
+import { TASK_NAME, annotationOf } from '../assembly/annotations';
+import { addTo, isPlainMap } from '../k8s/data';
+import { parseImage } from '../k8s/image';
+import { nameOf, typeOf } from '../k8s/manifest';
+import { containersOf, podsOf } from '../k8s/pods';
+import type { Manifest } from '../k8s/types';
+import type { StackState } from './states';
+
+export interface Placed {
+  readonly manifest: Manifest;
+  readonly stack: StackState;
+}
+
+/** The share of their fields that two objects must have in common to be taken for one. */
+const LIKENESS = 0.6;
+/** A group with more possible pairs than this is left unpaired, since each pair is compared. */
+const MAX_PAIRS = 10_000;
+
+/**
+ * Pairs objects that go with the ones that take their place under another name or in another namespace.
+ * To a cluster these stay a deletion and a creation, so a wrong guess changes the wording and no verdict.
+ */
+export function findRenames(gone: readonly Placed[], added: readonly Placed[]): Map<Placed, Placed> {
+  const pairs = new Map<Placed, Placed>();
+  const taken = new Set<Placed>();
+  const prints = new Map<Placed, Set<string>>();
+  const printOf = (placed: Placed): Set<string> =>
+    prints.get(placed) ?? prints.set(placed, fingerprintOf(placed.manifest)).get(placed)!;
+
+  /** Pairs objects with equal keys, the most alike first. An object without a key is left out. */
+  const match = (least: number, keyOf: (placed: Placed, isOld: boolean) => unknown[] | undefined): void => {
+    const group = (list: readonly Placed[], isOld: boolean): Map<string, Placed[]> => {
+      const groups = new Map<string, Placed[]>();
+      for (const placed of list) {
+        const key = pairs.has(placed) || taken.has(placed) ? undefined : keyOf(placed, isOld);
+        if (key) addTo(groups, JSON.stringify([typeOf(placed.manifest), ...key]), placed);
+      }
+      return groups;
+    };
+    if (gone.length === pairs.size || added.length === taken.size) return;
+    const candidates = group(added, false);
+    for (const [key, olds] of group(gone, true)) {
+      const news = candidates.get(key) ?? [];
+      if (olds.length * news.length > MAX_PAIRS) continue;
+      const scored = olds.flatMap((old) =>
+        news.map((now) => ({ old, now, score: likeness(printOf(old), printOf(now)) })),
+      );
+      for (const { old, now, score } of scored.sort((a, b) => b.score - a.score)) {
+        if (score < least || pairs.has(old) || taken.has(now)) continue;
+        pairs.set(old, now);
+        taken.add(now);
+      }
+    }
+  };
+
+  const name = ({ manifest }: Placed): string => nameOf(manifest);
+  const home = ({ stack }: Placed): string => `${stack.stage.name}/${stack.name}`;
+  match(0, (placed) => [home(placed), annotationOf(placed.manifest, TASK_NAME) ?? name(placed)]);
+  match(LIKENESS, (placed) => [placed.stack.stage.name, name(placed)]);
+
+  // Services and the like are all alike, so those named after a workload follow it and nothing else.
+  const workloads = gone.filter(({ manifest }) => podsOf(manifest));
+  match(LIKENESS, (placed) => podsOf(placed.manifest) && [home(placed), repositoryOf(placed)]);
+  const successors = new Map(workloads.map((old) => [`${home(old)}/${name(old)}`, pairs.get(old)]));
+  const follows = (placed: Placed): boolean => successors.has(`${home(placed)}/${name(placed)}`);
+  match(0, (placed, isOld) => {
+    const named = isOld ? successors.get(`${home(placed)}/${name(placed)}`) : placed;
+    return named && [home(named), name(named)];
+  });
+  match(LIKENESS, (placed, isOld) =>
+    podsOf(placed.manifest) || placed.manifest.kind === 'Application' || (isOld && follows(placed))
+      ? undefined
+      : [home(placed)],
+  );
+  match(0, (placed) => (placed.manifest.kind === 'Application' ? [home(placed)] : undefined));
+  return pairs;
+}
+
+/** What a workload runs, whatever the version. */
+function repositoryOf({ manifest }: Placed): string | undefined {
+  const image = containersOf(podsOf(manifest)!.spec).at(-1)?.image;
+  return image && parseImage(image)?.repository;
+}
+
+/** Every field of an object's content with its value, without the object's own name. */
+function fingerprintOf(manifest: Manifest): Set<string> {
+  const fields = new Set<string>();
+  const name = nameOf(manifest);
+  const walk = (value: unknown, path: string): void => {
+    if (Array.isArray(value)) for (const item of value) walk(item, path);
+    else if (isPlainMap(value)) for (const [key, item] of Object.entries(value)) walk(item, `${path}.${key}`);
+    else fields.add(`${path}=${value === name ? '' : String(value)}`);
+  };
+  const { apiVersion, kind, metadata, ...content } = manifest;
+  walk(content, '');
+  return fields;
+}
+
+function likeness(a: Set<string>, b: Set<string>): number {
+  let shared = 0;
+  for (const field of a) if (b.has(field)) shared++;
+  return a.size + b.size === 0 ? 1 : (2 * shared) / (a.size + b.size);
+}

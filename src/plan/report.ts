@@ -1,0 +1,66 @@
+// What `plan --format json` prints. The shape is public: docs/plan.md describes it.
+import type { FieldChange } from '../k8s/diff';
+import { nameOf } from '../k8s/manifest';
+import type { Manifest } from '../k8s/types';
+
+export interface ObjectName {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespace?: string;
+  readonly name: string;
+}
+
+export interface Place extends ObjectName {
+  readonly stage: string;
+  readonly stack: string;
+}
+
+export const ACTIONS = ['create', 'change', 'recreate', 'move', 'prune', 'delete', 'keep', 'orphan'] as const;
+export type Action = (typeof ACTIONS)[number];
+
+export interface ObjectChange extends ObjectName {
+  readonly action: Action;
+  /** What the object was, if it was renamed or moved. */
+  readonly from?: Place;
+  /** What takes the object's place, if it is renamed or moved. */
+  readonly to?: Place;
+  readonly reason?: string;
+  readonly fields: readonly FieldChange[];
+}
+
+/** Something that runs or restarts in the sync. */
+export interface Effect extends ObjectName {
+  readonly type: 'build' | 'hook' | 'job' | 'restart' | 'pending' | 'scale';
+  readonly phase: string;
+  readonly wave: number;
+  readonly reason: string;
+}
+
+export interface Danger extends Place {
+  readonly type: 'refused' | 'deleted';
+  readonly message: string;
+  readonly fix: string;
+}
+
+export interface StackPlan {
+  readonly stage: string;
+  readonly stack: string;
+  readonly production: boolean;
+  readonly objects: ObjectChange[];
+  readonly effects: Effect[];
+  readonly notes: string[];
+}
+
+export interface Plan {
+  readonly formatVersion: 1;
+  /** `commit` is null before the first one. */
+  readonly base: { readonly revision: string; readonly commit: string | null };
+  readonly dangers: readonly Danger[];
+  readonly stacks: readonly StackPlan[];
+  readonly notes: readonly string[];
+}
+
+export function objectName(manifest: Manifest): ObjectName {
+  const { apiVersion, kind, metadata } = manifest;
+  return { apiVersion, kind, ...(metadata.namespace && { namespace: metadata.namespace }), name: nameOf(manifest) };
+}
