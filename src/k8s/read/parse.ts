@@ -28,14 +28,14 @@ export function parseManifests(text: string, file: string, budget: AliasBudget =
       const syntax = parseSyntax(document.text, document.line);
       budget.values += syntax.size;
       budget.text += document.text.length;
-      const builder = new ValueBuilder(syntax, budget, document.line);
+      const builder = new ValueBuilder(budget, document.line);
       const collect = (value: unknown, outerLine: number): void => {
         const line = builder.lines.get(value) ?? outerLine;
         const items = itemsOf(value);
         if (items) items.forEach((item) => collect(item, line));
         else objects.push({ manifest: asManifest(value, file, line), place: `${file}:${line}` });
       };
-      const root = builder.build();
+      const root = builder.build(syntax.root);
       if (root !== null) collect(root, document.line);
       for (const { line, key } of builder.duplicates) {
         warnings.add(

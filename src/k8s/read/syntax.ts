@@ -1,4 +1,5 @@
 import type * as JsYaml from 'js-yaml';
+import { isPlainMap } from '../data';
 import { LIMITS } from './limits';
 
 /** A fault at a line of the text being read, counted from 1. */
@@ -23,8 +24,8 @@ export class Scalar {
     private readonly keys: Scalar[],
   ) {}
 
-  // js-yaml turns a key into a string, by `toString` unless it takes it for a map. A new token for each use keeps
-  // every entry, in order, so that duplicates and merges can be settled as Go settles them.
+  // js-yaml turns a key into a string, by `toString` unless it takes it for a map. A token for each entry keeps
+  // them all, in order, so that duplicates and merges can be settled as Go settles them.
   get [Symbol.toStringTag](): string {
     return 'Scalar';
   }
@@ -34,15 +35,21 @@ export class Scalar {
   }
 }
 
-/** An alias is the same node again. A map's keys are tokens for `Syntax.keyOf`. */
-export type Node = Scalar | null | Node[] | { [token: string]: Node };
+export class Mapping {
+  constructor(
+    /** Undefined where a key is no scalar. */
+    readonly keys: readonly (Scalar | undefined)[],
+    readonly values: readonly Node[],
+  ) {}
+}
+
+/** An alias is the same node again, but for one inside the map that it names: that is some other object. */
+export type Node = Scalar | Mapping | Node[] | null;
 
 export interface Syntax {
   readonly root: Node;
   /** How many nodes are written out. */
   readonly size: number;
-  /** Undefined where the key is no scalar. */
-  keyOf(token: string): Scalar | undefined;
 }
 
 let parser: { load: typeof JsYaml.load; schema: JsYaml.Schema } | undefined;
@@ -87,16 +94,25 @@ function parseOnce(text: string, firstLine: number): Syntax {
     size++;
     const { result, tag, anchor, anchorMap } = state as NodeState;
     const tagged = tag !== null && tag !== PLAIN;
-    if (typeof result !== 'string' && !(tagged && (result === null || result instanceof Scalar))) return;
-    const written = result instanceof Scalar ? result.text : (result ?? '');
-    const line = firstLine + state.line;
-    state.result = new Scalar(tag === PLAIN ? plainAsInGo(written, state, line) : written, tag, line, keys);
+    if (typeof result === 'string' || (tagged && (result === null || result instanceof Scalar))) {
+      const written = result instanceof Scalar ? result.text : (result ?? '');
+      const line = firstLine + state.line;
+      state.result = new Scalar(tag === PLAIN ? plainAsInGo(written, state, line) : written, tag, line, keys);
+    } else if (state.kind === 'mapping' && isPlainMap(result)) {
+      const places = Object.keys(result).map((token) => Number(token.slice(1)));
+      const own = places.map((place) => keys[place]);
+      state.result = new Mapping(own, Object.values(result) as Node[]);
+      // Using the same few tokens again keeps V8's objects small and fast.
+      if (own[0]) keys.length = places[0]!;
+    } else {
+      return;
+    }
     if (anchor !== null) anchorMap[anchor] = state.result;
   };
   // The parser counts a level or two more than there are; `ValueBuilder` holds the exact limit.
   const options = { schema, listener, maxDepth: LIMITS.depth + 5 };
   const root = (load(text, options) ?? null) as Node;
-  return { root, size, keyOf: (token) => (/^#\d+$/.test(token) ? keys[Number(token.slice(1))] : undefined) };
+  return { root, size };
 }
 
 /** Inside brackets, Go and YAML 1.2 disagree on unquoted text that ends in a colon or starts with a question mark. */

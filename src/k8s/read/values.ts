@@ -1,7 +1,7 @@
 import { setKey } from '../data';
 import { type AliasBudget, LIMITS } from './limits';
 import { type ScalarValue, keyText, resolvePlain } from './scalars';
-import { LineError, type Node, PLAIN, Scalar, type Syntax, TOO_DEEP } from './syntax';
+import { LineError, Mapping, type Node, PLAIN, Scalar, TOO_DEEP } from './syntax';
 
 const CORE = 'tag:yaml.org,2002:';
 const TAG_TYPES = new Map([
@@ -19,36 +19,35 @@ export class ValueBuilder {
   readonly duplicates: { line: number; key: string }[] = [];
 
   constructor(
-    private readonly syntax: Syntax,
     private readonly budget: AliasBudget,
     private line: number,
   ) {}
 
-  build(node: Node = this.syntax.root, depth = 0, key = ''): unknown {
+  build(node: Node, depth = 0, key = ''): unknown {
     if (--this.budget.values < 0) {
       this.#fail(`aliases add more than ${LIMITS.aliasedValues.toLocaleString('en')} values, which is the limit`);
     }
     if (node === null) return null;
     if (node instanceof Scalar) return this.#jsonValue(this.#resolve(node), key);
-    if (depth >= LIMITS.depth) this.#fail(TOO_DEEP);
+    if (depth >= LIMITS.depth || !(Array.isArray(node) || node instanceof Mapping)) this.#fail(TOO_DEEP);
     return Array.isArray(node) ? node.map((item) => this.build(item, depth + 1)) : this.#map(node, depth + 1);
   }
 
-  #map(node: Record<string, Node>, depth: number): Record<string, unknown> {
+  #map({ keys, values }: Mapping, depth: number): Record<string, unknown> {
     const map: Record<string, unknown> = {};
     let merged: Set<string> | undefined;
-    for (const token in node) {
-      const written = this.syntax.keyOf(token);
+    for (let at = 0; at < keys.length; at++) {
+      const written = keys[at];
       const resolved = written ? this.#resolve(written) : null;
       if (resolved === null) this.#fail('a key must be text, and this one is null, a map or a list');
       if (resolved === '<<' && (written!.tag === PLAIN || written!.tag === `${CORE}merge`)) {
-        this.#merge(map, node[token]!, depth, (merged ??= new Set()));
+        this.#merge(map, values[at]!, depth, (merged ??= new Set()));
         continue;
       }
       const key = keyText(resolved);
       if (Object.hasOwn(map, key) && !merged?.delete(key)) this.duplicates.push({ line: this.line, key });
       if ((key === 'kind' || key === 'apiVersion') && !this.lines.has(map)) this.lines.set(map, this.line);
-      setKey(map, key, this.build(node[token]!, depth, key));
+      setKey(map, key, this.build(values[at]!, depth, key));
     }
     return map;
   }
