@@ -1,3 +1,87 @@
 import type { BuiltInCheck } from '../check';
+import { autoscalerReplicas } from './autoscaler-replicas';
+import { autoscalerRequests } from './autoscaler-requests';
+import { autoscalerTarget } from './autoscaler-target';
+import { bindingSubject } from './binding-subject';
+import { buildStart } from './build-start';
+import { dataLoss } from './data-loss';
+import { disruptionBudget } from './disruption-budget';
+import { doubleDollar } from './double-dollar';
+import { drainPeriod } from './drain-period';
+import { envReference } from './env-reference';
+import { fileMode } from './file-mode';
+import { jobRerun } from './job-rerun';
+import { jobTtl } from './job-ttl';
+import { limitRange } from './limit-range';
+import { missingBackend } from './missing-backend';
+import { missingKey } from './missing-key';
+import { missingReference } from './missing-reference';
+import { movingTag } from './moving-tag';
+import { oddQuantity } from './odd-quantity';
+import { openshiftManagedBy } from './openshift-managed-by';
+import { openshiftQuota } from './openshift-quota';
+import { openshiftUserId } from './openshift-user-id';
+import { podSecurity } from './pod-security';
+import { quantityForm } from './quantity-form';
+import { quotaExceeded } from './quota-exceeded';
+import { quotaRequests } from './quota-requests';
+import { scheduleEveryMinute } from './schedule-every-minute';
+import { scheduleNever } from './schedule-never';
+import { secretValue } from './secret-value';
+import { servicePort } from './service-port';
+import { serviceSelector } from './service-selector';
+import { sharedObject } from './shared-object';
+import { singleWriterClaim } from './single-writer-claim';
+import { spreadSurge } from './spread-surge';
+import { stackDependency } from './stack-dependency';
+import { syncOption } from './sync-option';
+import { trackingLabel } from './tracking-label';
+import { triggeredTask } from './triggered-task';
+import { untrackedHook } from './untracked-hook';
+import { waitOnJob } from './wait-on-job';
+import { waveWait } from './wave-wait';
 
-export const WARNING_CHECKS: readonly BuiltInCheck[] = [];
+/** What is legal and probably wrong. */
+export const WARNING_CHECKS: readonly BuiltInCheck[] = [
+  autoscalerReplicas,
+  autoscalerRequests,
+  autoscalerTarget,
+  bindingSubject,
+  buildStart,
+  dataLoss,
+  disruptionBudget,
+  doubleDollar,
+  drainPeriod,
+  envReference,
+  fileMode,
+  jobRerun,
+  jobTtl,
+  limitRange,
+  missingBackend,
+  missingKey,
+  missingReference,
+  movingTag,
+  oddQuantity,
+  openshiftManagedBy,
+  openshiftQuota,
+  openshiftUserId,
+  podSecurity,
+  quantityForm,
+  quotaExceeded,
+  quotaRequests,
+  scheduleEveryMinute,
+  scheduleNever,
+  secretValue,
+  servicePort,
+  serviceSelector,
+  sharedObject,
+  singleWriterClaim,
+  spreadSurge,
+  stackDependency,
+  syncOption,
+  trackingLabel,
+  triggeredTask,
+  untrackedHook,
+  waitOnJob,
+  waveWait,
+];

@@ -1,0 +1,81 @@
+import { survives } from '../../assembly/annotations';
+import { addTo, mapsIn } from '../../k8s/data';
+import { idFor, idOf, titleOf, typeOf } from '../../k8s/manifest';
+import { podsOf } from '../../k8s/pods';
+import type { Manifest } from '../../k8s/types';
+import type { BuiltInCheck } from '../check';
+import { requiredReferences } from '../warnings/stage-index';
+import { SYNC_PHASES, Schedule, compareSteps, describeStep, timeOf, type Step } from './schedule';
+
+const RBAC = 'rbac.authorization.k8s.io';
+
+/** A pod needs an object that Argo CD applies only once that pod has succeeded. */
+export const neededEarlier: BuiltInCheck = {
+  id: 'needed-earlier',
+  severity: 'error',
+  stack({ stack, report }) {
+    const schedule = Schedule.of(stack);
+    if (!schedule) return;
+    let bindings: Map<string, Manifest[]> | undefined;
+    // What comes too late is reported for the first pod that needs it: moving it there mends the others.
+    const reported = new Set<Manifest>();
+
+    for (const step of schedule.steps) {
+      const { manifest } = step;
+      const pods = podsOf(manifest);
+      if (!pods || manifest.kind === 'CronJob' || manifest.spec?.replicas === 0) continue;
+      const { namespace } = manifest.metadata;
+      const chains: string[] = [];
+      const need = (via: string, type: string, where: string | undefined, name: string): void => {
+        const turns = schedule.find(type, where, name);
+        const first = turns[0];
+        if (!first || reported.has(first.manifest) || turns.some((turn) => isThereFor(step, turn))) return;
+        reported.add(first.manifest);
+        chains.push(`${via}${describeStep(first)}`);
+      };
+
+      for (const { kind, name } of requiredReferences(manifest, pods)) {
+        need('', kind, namespace, name);
+        // A server can start without its rights and get them later; a Job fails.
+        if (kind !== 'ServiceAccount' || manifest.kind !== 'Job') continue;
+        bindings ??= bindingsByAccount(stack.manifests);
+        for (const binding of bindings.get(idFor(kind, namespace, name)) ?? []) {
+          const { metadata, roleRef } = binding;
+          need(`${kind} ${name} -> `, typeOf(binding), metadata.namespace, metadata.name ?? '');
+          const home = roleRef?.kind === 'Role' ? metadata.namespace : undefined;
+          need(`${kind} ${name} -> ${titleOf(binding)} -> `, `${roleRef?.kind}.${RBAC}`, home, roleRef?.name);
+        }
+      }
+      if (chains.length > 0) report(manifest, messageFor(step, chains));
+    }
+  },
+};
+
+function isThereFor(user: Step, need: Step): boolean {
+  if (user.phase === need.phase) return need.wave <= user.wave;
+  if (user.phase === 'PostDelete') return need.hook || survives(need.manifest, 'Delete');
+  return !SYNC_PHASES.includes(user.phase) || compareSteps(need, user) < 0;
+}
+
+function messageFor(step: Step, chains: readonly string[]): string {
+  const these = chains.length > 1 ? 'them' : 'it';
+  const needs = `runs ${step.hook ? 'as a' : 'in'} ${timeOf(step)} and needs ${chains.join(', ')}`;
+  if (step.phase === 'PostDelete') return `${needs}, deleted by then; make ${these} PostDelete hooks too`;
+  const fix =
+    step.phase === 'PreSync'
+      ? `use a Task, which runs in the Sync phase after what it needs, or give ${these} the same hook and wave`
+      : `move ${these} to ${timeOf({ ...step, hook: step.phase !== 'Sync' })} or earlier, or write no waves`;
+  return `${needs}, which the first sync applies only afterwards; ${fix}`;
+}
+
+function bindingsByAccount(manifests: readonly Manifest[]): Map<string, Manifest[]> {
+  const bindings = new Map<string, Manifest[]>();
+  for (const binding of manifests) {
+    if (!idOf(binding).includes(`RoleBinding.${RBAC}/`)) continue;
+    for (const { kind, name, namespace } of mapsIn<Record<string, string>>(binding.subjects)) {
+      if (kind === 'ServiceAccount')
+        addTo(bindings, idFor(kind, namespace ?? binding.metadata.namespace, name!), binding);
+    }
+  }
+  return bindings;
+}

@@ -1,0 +1,72 @@
+import { BUILT_IMAGE, INTERNAL_REGISTRY, WAITS_FOR, annotationOf, partOf } from '../../assembly/annotations';
+import { addTo, mapsIn } from '../../k8s/data';
+import { idOf, nameOf, titleOf, typeOf } from '../../k8s/manifest';
+import { containersOf, podsOf } from '../../k8s/pods';
+import type { Manifest } from '../../k8s/types';
+import type { BuiltInCheck } from '../check';
+import { selectorOf } from '../warnings/service-selector';
+import { StageIndex } from '../warnings/stage-index';
+import { Schedule, compareSteps, describeStep, timeOf, type Step } from './schedule';
+
+/** A Wait holds back the very thing that it waits for. */
+export const waitDeadlock: BuiltInCheck = {
+  id: 'wait-deadlock',
+  severity: 'error',
+  stack({ stage, stack, report }) {
+    const schedule = Schedule.of(stack);
+    const waits = schedule?.steps.filter(({ manifest }) => partOf(manifest) === 'wait') ?? [];
+    if (!schedule || waits.length === 0) return;
+    const providers = providersIn(schedule);
+    const firstOf = (keys: readonly (string | undefined)[]): Step | undefined =>
+      keys.flatMap((key) => providers.get(key) ?? []).sort(compareSteps)[0];
+
+    for (const wait of waits) {
+      const isLate = (step: Step | undefined): step is Step => step !== undefined && compareSteps(step, wait) > 0;
+      const target = firstOf([annotationOf(wait.manifest, WAITS_FOR)]) ?? firstOf([hostOf(wait.manifest)]);
+      if (!target) continue;
+      const source = firstOf(sourcesOf(target.manifest, wait.manifest, StageIndex.of(stage)));
+      const late = [source, target].find(isLate);
+      if (!late) continue;
+      const chain = `${late === target ? '' : `${titleOf(target.manifest)} -> `}${describeStep(late)}`;
+      const fix = ['Ingress', 'Route'].includes(late.manifest.kind)
+        ? 'wait for the Service behind it'
+        : 'make the Wait depend on it, and not the other way round';
+      report(wait.manifest, `runs as a ${timeOf(wait)} and waits for ${chain}, which comes only after it; ${fix}`);
+    }
+  },
+};
+
+/** The steps by what a Wait can ask of them: their id, a host that they expose, an image that they build. */
+function providersIn({ steps }: Schedule): Map<string | undefined, Step[]> {
+  const providers = new Map<string | undefined, Step[]>();
+  for (const step of steps) {
+    const { manifest } = step;
+    const type = typeOf(manifest);
+    const rules = type === 'Ingress.networking.k8s.io' ? mapsIn<{ host?: string }>(manifest.spec?.rules) : [];
+    const route = type === 'Route.route.openshift.io' ? manifest.spec?.host : undefined;
+    for (const key of [idOf(manifest), annotationOf(manifest, BUILT_IMAGE), route, ...rules.map(({ host }) => host)]) {
+      if (typeof key === 'string') addTo(providers, key, step);
+    }
+  }
+  return providers;
+}
+
+/** What must have run before a Service answers, or before an ImageStream has the tag. Any one of them will do. */
+function sourcesOf(target: Manifest, wait: Manifest, index: StageIndex): string[] {
+  const { namespace } = target.metadata;
+  if (typeOf(target) === 'Service' && hostOf(wait)) return index.select(namespace, selectorOf(target)).map(idOf);
+  const tag = inputOf(wait, 'IMAGE_STREAM_TAG');
+  return tag?.startsWith(`${nameOf(target)}:`) ? [`${INTERNAL_REGISTRY}/${namespace}/${tag}`] : [];
+}
+
+function hostOf(wait: Manifest): string | undefined {
+  const url = inputOf(wait, 'URL');
+  return url && URL.canParse(url) ? new URL(url).hostname : inputOf(wait, 'HOST');
+}
+
+function inputOf(wait: Manifest, variable: string): string | undefined {
+  const pods = podsOf(wait);
+  const env = pods ? containersOf(pods.spec).flatMap((container) => mapsIn(container.env)) : [];
+  const value = env.find(({ name }) => name === variable)?.value;
+  return typeof value === 'string' ? value : undefined;
+}

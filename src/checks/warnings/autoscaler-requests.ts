@@ -1,0 +1,43 @@
+import { getKey, mapsIn } from '../../k8s/data';
+import { titleOf } from '../../k8s/manifest';
+import { podsOf } from '../../k8s/pods';
+import type { Manifest, MetricSpec } from '../../k8s/types';
+import type { BuiltInCheck } from '../check';
+import { admittedAmount, containerLimitsIn } from './container-resources';
+import { AUTOSCALER, StageIndex } from './stage-index';
+
+/** An autoscaler aims at a share of a request that some container lacks, and so never scales. */
+export const autoscalerRequests: BuiltInCheck = {
+  id: 'autoscaler-requests',
+  severity: 'warning',
+  types: [AUTOSCALER],
+  object(autoscaler, { stage, report }) {
+    const index = StageIndex.of(stage);
+    const target = index.targetOf(autoscaler);
+    const spec = target && podsOf(target)?.spec;
+    if (!spec) return;
+    const ranges = containerLimitsIn(index, autoscaler.metadata.namespace);
+    const sidecars = mapsIn(spec.initContainers).filter(({ restartPolicy }) => restartPolicy === 'Always');
+    const lacking = sharesOf(autoscaler).flatMap(({ name: resource, container: only }) => {
+      if (!only && getKey(spec.resources?.requests, resource) !== undefined) return [];
+      return [...mapsIn(spec.containers), ...sidecars]
+        .filter((container) => !only || container.name === only)
+        .filter((container) => admittedAmount(container, 'requests', resource, ranges) === undefined)
+        .map(({ name }) => `resources.requests.${resource} on container ${name}`);
+    });
+    if (lacking.length === 0) return;
+    report(
+      autoscaler,
+      `aims at a percentage of a request that ${titleOf(target)} lacks, so it never scales; set ${lacking.join(' and ')}`,
+    );
+  },
+};
+
+/** The resources whose use the autoscaler measures as a percentage. With no metrics, that is CPU. */
+function sharesOf({ spec }: Manifest): { name: string; container?: string }[] {
+  const metrics = mapsIn<MetricSpec>(spec.metrics);
+  if (metrics.length === 0) return [{ name: 'cpu' }];
+  return metrics
+    .flatMap(({ resource, containerResource }) => resource ?? containerResource ?? [])
+    .filter((metric) => metric?.target?.type === 'Utilization');
+}

@@ -1,0 +1,19 @@
+import { SYNC_OPTIONS, isHook, listOf } from '../../assembly/annotations';
+import type { BuiltInCheck } from '../check';
+
+/** Annotations under which a sync deletes a claim or a namespace, whatever Prune=false and Delete=false say. */
+export const dataLoss: BuiltInCheck = {
+  id: 'data-loss',
+  severity: 'warning',
+  types: ['PersistentVolumeClaim', 'PersistentVolume', 'Namespace'],
+  object(manifest, { report }) {
+    if (isHook(manifest)) {
+      report(
+        manifest,
+        'is a hook, so Argo CD deletes it, with its data, and makes it anew; remove the hook annotation',
+      );
+    } else if (listOf(manifest, SYNC_OPTIONS).includes('Force=true')) {
+      report(manifest, 'Force=true lets a sync delete it, with its data, and make it anew; remove that option');
+    }
+  },
+};

@@ -1,0 +1,23 @@
+import { mapsIn } from '../../k8s/data';
+import type { BuiltInCheck } from '../check';
+
+/** The grace period runs during the pause before a stop, so a pause that fills it leaves no time to shut down. */
+export const drainPeriod: BuiltInCheck = {
+  id: 'drain-period',
+  severity: 'warning',
+  workload(manifest, { spec }, { report }) {
+    const grace = spec.terminationGracePeriodSeconds ?? 30;
+    for (const { name, lifecycle } of mapsIn(spec.containers)) {
+      const { sleep, exec } = lifecycle?.preStop ?? {};
+      const script = Array.isArray(exec?.command) ? exec.command.join(' ') : '';
+      const seconds = sleep?.seconds ?? Number(/\bsleep (\d+)s?(?![\w.])/.exec(script)?.[1]);
+      // The API server itself refuses a `sleep` action that is longer.
+      if (!(seconds > 0) || (sleep ? seconds !== grace : seconds < grace)) continue;
+      return report(
+        manifest,
+        `container ${name} drains for ${seconds} s of a grace period of ${grace} s, so it is killed before it can ` +
+          `shut down; set terminationGracePeriodSeconds to ${seconds + 30}, or drain for less`,
+      );
+    }
+  },
+};

@@ -1,0 +1,44 @@
+import { HOOK_DELETE_POLICY, SYNC_OPTIONS, TASK_NAME, annotationOf, isHook, listOf } from '../../assembly/annotations';
+import { nameOf } from '../../k8s/manifest';
+import type { Manifest } from '../../k8s/types';
+import type { BuiltInCheck } from '../check';
+
+/** A name that ends in a hash or a version, which its author changes with the Job. */
+const VERSIONED = /[-.]((?=[a-z]*\d)[a-z0-9]{6,}|v?\d+)$/;
+
+/** A Job cannot be edited, so one that stays under its name is in the way of its next version. */
+export const jobRerun: BuiltInCheck = {
+  id: 'job-rerun',
+  severity: 'warning',
+  types: ['Job.batch'],
+  object(job, { report }) {
+    const problem = isHook(job) ? hookProblem(job) : plainProblem(job);
+    if (problem) report(job, problem);
+  },
+};
+
+function hookProblem(job: Manifest): string | undefined {
+  const policies = listOf(job, HOOK_DELETE_POLICY);
+  if (!job.metadata.name) {
+    return policies.includes('HookSucceeded')
+      ? undefined
+      : 'gets a new name at each sync, so finished Jobs pile up; give it a name, or the delete policy HookSucceeded';
+  }
+  const alwaysDeleted = policies.includes('HookSucceeded') && policies.includes('HookFailed');
+  if (policies.length === 0 || policies.includes('BeforeHookCreation') || alwaysDeleted) return undefined;
+  return `can outlive its sync, and then does not run in the next; add BeforeHookCreation to ${HOOK_DELETE_POLICY}`;
+}
+
+function plainProblem(job: Manifest): string | undefined {
+  const name = nameOf(job);
+  const task = annotationOf(job, TASK_NAME);
+  const hashed = task === undefined ? VERSIONED.test(name) : task !== name;
+  // A TTL is the `job-ttl` check's.
+  if (hashed || listOf(job, SYNC_OPTIONS).includes('Force=true') || job.spec?.ttlSecondsAfterFinished != null) {
+    return undefined;
+  }
+  return (
+    'is a plain Job with a fixed name, so the cluster refuses any change to its pod; ' +
+    "use a Task with run: 'on-change', or the sync options Force=true,Replace=true"
+  );
+}

@@ -1,0 +1,54 @@
+import { isPlainMap, mapsIn } from '../../k8s/data';
+import { containersOf } from '../../k8s/pods';
+import { parseQuantity } from '../../k8s/quantity';
+import type { Manifest, ResourceRequirements } from '../../k8s/types';
+import type { BuiltInCheck } from '../check';
+import { isBytes } from './amounts';
+
+const MEBIBYTE = 1024 ** 2;
+/** Few nodes have more, and few people want fewer than this many thousandths. */
+const MOST_CORES = 100;
+
+/** A quantity is legal, and probably not what was meant. */
+export const oddQuantity: BuiltInCheck = {
+  id: 'odd-quantity',
+  severity: 'warning',
+  types: ['PersistentVolumeClaim', 'BuildConfig.build.openshift.io'],
+  object(manifest, { report }) {
+    for (const message of oddities([manifest.spec?.resources])) report(manifest, message);
+  },
+  workload(manifest, { spec }, { report }) {
+    const claims = mapsIn<Manifest>(manifest.spec?.volumeClaimTemplates).map((claim) => claim.spec?.resources);
+    const all = [...containersOf(spec).map(({ resources }) => resources), ...claims];
+    for (const message of oddities(all)) report(manifest, message);
+  },
+};
+
+function oddities(all: readonly (ResourceRequirements | undefined)[]): Set<string> {
+  const messages = new Set<string>();
+  for (const resources of all) {
+    for (const amounts of [resources?.requests, resources?.limits]) {
+      for (const [resource, value] of isPlainMap(amounts) ? Object.entries(amounts) : []) {
+        const message = oddity(resource, value);
+        if (message) messages.add(message);
+      }
+    }
+  }
+  return messages;
+}
+
+function oddity(resource: string, value: unknown): string | undefined {
+  // Nearly all quantities end here, unparsed.
+  if (!/\.|\d{3}$/.test(`${value}`)) return undefined;
+  const amount = parseQuantity(value);
+  if (amount === undefined) return undefined;
+  const lead = `${resource} ${JSON.stringify(value)}`;
+  if (resource === 'cpu' && /^\d+$/.test(`${value}`) && amount >= MOST_CORES) {
+    return `${lead} is ${amount} whole cores; write "${amount}m" for thousandths`;
+  }
+  // Less than a mebibyte is an error.
+  if (isBytes(resource) && amount >= MEBIBYTE && !Number.isInteger(amount)) {
+    return `${lead} is no whole number of bytes, and is stored in thousandths of one; write "${Math.round(amount / MEBIBYTE)}Mi"`;
+  }
+  return undefined;
+}

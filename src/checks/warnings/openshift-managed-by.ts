@@ -1,0 +1,19 @@
+import { MANAGED_BY_LABEL } from '../../assembly/annotations';
+import { nameOf } from '../../k8s/manifest';
+import type { BuiltInCheck } from '../check';
+
+/** OpenShift GitOps has rights only in the namespaces that carry its label. */
+export const openshiftManagedBy: BuiltInCheck = {
+  id: 'openshift-managed-by',
+  severity: 'warning',
+  types: ['Namespace'],
+  object(namespace, { stage, stack, report }) {
+    const argoCd = stack.application?.metadata.namespace;
+    if (stage.platform !== 'openshift' || !argoCd || nameOf(namespace) === argoCd) return;
+    if (namespace.metadata.labels?.[MANAGED_BY_LABEL]) return;
+    report(
+      namespace,
+      `OpenShift GitOps is Forbidden to write in it; add the label ${MANAGED_BY_LABEL}: ${argoCd}, or use a Project`,
+    );
+  },
+};

@@ -1,0 +1,21 @@
+import { typeOf } from '../../k8s/manifest';
+import type { BuiltInCheck } from '../check';
+import { likewise } from './likewise';
+
+/** As installed, OpenShift GitOps may read quotas and limit ranges, and not write them. */
+export const openshiftQuota: BuiltInCheck = {
+  id: 'openshift-quota',
+  severity: 'warning',
+  stack({ stage, stack, report }) {
+    if (stage.platform !== 'openshift' || !stack.application) return;
+    const [first, ...others] = stack.manifests.filter((other) =>
+      ['ResourceQuota', 'LimitRange'].includes(typeOf(other)),
+    );
+    if (!first) return;
+    report(
+      first,
+      `OpenShift GitOps may not write it by default${likewise(others)}, so the sync is Forbidden; have an ` +
+        'administrator grant its application controller resourcequotas and limitranges, then suppress this',
+    );
+  },
+};

@@ -1,0 +1,79 @@
+import { isPlainMap, mapsIn } from '../../k8s/data';
+import { typeOf } from '../../k8s/manifest';
+import { containersOf } from '../../k8s/pods';
+import type { EnvVar, Manifest } from '../../k8s/types';
+import type { BuiltInCheck, Report } from '../check';
+
+const SECRET_NAME =
+  /(^|[_.-])(pass(word|wd|phrase)?|secret|token|(api|secret|private|secret[_.-]access)[_.-]?key)$|password$/i;
+const SETTING_NAME = /^(use|enable|allow|require|skip|disable|no|is|has|check)[_.-]|proxy[_.-]pass$/i;
+/** A switch, a path, a URL, or a mark for something else to replace. */
+const NO_SECRET = /^(true|false|yes|no|on|off|none|null|0|1|)$|^(\/|\.\/|\$|<|\{\{|ENC\[|vault:|arn:)|:\/\/|\$[({]/i;
+const URL_PASSWORD = /:\/\/[^\s:/@"']{0,200}:([^\s/@"']{1,200})@/g;
+const PLACEHOLDER = /\$[({A-Z]|\{|^<|^%[sv(]|^\*+$/;
+const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(\s|\\n)+[\w+/]/;
+const FIX = 'keep it in a Secret made outside git, and read that with existingSecret()';
+
+/** dist/ is committed, so a secret in it is known to all who can read the repository. No message shows the value. */
+export const secretValue: BuiltInCheck = {
+  id: 'secret-value',
+  severity: 'warning',
+  types: [
+    'Secret',
+    'ConfigMap',
+    'BuildConfig.build.openshift.io',
+    'Route.route.openshift.io',
+    'Application.argoproj.io',
+  ],
+  object(manifest, { report }) {
+    if (typeOf(manifest) === 'Secret') return reportSecret(manifest, report);
+    const { data, spec } = manifest;
+    const strategy = spec?.strategy?.sourceStrategy ?? spec?.strategy?.dockerStrategy;
+    const triggers = mapsIn<Record<string, { secret?: unknown } | undefined>>(spec?.triggers);
+    reportAll(manifest, report, [
+      ...Object.entries(isPlainMap(data) ? data : {}).map(([key, value]) => suspicion(`key ${key}`, key, value)),
+      ...mapsIn<EnvVar>(strategy?.env).map(({ name, value }) => suspicion(`variable ${name}`, name, value)),
+      suspicion('the git URL', '', spec?.source?.git?.uri ?? spec?.source?.repoURL),
+      suspicion('tls.key', '', spec?.tls?.key),
+      triggers.some((trigger) => Object.values(trigger).some((webhook) => webhook?.secret))
+        ? 'a webhook trigger holds its secret'
+        : undefined,
+    ]);
+  },
+  workload(manifest, { spec }, { report }) {
+    const found: (string | undefined)[] = [];
+    for (const { env, command, args } of containersOf(spec)) {
+      for (const { name, value } of mapsIn(env)) found.push(value && suspicion(`variable ${name}`, name, value));
+      for (const word of command || args ? [command, args].flat() : []) {
+        const [, flag = '', value = word] = (typeof word === 'string' && /^--([\w.-]+)=(.*)$/s.exec(word)) || [];
+        found.push(suspicion(flag ? `argument --${flag}` : 'the command', /secret$/.test(flag) ? '' : flag, value));
+      }
+    }
+    reportAll(manifest, report, found);
+  },
+};
+
+function reportSecret(secret: Manifest, report: Report): void {
+  const keys = [secret.data, secret.stringData]
+    .flatMap((map) => (isPlainMap(map) ? Object.entries(map) : []))
+    // Argo CD's Vault plugin replaces `<path:...>`; certificates are public.
+    .filter(([key, value]) => value && !/^<.+>$/.test(String(value)) && !key.endsWith('.crt'))
+    .map(([key]) => key);
+  if (keys.length === 0) return;
+  report(secret, `puts the value of ${keys.join(', ')} into dist/, which is committed; ${FIX}`);
+}
+
+function suspicion(where: string, name: unknown, value: unknown): string | undefined {
+  if (typeof value !== 'string') return undefined;
+  if (value.includes('PRIVATE KEY') && PRIVATE_KEY.test(value)) return `${where} holds a private key`;
+  if (value.includes('@') && [...value.matchAll(URL_PASSWORD)].some(([, password]) => !PLACEHOLDER.test(password!))) {
+    return `${where} holds a URL with a password`;
+  }
+  const named = typeof name === 'string' && SECRET_NAME.test(name) && !SETTING_NAME.test(name);
+  return named && !NO_SECRET.test(value) ? `${where} looks like a secret` : undefined;
+}
+
+function reportAll(manifest: Manifest, report: Report, found: readonly (string | undefined)[]): void {
+  const suspicions = found.filter(Boolean);
+  if (suspicions.length > 0) report(manifest, `${[...new Set(suspicions)].join(', ')}, and dist/ is committed; ${FIX}`);
+}

@@ -1,0 +1,32 @@
+import { titleOf } from '../../k8s/manifest';
+import type { BuiltInCheck } from '../check';
+import { portsOf, selectorOf, targetsOf } from './service-selector';
+import { StageIndex } from './stage-index';
+
+/** A Service leads to a port that none of its pods has. */
+export const servicePort: BuiltInCheck = {
+  id: 'service-port',
+  severity: 'warning',
+  types: ['Service'],
+  object(service, { stage, report }) {
+    const selected = StageIndex.of(stage).select(service.metadata.namespace, selectorOf(service));
+    if (selected.length === 0) return;
+    const declared = selected.map(portsOf);
+    const targets = targetsOf(service);
+    const unknown = targets.filter((target) => !declared.some((ports) => ports.has(target)));
+    // A pod need not declare the numbers that it listens on, and a headless Service forwards nothing.
+    const numbersSuspect =
+      unknown.length === targets.length &&
+      service.spec.clusterIP !== 'None' &&
+      declared.every((ports) => ports.size > 0);
+    // Digits in a string are refused, and so reported as an error.
+    const wrong = unknown.filter((target) => (typeof target === 'string' ? /\D/.test(target) : numbersSuspect));
+    if (wrong.length === 0) return;
+    const known = [...declared[0]!].join(', ');
+    report(
+      service,
+      `leads to port ${wrong.join(', ')}, which ${titleOf(selected[0]!)} does not declare; ` +
+        (known ? `set targetPort to one of ${known}` : 'declare the port on its container'),
+    );
+  },
+};

@@ -1,0 +1,54 @@
+import type { Cluster } from '../../assembly/assembly';
+import { addTo } from '../../k8s/data';
+import { idOf } from '../../k8s/manifest';
+import type { Manifest } from '../../k8s/types';
+import type { BuiltInCheck, CheckedStage } from '../check';
+import { likewise } from './likewise';
+
+/** Two stages define the same object, and nothing says whether they run on one cluster. */
+export const sharedObject: BuiltInCheck = {
+  id: 'shared-object',
+  severity: 'warning',
+  app({ stages, report, placeOf }) {
+    if (stages.length < 2) return;
+    const owners = new Map<string, { stage: CheckedStage; manifest: Manifest }[]>();
+    for (const stage of stages) {
+      for (const stack of stage.stacks) {
+        // All of a stack collides at once when two stages share a namespace.
+        const shared = new Map<CheckedStage, [own: Manifest, other: Manifest][]>();
+        for (const manifest of stack.manifests) {
+          if (!manifest.metadata.name) continue;
+          const id = idOf(manifest);
+          const first = owners.get(id)?.find((owner) => owner.stage !== stage && mayShareCluster(owner.stage, stage));
+          if (first) addTo(shared, first.stage, [manifest, first.manifest]);
+          else addTo(owners, id, { stage, manifest });
+        }
+        for (const [first, ...others] of shared.values()) {
+          const [own, other] = first!;
+          const rename = own.metadata.namespace ? 'its own namespace' : 'its own name for it';
+          report(
+            own,
+            `${placeOf(other)} defines it too${likewise(others.map(([manifest]) => manifest))}, and on one cluster the two ` +
+              `stages would overwrite each other; give each ${rename}, or say with \`cluster\` where each runs`,
+          );
+        }
+      }
+    }
+  },
+};
+
+/** Stages that name the same cluster get an error instead. */
+function mayShareCluster(a: CheckedStage, b: CheckedStage): boolean {
+  if (a.platform !== b.platform) return false;
+  if (a.cluster.context && b.cluster.context) return false;
+  return isLocal(a.cluster) && isLocal(b.cluster) && !(isNamed(a.cluster) && isNamed(b.cluster));
+}
+
+function isNamed({ server, name }: Cluster): boolean {
+  return Boolean(server ?? name);
+}
+
+/** Whether it is the cluster of the stage's Argo CD, of which there may be one or several. */
+function isLocal({ server, name }: Cluster): boolean {
+  return (!server || server.includes('//kubernetes.default')) && (!name || name === 'in-cluster');
+}

@@ -1,0 +1,54 @@
+import { titleOf } from '../../k8s/manifest';
+import { isBatch } from '../../k8s/pods';
+import type { Manifest, PodSpec } from '../../k8s/types';
+import type { BuiltInCheck } from '../check';
+import { mustSurge } from './rollout';
+import { StageIndex } from './stage-index';
+
+/** Two pods want a volume that only one node, or one pod, can hold. */
+export const singleWriterClaim: BuiltInCheck = {
+  id: 'single-writer-claim',
+  severity: 'warning',
+  stage({ stage, report }) {
+    const index = StageIndex.of(stage);
+    if (index.ofType('PersistentVolumeClaim').length === 0) return;
+    const holders = new Map<Manifest, Manifest>();
+    for (const { manifest, pods, references } of index.workloads) {
+      const { max } = index.replicasOf(manifest);
+      if (isBatch(manifest) || max === 0) continue;
+      for (const { kind, name } of references) {
+        const claim = kind === 'PersistentVolumeClaim' && index.find(kind, manifest.metadata.namespace, name);
+        const mode = claim && exclusiveModeOf(claim);
+        if (!claim || !mode || (mode === 'ReadWriteOnce' && keepsToOneNode(pods.spec))) continue;
+        const holder = holders.get(claim) ?? manifest;
+        holders.set(claim, holder);
+        const claimed = `claim ${name} is ${mode}`;
+        if (max > 1 || manifest.kind === 'DaemonSet') {
+          report(manifest, `runs several pods, but ${claimed}; run one, make it ReadWriteMany, or use a StatefulApp`);
+        } else if (holder !== manifest) {
+          report(
+            manifest,
+            `${claimed}, and ${titleOf(holder)} holds it too; make it ReadWriteMany, or give each a claim`,
+          );
+        } else if (mustSurge(manifest, max)) {
+          report(
+            manifest,
+            `${claimed}, so a new pod may wait for ever for the old one's volume; use the strategy Recreate`,
+          );
+        } else continue;
+        break;
+      }
+    }
+  },
+};
+
+function exclusiveModeOf(claim: Manifest): string | undefined {
+  const modes: unknown[] = [claim.spec?.accessModes].flat();
+  if (modes.includes('ReadWriteMany') || modes.includes('ReadOnlyMany')) return undefined;
+  return ['ReadWriteOncePod', 'ReadWriteOnce'].find((mode) => modes.includes(mode));
+}
+
+function keepsToOneNode({ nodeName, nodeSelector, affinity }: PodSpec): boolean {
+  const together = affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.length;
+  return Boolean(nodeName || nodeSelector?.['kubernetes.io/hostname'] || together);
+}

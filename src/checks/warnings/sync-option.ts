@@ -1,0 +1,29 @@
+import { SYNC_OPTIONS, listOf } from '../../assembly/annotations';
+import { nearest } from '../../k8s/names';
+import type { BuiltInCheck } from '../check';
+
+const SWITCHES = [
+  'Prune',
+  'Delete',
+  'Validate',
+  'Replace',
+  'Force',
+  'PruneLast',
+  'ServerSideApply',
+  'SkipDryRunOnMissingResource',
+  'ClientSideApplyMigration',
+];
+const KNOWN = [...SWITCHES.flatMap((name) => [`${name}=true`, `${name}=false`]), 'Prune=confirm', 'Delete=confirm'];
+
+/** Argo CD compares sync options letter for letter, and ignores the rest. One far from all known may be newer. */
+export const syncOption: BuiltInCheck = {
+  id: 'sync-option',
+  severity: 'warning',
+  object(manifest, { report }) {
+    if (!manifest.metadata.annotations) return;
+    for (const option of listOf(manifest, SYNC_OPTIONS)) {
+      const meant = KNOWN.includes(option) ? undefined : nearest(option, KNOWN);
+      if (meant) report(manifest, `Argo CD ignores the sync option ${JSON.stringify(option)}; write "${meant}"`);
+    }
+  },
+};

@@ -1,0 +1,156 @@
+import {
+  WITH_ARGO_CD,
+  annotated,
+  asHook,
+  cases,
+  claim,
+  deployment,
+  hook,
+  inWave,
+  object,
+  service,
+  workload,
+} from './fixtures';
+
+const OPENSHIFT = { stage: { platform: 'openshift' } };
+const GITOPS = { ...OPENSHIFT, ...WITH_ARGO_CD };
+const withOptions = (options, manifest) => annotated(manifest, { 'argocd.argoproj.io/sync-options': options });
+const withPolicy = (policy, manifest) => annotated(manifest, { 'argocd.argoproj.io/hook-delete-policy': policy });
+const asTask = (name, job) => annotated(job, { 'cdk8s-stages/part': 'task', 'cdk8s-stages/task': name });
+const balanced = [deployment('api'), service('api', { type: 'LoadBalancer' })];
+const ingress = (name) => object('Ingress', name);
+
+cases('wave-wait', {
+  finds: {
+    'a LoadBalancer before a later wave': [[...balanced, inWave(1, deployment('b'))], 'Deployment b (wave 1)'],
+    'a LoadBalancer beside a hook': [[...balanced, hook('Sync', 'migrate')], 'Job migrate (Sync hook, wave 0)'],
+    'Ingresses before a PostSync hook': [[ingress('a'), ingress('b'), hook('PostSync', 'smoke')], 'likewise Ingress b'],
+  },
+  passes: {
+    'a LoadBalancer in the last wave': [[...balanced, inWave(-1, hook('Sync', 'migrate'))]],
+    'a PostSync hook after a Deployment': [[deployment('api'), hook('PostSync', 'smoke')]],
+  },
+});
+
+const ttl = { ttlSecondsAfterFinished: 0 };
+
+cases('job-ttl', {
+  finds: {
+    'a hook': [[hook('Sync', 'migrate', ttl)], 'before its result is read'],
+    'an on-change Task': [[asTask('seed', workload('Job', 'seed-abcdefab', ttl))], 'again and again'],
+    'a plain Job under Argo CD': [[workload('Job', 'seed', ttl)], 'again and again', WITH_ARGO_CD],
+  },
+  passes: { 'a plain Job with no Argo CD': [[workload('Job', 'seed', ttl)]] },
+});
+
+const generated = asHook('Sync', { ...workload('Job', 'x'), metadata: { generateName: 'migrate-' } });
+
+cases('job-rerun', {
+  finds: {
+    'a plain Job': [[workload('Job', 'migrate')], "run: 'on-change'"],
+    'a hook that stays when it fails': [
+      [withPolicy('HookSucceeded', hook('Sync', 'migrate'))],
+      'add BeforeHookCreation',
+    ],
+    'generated names that pile up': [[generated], 'pile up'],
+  },
+  passes: {
+    'an on-change Task': [[asTask('seed', workload('Job', 'seed-abcdefab'))]],
+    'a versioned name': [[workload('Job', 'migrate-v12')]],
+    'a Job that is replaced': [[withOptions('Force=true,Replace=true', workload('Job', 'migrate'))]],
+    'generated names that are deleted': [[withPolicy('HookSucceeded', generated)]],
+  },
+});
+
+const digest = annotated(object('ConfigMap', 'shop-digest', { data: { hooks: 'abc' } }), {
+  'cdk8s-stages/part': 'digest',
+});
+
+cases('untracked-hook', {
+  finds: { 'a hook with an image of its own': [[hook('PreSync', 'migrate')], 'runs nothing', WITH_ARGO_CD] },
+  passes: {
+    "a hook with the app's image": [[hook('PreSync', 'migrate'), deployment('api')], WITH_ARGO_CD],
+    'a stack with a digest': [[hook('PreSync', 'migrate'), digest], WITH_ARGO_CD],
+  },
+});
+
+const waiting = (...args) => deployment('api', { pod: { initContainers: [{ name: 'wait', image: 'k:1', args }] } });
+
+cases('wait-on-job', {
+  finds: {
+    'a hook': [[hook('Sync', 'migrate'), waiting('wait', 'job/migrate')], 'waits for Job migrate'],
+    'an on-change Task': [[asTask('seed', workload('Job', 'seed-abcdefab')), waiting('job', 'seed')], 'Job seed'],
+  },
+  passes: { 'a Job that stays': [[hook('Sync', 'migrate'), workload('Job', 'seed-v1'), waiting('job/seed-v1')]] },
+});
+
+cases('data-loss', {
+  finds: {
+    'a forced claim': [[withOptions('Replace=true,Force=true', claim('data'))], 'Force=true'],
+    'a Namespace as a hook': [[asHook('PreSync', object('Namespace', 'shop'))], 'is a hook'],
+  },
+  passes: { 'a kept claim': [[withOptions('Prune=false,Delete=false', claim('data'))]] },
+});
+
+cases('sync-option', {
+  finds: { 'the wrong case': [[withOptions('prune=False', object('ConfigMap', 'a'))], 'write "Prune=false"'] },
+  passes: { 'known and newer options': [[withOptions('Prune=confirm, SomethingNew=true', object('ConfigMap', 'a'))]] },
+});
+
+const quotas = [object('ResourceQuota', 'team'), object('LimitRange', 'team')];
+
+cases('openshift-quota', {
+  finds: { 'a quota and a range, once': [quotas, 'likewise LimitRange team', GITOPS] },
+  passes: { Kubernetes: [quotas, WITH_ARGO_CD], 'no Argo CD': [quotas, OPENSHIFT] },
+});
+
+const namespace = (labels?) => [object('Namespace', 'shop', { metadata: { labels } })];
+
+cases('openshift-managed-by', {
+  finds: { 'no label': [namespace(), 'argocd.argoproj.io/managed-by: argocd', GITOPS] },
+  passes: {
+    'the label': [namespace({ 'argocd.argoproj.io/managed-by': 'argocd' }), GITOPS],
+    'no Argo CD': [namespace(), OPENSHIFT],
+  },
+});
+
+const IMAGE = 'image-registry.openshift-image-registry.svc:5000/shop/site:latest';
+const build = object('BuildConfig', 'site', { spec: { source: { git: { uri: 'https://git.example.com/site' } } } });
+const buildHook = (start) =>
+  annotated(hook('Sync', 'site-build'), {
+    'cdk8s-stages/part': 'build',
+    'cdk8s-stages/build-config': 'site',
+    'cdk8s-stages/start': start,
+    'cdk8s-stages/image': IMAGE,
+  });
+
+cases('build-start', {
+  finds: { 'a BuildConfig that nothing starts': [[build], 'starts no build', OPENSHIFT] },
+  passes: {
+    ours: [[build, buildHook('hook')], OPENSHIFT],
+    'a hook that starts it': [[build, hook('Sync', 'b', { container: { args: ['start-build', 'site'] } })], OPENSHIFT],
+  },
+});
+
+const built = { container: { image: IMAGE } };
+const migrate = (props?) => asTask('migrate', hook('Sync', 'migrate', props));
+const before = { dependencies: [{ from: ['Deployment.apps/shop/web'], to: ['Job.batch/shop/migrate'] }] };
+
+cases('triggered-task', {
+  finds: {
+    'a Task that uses the image': [
+      [buildHook('triggers'), migrate(built), deployment('web', built)],
+      'uses an image',
+      before,
+    ],
+    'a Task before the rollout': [
+      [buildHook('triggers'), migrate(), deployment('web', built)],
+      'before Deployment web',
+      before,
+    ],
+  },
+  passes: {
+    'a build that a hook starts': [[buildHook('hook'), migrate(built), deployment('web', built)], before],
+    'an unrelated Task': [[buildHook('triggers'), migrate(), deployment('web', built)]],
+  },
+});

@@ -1,0 +1,102 @@
+import { runChecks } from '../../../src/checks/run';
+import { SYNC_CHECKS } from '../../../src/checks/sync';
+import { WARNING_CHECKS } from '../../../src/checks/warnings';
+import { isClusterScoped } from '../../../src/k8s/kinds';
+import { titleOf, typeOf } from '../../../src/k8s/manifest';
+
+const VERSIONS = {
+  'apps/v1': 'Deployment StatefulSet DaemonSet',
+  'batch/v1': 'Job CronJob',
+  'autoscaling/v2': 'HorizontalPodAutoscaler',
+  'policy/v1': 'PodDisruptionBudget',
+  'networking.k8s.io/v1': 'Ingress',
+  'storage.k8s.io/v1': 'StorageClass',
+  'rbac.authorization.k8s.io/v1': 'Role RoleBinding ClusterRole ClusterRoleBinding',
+  'route.openshift.io/v1': 'Route',
+  'image.openshift.io/v1': 'ImageStream',
+  'build.openshift.io/v1': 'BuildConfig',
+  'argoproj.io/v1alpha1': 'Application',
+  'monitoring.coreos.com/v1': 'ServiceMonitor Prometheus',
+};
+
+export function object(kind, name, body: any = {}) {
+  const apiVersion = Object.keys(VERSIONS).find((version) => VERSIONS[version].split(' ').includes(kind)) ?? 'v1';
+  return { apiVersion, kind, ...body, metadata: { name, ...body.metadata } };
+}
+
+/** A workload whose pods have the label `app: <name>` and one container, `main`. */
+export function workload(kind, name, { container = {}, pod = {}, labels = { app: name }, ...spec }: any = {}) {
+  const template = {
+    metadata: { labels },
+    spec: { containers: [{ name: 'main', image: 'app:1', ...container }], ...pod },
+  };
+  if (kind !== 'CronJob') return object(kind, name, { spec: { template, ...spec } });
+  return object(kind, name, { spec: { schedule: '0 2 * * *', jobTemplate: { spec: { template } }, ...spec } });
+}
+
+export const deployment = (name, props?) => workload('Deployment', name, props);
+export const service = (name, spec = {}) =>
+  object('Service', name, { spec: { selector: { app: name }, ports: [{ name: 'http', port: 80 }], ...spec } });
+export const claim = (name, spec = {}) =>
+  object('PersistentVolumeClaim', name, { spec: { accessModes: ['ReadWriteOnce'], ...spec } });
+export const mounting = (claimName) => ({ volumes: [{ name: 'data', persistentVolumeClaim: { claimName } }] });
+export const autoscaler = (name, spec = {}) =>
+  object('HorizontalPodAutoscaler', name, {
+    spec: { scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name }, maxReplicas: 5, ...spec },
+  });
+
+export const annotated = (manifest, annotations) => ({
+  ...manifest,
+  metadata: { ...manifest.metadata, annotations: { ...manifest.metadata.annotations, ...annotations } },
+});
+export const inWave = (wave, manifest) => annotated(manifest, { 'argocd.argoproj.io/sync-wave': String(wave) });
+export const asHook = (phase, manifest) => annotated(manifest, { 'argocd.argoproj.io/hook': phase });
+export const hook = (phase, name, props?) => asHook(phase, workload('Job', name, props));
+
+export const WITH_ARGO_CD = { application: object('Application', 'shop-dev', { metadata: { namespace: 'argocd' } }) };
+
+export function stackOf(manifests, { existing = [], namespace = 'shop', ...props }: any = {}) {
+  const placed = manifests.map((manifest) =>
+    isClusterScoped(typeOf(manifest)) ? manifest : { ...manifest, metadata: { namespace, ...manifest.metadata } },
+  );
+  return {
+    name: 'shop',
+    namespace,
+    dependsOn: [],
+    dependencies: [],
+    existing: new Set(existing),
+    ...props,
+    manifests: placed,
+  };
+}
+
+export function stageOf(stacks, props = {}) {
+  return { name: 'dev', platform: 'kubernetes', production: false, cluster: {}, stacks, ...props };
+}
+
+const OURS = new Set([...SYNC_CHECKS, ...WARNING_CHECKS]);
+
+/** What all warning and sync checks together find, each as `[id] Kind name: message`. */
+export function findingsIn(...stages) {
+  return runChecks(stages, titleOf)
+    .filter(({ check }) => OURS.has(check))
+    .map(({ check, manifest, message }) => `[${check.id}] ${manifest ? titleOf(manifest) : 'stage'}: ${message}`);
+}
+
+export function findings(manifests, { stage = {}, ...stack }: any = {}) {
+  return findingsIn(stageOf([stackOf(manifests, stack)], stage));
+}
+
+/** The cases of one check. A mistake must give one finding, and no other check may report it too. */
+export function cases(id, table: { finds: Record<string, any[]>; passes: Record<string, any[]> }) {
+  describe(id, () => {
+    test.each(Object.entries(table.finds))('finds %s', (_, [manifests, text, options]) => {
+      const found = findings(manifests, options);
+      expect(found).toEqual([expect.stringContaining(text)]);
+      expect(found[0].split(' ')[0]).toBe(`[${id}]`);
+    });
+    test.each(Object.entries(table.passes))('passes %s', (_, [manifests, options]) => {
+      expect(findings(manifests, options)).toEqual([]);
+    });
+  });
+}
