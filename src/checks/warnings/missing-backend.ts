@@ -1,5 +1,5 @@
 import { mapsIn } from '../../k8s/data';
-import type { IngressRule, Manifest, ServicePort } from '../../k8s/types';
+import type { IngressBackend, IngressRule, Manifest, ServicePort } from '../../k8s/types';
 import type { BuiltInCheck } from '../check';
 import { operatorOutputOf } from './operators';
 import { portsOf, selectorOf } from './service-selector';
@@ -39,11 +39,14 @@ export const missingBackend: BuiltInCheck = {
 };
 
 function ingressBackends({ spec }: Manifest): Backend[] {
-  const paths = mapsIn<IngressRule>(spec?.rules).flatMap((rule) => mapsIn(rule.http?.paths));
-  return [spec?.defaultBackend, ...paths.map(({ backend }) => backend)].map((backend) => {
-    const { name, port } = backend?.service ?? {};
-    return [name, port?.name ?? port?.number];
-  });
+  const backends: Backend[] = [];
+  const add = (backend: IngressBackend | undefined): void => {
+    const target = backend?.service;
+    if (target) backends.push([target.name, target.port?.name ?? target.port?.number]);
+  };
+  add(spec?.defaultBackend);
+  for (const { http } of mapsIn<IngressRule>(spec?.rules)) for (const { backend } of mapsIn(http?.paths)) add(backend);
+  return backends;
 }
 
 function routeBackends({ spec }: Manifest): Backend[] {

@@ -1,4 +1,4 @@
-import { isPlainMap, mapsIn } from '../../k8s/data';
+import { mapsIn } from '../../k8s/data';
 import { containersOf } from '../../k8s/pods';
 import { parseQuantity } from '../../k8s/quantity';
 import type { Manifest, ResourceRequirements } from '../../k8s/types';
@@ -15,23 +15,22 @@ export const oddQuantity: BuiltInCheck = {
   severity: 'warning',
   types: ['PersistentVolumeClaim', 'BuildConfig.build.openshift.io'],
   object(manifest, { report }) {
-    for (const message of oddities([manifest.spec?.resources])) report(manifest, message);
+    for (const message of new Set(oddities(manifest.spec?.resources))) report(manifest, message);
   },
   workload(manifest, { spec }, { report }) {
-    const claims = mapsIn<Manifest>(manifest.spec?.volumeClaimTemplates).map((claim) => claim.spec?.resources);
-    const all = [...containersOf(spec).map(({ resources }) => resources), ...claims];
-    for (const message of oddities(all)) report(manifest, message);
+    const messages: string[] = [];
+    for (const { resources } of containersOf(spec)) oddities(resources, messages);
+    for (const claim of mapsIn<Manifest>(manifest.spec?.volumeClaimTemplates))
+      oddities(claim.spec?.resources, messages);
+    if (messages.length > 0) for (const message of new Set(messages)) report(manifest, message);
   },
 };
 
-function oddities(all: readonly (ResourceRequirements | undefined)[]): Set<string> {
-  const messages = new Set<string>();
-  for (const resources of all) {
-    for (const amounts of [resources?.requests, resources?.limits]) {
-      for (const [resource, value] of isPlainMap(amounts) ? Object.entries(amounts) : []) {
-        const message = oddity(resource, value);
-        if (message) messages.add(message);
-      }
+function oddities(resources: ResourceRequirements | undefined, messages: string[] = []): string[] {
+  for (const amounts of [resources?.requests, resources?.limits]) {
+    for (const resource in amounts) {
+      const message = oddity(resource, amounts[resource]);
+      if (message) messages.push(message);
     }
   }
   return messages;
@@ -39,7 +38,7 @@ function oddities(all: readonly (ResourceRequirements | undefined)[]): Set<strin
 
 function oddity(resource: string, value: unknown): string | undefined {
   // Nearly all quantities end here, unparsed.
-  if (!/\.|\d{3}$/.test(`${value}`)) return undefined;
+  if (typeof value === 'string' && !/\.|\d{3}$/.test(value)) return undefined;
   const amount = parseQuantity(value);
   if (amount === undefined) return undefined;
   const lead = `${resource} ${JSON.stringify(value)}`;

@@ -12,10 +12,12 @@ export const quantityForm: BuiltInCheck = {
   stage({ stage, report }) {
     const byStack = new Map<CheckedStack, { manifest: Manifest; cpu: string }[]>();
     for (const { manifest, pods, stack } of StageIndex.of(stage).workloads) {
-      const cpu = containersOf(pods.spec)
-        .flatMap(({ resources }) => [resources?.requests?.cpu, resources?.limits?.cpu])
-        .find((amount) => typeof amount === 'string' && /^\d+000m$/.test(amount));
-      if (cpu) addTo(byStack, stack, { manifest, cpu: `${cpu}` });
+      for (const { resources } of containersOf(pods.spec)) {
+        const cpu = [resources?.requests?.cpu, resources?.limits?.cpu].find(isInThousands);
+        if (!cpu) continue;
+        addTo(byStack, stack, { manifest, cpu });
+        break;
+      }
     }
     for (const [first, ...others] of byStack.values()) {
       const { manifest, cpu } = first!;
@@ -28,3 +30,7 @@ export const quantityForm: BuiltInCheck = {
     }
   },
 };
+
+function isInThousands(amount: unknown): amount is string {
+  return typeof amount === 'string' && /^\d+000m$/.test(amount);
+}

@@ -6,7 +6,7 @@ import type { BuiltInCheck, Report } from '../check';
 
 const SECRET_NAME =
   /(^|[_.-])(pass(word|wd|phrase)?|secret|token|(api|secret|private|secret[_.-]access)[_.-]?key)$|password$/i;
-const SETTING_NAME = /^(use|enable|allow|require|skip|disable|no|is|has|check)[_.-]|proxy[_.-]pass$/i;
+const SETTING_NAME = /^-*(use|enable|allow|require|skip|disable|no|is|has|check)[_.-]|proxy[_.-]pass$/i;
 /** A switch, a path, a URL, or a mark for something else to replace. */
 const NO_SECRET = /^(true|false|yes|no|on|off|none|null|0|1|)$|^(\/|\.\/|\$|<|\{\{|ENC\[|vault:|arn:)|:\/\/|\$[({]/i;
 const URL_PASSWORD = /:\/\/[^\s:/@"']{0,200}:([^\s/@"']{1,200})@/g;
@@ -18,38 +18,30 @@ const FIX = 'keep it in a Secret made outside git, and read that with existingSe
 export const secretValue: BuiltInCheck = {
   id: 'secret-value',
   severity: 'warning',
-  types: [
-    'Secret',
-    'ConfigMap',
-    'BuildConfig.build.openshift.io',
-    'Route.route.openshift.io',
-    'Application.argoproj.io',
-  ],
+  types: ['Secret', 'ConfigMap', 'BuildConfig.build.openshift.io', 'Route.route.openshift.io'],
   object(manifest, { report }) {
     if (typeOf(manifest) === 'Secret') return reportSecret(manifest, report);
-    const { data, spec } = manifest;
-    const strategy = spec?.strategy?.sourceStrategy ?? spec?.strategy?.dockerStrategy;
-    const triggers = mapsIn<Record<string, { secret?: unknown } | undefined>>(spec?.triggers);
-    reportAll(manifest, report, [
-      ...Object.entries(isPlainMap(data) ? data : {}).map(([key, value]) => suspicion(`key ${key}`, key, value)),
-      ...mapsIn<EnvVar>(strategy?.env).map(({ name, value }) => suspicion(`variable ${name}`, name, value)),
-      suspicion('the git URL', '', spec?.source?.git?.uri ?? spec?.source?.repoURL),
-      suspicion('tls.key', '', spec?.tls?.key),
-      triggers.some((trigger) => Object.values(trigger).some((webhook) => webhook?.secret))
-        ? 'a webhook trigger holds its secret'
-        : undefined,
-    ]);
+    const { data } = manifest;
+    const found = isPlainMap(data) ? Object.keys(data).map((key) => suspicion('key', key, data[key])) : [];
+    reportAll(manifest, report, manifest.spec ? inOpenShiftSpec(manifest) : found);
   },
   workload(manifest, { spec }, { report }) {
     const found: (string | undefined)[] = [];
     for (const { env, command, args } of containersOf(spec)) {
-      for (const { name, value } of mapsIn(env)) found.push(value && suspicion(`variable ${name}`, name, value));
+      for (const { name, value } of mapsIn(env)) found.push(value && suspicion('variable', name, value));
       for (const word of command || args ? [command, args].flat() : []) {
-        const [, flag = '', value = word] = (typeof word === 'string' && /^--([\w.-]+)=(.*)$/s.exec(word)) || [];
-        found.push(suspicion(flag ? `argument --${flag}` : 'the command', /secret$/.test(flag) ? '' : flag, value));
+        const [, flag = '', value = word] = (typeof word === 'string' && /^(--[\w.-]+)=(.*)$/s.exec(word)) || [];
+        // A flag such as --tls-secret takes a Secret's name.
+        found.push(suspicion(flag ? 'argument' : 'the command', flag.endsWith('secret') ? '' : flag, value));
       }
     }
     reportAll(manifest, report, found);
+  },
+  app({ stages, report }) {
+    // Every Application has the same URL.
+    const application = stages.find(({ stacks }) => stacks[0]?.application)?.stacks[0]?.application;
+    const found = suspicion('repoURL', '', application?.spec?.source?.repoURL);
+    if (found) report(application!, `${found}, and dist/ is committed; give Argo CD a repository credential instead`);
   },
 };
 
@@ -63,14 +55,30 @@ function reportSecret(secret: Manifest, report: Report): void {
   report(secret, `puts the value of ${keys.join(', ')} into dist/, which is committed; ${FIX}`);
 }
 
-function suspicion(where: string, name: unknown, value: unknown): string | undefined {
-  if (typeof value !== 'string') return undefined;
-  if (value.includes('PRIVATE KEY') && PRIVATE_KEY.test(value)) return `${where} holds a private key`;
+function inOpenShiftSpec({ spec }: Manifest): (string | undefined)[] {
+  const strategy = spec.strategy?.sourceStrategy ?? spec.strategy?.dockerStrategy;
+  const webhooks = mapsIn<Record<string, { secret?: unknown } | undefined>>(spec.triggers).flatMap(Object.values);
+  return [
+    ...mapsIn<EnvVar>(strategy?.env).map(({ name, value }) => suspicion('variable', name, value)),
+    suspicion('source.git.uri', '', spec.source?.git?.uri),
+    suspicion('tls.key', '', spec.tls?.key),
+    webhooks.some((webhook) => webhook?.secret) ? 'a webhook trigger holds its secret' : undefined,
+  ];
+}
+
+function suspicion(what: string, name: string, value: unknown): string | undefined {
+  const reason = typeof value === 'string' && reasonToSuspect(name, value);
+  return reason ? `${name ? `${what} ${name}` : what} ${reason}` : undefined;
+}
+
+function reasonToSuspect(name: string, value: string): string | undefined {
+  if (value.includes('PRIVATE KEY') && PRIVATE_KEY.test(value)) return 'holds a private key';
   if (value.includes('@') && [...value.matchAll(URL_PASSWORD)].some(([, password]) => !PLACEHOLDER.test(password!))) {
-    return `${where} holds a URL with a password`;
+    return 'holds a URL with a password';
   }
-  const named = typeof name === 'string' && SECRET_NAME.test(name) && !SETTING_NAME.test(name);
-  return named && !NO_SECRET.test(value) ? `${where} looks like a secret` : undefined;
+  return SECRET_NAME.test(name) && !SETTING_NAME.test(name) && !NO_SECRET.test(value)
+    ? 'looks like a secret'
+    : undefined;
 }
 
 function reportAll(manifest: Manifest, report: Report, found: readonly (string | undefined)[]): void {

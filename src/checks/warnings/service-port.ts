@@ -14,6 +14,7 @@ export const servicePort: BuiltInCheck = {
     const declared = selected.map(portsOf);
     const targets = targetsOf(service);
     const unknown = targets.filter((target) => !declared.some((ports) => ports.has(target)));
+    if (unknown.length === 0) return;
     // A pod need not declare the numbers that it listens on, and a headless Service forwards nothing.
     const numbersSuspect =
       unknown.length === targets.length &&

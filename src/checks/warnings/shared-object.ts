@@ -11,13 +11,14 @@ export const sharedObject: BuiltInCheck = {
   severity: 'warning',
   app({ stages, report, placeOf }) {
     if (stages.length < 2) return;
+    const common = commonNamespaces(stages);
     const owners = new Map<string, { stage: CheckedStage; manifest: Manifest }[]>();
     for (const stage of stages) {
       for (const stack of stage.stacks) {
         // All of a stack collides at once when two stages share a namespace.
         const shared = new Map<CheckedStage, [own: Manifest, other: Manifest][]>();
         for (const manifest of stack.manifests) {
-          if (!manifest.metadata.name) continue;
+          if (!manifest.metadata.name || !common.has(manifest.metadata.namespace)) continue;
           const id = idOf(manifest);
           const first = owners.get(id)?.find((owner) => owner.stage !== stage && mayShareCluster(owner.stage, stage));
           if (first) addTo(shared, first.stage, [manifest, first.manifest]);
@@ -36,6 +37,22 @@ export const sharedObject: BuiltInCheck = {
     }
   },
 };
+
+/** The namespaces in which more than one stage has objects. Cluster-wide objects have `undefined`. */
+function commonNamespaces(stages: readonly CheckedStage[]): Set<string | undefined> {
+  const first = new Map<string | undefined, CheckedStage>();
+  const common = new Set<string | undefined>();
+  for (const stage of stages) {
+    for (const { manifests } of stage.stacks) {
+      for (const { metadata } of manifests) {
+        const owner = first.get(metadata.namespace);
+        if (!owner) first.set(metadata.namespace, stage);
+        else if (owner !== stage) common.add(metadata.namespace);
+      }
+    }
+  }
+  return common;
+}
 
 /** Stages that name the same cluster get an error instead. */
 function mayShareCluster(a: CheckedStage, b: CheckedStage): boolean {

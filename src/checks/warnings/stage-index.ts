@@ -1,5 +1,5 @@
-import { addTo, mapsIn } from '../../k8s/data';
-import { idFor, nameOf, typeOf } from '../../k8s/manifest';
+import { addTo, getKey, mapsIn } from '../../k8s/data';
+import { typeOf } from '../../k8s/manifest';
 import { PodIndex, podsOf, type Pods } from '../../k8s/pods';
 import { referencesOf, type PodReference } from '../../k8s/references';
 import type { Manifest } from '../../k8s/types';
@@ -15,6 +15,17 @@ export interface Workload {
   readonly references: readonly PodReference[];
 }
 
+/** What a stage has in one namespace. */
+interface Contents {
+  readonly byName: Map<string | undefined, Manifest[]>;
+  readonly workloads: Workload[];
+  declared?: Set<string>;
+  pods?: PodIndex;
+}
+
+/** Up to this many workloads, comparing each costs less than an index. */
+const FEW = 8;
+
 /** The look-ups over a stage that checks share, so that none compares every object with every other. */
 export class StageIndex {
   static readonly #known = new WeakMap<CheckedStage, StageIndex>();
@@ -26,39 +37,42 @@ export class StageIndex {
   }
 
   readonly workloads: Workload[] = [];
-  readonly #byId = new Map<string, Manifest>();
   readonly #byType = new Map<string, Manifest[]>();
-  readonly #byTypeAndNamespace = new Map<string, Map<string | undefined, Manifest[]>>();
+  readonly #namespaces = new Map<string | undefined, Contents>();
   readonly #stacks = new Map<Manifest, CheckedStack>();
-  readonly #byNamespace = new Map<string | undefined, Workload[]>();
-  readonly #declared = new Map<string, Set<string>>();
   readonly #autoscalers = new Map<Manifest | undefined, Manifest>();
-  #pods?: PodIndex;
 
   private constructor(stage: CheckedStage) {
     for (const stack of stage.stacks) {
-      const declared = this.#declared.get(stack.namespace) ?? new Set();
-      for (const entry of stack.existing) declared.add(entry);
-      this.#declared.set(stack.namespace, declared);
+      for (const entry of stack.existing) (this.#contentsOf(stack.namespace).declared ??= new Set()).add(entry);
       for (const manifest of stack.manifests) this.#add(manifest, stack);
     }
     for (const autoscaler of this.ofType(AUTOSCALER)) this.#autoscalers.set(this.targetOf(autoscaler), autoscaler);
   }
 
+  #contentsOf(namespace: string | undefined): Contents {
+    let contents = this.#namespaces.get(namespace);
+    if (!contents) this.#namespaces.set(namespace, (contents = { byName: new Map(), workloads: [] }));
+    return contents;
+  }
+
   #add(manifest: Manifest, stack: CheckedStack): void {
-    const type = typeOf(manifest);
-    this.#byId.set(idFor(type, manifest.metadata.namespace, nameOf(manifest)), manifest);
-    addTo(this.#byType, type, manifest);
+    const contents = this.#contentsOf(manifest.metadata.namespace);
+    addTo(contents.byName, manifest.metadata.name, manifest);
+    addTo(this.#byType, typeOf(manifest), manifest);
     this.#stacks.set(manifest, stack);
     const pods = podsOf(manifest);
     if (!pods) return;
     const workload = { manifest, pods, stack, references: requiredReferences(manifest, pods) };
     this.workloads.push(workload);
-    addTo(this.#byNamespace, manifest.metadata.namespace, workload);
+    contents.workloads.push(workload);
   }
 
   find(type: string, namespace: string | undefined, name: string): Manifest | undefined {
-    return this.#byId.get(idFor(type, namespace, name));
+    for (const manifest of this.#namespaces.get(namespace)?.byName.get(name) ?? []) {
+      if (type.startsWith(manifest.kind) && typeOf(manifest) === type) return manifest;
+    }
+    return undefined;
   }
 
   ofType(type: string): readonly Manifest[] {
@@ -66,12 +80,8 @@ export class StageIndex {
   }
 
   ofTypeIn(type: string, namespace: string | undefined): readonly Manifest[] {
-    let byNamespace = this.#byTypeAndNamespace.get(type);
-    if (!byNamespace) {
-      this.#byTypeAndNamespace.set(type, (byNamespace = new Map()));
-      for (const manifest of this.ofType(type)) addTo(byNamespace, manifest.metadata.namespace, manifest);
-    }
-    return byNamespace.get(namespace) ?? [];
+    const named = this.#namespaces.get(namespace)?.byName.values() ?? [];
+    return [...named].flat().filter((manifest) => typeOf(manifest) === type);
   }
 
   types(): Iterable<string> {
@@ -83,19 +93,28 @@ export class StageIndex {
   }
 
   workloadsIn(namespace: string | undefined): readonly Workload[] {
-    return this.#byNamespace.get(namespace) ?? [];
+    return this.#namespaces.get(namespace)?.workloads ?? [];
   }
 
-  /** Whether the user said that an object exists, in the code of the one that names it or of that one's namespace. */
+  /** Whether the user said that an object exists, in the stack of the one that names it or another of its namespace. */
   isDeclared(user: Manifest, kind: string, name: string): boolean {
     const entry = `${kind}/${name}`;
-    return this.stackOf(user).existing.has(entry) || !!this.#declared.get(user.metadata.namespace ?? '')?.has(entry);
+    const nearby = this.#namespaces.get(user.metadata.namespace)?.declared;
+    return this.stackOf(user).existing.has(entry) || (nearby?.has(entry) ?? false);
   }
 
-  /** The workloads whose pods have all these labels. */
+  /** The workloads whose pods have all these labels. No labels select none. */
   select(namespace: string | undefined, labels: Record<string, string> | undefined): Manifest[] {
-    this.#pods ??= new PodIndex(this.workloads.map(({ manifest }) => manifest));
-    return this.#pods.select(namespace, labels);
+    const contents = this.#namespaces.get(namespace);
+    if (!contents || !labels) return [];
+    if (contents.workloads.length > FEW) {
+      contents.pods ??= new PodIndex(contents.workloads.map(({ manifest }) => manifest));
+      return contents.pods.select(namespace, labels);
+    }
+    const keys = Object.keys(labels);
+    return contents.workloads
+      .filter(({ pods }) => keys.length > 0 && keys.every((key) => getKey(pods.metadata?.labels, key) === labels[key]))
+      .map(({ manifest }) => manifest);
   }
 
   targetOf(autoscaler: Manifest): Manifest | undefined {
@@ -118,8 +137,10 @@ export class StageIndex {
 
 /** What a workload's pods cannot start without. A claim template replaces the volume of its name. */
 export function requiredReferences(manifest: Manifest, { spec }: Pods): PodReference[] {
-  const templates = mapsIn<Manifest>(manifest.spec?.volumeClaimTemplates).map(({ metadata }) => metadata?.name);
-  const own =
-    templates.length > 0 ? { ...spec, volumes: mapsIn(spec.volumes).filter((v) => !templates.includes(v.name)) } : spec;
-  return referencesOf(own).filter(({ name, optional }) => name !== '' && !optional);
+  const templates = manifest.spec?.volumeClaimTemplates;
+  if (templates) {
+    const replaced = new Set(mapsIn<Manifest>(templates).map(({ metadata }) => metadata?.name));
+    spec = { ...spec, volumes: mapsIn(spec.volumes).filter(({ name }) => !replaced.has(name)) };
+  }
+  return referencesOf(spec).filter(({ name, optional }) => name !== '' && !optional);
 }

@@ -94,7 +94,18 @@ const LEAKS = {
 };
 
 cases('secret-value', {
-  finds: LEAKS,
+  finds: {
+    ...LEAKS,
+    "Argo CD's repository": [
+      [],
+      'repoURL holds a URL with a password',
+      {
+        application: object('Application', 'shop', {
+          spec: { source: { repoURL: 'https://ci:pw@git.example.com/a' } },
+        }),
+      },
+    ],
+  },
   passes: {
     'an empty Secret': [[object('Secret', 'token', { type: 'kubernetes.io/service-account-token' })]],
     'names, paths and switches': [
