@@ -11,7 +11,7 @@ const COLORS: Record<string, 'green' | 'red' | 'yellow' | undefined> = {
 };
 
 /** A plan for a terminal, coloured if `stream` is one. */
-export function planText(plan: Plan, stream: NodeJS.WriteStream): string {
+export function planText(plan: Plan, stream: { isTTY?: boolean }): string {
   const blocks: string[][] = [];
   if (plan.dangers.length > 0) {
     blocks.push([

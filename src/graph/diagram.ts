@@ -1,0 +1,167 @@
+import { partOf } from '../assembly/annotations';
+import type { StackAssembly, StageAssembly } from '../assembly/assembly';
+import { addTo } from '../k8s/data';
+import { nameOf } from '../k8s/manifest';
+import type { Manifest } from '../k8s/types';
+import { edgesOf } from '../order/edges';
+import { type Role, type Step, remarkOf, roleOf, stackStepsOf, wavesOf } from './steps';
+
+export interface Box {
+  /** The first is a caption, in smaller type. */
+  readonly lines: readonly string[];
+  readonly role: Role;
+}
+
+/** `from` follows `to`, and the three read as a sentence: "web reads settings". */
+export interface Arrow {
+  readonly from: Box;
+  readonly reason: string;
+  readonly to: Box;
+  /** Whether `from` waits until `to` is ready, rather than only being applied with or after it. */
+  readonly waits: boolean;
+}
+
+/** A picture of one stack's waves, or of one stage's stacks. */
+export interface Panel {
+  readonly title: string;
+  readonly steps: readonly Step<Box>[];
+  readonly arrows: readonly Arrow[];
+}
+
+export interface Diagram {
+  readonly panels: readonly Panel[];
+  /** What was left out to keep the picture readable, if anything. */
+  readonly omission?: string;
+}
+
+/** Beyond these nobody can read a picture, and GitHub refuses Mermaid at 500 arrows or 50,000 characters. */
+export const LIMITS = { boxes: 300, arrows: 400, linesInBox: 12 } as const;
+/** With more objects than this, a wave shows those of a kind in one box where they have the same arrows. */
+const CROWDED = 12;
+
+type Detail = 'objects' | 'kinds';
+
+/** The stacks of these stages in as much detail as can be read. */
+export function diagramOf(stages: readonly StageAssembly[]): Diagram {
+  const stacks = stages.flatMap((stage) => stage.stacks.map((stack) => ({ stage, stack })));
+  const draw = (detail: Detail): Panel[] =>
+    stages.flatMap((stage) => [
+      ...(stage.stacks.some(({ dependsOn }) => dependsOn.length > 0) && stacks.length > 1 ? [stagePanel(stage)] : []),
+      ...stackStepsOf(stage.stacks).flatMap(({ items }) => items.map((stack) => stackPanel(stage, stack, detail))),
+    ]);
+
+  const panels = stacks.length <= LIMITS.boxes ? draw('objects') : undefined;
+  if (panels && fits(panels)) return { panels };
+  if (stacks.length === 1) {
+    const omission = 'There are too many objects to draw each, so a box stands for a kind. The text view lists all.';
+    return { panels: draw('kinds'), omission };
+  }
+  const omission = 'There are too many objects to draw each, so a box stands for a stack. Give STAGE/STACK to see one.';
+  const overview = stages.map((stage) => stagePanel(stage));
+  return { panels: fits(overview) ? overview : stages.map((stage) => stagePanel(stage, true)), omission };
+}
+
+function fits(panels: readonly Panel[]): boolean {
+  const boxes = panels.flatMap(({ steps }) => steps.flatMap(({ items }) => items));
+  const steps = panels.flatMap((panel) => panel.steps);
+  const arrows = panels.flatMap((panel) => panel.arrows);
+  const text = boxes.reduce((sum, { lines }) => sum + lines.join('<br>').length, 0);
+  return boxes.length <= LIMITS.boxes && arrows.length + steps.length <= LIMITS.arrows && text <= 24_000;
+}
+
+function listed(caption: string, names: readonly string[], role: Role): Box {
+  const most = LIMITS.linesInBox;
+  const lines = names.length > most ? [...names.slice(0, most - 1), `and ${names.length - most + 1} more`] : names;
+  return { lines: [caption, ...lines], role };
+}
+
+/** A panel of items and the links between them. Items of a step with the same key share a box. */
+function panelOf<Item>(
+  title: string,
+  steps: readonly Step<Item>[],
+  links: readonly { from: readonly Item[]; to: readonly Item[]; reason: string; waits: boolean }[],
+  keyOf: (item: Item, step: Step<Item>) => unknown,
+  boxFor: (items: Item[]) => Box,
+): Panel {
+  const boxes = new Map<Item, Box>();
+  const drawn = steps.map((step) => {
+    const groups = new Map<unknown, Item[]>();
+    for (const item of step.items) addTo(groups, keyOf(item, step), item);
+    const items = [...groups.values()].map((group) => {
+      const box = boxFor(group);
+      for (const item of group) boxes.set(item, box);
+      return box;
+    });
+    return { title: step.title, items };
+  });
+
+  const reasons = new Map<Box, Map<Box, { reasons: Set<string>; waits: boolean }>>();
+  const boxesOf = (items: readonly Item[]): Set<Box> => new Set(items.flatMap((item) => boxes.get(item) ?? []));
+  for (const link of links) {
+    const targets = boxesOf(link.to);
+    for (const from of boxesOf(link.from)) {
+      const known = reasons.get(from) ?? reasons.set(from, new Map()).get(from)!;
+      for (const to of targets) {
+        if (to === from) continue;
+        const arrow = known.get(to) ?? known.set(to, { reasons: new Set(), waits: false }).get(to)!;
+        arrow.reasons.add(link.reason);
+        arrow.waits ||= link.waits;
+      }
+    }
+  }
+  const arrows = [...reasons].flatMap(([from, targets]) =>
+    [...targets].map(([to, arrow]) => ({ from, to, reason: [...arrow.reasons].join(', '), waits: arrow.waits })),
+  );
+  return { title, steps: drawn, arrows };
+}
+
+function stackPanel(stage: StageAssembly, stack: StackAssembly, detail: Detail): Panel {
+  const edges = edgesOf(stack.manifests, stack.dependencies);
+  const ends = new Map<Manifest, string[]>();
+  edges.forEach(({ from, to }, at) => {
+    for (const manifest of from) addTo(ends, manifest, `${at}<`);
+    for (const manifest of to) addTo(ends, manifest, `${at}>`);
+  });
+  const captionOf = (manifest: Manifest): string => [manifest.kind, remarkOf(manifest)].filter(Boolean).join(' · ');
+  return panelOf(
+    `${stage.name}/${stack.name}`,
+    wavesOf(stack),
+    edges.map((edge) => ({ ...edge, waits: edge.kind === 'ready' })),
+    (manifest, { items }) => {
+      if (detail === 'kinds') return captionOf(manifest);
+      // A hook's account, role and binding are one thing to the reader.
+      if (partOf(manifest) === 'rights' && ends.has(manifest)) return `${nameOf(manifest)} ${ends.get(manifest)}`;
+      return items.length > CROWDED ? `${captionOf(manifest)} ${ends.get(manifest)}` : manifest;
+    },
+    (group) =>
+      listed([...new Set(group.map(captionOf))].join(', '), [...new Set(group.map(nameOf))], roleOf(group[0]!)),
+  );
+}
+
+/** `byStep` draws one box for each step. Otherwise only a crowd of stacks that have no arrows shares one. */
+function stagePanel({ name, stacks }: StageAssembly, byStep = false): Panel {
+  const byName = new Map(stacks.map((stack) => [stack.name, stack]));
+  const linked = new Set(
+    stacks.flatMap((stack) => (stack.dependsOn.length > 0 ? [stack.name, ...stack.dependsOn] : [])),
+  );
+  return panelOf(
+    `${name}: its stacks`,
+    stackStepsOf(stacks),
+    stacks.map((stack) => ({
+      from: [stack],
+      to: stack.dependsOn.flatMap((other) => byName.get(other) ?? []),
+      reason: 'dependsOn',
+      waits: true,
+    })),
+    (stack, { items }) => (byStep || (items.length > CROWDED && !linked.has(stack.name)) ? '' : stack),
+    (group) => {
+      const objects = group.reduce((sum, { manifests }) => sum + manifests.length, 0);
+      const caption = `${group.length > 1 ? `${group.length} stacks` : 'Stack'} · ${objects} object${objects === 1 ? '' : 's'}`;
+      return listed(
+        caption,
+        group.map((stack) => stack.name),
+        'workload',
+      );
+    },
+  );
+}
