@@ -2,7 +2,7 @@
 module.exports = {
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
-  testPathIgnorePatterns: ['/test/cluster/', '/test/fixtures/'],
+  testPathIgnorePatterns: ['/test/cluster/', '/test/package/', '/test/fixtures/'],
   modulePathIgnorePatterns: ['/test/fixtures/'],
   transform: { '\\.ts$': ['ts-jest', { diagnostics: false }] },
   globalSetup: '<rootDir>/test/support/global-setup.js',

@@ -127,7 +127,10 @@ export function appOfApps(stage: string, settings: ApplicationSettings): Manifes
   const { repository, options, platform } = settings;
   const lastPart = repository.repoUrl.replace(/(?:\.git)?\/*$/, '').replace(/^.*[/:]/, '');
   const name = fitName([slugOf(lastPart.toLowerCase()), stage, 'apps'].filter(Boolean).join('-'));
-  return applicationOf(name, settings, { server: IN_CLUSTER, namespace: argoCdNamespace(repository, options, platform) });
+  return applicationOf(name, settings, {
+    server: IN_CLUSTER,
+    namespace: argoCdNamespace(repository, options, platform),
+  });
 }
 
 function applicationOf(name: string, settings: ApplicationSettings, destination: object): Manifest {

@@ -15,7 +15,8 @@ export function keepStatefulObjects(manifests: readonly Manifest[]): void {
     addOption(manifest, SYNC_OPTIONS, 'Prune=false');
     addOption(manifest, SYNC_OPTIONS, 'Delete=false');
     // Without this, a kept object leaves the Application OutOfSync and self-heal loops.
-    if (listOf(manifest, SYNC_OPTIONS).includes('Prune=false')) addOption(manifest, COMPARE_OPTIONS, 'IgnoreExtraneous');
+    if (listOf(manifest, SYNC_OPTIONS).includes('Prune=false'))
+      addOption(manifest, COMPARE_OPTIONS, 'IgnoreExtraneous');
   }
 }
 

@@ -22,6 +22,8 @@ export const BUILT_IMAGE = 'cdk8s-stages/image';
 export const BUILD_CONFIG = 'cdk8s-stages/build-config';
 /** On a build hook: `hook` or `triggers`. */
 export const BUILD_START = 'cdk8s-stages/start';
+/** On a Wait's hook: the `idOf` id of what it waits for, where that is an object. */
+export const WAITS_FOR = 'cdk8s-stages/waits-for';
 /** On a pod template: a hash of the configuration that its pods read. */
 export const CONFIG_CHECKSUM = 'cdk8s-stages/config-checksum';
 

@@ -122,7 +122,9 @@ export function parseIndex(text: string, where: string): StageEntry[] {
 
 export function refuseNewerFormat(version: unknown, where: string): void {
   if (typeof version === 'number' && version > FORMAT_VERSION) {
-    throw new UserError(`${where} has format ${version}, and this release knows ${FORMAT_VERSION}; upgrade cdk8s-stages`);
+    throw new UserError(
+      `${where} has format ${version}, and this release knows ${FORMAT_VERSION}; upgrade cdk8s-stages`,
+    );
   }
 }
 

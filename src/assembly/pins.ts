@@ -51,7 +51,9 @@ function parsePins(text: string): Pins {
   for (const [repository, version] of Object.entries(images)) {
     if (typeof version !== 'string') faults.push(`the tag of ${repository} must be text; put it in quotes`);
     else if (!isImageVersion(version)) {
-      faults.push(`${JSON.stringify(version)} of ${repository} is no tag or digest; write one like "1.4.2" or "sha256:…"`);
+      faults.push(
+        `${JSON.stringify(version)} of ${repository} is no tag or digest; write one like "1.4.2" or "sha256:…"`,
+      );
     }
   }
   for (const [key, pin] of Object.entries(builds)) {
@@ -74,7 +76,9 @@ function parseJson(text: string): unknown {
     if (conflict) throw new UserError(`line ${lineAt(conflict.index)} is a merge conflict; resolve it`);
     const [cause = '', offset] = messageOf(error).split(/ in JSON at position (\d+)/);
     const where = offset ? ` on line ${lineAt(Number(offset))}` : '';
-    throw new UserError(`this is not JSON${where} (${cause.replace(/\s+/g, ' ')}); JSON has no comments or last commas`);
+    throw new UserError(
+      `this is not JSON${where} (${cause.replace(/\s+/g, ' ')}); JSON has no comments or last commas`,
+    );
   }
   // A merge can leave a key twice, and JSON.parse would silently take the later one.
   const open: Set<string>[] = [];

@@ -17,18 +17,23 @@ export interface Changes {
   readonly strays: string[];
 }
 
+/** Sees the changes before they are made, and throws to refuse them. */
+type Vet = (changes: Changes) => void;
+
 const FOLDERS = ['manifests', 'applications', 'bootstrap'];
 
 /** What publishing would do. It throws where that would overwrite a file that we did not write. */
-export function compare(dist: string, files: Files): Changes {
-  return explainingFailures(dist, () => findChanges(dist, files));
+export function compare(dist: string, files: Files, vet: Vet): Changes {
+  const changes = explainingFailures(dist, () => findChanges(dist, files));
+  vet(changes);
+  return changes;
 }
 
 /** Makes the folder hold these files. At no moment does it lack an object that it had before and has after. */
-export function publish(dist: string, files: Files): Changes {
+export function publish(dist: string, files: Files, vet: Vet): Changes {
   return explainingFailures(dist, () =>
     withLock(dist, (scratch) => {
-      const changes = findChanges(dist, files);
+      const changes = compare(dist, files, vet);
       const writes = [...changes.added, ...changes.changed];
       // All is written before anything is replaced, so that a full disk changes nothing.
       writes.forEach((file, number) => fs.writeFileSync(`${scratch}/${number}`, files.get(file)!));

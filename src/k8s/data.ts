@@ -9,7 +9,8 @@ export function isPlainMap(value: unknown): value is Record<string, unknown> {
 
 /** Assigns a key that came from a user: plain assignment of `__proto__` would lose it. */
 export function setKey<T>(map: Record<string, T>, key: string, value: T): void {
-  if (key === '__proto__') Object.defineProperty(map, key, { value, enumerable: true, writable: true, configurable: true });
+  if (key === '__proto__')
+    Object.defineProperty(map, key, { value, enumerable: true, writable: true, configurable: true });
   else map[key] = value;
 }
 

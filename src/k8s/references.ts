@@ -27,7 +27,8 @@ export function referencesOf(spec: PodSpec): PodReference[] {
   for (const secret of mapsIn(spec.imagePullSecrets)) add('Secret', 'pull', secret);
   for (const container of containersOf(spec)) {
     for (const { valueFrom } of mapsIn(container.env)) {
-      if (valueFrom?.configMapKeyRef) add('ConfigMap', 'env', valueFrom.configMapKeyRef, [valueFrom.configMapKeyRef.key]);
+      if (valueFrom?.configMapKeyRef)
+        add('ConfigMap', 'env', valueFrom.configMapKeyRef, [valueFrom.configMapKeyRef.key]);
       if (valueFrom?.secretKeyRef) add('Secret', 'env', valueFrom.secretKeyRef, [valueFrom.secretKeyRef.key]);
     }
     for (const source of mapsIn(container.envFrom)) {

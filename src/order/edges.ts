@@ -2,6 +2,7 @@ import {
   BUILD_CONFIG,
   BUILT_IMAGE,
   INTERNAL_REGISTRY,
+  WAITS_FOR,
   annotationOf,
   hookPhasesOf,
   isHook,
@@ -34,19 +35,23 @@ const STREAM_TYPE = 'ImageStream.image.openshift.io';
 const USES = { env: 'reads', volume: 'mounts', pull: 'pulls with', account: 'runs as' } as const;
 
 type Find = (id: string) => Manifest[];
+type Rights = ReadonlyMap<string, Manifest[]>;
 
 /** What must come before what in a stack, read from its final manifests and from what `dependsOn` said. */
 export function edgesOf(manifests: readonly Manifest[], dependencies: readonly Dependency[]): Edge[] {
   const byId = new Map<string, Manifest[]>();
   for (const manifest of manifests) addTo(byId, idOf(manifest), manifest);
   const find: Find = (id) => byId.get(id) ?? [];
-  const needs = podEdges(manifests, find);
+  const rights = rightsByAccount(manifests, find);
+  const needs = podEdges(manifests, find, rights);
+  const services = serviceEdges(manifests);
   return [
     ...declaredEdges(dependencies, find),
     ...needs,
-    ...serviceEdges(manifests),
+    ...services,
     ...definitionEdges(manifests),
-    ...buildEdges(manifests, find),
+    ...buildEdges(manifests, find, rights),
+    ...waitEdges(manifests, find, services),
     ...plumbingEdges(manifests, needs),
   ].filter(({ from, to }) => from.length > 0 && to.length > 0);
 }
@@ -63,8 +68,7 @@ function declaredEdges(dependencies: readonly Dependency[], find: Find): Edge[] 
   });
 }
 
-function podEdges(manifests: readonly Manifest[], find: Find): Edge[] {
-  const rights = rightsByAccount(manifests, find);
+function podEdges(manifests: readonly Manifest[], find: Find, rights: Rights): Edge[] {
   const edges = new Map<string, Edge>();
   for (const manifest of manifests) {
     const pods = podsOf(manifest);
@@ -72,7 +76,12 @@ function podEdges(manifests: readonly Manifest[], find: Find): Edge[] {
       const id = idFor(kind, manifest.metadata.namespace, name);
       let edge = edges.get(`${use} ${id}`);
       if (!edge) {
-        edge = { from: [], to: [...new Set([...find(id), ...(rights.get(id) ?? [])])], kind: 'needs', reason: USES[use] };
+        edge = {
+          from: [],
+          to: [...new Set([...find(id), ...(rights.get(id) ?? [])])],
+          kind: 'needs',
+          reason: USES[use],
+        };
         edges.set(`${use} ${id}`, edge);
       }
       if (edge.from.at(-1) !== manifest) edge.from.push(manifest);
@@ -82,7 +91,7 @@ function podEdges(manifests: readonly Manifest[], find: Find): Edge[] {
 }
 
 /** The bindings that name each ServiceAccount, and their roles. */
-function rightsByAccount(manifests: readonly Manifest[], find: Find): Map<string, Manifest[]> {
+function rightsByAccount(manifests: readonly Manifest[], find: Find): Rights {
   const rights = new Map<string, Manifest[]>();
   for (const binding of manifests) {
     if (!binding.kind.endsWith('RoleBinding') || groupOf(binding.apiVersion) !== RBAC) continue;
@@ -122,7 +131,7 @@ function definitionEdges(manifests: readonly Manifest[]): Edge[] {
   }));
 }
 
-function buildEdges(manifests: readonly Manifest[], find: Find): Edge[] {
+function buildEdges(manifests: readonly Manifest[], find: Find, rights: Rights): Edge[] {
   const edges: Edge[] = [];
   for (const config of manifests.filter((manifest) => manifest.kind === 'BuildConfig')) {
     const { namespace } = config.metadata;
@@ -130,7 +139,8 @@ function buildEdges(manifests: readonly Manifest[], find: Find): Edge[] {
       .filter((ref) => ref?.kind === 'ImageStreamTag')
       .flatMap((ref) => find(idFor(STREAM_TYPE, ref?.namespace ?? namespace, String(ref?.name).split(':')[0]!)));
     const secret = find(idFor('Secret', namespace, config.spec?.source?.sourceSecret?.name));
-    edges.push({ from: [config], to: [...streams, ...secret], kind: 'needs', reason: 'builds with' });
+    const granted = rights.get(idFor('ServiceAccount', namespace, config.spec?.serviceAccount ?? 'builder')) ?? [];
+    edges.push({ from: [config], to: [...streams, ...secret, ...granted], kind: 'needs', reason: 'builds with' });
   }
 
   const hooks = manifests.filter((manifest) => partOf(manifest) === 'build');
@@ -167,6 +177,23 @@ export function imagesOf(manifest: Manifest): Set<string> {
         : String(ref?.name),
     ),
   );
+}
+
+/** A Wait for something in its own stack would hold that back if it came first. */
+function waitEdges(manifests: readonly Manifest[], find: Find, services: readonly Edge[]): Edge[] {
+  const waits = manifests.filter((manifest) => annotationOf(manifest, WAITS_FOR));
+  if (waits.length === 0) return [];
+  // What makes a Service answer, or fills a stream.
+  const behind = new Map(services.map(({ from, to }) => [idOf(to[0]!), awaitedAmong(from)]));
+  for (const hook of manifests.filter((manifest) => partOf(manifest) === 'build')) {
+    const stream = /([^/:]+):[^/:]+$/.exec(annotationOf(hook, BUILT_IMAGE) ?? '')?.[1] ?? '';
+    addTo(behind, idFor(STREAM_TYPE, hook.metadata.namespace, stream), hook);
+  }
+  return waits.map((wait) => {
+    const id = annotationOf(wait, WAITS_FOR)!;
+    const to = [...find(id), ...(behind.get(id) ?? [])].filter((target) => target !== wait);
+    return { from: [wait], to, kind: 'ready', reason: 'waits for' };
+  });
 }
 
 function plumbingEdges(manifests: readonly Manifest[], needs: readonly Edge[]): Edge[] {

@@ -48,7 +48,8 @@ export function assignWaves(manifests: readonly Manifest[], edges: readonly Edge
     for (const node of sorted.order) {
       const { manifest, wave, written } = node;
       if (manifest && written !== undefined) faults.push(...waveFaults(node, manifest));
-      else if (manifest && wave !== 0 && annotationOf(manifest, WAVE) === undefined) annotate(manifest, WAVE, `${wave}`);
+      else if (manifest && wave !== 0 && annotationOf(manifest, WAVE) === undefined)
+        annotate(manifest, WAVE, `${wave}`);
     }
   }
   return faults;
@@ -155,7 +156,7 @@ function phaseFaults({ from, to, kind, reason }: Edge): OrderFault[] {
 function waveFaults(node: Node, manifest: Manifest): OrderFault[] {
   if (earliest(node) <= node.wave) return [];
   const chain: Arc[] = [];
-  for (let step = node; step === node || step.written === undefined; ) {
+  for (let step = node; step === node || step.written === undefined;) {
     if (step.earlier.length === 0) break;
     const bound = (arc: Arc): number => firstPossible(arc.node) + arc.gap;
     chain.push(step.earlier.reduce((worst, arc) => (bound(arc) > bound(worst) ? arc : worst)));

@@ -59,7 +59,12 @@ export class Project {
   }
 
   git(...args) {
-    const settings = ['user.name=test', 'user.email=test@example.com', 'init.defaultBranch=main', 'commit.gpgsign=false'];
+    const settings = [
+      'user.name=test',
+      'user.email=test@example.com',
+      'init.defaultBranch=main',
+      'commit.gpgsign=false',
+    ];
     return execFileSync('git', [...settings.flatMap((setting) => ['-c', setting]), ...args], {
       cwd: this.dir,
       encoding: 'utf8',

@@ -1,0 +1,51 @@
+import type { Construct } from 'constructs';
+import type { Resource } from '../core/resource';
+import type { AdoptableProps } from '../core/workload-props';
+import type * as k8s from '../k8s/types';
+import { Component } from './component';
+
+export type AccessMode = NonNullable<k8s.PersistentVolumeClaimSpec['accessModes']>[number];
+
+export interface StorageProps {
+  /** The disk's size, such as `'10Gi'`. */
+  readonly size: string;
+  /**
+   * The StorageClass. `''` binds only to a volume that was made by hand.
+   * @default the cluster's default class
+   */
+  readonly storageClassName?: string | null;
+  /**
+   * How many nodes may mount it, and how.
+   * @default ['ReadWriteOnce']
+   */
+  readonly accessModes?: readonly AccessMode[] | null;
+}
+
+export interface ClaimProps extends AdoptableProps, StorageProps {}
+
+/** A PersistentVolumeClaim, for `mounts`. It survives a prune and the deletion of its Application. */
+export class Claim extends Component {
+  readonly kind = 'PersistentVolumeClaim';
+  readonly accessModes: readonly AccessMode[];
+  readonly persistentVolumeClaim: Resource<k8s.PersistentVolumeClaim>;
+
+  constructor(scope: Construct, id: string, props: ClaimProps) {
+    super(scope, id, props);
+    const spec = claimSpec(props);
+    this.accessModes = spec.accessModes!;
+    this.persistentVolumeClaim = this.mainResource<k8s.PersistentVolumeClaim>(this.kind, {
+      apiVersion: 'v1',
+      kind: this.kind,
+      spec,
+    });
+  }
+}
+
+/** @internal */
+export function claimSpec({ size, storageClassName, accessModes }: StorageProps): k8s.PersistentVolumeClaimSpec {
+  return {
+    accessModes: [...(accessModes ?? ['ReadWriteOnce'])],
+    storageClassName: storageClassName ?? undefined,
+    resources: { requests: { storage: size } },
+  };
+}

@@ -1,0 +1,88 @@
+import { ApiObject, Chart } from 'cdk8s';
+import { Construct } from 'constructs';
+import type { StringMap } from '../core/container-props';
+import { type ObjectRef, declareExisting } from '../core/existing';
+import { recordOrigin, sharingOrigin } from '../core/origin';
+import { freeId, problem } from '../core/problems';
+import { Resource } from '../core/resource';
+import { Stack, dependOn } from '../core/stack';
+import { copy } from '../core/values';
+import type { AdoptableProps, DerivedProps } from '../core/workload-props';
+import { NAME_LABEL, fitName } from '../k8s/names';
+import type { Manifest, ObjectMeta } from '../k8s/types';
+
+/** What all our constructs share: a name, labels, annotations and dependencies. */
+export abstract class Component extends Construct {
+  /** The name of the construct's objects. */
+  readonly name: string;
+  /** @internal */
+  readonly _namespace: string | undefined;
+  readonly #labels: StringMap;
+  readonly #annotations: StringMap;
+
+  constructor(scope: Construct, id: string, props: AdoptableProps) {
+    super(scope, freeId(scope, id));
+    recordOrigin(this);
+    this.name = props.name ?? id;
+    this._namespace = props.namespace ?? Chart.of(this).namespace;
+    this.#labels = { ...(!props.adopt && { [NAME_LABEL]: fitName(this.name) }), ...props.labels };
+    this.#annotations = props.annotations ?? {};
+    dependOn(this, props.dependsOn);
+    if (props.dependsOn?.length) this.requireStack('dependsOn');
+  }
+
+  /** @internal One of the construct's objects, named like it unless it says otherwise, and with its labels. */
+  resource<T extends Manifest>(id: string, manifest: Draft<T>): Resource<T> {
+    const { name = this.name, labels, annotations, ...others } = manifest.metadata ?? {};
+    const metadata = {
+      name,
+      namespace: this._namespace,
+      labels: filled({ ...this.#labels, ...labels }),
+      annotations: filled(annotations),
+      ...others,
+    };
+    return sharingOrigin(() => new Resource<T>(this, id, { ...manifest, metadata } as unknown as T));
+  }
+
+  /** @internal The object that takes the construct's annotations, and that `ApiObject.of` finds. */
+  mainResource<T extends Manifest>(id: string, manifest: Draft<T>): Resource<T> {
+    const annotations = { ...manifest.metadata?.annotations, ...this.#annotations };
+    const resource = this.resource<T>(id, { ...manifest, metadata: { ...manifest.metadata, annotations } });
+    this.node.defaultChild = resource;
+    return resource;
+  }
+
+  /** @internal The stack, or a problem that says what needs one. */
+  requireStack(what: string): Stack | undefined {
+    const stack = Stack._find(this);
+    if (!stack) problem(this, `${what} needs sync waves; put it in a Stack of cdk8s-stages, and not a plain Chart`);
+    return stack;
+  }
+}
+
+/** @internal A manifest before it has the construct's name and labels. */
+export type Draft<T extends Manifest> = { [K in keyof T as K extends 'metadata' ? never : K]: T[K] } & {
+  metadata?: DerivedProps & Omit<ObjectMeta, keyof DerivedProps>;
+};
+
+/** @internal The map without its nulls, or none if nothing is left. */
+export function filled(map: StringMap | null | undefined): Record<string, string> | undefined {
+  const entries = map && (copy(map, true) as Record<string, string>);
+  return entries && Object.keys(entries).length > 0 ? entries : undefined;
+}
+
+/** @internal Whether the value refers to an object, as opposed to being a piece of a manifest. */
+export function isObjectRef(value: object): value is ObjectRef {
+  return typeof (value as ObjectRef).kind === 'string' && 'name' in value;
+}
+
+/** @internal The name of a referenced object. One that no construct makes is thereby declared to exist. */
+export function nameOfRef(scope: Construct, ref: string | ObjectRef, kinds: readonly string[], prop: string): string {
+  if (typeof ref === 'string') return ref;
+  if (!kinds.includes(ref?.kind)) {
+    problem(scope, `${prop} takes a ${kinds.join(' or ')}, and was given ${ref?.kind ? `a ${ref.kind}` : ref}`);
+  } else if (!ApiObject.isApiObject(ref) && !(ref as Partial<Construct>).node?.defaultChild) {
+    declareExisting(scope, ref.kind, ref.name);
+  }
+  return ref?.name;
+}

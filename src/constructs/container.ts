@@ -1,0 +1,107 @@
+import type { Construct } from 'constructs';
+import type { ContainerProps, Probe } from '../core/container-props';
+import { problem } from '../core/problems';
+import { copy } from '../core/values';
+import { withDefaults } from '../core/with-defaults';
+import type { WorkloadProps } from '../core/workload-props';
+import type * as k8s from '../k8s/types';
+import { envSources, envVars } from './env';
+import type { Volumes } from './volumes';
+
+export type Hardening = NonNullable<WorkloadProps['hardening']>;
+
+const RESTRICTED = { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } };
+const HARDENED: Record<Hardening, Partial<ContainerProps>> = {
+  strict: { securityContext: { ...RESTRICTED, readOnlyRootFilesystem: true } },
+  restricted: { securityContext: RESTRICTED },
+  none: {},
+};
+const APPENDED = ['env', 'envFrom', 'ports', 'volumeMounts'];
+
+export interface ContainerContext {
+  readonly scope: Construct;
+  readonly hardening: Hardening;
+  readonly volumes: Volumes;
+}
+
+export function containerOf(name: string, given: ContainerProps, context: ContainerContext): k8s.Container {
+  const { scope, hardening, volumes } = context;
+  const props = withDefaults(HARDENED[hardening] ?? {}, given);
+  if (typeof props.image !== 'string') problem(scope, `the container ${name} has no image; give it one`);
+
+  const ports = portsOf(props.ports);
+  const probe = (prop: 'readinessProbe' | 'livenessProbe' | 'startupProbe'): k8s.Probe | undefined =>
+    probeOf(scope, prop, props[prop], [...ports, ...(props.container?.ports ?? [])]);
+  const mounts =
+    hardening === 'strict' && !mountsTmp(props) ? { ...props.mounts, '/tmp': { emptyDir: {} } } : props.mounts;
+  const volumeMounts = volumes.mountsOf(mounts);
+
+  const container = {
+    name,
+    image: props.image,
+    imagePullPolicy: props.imagePullPolicy,
+    command: props.command,
+    args: props.args,
+    env: envVars(scope, props.env),
+    envFrom: envSources(scope, props.envFrom),
+    ports: ports.length > 0 ? ports : undefined,
+    resources: props.resources,
+    securityContext: props.securityContext,
+    lifecycle: drainOf(scope, props),
+    startupProbe: probe('startupProbe'),
+    readinessProbe: probe('readinessProbe'),
+    livenessProbe: probe('livenessProbe'),
+    volumeMounts: volumeMounts.length > 0 ? volumeMounts : undefined,
+  };
+  return overlay(container, props.container, APPENDED);
+}
+
+/** What the props gave, with further wire-format fields over it and without nulls. The lists named are joined. */
+export function overlay<T>(base: object, fields: object | null | undefined, lists: readonly string[]): T {
+  const [own, extra] = [base, fields ?? {}] as Record<string, unknown>[];
+  const result = fields ? withDefaults(own!, extra!) : own!;
+  for (const key of fields ? lists : []) {
+    if (Array.isArray(own![key]) && Array.isArray(extra![key])) result[key] = [...own![key], ...extra![key]];
+  }
+  return copy(result, true) as T;
+}
+
+function mountsTmp({ mounts, container }: ContainerProps): boolean {
+  if (mounts === null) return true;
+  const given = Object.keys(mounts ?? {}).filter((path) => mounts?.[path] !== undefined);
+  const paths = [...given, ...(container?.volumeMounts ?? []).map(({ mountPath }) => mountPath)];
+  return paths.some((path) => path === '/tmp' || path === '/tmp/');
+}
+
+export function portsOf(ports: ContainerProps['ports']): k8s.ContainerPort[] {
+  return Object.entries(ports ?? {}).flatMap(([name, port]) => {
+    if (port === null || port === undefined) return [];
+    return typeof port === 'object' ? { name, ...port } : { name, containerPort: port };
+  });
+}
+
+function probeOf(
+  scope: Construct,
+  prop: string,
+  probe: Probe | null | undefined,
+  ports: readonly k8s.ContainerPort[],
+): k8s.Probe | undefined {
+  if (probe === null || probe === undefined) return undefined;
+  if (typeof probe === 'object' && !('path' in probe)) return probe;
+  const { path, port: given, ...timings } = typeof probe === 'object' ? probe : { path: probe, port: undefined };
+  const first = ports.find(({ name }) => name === 'http') ?? ports[0];
+  const port = given ?? first?.name ?? first?.containerPort;
+  if (port !== undefined) return { httpGet: { path, port }, ...timings };
+  problem(scope, `${prop} has no port to ask; write { path: '${path}', port: 8080 }, or give the container a port`);
+  return undefined;
+}
+
+function drainOf(scope: Construct, { drainSeconds, container }: ContainerProps): k8s.Lifecycle | undefined {
+  if (drainSeconds === null || drainSeconds === undefined || drainSeconds === 0) return undefined;
+  if (!Number.isInteger(drainSeconds) || drainSeconds < 0) {
+    problem(scope, `drainSeconds is ${drainSeconds}; give a whole number of seconds`);
+  } else if (container?.lifecycle?.preStop) {
+    problem(scope, 'drainSeconds and container.lifecycle.preStop both set the stop hook; keep one');
+  }
+  return { preStop: { exec: { command: ['/bin/sh', '-c', `sleep ${drainSeconds}`] } } };
+}

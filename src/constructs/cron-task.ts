@@ -1,0 +1,62 @@
+import type { Construct } from 'constructs';
+import type { Resource } from '../core/resource';
+import type * as k8s from '../k8s/types';
+import { type JobProps, jobSpec } from './job';
+import { Workload, settled } from './workload';
+
+export interface CronTaskProps extends JobProps {
+  /** When it runs: five cron fields, such as `'0 2 * * *'`, or a word such as `'@daily'`. */
+  readonly schedule: string;
+  /**
+   * The schedule's time zone, such as `'Europe/Oslo'`.
+   * @default that of the cluster's controller, usually UTC
+   */
+  readonly timeZone?: string | null;
+  /**
+   * What happens when a run is due while the last one goes on.
+   * @default 'Forbid'
+   */
+  readonly concurrencyPolicy?: k8s.CronJobSpec['concurrencyPolicy'] | null;
+  /**
+   * Seconds by which a run may start late before it is skipped.
+   * @default no limit
+   */
+  readonly startingDeadlineSeconds?: number | null;
+  /**
+   * How many successful Jobs the cluster keeps.
+   * @default the cluster's, 3
+   */
+  readonly successfulJobsHistoryLimit?: number | null;
+  /**
+   * How many failed Jobs the cluster keeps.
+   * @default the cluster's, 1
+   */
+  readonly failedJobsHistoryLimit?: number | null;
+  /**
+   * Starts no new run.
+   * @default false
+   */
+  readonly suspend?: boolean | null;
+}
+
+/** A CronJob. */
+export class CronTask extends Workload {
+  readonly cronJob: Resource<k8s.CronJob>;
+
+  constructor(scope: Construct, id: string, props: CronTaskProps) {
+    const all = settled(scope, { restartPolicy: 'Never', concurrencyPolicy: 'Forbid' }, props);
+    super(scope, id, all);
+    const spec = {
+      schedule: all.schedule,
+      timeZone: all.timeZone ?? undefined,
+      concurrencyPolicy: all.concurrencyPolicy ?? undefined,
+      startingDeadlineSeconds: all.startingDeadlineSeconds ?? undefined,
+      successfulJobsHistoryLimit: all.successfulJobsHistoryLimit ?? undefined,
+      failedJobsHistoryLimit: all.failedJobsHistoryLimit ?? undefined,
+      suspend: all.suspend ?? undefined,
+      jobTemplate: { spec: jobSpec(this, all) },
+    };
+    // Each run reads its configuration anew, so there is nothing to restart.
+    this.cronJob = this.workloadResource<k8s.CronJob>({ apiVersion: 'batch/v1', kind: 'CronJob', spec }, false);
+  }
+}

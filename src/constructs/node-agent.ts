@@ -1,0 +1,37 @@
+import type { Construct } from 'constructs';
+import type { Resource } from '../core/resource';
+import type { ReplicaProps, WorkloadProps } from '../core/workload-props';
+import type * as k8s from '../k8s/types';
+import { podOf } from './pod';
+import { requireSelector } from './replicated';
+import { Workload, settled } from './workload';
+
+export interface NodeAgentProps extends WorkloadProps, Pick<ReplicaProps, 'revisionHistoryLimit' | 'minReadySeconds'> {
+  /**
+   * How new pods replace old ones.
+   * @default the cluster's: one node at a time
+   */
+  readonly updateStrategy?: k8s.DaemonSetUpdateStrategy | null;
+}
+
+/** A DaemonSet: one pod on each node. */
+export class NodeAgent extends Workload {
+  readonly daemonSet: Resource<k8s.DaemonSet>;
+
+  constructor(scope: Construct, id: string, props: NodeAgentProps) {
+    const all = settled(scope, { revisionHistoryLimit: 3 }, props);
+    super(scope, id, all);
+    requireSelector(this);
+    this.daemonSet = this.workloadResource<k8s.DaemonSet>({
+      apiVersion: 'apps/v1',
+      kind: 'DaemonSet',
+      spec: {
+        revisionHistoryLimit: all.revisionHistoryLimit ?? undefined,
+        minReadySeconds: all.minReadySeconds ?? undefined,
+        selector: { matchLabels: this.selector },
+        updateStrategy: all.updateStrategy ?? undefined,
+        template: podOf(this, all, this.selector, {}).template,
+      },
+    });
+  }
+}

@@ -1,0 +1,123 @@
+import type { Construct } from 'constructs';
+import type { ContainerProps } from '../core/container-props';
+import { EnvStage } from '../core/env-stage';
+import { problem } from '../core/problems';
+import { withDefaults } from '../core/with-defaults';
+import type { Spread, WorkloadProps } from '../core/workload-props';
+import { fitName } from '../k8s/names';
+import type * as k8s from '../k8s/types';
+import { filled, nameOfRef } from './component';
+import { type Hardening, containerOf, overlay } from './container';
+import { Volumes } from './volumes';
+
+/** What a kind of workload decides about its pods. */
+export interface PodOptions {
+  readonly spread?: Spread | null;
+  /** Makes it a pod that runs to its end. */
+  readonly batch?: { readonly restartPolicy?: k8s.PodSpec['restartPolicy'] | null };
+  /** The names of a StatefulSet's claim templates. */
+  readonly storage?: readonly string[];
+}
+
+export interface BuiltPod {
+  readonly template: k8s.PodTemplateSpec;
+  readonly hasSingleWriter: boolean;
+}
+
+const RESTRICTED: Pick<WorkloadProps, 'podSecurityContext'> = {
+  podSecurityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
+};
+const APPENDED = ['containers', 'initContainers', 'volumes', 'topologySpreadConstraints'];
+
+export function podOf(
+  scope: Construct & { readonly name: string },
+  props: WorkloadProps,
+  selector: Record<string, string>,
+  options: PodOptions,
+): BuiltPod {
+  const hardening = hardeningOf(scope, props);
+  const reserved = [...(options.storage ?? []), ...(props.pod?.volumes ?? []).map(({ name }) => name)];
+  const volumes = new Volumes(scope, props.volumes, reserved);
+  const context = { scope, hardening, volumes };
+  const named = (containers: WorkloadProps['sidecars']): k8s.Container[] =>
+    Object.entries(containers ?? {}).flatMap(([name, container]) =>
+      container ? containerOf(name, container, context) : [],
+    );
+
+  const main = containerOf(fitName(scope.name.replaceAll('.', '-')), props satisfies ContainerProps, context);
+  const sidecars = named(props.sidecars);
+  const first = named(props.initContainers);
+  // An ordinary sidecar would keep a Job from ever completing.
+  const native = options.batch && !props.adopt ? sidecars.splice(0) : [];
+  const initContainers = [...first, ...native.map((sidecar) => ({ restartPolicy: 'Always', ...sidecar }))];
+  const volumeList = volumes.list();
+
+  const spec = {
+    serviceAccountName:
+      props.serviceAccount && nameOfRef(scope, props.serviceAccount, ['ServiceAccount'], 'serviceAccount'),
+    imagePullSecrets: props.imagePullSecrets?.map((secret) => ({
+      name: nameOfRef(scope, secret, ['Secret'], 'imagePullSecrets'),
+    })),
+    restartPolicy: options.batch?.restartPolicy,
+    terminationGracePeriodSeconds: props.terminationGracePeriodSeconds,
+    enableServiceLinks: props.enableServiceLinks,
+    securityContext: withDefaults(hardening === 'none' ? {} : RESTRICTED, props).podSecurityContext,
+    initContainers: initContainers.length > 0 ? initContainers : undefined,
+    containers: [main, ...sidecars],
+    volumes: volumeList.length > 0 ? volumeList : undefined,
+    nodeSelector: filled(props.nodeSelector),
+    tolerations: props.tolerations,
+    affinity: props.affinity,
+    ...spreadOf(scope, options.spread, selector, props.affinity),
+  };
+  const labels = filled({ ...selector, ...props.podLabels });
+  const annotations = filled(props.podAnnotations);
+  return {
+    template: {
+      metadata: (labels ?? annotations) && { labels, annotations },
+      spec: overlay(spec, props.pod, APPENDED),
+    },
+    hasSingleWriter: volumes.hasSingleWriter,
+  };
+}
+
+function hardeningOf(scope: Construct, { hardening, adopt, image }: WorkloadProps): Hardening {
+  if (hardening && !['strict', 'restricted', 'none'].includes(hardening)) {
+    problem(scope, `hardening is "${hardening}"; write 'strict', 'restricted' or 'none'`);
+  }
+  if (hardening === null || adopt) return hardening ?? 'none';
+  // S2I images write to their own folders when they start.
+  return hardening ?? (EnvStage._find(scope)?._isBuilt(image) ? 'restricted' : 'strict');
+}
+
+function spreadOf(
+  scope: Construct,
+  spread: Spread | null | undefined,
+  matchLabels: Record<string, string>,
+  affinity: WorkloadProps['affinity'],
+): Pick<WorkloadProps, 'affinity'> & Pick<k8s.PodSpec, 'topologySpreadConstraints'> {
+  if (!spread) return {};
+  if (spread === 'prefer-zones' || spread === 'require-zones') {
+    // Anti-affinity would allow only one pod in each zone.
+    const whenUnsatisfiable = spread === 'require-zones' ? 'DoNotSchedule' : 'ScheduleAnyway';
+    const topologyKey = 'topology.kubernetes.io/zone';
+    return {
+      topologySpreadConstraints: [{ maxSkew: 1, topologyKey, whenUnsatisfiable, labelSelector: { matchLabels } }],
+    };
+  }
+  const term = { labelSelector: { matchLabels }, topologyKey: 'kubernetes.io/hostname' };
+  const anti = { ...affinity?.podAntiAffinity };
+  if (spread === 'require-nodes') {
+    anti.requiredDuringSchedulingIgnoredDuringExecution = [
+      ...(anti.requiredDuringSchedulingIgnoredDuringExecution ?? []),
+      term,
+    ];
+  } else if (spread === 'prefer-nodes') {
+    anti.preferredDuringSchedulingIgnoredDuringExecution = [
+      ...(anti.preferredDuringSchedulingIgnoredDuringExecution ?? []),
+      { weight: 100, podAffinityTerm: term },
+    ];
+  } else
+    problem(scope, `spread is "${spread}"; write 'prefer-nodes', 'require-nodes', 'prefer-zones' or 'require-zones'`);
+  return { affinity: { ...affinity, podAntiAffinity: anti } };
+}

@@ -1,0 +1,118 @@
+import type { Construct } from 'constructs';
+import { argoCdNamespace } from '../argocd/application';
+import { MANAGED_BY_LABEL } from '../assembly/annotations';
+import type { App } from '../core/app';
+import type { Removable } from '../core/container-props';
+import { problem } from '../core/problems';
+import type { Resource } from '../core/resource';
+import { Stack } from '../core/stack';
+import { copy } from '../core/values';
+import type { ComponentProps } from '../core/workload-props';
+import { fitName } from '../k8s/names';
+import type * as k8s from '../k8s/types';
+import { Component } from './component';
+
+export interface ProjectProps extends ComponentProps {
+  /**
+   * The name that OpenShift's console shows.
+   * @default the namespace's name
+   */
+  readonly displayName?: string | null;
+  /**
+   * What the project is for.
+   * @default none
+   */
+  readonly description?: string | null;
+  /**
+   * A ResourceQuota's `hard` map, such as `{ 'requests.cpu': 4, pods: 20 }`.
+   * @default no quota
+   */
+  readonly quota?: Removable<Record<string, k8s.Quantity>> | null;
+  /**
+   * A LimitRange: the defaults and bounds of each container, or a list of items in wire format.
+   * @default none
+   */
+  readonly limits?: Partial<k8s.LimitRangeItem> | readonly k8s.LimitRangeItem[] | null;
+  /**
+   * Who gets the `admin` role: users by name, or any subjects, such as `{ kind: 'Group', name: 'shop-team' }`.
+   * @default nobody
+   */
+  readonly admins?: readonly (string | k8s.Subject)[] | null;
+  /**
+   * The Pod Security level that the namespace enforces.
+   * @default the cluster's
+   */
+  readonly podSecurity?: 'privileged' | 'baseline' | 'restricted' | null;
+}
+
+const RBAC = 'rbac.authorization.k8s.io';
+
+/**
+ * The stack's Namespace, which on OpenShift is its project. It survives a prune. The construct's name is that of the
+ * quota and the limit range; the Namespace's is the stack's `namespace`.
+ */
+export class Project extends Component {
+  readonly namespace: Resource<k8s.Namespace>;
+  readonly resourceQuota?: Resource<k8s.ResourceQuota>;
+  readonly limitRange?: Resource<k8s.LimitRange>;
+  readonly roleBinding?: Resource<k8s.RoleBinding>;
+
+  constructor(scope: Construct, id: string, props: ProjectProps = {}) {
+    super(scope, id, props);
+    const { displayName, description, quota, limits, admins, podSecurity } = props;
+    const namespace = this._namespace;
+    if (!namespace) problem(this, "a Project is its Chart's namespace, and this Chart has none; give it one");
+
+    const stack = Stack._find(this);
+    const openShift = stack?.stage.platform === 'openshift';
+    const repository = openShift ? (this.node.root as App)._props.argoCd : undefined;
+    this.namespace = this.mainResource<k8s.Namespace>('Namespace', {
+      apiVersion: 'v1',
+      kind: 'Namespace',
+      metadata: {
+        name: namespace,
+        labels: copy(
+          {
+            'pod-security.kubernetes.io/enforce': podSecurity,
+            // Enforcement refuses only pods. This one tells whoever applies their Deployment.
+            'pod-security.kubernetes.io/warn': podSecurity,
+            [MANAGED_BY_LABEL]: repository && argoCdNamespace(repository, stack!._argoCd, 'openshift'),
+          },
+          true,
+        ),
+        annotations: openShift
+          ? { 'openshift.io/display-name': displayName, 'openshift.io/description': description }
+          : { 'kubernetes.io/description': description ?? displayName },
+      },
+    });
+
+    if (quota) {
+      const spec = { hard: copy(quota, true) as Record<string, k8s.Quantity> };
+      this.resourceQuota = this.resource<k8s.ResourceQuota>('ResourceQuota', {
+        apiVersion: 'v1',
+        kind: 'ResourceQuota',
+        spec,
+      });
+    }
+    if (limits) {
+      const spec = { limits: [limits].flat().map((item) => copy({ type: 'Container', ...item }, true)) };
+      this.limitRange = this.resource<k8s.LimitRange>('LimitRange', { apiVersion: 'v1', kind: 'LimitRange', spec });
+    }
+    if (admins?.length) {
+      this.roleBinding = this.resource<k8s.RoleBinding>('RoleBinding', {
+        apiVersion: `${RBAC}/v1`,
+        kind: 'RoleBinding',
+        metadata: { name: fitName(`${this.name}-admins`) },
+        roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: 'admin' },
+        subjects: admins.map((admin) => subjectOf(admin, namespace)),
+      });
+    }
+  }
+}
+
+/** With the fields that the server would add, since Argo CD compares the list whole. */
+function subjectOf(admin: string | k8s.Subject, namespace: string | undefined): k8s.Subject {
+  const subject = typeof admin === 'string' ? { kind: 'User', name: admin } : admin;
+  if (subject.kind !== 'ServiceAccount') return { apiGroup: RBAC, ...subject };
+  return { kind: subject.kind, name: subject.name, namespace: subject.namespace ?? namespace };
+}

@@ -1,0 +1,176 @@
+import type { Construct } from 'constructs';
+import { problem, warn } from '../core/problems';
+import type { Resource } from '../core/resource';
+import type { DerivedProps, ReplicaProps, WorkloadProps } from '../core/workload-props';
+import type * as k8s from '../k8s/types';
+import type { Draft } from './component';
+import { Workload } from './workload';
+
+export interface Autoscale extends DerivedProps, Pick<k8s.HorizontalPodAutoscalerSpec, 'behavior' | 'metrics'> {
+  /**
+   * The fewest pods.
+   * @default the cluster's, 1
+   */
+  readonly min?: number;
+  /** The most pods. */
+  readonly max: number;
+  /**
+   * The CPU use to aim at, in percent of the request.
+   * @default the cluster's 80, if there is no other metric
+   */
+  readonly cpuPercent?: number | null;
+  /**
+   * The memory use to aim at, in percent of the request.
+   * @default none
+   */
+  readonly memoryPercent?: number | null;
+}
+
+export interface ReplicatedProps extends WorkloadProps, ReplicaProps {
+  /**
+   * Lets a HorizontalPodAutoscaler set the number of pods.
+   * @default a fixed number
+   */
+  readonly autoscale?: Autoscale | null;
+}
+
+/** How cdk8s-plus's autoscaler sees its target. */
+export interface ScalingTarget {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly containers: never[];
+}
+
+/** A workload that runs a number of like pods. cdk8s-plus's autoscaler can target it. */
+export abstract class Replicated extends Workload {
+  /** For cdk8s-plus. */
+  hasAutoscaler = false;
+  #autoscaler?: Resource<k8s.HorizontalPodAutoscaler>;
+  #disruptionBudget?: Resource<k8s.PodDisruptionBudget>;
+  #target!: ScalingTarget;
+
+  constructor(scope: Construct, id: string, props: ReplicatedProps) {
+    super(scope, id, props);
+    requireSelector(this);
+  }
+
+  get autoscaler(): Resource<k8s.HorizontalPodAutoscaler> | undefined {
+    return this.#autoscaler;
+  }
+
+  get disruptionBudget(): Resource<k8s.PodDisruptionBudget> | undefined {
+    return this.#disruptionBudget;
+  }
+
+  /** For cdk8s-plus. */
+  markHasAutoscaler(): void {
+    this.hasAutoscaler = true;
+  }
+
+  /** For cdk8s-plus. */
+  toScalingTarget(): ScalingTarget {
+    return this.#target;
+  }
+
+  /** @internal The workload, with the fields that all such have, and its autoscaler and budget. */
+  replicatedResource<T extends k8s.Deployment | k8s.StatefulSet>(
+    kind: T['kind'],
+    props: ReplicatedProps,
+    spec: Omit<T['spec'], 'selector'>,
+  ): Resource<T> {
+    const { adopt, autoscale } = props;
+    const fixed = props.replicas ?? undefined;
+    if (autoscale && fixed !== undefined && !adopt) {
+      const dip = 'on a live workload that had it, the first sync drops to one pod until the autoscaler acts';
+      warn(
+        this,
+        'autoscale-dip',
+        `replicas is left to the autoscaler, and ${dip}; write replicas: null once that is past`,
+      );
+    }
+    const replicas = adopt ? fixed : autoscale || props.replicas === null ? undefined : (fixed ?? 1);
+    const resource = this.workloadResource<T>({
+      apiVersion: 'apps/v1',
+      kind,
+      spec: {
+        replicas,
+        revisionHistoryLimit: props.revisionHistoryLimit ?? undefined,
+        minReadySeconds: props.minReadySeconds ?? undefined,
+        selector: { matchLabels: this.selector },
+        ...spec,
+      },
+    } as unknown as Draft<T>);
+    if (!adopt) {
+      resource._finishes.push((manifest, neighbours) => {
+        if (manifest.spec?.replicas === replicas && neighbours.isAutoscaled(manifest)) delete manifest.spec.replicas;
+      });
+    }
+
+    // cdk8s-plus asks only whether some container has a request or a limit.
+    const containers = spec.template.spec.containers.map(({ resources: { requests, limits } = {} }) => ({
+      resources: {
+        cpu: { request: requests?.cpu, limit: limits?.cpu },
+        memory: { request: requests?.memory, limit: limits?.memory },
+      },
+    }));
+    this.#target = { apiVersion: 'apps/v1', kind, name: this.name, containers: containers as never[] };
+    if (autoscale) this.#autoscaler = this.resource('HorizontalPodAutoscaler', autoscalerOf(autoscale, this.#target));
+    if (props.disruptionBudget) {
+      const { name, labels, annotations, ...budget } = props.disruptionBudget === true ? {} : props.disruptionBudget;
+      const limit = budget.minAvailable === undefined && budget.maxUnavailable === undefined && !adopt;
+      this.#disruptionBudget = this.resource<k8s.PodDisruptionBudget>('PodDisruptionBudget', {
+        apiVersion: 'policy/v1',
+        kind: 'PodDisruptionBudget',
+        metadata: { name, labels, annotations },
+        spec: {
+          ...budget,
+          ...((limit || props.disruptionBudget === true) && { maxUnavailable: 1 }),
+          selector: { matchLabels: this.selector },
+        },
+      });
+    }
+    return resource;
+  }
+}
+
+/** @internal */
+export function requireSelector(workload: Workload): void {
+  if (Object.keys(workload.selector).length > 0) return;
+  problem(
+    workload,
+    `there is no selector; give the live workload's matchLabels, like selector: { app: '${workload.name}' }`,
+  );
+}
+
+function autoscalerOf(
+  autoscale: Autoscale,
+  { apiVersion, kind, name: target }: ScalingTarget,
+): Draft<k8s.HorizontalPodAutoscaler> {
+  const { name, labels, annotations, min, max, cpuPercent, memoryPercent, behavior } = autoscale;
+  const metrics = [
+    ...Object.entries({ cpu: cpuPercent, memory: memoryPercent }).flatMap(([resource, percent]): k8s.MetricSpec[] =>
+      percent === null || percent === undefined
+        ? []
+        : [
+            {
+              type: 'Resource',
+              resource: { name: resource, target: { type: 'Utilization', averageUtilization: percent } },
+            },
+          ],
+    ),
+    ...(autoscale.metrics ?? []),
+  ];
+  return {
+    apiVersion: 'autoscaling/v2',
+    kind: 'HorizontalPodAutoscaler',
+    metadata: { name, labels, annotations },
+    spec: {
+      scaleTargetRef: { apiVersion, kind, name: target },
+      minReplicas: min,
+      maxReplicas: max,
+      metrics: metrics.length > 0 ? metrics : undefined,
+      behavior,
+    },
+  };
+}

@@ -1,0 +1,72 @@
+import type { ContainerProps, Removable } from '../core/container-props';
+import { problem } from '../core/problems';
+import type { Resource } from '../core/resource';
+import { copy } from '../core/values';
+import type { DerivedProps } from '../core/workload-props';
+import type * as k8s from '../k8s/types';
+import { portsOf } from './container';
+import type { Workload } from './workload';
+
+/** The Service of a workload. It takes any field of a Service's spec; `ports` replaces those derived. */
+export interface ServiceOptions extends DerivedProps, Removable<k8s.ServiceSpec> {
+  /**
+   * The Service's port for the container's `http` port, or for its first if it has none of that name.
+   * @default 80 for `http`, but for a StatefulApp; every other port keeps its number
+   */
+  readonly port?: number | null;
+}
+
+export interface PortProps {
+  /**
+   * The port that the app listens on. It is named `http`; `ports` adds others.
+   * @default none, if `ports` gives one
+   */
+  readonly port?: number | null;
+}
+
+export interface BuiltService {
+  readonly resource: Resource<k8s.Service>;
+  readonly ports: readonly k8s.ServicePort[];
+}
+
+/** @internal The props, with `port` first among `ports`. */
+export function withHttpPort<P extends PortProps & ContainerProps>(props: P): P {
+  if (props?.port === undefined || props.port === null) return props;
+  const { http, ...others } = props.ports ?? {};
+  return { ...props, ports: { http: { ...(typeof http === 'object' && http), containerPort: props.port }, ...others } };
+}
+
+/** @internal `listening` are the ports to serve, and `httpPort` the Service's number for the one named `http`. */
+export function serviceOf(
+  workload: Workload,
+  options: ServiceOptions,
+  listening: ContainerProps['ports'],
+  httpPort?: number,
+): BuiltService {
+  const { name, labels, annotations, port, type, selector = workload.selector, ports: given, ...spec } = options;
+  const own = portsOf(listening);
+  const main = own.find((candidate) => candidate.name === 'http') ?? own[0];
+  const numberOf = (target: k8s.ContainerPort): number =>
+    (target === main ? port : undefined) ?? (target.name === 'http' ? httpPort : undefined) ?? target.containerPort;
+  const ports =
+    given ??
+    own.map((target) => ({
+      name: target.name,
+      port: numberOf(target),
+      targetPort: target.name,
+      protocol: target.protocol,
+    }));
+  if (given && typeof port === 'number') problem(workload, 'service has both port and ports; keep one');
+  const resource = workload.resource<k8s.Service>('Service', {
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata: { name, labels, annotations },
+    spec: copy({ type, ...spec, selector, ports: ports.length > 0 ? ports : undefined }, true) as k8s.ServiceSpec,
+  });
+  return { resource, ports };
+}
+
+/** @internal How other pods reach a Service. */
+export function hostOf(service: string, namespace: string | undefined): string {
+  return namespace ? `${service}.${namespace}.svc` : service;
+}

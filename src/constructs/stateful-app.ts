@@ -1,0 +1,79 @@
+import type { Construct } from 'constructs';
+import { problem } from '../core/problems';
+import type { Resource } from '../core/resource';
+import type * as k8s from '../k8s/types';
+import { type StorageProps, claimSpec } from './claim';
+import { podOf } from './pod';
+import { Replicated, type ReplicatedProps } from './replicated';
+import { type PortProps, type ServiceOptions, hostOf, serviceOf, withHttpPort } from './service';
+import { settled } from './workload';
+
+/** A disk of each pod's own. A live StatefulSet refuses any change to it but for `path`. */
+export interface Storage extends StorageProps {
+  /**
+   * Where the main container mounts it.
+   * @default only where `mounts` name it
+   */
+  readonly path?: string;
+}
+
+export interface StatefulAppProps extends ReplicatedProps, PortProps {
+  /**
+   * The headless Service that gives each pod a name. A string names one that is defined elsewhere.
+   * @default one named like the app, with each of the main container's ports
+   */
+  readonly service?: ServiceOptions | string | null;
+  /**
+   * `Parallel` starts and stops all pods at once.
+   * @default the cluster's, 'OrderedReady'
+   */
+  readonly podManagementPolicy?: k8s.StatefulSetSpec['podManagementPolicy'] | null;
+  /**
+   * `{ rollingUpdate: { partition: 1 } }` updates only the pods from number 1 on; `{ type: 'OnDelete' }` none.
+   * @default the cluster's: one pod at a time, from the highest
+   */
+  readonly updateStrategy?: k8s.StatefulSetUpdateStrategy | null;
+  /**
+   * Each pod's disks, by name. They stay when the app goes.
+   * @default none
+   */
+  readonly storage?: Readonly<Record<string, Storage | null | undefined>> | null;
+}
+
+/** A StatefulSet and its headless Service. */
+export class StatefulApp extends Replicated {
+  readonly statefulSet: Resource<k8s.StatefulSet>;
+  /** None where `service` names one that is defined elsewhere. */
+  readonly service?: Resource<k8s.Service>;
+  /** The name by which other pods reach the app. One pod is at `<name>-<number>.<host>`. */
+  readonly host: string;
+
+  constructor(scope: Construct, id: string, props: StatefulAppProps) {
+    const all = withHttpPort(settled(scope, { revisionHistoryLimit: 3 }, props));
+    super(scope, id, all);
+
+    const storage = Object.entries(all.storage ?? {}).flatMap(([name, disk]) => (disk ? { name, disk } : []));
+    const mounts = { ...all.mounts };
+    for (const { name, disk } of storage) {
+      if (disk.path === undefined) continue;
+      if (mounts[disk.path]) problem(this, `storage.${name} and mounts both use ${disk.path}; keep one`);
+      mounts[disk.path] = name;
+    }
+    const options = { spread: all.spread, storage: storage.map(({ name }) => name) };
+    const { template } = podOf(this, { ...all, mounts }, this.selector, options);
+
+    const service = typeof all.service === 'string' ? undefined : { clusterIP: 'None', ...all.service };
+    const serviceName = service ? (service.name ?? this.name) : (all.service as string);
+    const claims = storage.map(({ name, disk }) => ({ metadata: { name }, spec: claimSpec(disk) }));
+    this.statefulSet = this.replicatedResource<k8s.StatefulSet>('StatefulSet', all, {
+      serviceName,
+      podManagementPolicy: all.podManagementPolicy ?? undefined,
+      updateStrategy: all.updateStrategy ?? undefined,
+      template,
+      volumeClaimTemplates: claims.length > 0 ? (claims as k8s.StatefulSetSpec['volumeClaimTemplates']) : undefined,
+    });
+    // A headless Service forwards nothing, so its ports are the pod's own.
+    this.service = service && serviceOf(this, service, all.ports).resource;
+    this.host = hostOf(serviceName, this.statefulSet.metadata.namespace);
+  }
+}

@@ -1,0 +1,64 @@
+import type { Construct } from 'constructs';
+import type { ContainerProps } from '../core/container-props';
+import { problem } from '../core/problems';
+import type { Resource } from '../core/resource';
+import { getKey } from '../k8s/data';
+import type * as k8s from '../k8s/types';
+import { type Expose, expose } from './expose';
+import { Replicated } from './replicated';
+import { type PortProps, type ServiceOptions, hostOf, serviceOf, withHttpPort } from './service';
+import { DEPLOYMENT_DEFAULTS, type WorkerProps, deploymentOf } from './worker';
+import { settled } from './workload';
+
+export interface WebAppProps extends WorkerProps, PortProps {
+  /**
+   * The Service, which has each of the main container's ports.
+   * @default a `ClusterIP` Service named like the app
+   */
+  readonly service?: ServiceOptions | null;
+  /**
+   * An Ingress, or on OpenShift a Route. A list gives several hosts or paths.
+   * @default reachable only inside the cluster
+   */
+  readonly expose?: Expose | readonly Expose[] | null;
+}
+
+/** A Deployment with its Service and, if it is exposed, its Ingress or Route. */
+export class WebApp extends Replicated {
+  readonly deployment: Resource<k8s.Deployment>;
+  readonly service: Resource<k8s.Service>;
+  readonly ingresses: readonly Resource<k8s.Ingress>[];
+  readonly routes: readonly Resource<k8s.Route>[];
+  /** The app's address inside the cluster. Using it orders nothing, since services may call each other. */
+  readonly url: string;
+
+  constructor(scope: Construct, id: string, props: WebAppProps) {
+    const all = withHttpPort(settled(scope, DEPLOYMENT_DEFAULTS, props));
+    super(scope, id, all);
+    this.deployment = deploymentOf(this, all);
+
+    const entries: readonly Expose[] = [all.expose ?? []].flat();
+    const options: ServiceOptions = { ...all.service };
+    const type = options.type === undefined && !all.adopt ? 'ClusterIP' : options.type;
+    const service = serviceOf(this, { ...options, type }, servedPorts(all, entries), 80);
+    if (service.ports.length === 0 && options.clusterIP !== 'None') {
+      problem(this, 'a WebApp needs the port that it listens on; give it port: 8080, or make it a Worker');
+    }
+    this.service = service.resource;
+    ({ ingresses: this.ingresses, routes: this.routes } = expose(this, entries, service, all.adopt));
+
+    const { name, port = 80 } = service.ports.find((candidate) => candidate.name === 'http') ?? service.ports[0] ?? {};
+    const [scheme, usual] = name === 'https' ? ['https', 443] : ['http', 80];
+    this.url = `${scheme}://${hostOf(this.service.name, this.service.metadata.namespace)}${port === usual ? '' : `:${port}`}`;
+  }
+}
+
+/** The main container's ports, and those of sidecars that `expose` names. */
+function servedPorts({ ports, sidecars }: WebAppProps, entries: readonly Expose[]): ContainerProps['ports'] {
+  const served = { ...ports };
+  for (const { port } of entries) {
+    if (typeof port !== 'string') continue;
+    for (const sidecar of Object.values(sidecars ?? {})) served[port] ??= getKey(sidecar?.ports ?? {}, port);
+  }
+  return served;
+}

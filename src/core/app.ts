@@ -1,0 +1,157 @@
+import * as path from 'node:path';
+import { App as Cdk8sApp, type IResolver } from 'cdk8s';
+import type { IConstruct } from 'constructs';
+import type { ArgoCdRepository } from '../argocd/application';
+import { applicationFile, bootstrapFile, manifestsPath } from '../assembly/assembly';
+import { fileNames, formatManifest } from '../assembly/files';
+import { type Pins, readPins } from '../assembly/pins';
+import { REQUEST_VARIABLE, type SynthRequest } from '../assembly/request';
+import { getKey } from '../k8s/data';
+import type { Manifest } from '../k8s/types';
+import type { Transform } from './draft';
+import type { EnvStage } from './env-stage';
+import { type Finding, toFindings } from './findings';
+import { recordOrigin } from './origin';
+import { APP, problem } from './problems';
+import { type Rendered, render } from './render';
+import type { Stack } from './stack';
+import { failOnErrors, synthesize } from './synthesize';
+import { type Check, verify } from './verify';
+
+export interface AppProps {
+  /**
+   * Where Argo CD finds this repository.
+   * @default no Applications are written
+   */
+  readonly argoCd?: ArgoCdRepository;
+  /**
+   * The folder that `synth` publishes to.
+   * @default 'dist'
+   */
+  readonly outdir?: string;
+  /**
+   * The folder with each stage's `<stage>.json`.
+   * @default 'pins'
+   */
+  readonly pinsDir?: string;
+  /**
+   * Rules of your own, run with ours.
+   * @default none
+   */
+  readonly checks?: readonly Check[];
+  /**
+   * Edits for every object, Applications and hooks included. They run after all patches.
+   * @default none
+   */
+  readonly transforms?: readonly Transform[];
+  /**
+   * cdk8s's resolvers, which may replace any value.
+   * @default none
+   */
+  readonly resolvers?: readonly IResolver[];
+}
+
+export interface RenderedObject {
+  readonly stage: string;
+  /** None for a stage's app of apps. */
+  readonly stack?: string;
+  /** Its path within dist/. */
+  readonly file: string;
+  readonly manifest: Manifest;
+  /** The construct that made it. */
+  readonly source: IConstruct;
+}
+
+export interface RenderResult {
+  /** All that a synth would publish, Applications included. */
+  readonly objects: RenderedObject[];
+  readonly findings: Finding[];
+}
+
+/** The root of the tree: it holds stages, and publishes their stacks. */
+export class App extends Cdk8sApp {
+  /** @internal */
+  readonly _props: AppProps;
+  /** @internal The image of each S2IBuild, and its stage. */
+  readonly _builtImages = new Map<string, EnvStage>();
+  /** @internal */
+  readonly _pinsDir: string;
+  /** @internal What the `cdk8s-stages` command asks, if that runs the app. */
+  readonly _request: SynthRequest | undefined = JSON.parse(process.env[REQUEST_VARIABLE] || 'null') ?? undefined;
+
+  constructor(props: AppProps = {}) {
+    super({ outdir: props.outdir ?? 'dist', resolvers: props.resolvers && [...props.resolvers] });
+    recordOrigin(this);
+    this._props = props;
+    this._pinsDir = path.resolve(props.pinsDir ?? 'pins');
+
+    const url: unknown = props.argoCd?.repoUrl;
+    if (props.argoCd && (typeof url !== 'string' || url === '')) {
+      problem(this, "argoCd.repoUrl is missing; give this repository's git URL, as Argo CD knows it");
+    } else if (/^https?:\/\/[^/]*:[^/]*@/.test(String(url))) {
+      problem(this, 'argoCd.repoUrl holds a password, and dist/ is committed; give the credentials to Argo CD instead');
+    }
+  }
+
+  /** @internal */
+  get [APP](): true {
+    return true;
+  }
+
+  /** The objects and findings of a synth. It writes nothing, and does not throw on findings. */
+  render(): RenderResult {
+    const { rendered, findings } = this._renderAndCheck();
+    return { objects: objectsOf(rendered), findings };
+  }
+
+  /** Renders and checks everything, then publishes it. On an error it throws, and dist/ stays as it was. */
+  override synth(): void {
+    synthesize(this, () => {
+      const { rendered, findings } = this._renderAndCheck();
+      return { stages: rendered.stages, objects: objectsOf(rendered), findings };
+    });
+  }
+
+  /** The stacks' objects as one YAML text, without the Applications. */
+  override synthYaml(): string {
+    const { rendered, findings } = this._renderAndCheck();
+    failOnErrors(findings);
+    const stacks = rendered.stages.flatMap((stage) => stage.stacks);
+    return stacks.flatMap(({ manifests }) => manifests.map(formatManifest)).join('');
+  }
+
+  /** @internal */
+  _renderAndCheck(): { rendered: Rendered; findings: Finding[] } {
+    const rendered = render(this);
+    return { rendered, findings: toFindings([...rendered.problems, ...verify(this, rendered)]) };
+  }
+
+  /** @internal */
+  _manifestsOf(stack: Stack): Manifest[] {
+    const { stages, problems } = render(this, stack.stage);
+    const concern = problems.filter(({ source }) => source === stack.stage || source.node.scopes.includes(stack));
+    failOnErrors(toFindings(concern));
+    return [...stages[0]!.stacks.find(({ construct }) => construct === stack)!.manifests];
+  }
+
+  /** @internal */
+  _pinsOf(stage: string): Pins {
+    return getKey(this._request?.pins, stage) ?? readPins(this._pinsDir, stage);
+  }
+}
+
+function objectsOf({ stages, sources }: Rendered): RenderedObject[] {
+  const objects: RenderedObject[] = [];
+  for (const { name: stage, stacks, bootstrap } of stages) {
+    const add = (file: string, manifest: Manifest | undefined, stack?: string): void => {
+      if (manifest) objects.push({ stage, stack, file, manifest, source: sources.get(manifest)! });
+    };
+    for (const { name, namespace, manifests, application } of stacks) {
+      const folder = manifestsPath(stage, name);
+      for (const [manifest, file] of fileNames(manifests, namespace)) add(`${folder}/${file}`, manifest, name);
+      add(applicationFile(stage, name), application, name);
+    }
+    add(bootstrapFile(stage), bootstrap);
+  }
+  return objects;
+}

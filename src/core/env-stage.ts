@@ -1,0 +1,198 @@
+import { Construct, type IConstruct } from 'constructs';
+import type { ArgoCdOptions } from '../argocd/application';
+import type { Cluster, Platform } from '../assembly/assembly';
+import { isDeviceName } from '../assembly/files';
+import { type BuildPin, type Pins, pinnedImage } from '../assembly/pins';
+import type { PinnableBuild, StageAnswer } from '../assembly/request';
+import type { HookImages, HookSettings } from '../hooks/settings';
+import { getKey } from '../k8s/data';
+import { isDnsLabel, nearest, slugOf } from '../k8s/names';
+import { UserError, messageOf } from '../k8s/user-error';
+import type { App } from './app';
+import { recordOrigin } from './origin';
+import { APP, freeId, problem } from './problems';
+import { copy } from './values';
+import type { WorkloadDefaults } from './workload-props';
+
+export interface EnvStageProps {
+  /**
+   * OpenShift gets Routes for Ingresses, and can build.
+   * @default 'kubernetes'
+   */
+  readonly platform?: Platform;
+  /**
+   * Makes checks, `promote` and `deploy` more careful.
+   * @default false
+   */
+  readonly production?: boolean;
+  /**
+   * The cluster's version, such as `'1.27'`. A field or API version that it lacks is an error.
+   * @default no version is checked
+   */
+  readonly kubernetesVersion?: string;
+  /**
+   * Which cluster the stage runs on.
+   * @default the one that Argo CD runs on
+   */
+  readonly cluster?: Cluster;
+  /**
+   * One namespace for all of the stage's stacks.
+   * @default `<stack>-<stage>`
+   */
+  readonly namespace?: string;
+  /**
+   * Labels for every object. They reach no selector, pod or claim template.
+   * @default none
+   */
+  readonly labels?: Readonly<Record<string, string>>;
+  /**
+   * Props for every workload that is not adopted.
+   * @default none
+   */
+  readonly workloadDefaults?: WorkloadDefaults;
+  /**
+   * The images in which our own hooks run.
+   * @default public images
+   */
+  readonly hookImages?: HookImages;
+  /**
+   * How Argo CD syncs the stage's stacks.
+   * @default automatically, with prune and self-heal
+   */
+  readonly argoCd?: ArgoCdOptions;
+  /**
+   * Objects that something else puts in every stack's namespace, such as `'Secret/regcred'`.
+   * @default none
+   */
+  readonly existing?: readonly `${string}/${string}`[];
+}
+
+const STAGE = Symbol.for('cdk8s-stages.EnvStage');
+
+/** An environment. It says where its stacks run: cluster, platform, sync policy and image pins. */
+export class EnvStage extends Construct {
+  /** The stage that a construct is in. */
+  static of(construct: IConstruct): EnvStage {
+    const stage = EnvStage._find(construct);
+    if (!stage) throw new UserError(`${construct.node.path || 'the app'} is in no EnvStage; put it in a Stack of one`);
+    return stage;
+  }
+
+  /** @internal */
+  static _find(construct: IConstruct | undefined): EnvStage | undefined {
+    return !construct || EnvStage._is(construct) ? construct : EnvStage._find(construct.node.scope);
+  }
+
+  /** @internal */
+  static _is(construct: object): construct is EnvStage {
+    return STAGE in construct;
+  }
+
+  /** The stage's id. */
+  readonly name: string;
+  readonly platform: Platform;
+  readonly production: boolean;
+  readonly kubernetesVersion?: string;
+  /** @internal */
+  readonly _props: EnvStageProps;
+  readonly #images = new Set<string>();
+  readonly #builds: PinnableBuild[] = [];
+  #pins?: Pins | 'unreadable';
+
+  constructor(scope: Construct, id: string, props: EnvStageProps = {}) {
+    super(scope, freeId(scope, id));
+    recordOrigin(this);
+    if (!(APP in this.node.root) || EnvStage._find(scope)) {
+      throw new UserError(`the stage ${id} must be in the App of cdk8s-stages, and in no other stage`);
+    }
+    this.name = id;
+    this.platform = props.platform ?? 'kubernetes';
+    this.production = props.production ?? false;
+    this.kubernetesVersion = props.kubernetesVersion;
+    this._props = copy(props);
+
+    vetFolderName(this, 'stage', id);
+    if (!['kubernetes', 'openshift'].includes(this.platform)) {
+      problem(this, `platform is "${this.platform}"; write 'kubernetes' or 'openshift'`);
+    }
+    const version: unknown = props.kubernetesVersion;
+    if (version !== undefined && (typeof version !== 'string' || !/^1\.\d+(?:\.\d+)?$/.test(version))) {
+      problem(this, `kubernetesVersion is ${JSON.stringify(version)}; write Kubernetes' version as text, like '1.30'`);
+    }
+    if (props.cluster?.server !== undefined && props.cluster.name !== undefined) {
+      problem(this, 'cluster has both a server and a name, which Argo CD refuses; keep one');
+    }
+  }
+
+  /** @internal */
+  get [STAGE](): true {
+    return true;
+  }
+
+  /** The repository with the tag or digest that `pins/<stage>.json` gives it. */
+  image(repository: string): string {
+    if (typeof repository !== 'string' || /@|:[^/]*$|^$/.test(repository)) {
+      problem(this, `image() takes a repository, and "${repository}" is none; leave the tag to the pins file`, 'pin');
+      return repository;
+    }
+    this.#images.add(repository);
+    const pins = this.#readPins();
+    const version = getKey(pins?.images, repository);
+    if (pins && version === undefined) {
+      const near = nearest(repository, Object.keys(pins.images));
+      const fix = `run "npx cdk8s-stages pin ${this.name} ${repository}=TAG"`;
+      problem(this, `${repository} has no pin${near ? ` (${near} has one)` : ''}; ${fix}`, 'pin');
+    }
+    return pinnedImage(repository, version ?? '0.0.0-unpinned');
+  }
+
+  /** @internal Makes a build known to the `pin` command, and gives its pin. */
+  pinnedBuild(build: PinnableBuild): BuildPin | undefined {
+    this.#builds.push(build);
+    return getKey(this.#readPins()?.builds, build.key);
+  }
+
+  /** @internal */
+  registerBuiltImage(image: string): void {
+    (this.node.root as App)._builtImages.set(image, this);
+  }
+
+  /** @internal */
+  _isBuilt(image: string): boolean {
+    return (this.node.root as App)._builtImages.has(image);
+  }
+
+  /** @internal */
+  get hookSettings(): HookSettings {
+    const { nodeSelector, tolerations, imagePullSecrets } = this._props.workloadDefaults ?? {};
+    const secrets = imagePullSecrets?.map((secret) => ({ name: typeof secret === 'string' ? secret : secret.name }));
+    const pod = copy({ nodeSelector, tolerations, imagePullSecrets: secrets }, true) as HookSettings['pod'];
+    return { platform: this.platform, images: this._props.hookImages ?? {}, pod };
+  }
+
+  /** @internal */
+  _describe(): StageAnswer {
+    return { name: this.name, production: this.production, images: [...this.#images], builds: this.#builds };
+  }
+
+  #readPins(): Pins | undefined {
+    try {
+      this.#pins ??= (this.node.root as App)._pinsOf(this.name);
+    } catch (error) {
+      problem(this, messageOf(error), 'pin');
+      this.#pins = 'unreadable';
+    }
+    return this.#pins === 'unreadable' ? undefined : this.#pins;
+  }
+}
+
+/** Stages and stacks give their names to folders, namespaces and Applications. */
+export function vetFolderName(construct: IConstruct, what: string, name: string): void {
+  if (!name) return;
+  if (!isDnsLabel(name)) {
+    const example = slugOf(String(name)).slice(0, 30) || 'shop';
+    problem(construct, `a ${what}'s id must be up to 63 lower-case letters, digits and dashes, like "${example}"`);
+  } else if (isDeviceName(name)) {
+    problem(construct, `Windows cannot check out a folder named "${name}"; give the ${what} another id`);
+  }
+}

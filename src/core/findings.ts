@@ -1,0 +1,61 @@
+import type { IConstruct } from 'constructs';
+import { paint } from '../assembly/color';
+import { nearest } from '../k8s/names';
+import { locationOf } from './origin';
+import { OWN_CHECKS, type Problem, SUPPRESSION, type Suppression } from './problems';
+
+/** Something wrong, or probably wrong, with the app. */
+export interface Finding {
+  readonly severity: 'error' | 'warning';
+  /** The check's id, which `suppress` takes. */
+  readonly check: string;
+  /** The construct's path, as in `prod/shop/api`. */
+  readonly path: string;
+  /** What is wrong, and the fix. */
+  readonly message: string;
+  /** The line of your code, as in `src/stacks/shop.ts:14`. */
+  readonly location?: string;
+}
+
+const FATAL: readonly string[] = OWN_CHECKS.fatal;
+
+/** Drops what is suppressed or said twice, and places the rest in the user's code. Errors come first. */
+export function toFindings(problems: readonly Problem[]): Finding[] {
+  const findings = new Map<string, Finding>();
+  for (const { severity, check, source, message, at } of problems) {
+    if (!FATAL.includes(check) && isSuppressed(source, check)) continue;
+    const { path } = source.node;
+    findings.set(`${path} ${check} ${message}`, { severity, check, path, message, location: locationOf(source, at) });
+  }
+  return [...findings.values()].sort((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error'));
+}
+
+function isSuppressed(source: IConstruct, check: string): boolean {
+  return source.node.scopes.some(({ node }) =>
+    node.metadata.some(({ type, data }) => type === SUPPRESSION && (data as Suppression).check === check),
+  );
+}
+
+/** A warning for a suppression that can silence nothing. */
+export function vetSuppression(source: IConstruct, { check, at }: Suppression, known: ReadonlySet<string>): Problem[] {
+  if (known.has(check)) return [];
+  const near = nearest(check, known);
+  const message = FATAL.includes(check)
+    ? `"${check}" cannot be suppressed, since nothing right could be written; mend what it reports`
+    : `there is no check "${check}" to suppress; ${near ? `did you mean "${near}"?` : 'use the id in brackets'}`;
+  return [{ severity: 'warning', check: 'unknown-check', source, message, at }];
+}
+
+export function formatFindings(findings: readonly Finding[], stream: { isTTY?: boolean } = {}): string {
+  return findings
+    .map(({ severity, check, path, message, location }) => {
+      const indent = ' '.repeat(severity.length + 2);
+      // A name from an included file must not drive the terminal.
+      // eslint-disable-next-line no-control-regex
+      const text = `${path || 'app'}: ${message}`.replace(/[\0-\x09\x0b-\x1f\x7f-\x9f]/g, '\ufffd');
+      const label = paint(stream, severity === 'error' ? 'red' : 'yellow', severity);
+      const place = location ? `${indent}${paint(stream, 'dim', `at ${location}`)}\n` : '';
+      return `${label}  ${text.replaceAll('\n', `\n${indent}`)}  [${check}]\n${place}`;
+    })
+    .join('');
+}

@@ -1,0 +1,72 @@
+import * as path from 'node:path';
+import type { IConstruct } from 'constructs';
+
+/** A call stack, kept unformatted until a finding needs it. */
+export interface Trace {
+  readonly stack?: string;
+}
+
+// Registered symbols survive a second copy of this package in node_modules.
+const ORIGIN = Symbol.for('cdk8s-stages.origin');
+const OUR_FRAME = /[\\/]src[\\/](?:core|constructs|testing)\b/;
+const PACKAGE = path.join(__dirname, '..', '..');
+
+let muted = false;
+
+export function trace(): Trace {
+  const holder = {};
+  const limit = Error.stackTraceLimit;
+  Error.stackTraceLimit = 16;
+  Error.captureStackTrace(holder, trace);
+  Error.stackTraceLimit = limit;
+  return holder;
+}
+
+/** Remembers the line of the user's code that is making this construct. */
+export function recordOrigin(construct: IConstruct): void {
+  if (!muted) Object.defineProperty(construct, ORIGIN, { value: trace(), configurable: true });
+}
+
+/** Makes constructs that come from the same line as their scope, without the cost of a trace for each. */
+export function sharingOrigin<T>(make: () => T): T {
+  muted = true;
+  try {
+    return make();
+  } finally {
+    muted = false;
+  }
+}
+
+/** `file:line` in the user's code: of the trace if there is one, else where the construct or its scope was made. */
+export function locationOf(construct: IConstruct, at?: Trace): string | undefined {
+  const own = at && userLine(at, construct);
+  if (own) return own;
+  for (let scope: IConstruct | undefined = construct; scope; scope = scope.node.scope) {
+    const origin = (scope as { [ORIGIN]?: Trace })[ORIGIN];
+    const line = origin && userLine(origin, scope);
+    if (line) return line;
+  }
+  return undefined;
+}
+
+function userLine({ stack = '' }: Trace, construct: IConstruct): string | undefined {
+  // A subclass's `super(…)` is the same line for every instance; the line with `new` tells them apart.
+  const classes = new Set<string>();
+  for (let kind = Object.getPrototypeOf(construct); kind; kind = Object.getPrototypeOf(kind)) {
+    classes.add(`new ${kind.constructor.name}`);
+  }
+  return firstUserLine(stack, classes);
+}
+
+/** The first line of a stack trace that is in neither this package, nor another, nor one of the functions named. */
+export function firstUserLine(stack: string, skipped: ReadonlySet<string> = new Set()): string | undefined {
+  for (const frame of stack.split('\n')) {
+    const [, caller = '', address, line] = /^\s+at (?:(.*?) \()?(.+?):(\d+):\d+\)?$/.exec(frame) ?? [];
+    if (!address || address.startsWith('node:') || skipped.has(caller)) continue;
+    const file = address.startsWith('file://') ? decodeURI(address.replace(/^file:\/\/(?:\/(?=\w:))?/, '')) : address;
+    const ours = file.startsWith(PACKAGE) && OUR_FRAME.test(file.slice(PACKAGE.length));
+    if (!ours && !/[\\/]node_modules[\\/]/.test(file))
+      return `${path.relative('.', file).replaceAll('\\', '/')}:${line}`;
+  }
+  return undefined;
+}

@@ -1,0 +1,90 @@
+import type { IConstruct } from 'constructs';
+import type { Severity } from '../checks/check';
+import { type Trace, locationOf, trace } from './origin';
+
+/** The ids of what constructs and the renderer find, beside those of src/checks. */
+export const OWN_CHECKS = {
+  /** These leave nothing right to write, so `suppress` does not silence them. */
+  fatal: ['props', 'pin', 'value', 'cycle', 'construct'],
+  error: ['interpolation', 'wave-conflict'],
+  warning: [
+    'autoscale-dip',
+    'argocd-path',
+    'empty-stack',
+    'foreign-image',
+    'output-folder',
+    'patched-build',
+    'stray-file',
+    'unknown-check',
+    'unpinned-build',
+  ],
+} as const;
+
+export type FatalId = (typeof OWN_CHECKS.fatal)[number];
+export type WarningId = (typeof OWN_CHECKS.warning)[number];
+
+/** Something found wrong, before it is placed in the user's code and suppressions are applied. */
+export interface Problem {
+  readonly severity: Severity;
+  readonly check: string;
+  readonly source: IConstruct;
+  readonly message: string;
+  readonly at?: Trace;
+}
+
+export interface Suppression {
+  readonly check: string;
+  readonly at: Trace;
+}
+
+export const PROBLEM = 'cdk8s-stages.problem';
+export const SUPPRESSION = 'cdk8s-stages.suppression';
+export const APP = Symbol.for('cdk8s-stages.App');
+
+/** Records a mistake in props. Constructors do not throw, so that a synth can show all mistakes at once. */
+export function problem(scope: IConstruct, message: string, check: FatalId = 'props'): void {
+  const at = trace();
+  scope.node.addMetadata(PROBLEM, { severity: 'error', check, source: scope, message, at } satisfies Problem);
+  if (!(APP in scope.node.root)) {
+    scope.node.addValidation({ validate: () => [`${message} (at ${locationOf(scope, at) ?? 'an unknown line'})`] });
+  }
+}
+
+export function warn(scope: IConstruct, check: WarningId, message: string): void {
+  scope.node.addMetadata(PROBLEM, { severity: 'warning', check, source: scope, message } satisfies Problem);
+}
+
+/**
+ * Silences a check, error or warning, for a construct and all that is in it.
+ * @param checkId The id in brackets at the end of the finding.
+ * @param reason Why the check is wrong here, for the next reader.
+ */
+export function suppress(scope: IConstruct, checkId: string, reason: string): void {
+  if (typeof reason !== 'string' || reason.trim() === '') {
+    problem(scope, `suppressing "${checkId}" needs a reason; say why the check is wrong here`);
+  } else {
+    scope.node.addMetadata(SUPPRESSION, { check: checkId, at: trace() } satisfies Suppression);
+  }
+}
+
+/** The id, or another if the scope has it already, so that the synth goes on and reports that with the rest. */
+export function freeId(scope: IConstruct, id: string): string {
+  if (!id) {
+    problem(scope, 'a construct has an empty id; give it the name that its object should have');
+    return freeId(scope, 'unnamed');
+  }
+  const taken = scope.node.tryFindChild(id);
+  if (!taken) return id;
+  // The constructs library finds `constructor` among any scope's children.
+  if (typeof taken !== 'function') {
+    const first = locationOf(taken);
+    problem(
+      scope,
+      `the id "${id}" is already taken${first ? ` at ${first}` : ''}; give one of the two another id, ` +
+        `and name: '${id}' if they are of different kinds and should share a name`,
+    );
+  }
+  let count = 2;
+  while (scope.node.tryFindChild(`${id}~${count}`)) count++;
+  return `${id}~${count}`;
+}

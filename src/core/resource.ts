@@ -1,0 +1,180 @@
+import {
+  ApiObject,
+  ApiObjectMetadataDefinition,
+  type App,
+  JsonPatch,
+  type OwnerReference,
+  ResolutionContext,
+} from 'cdk8s';
+import type { Construct } from 'constructs';
+import { isPlainMap } from '../k8s/data';
+import { isClusterScoped } from '../k8s/kinds';
+import { typeOf } from '../k8s/manifest';
+import type { Manifest, ObjectMeta } from '../k8s/types';
+import { messageOf } from '../k8s/user-error';
+import { Neighbours } from './neighbours';
+import { recordOrigin } from './origin';
+import { APP, freeId, problem } from './problems';
+import { type Resolve, copy, resolved } from './values';
+
+/** A manifest whose `metadata` may be left out. */
+export interface ResourceManifest {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata?: ObjectMeta;
+  readonly [field: string]: unknown;
+}
+
+/** @internal What a construct derives from the final objects, once all patches and transforms have run. */
+export type Finish = (manifest: Manifest, neighbours: Neighbours) => void;
+
+const RESOURCE = Symbol.for('cdk8s-stages.Resource');
+const BUILT_IN_RESOLVERS = 3;
+
+/**
+ * Any Kubernetes object, as written. It is named by its id, and gains its stack's namespace and labels, unless it
+ * gives its own.
+ */
+export class Resource<T extends Manifest = Manifest> extends ApiObject {
+  /** @internal */
+  static _is(construct: object): construct is Resource {
+    return RESOURCE in construct;
+  }
+
+  // ApiObject's own test would pass any ApiObject as any subclass of it.
+  static override [Symbol.hasInstance](candidate: unknown): candidate is Resource {
+    if (typeof candidate !== 'object' || candidate === null) return false;
+    return this === Resource ? RESOURCE in candidate : Object.prototype.isPrototypeOf.call(this.prototype, candidate);
+  }
+
+  override readonly metadata: ApiObjectMetadataDefinition;
+  readonly #written: Manifest;
+  readonly #patches: ((manifest: T) => void)[] = [];
+  readonly #jsonPatches: JsonPatch[] = [];
+  /** @internal */
+  readonly _finishes: Finish[] = [];
+  /** @internal Edits that run before all patches. Returns whether there were any. */
+  _prepare?: (manifest: Manifest) => boolean;
+
+  constructor(scope: Construct, id: string, manifest: ResourceManifest | NoInfer<T>) {
+    const { apiVersion, kind, metadata, ...body } = isPlainMap(manifest as unknown)
+      ? manifest
+      : ({} as ResourceManifest);
+    const typed = typeof apiVersion === 'string' && /^[^/]+(?:\/[^/]+)?$/.test(apiVersion) && typeof kind === 'string';
+    const type = typed ? { apiVersion, kind } : { apiVersion: 'cdk8s-stages/v1', kind: 'Unknown' };
+    const name = metadata?.name ?? (metadata?.generateName ? undefined : id);
+    super(scope, freeId(scope, id), { ...type, metadata: { name: name ?? metadata?.generateName } });
+    recordOrigin(this);
+    if (!typed) problem(this, `the manifest needs an apiVersion and a kind, as in 'apps/v1' and 'Deployment'`);
+    if (metadata && 'name' in metadata && metadata.name === undefined && !metadata.generateName) {
+      problem(this, 'metadata.name is undefined; set it, or leave it out to use the id', 'value');
+    }
+
+    const { name: _, namespace: given, labels, ...others } = metadata ?? {};
+    const namespace = isClusterScoped(typeOf(type)) ? undefined : given || this.chart.namespace;
+    const shared = this.chart.labels;
+    const own = {
+      name,
+      namespace,
+      labels: Object.keys(shared).length > 0 ? { ...shared, ...labels } : labels,
+      ...others,
+    };
+    try {
+      this.#written = copy({ ...type, metadata: own, ...body });
+    } catch (error) {
+      problem(this, messageOf(error), 'value');
+      this.#written = { ...type, metadata: { name, namespace } };
+    }
+    this.metadata = new WrittenMetadata(this, this.#written.metadata);
+  }
+
+  /** @internal */
+  get [RESOURCE](): true {
+    return true;
+  }
+
+  /** Edits the object in wire format, exactly as written. Edits run in order at each synth, before JSON patches. */
+  patch(edit: (manifest: T) => void): this {
+    this.#patches.push(edit);
+    return this;
+  }
+
+  override addJsonPatch(...operations: JsonPatch[]): void {
+    this.#jsonPatches.push(...operations);
+  }
+
+  /** The object with its patches. Waves and all else that depends on other objects come from its Stack's `toJson`. */
+  override toJson(): T {
+    const manifest = this._draft();
+    if (this._finishes.length > 0 && !(APP in this.node.root)) {
+      const others = this.chart.node.findAll().filter(ApiObject.isApiObject) as ApiObject[];
+      const neighbours = new Neighbours(others.map((other) => (Resource._is(other) ? other._draft() : other.toJson())));
+      for (const finish of this._finishes) finish(manifest, neighbours);
+    }
+    return manifest;
+  }
+
+  /** @internal */
+  _draft(): T {
+    const resolve = this.#customResolve();
+    let manifest = resolved(this.#written, resolve) as T;
+    if (this._prepare?.(manifest)) manifest = resolved(manifest, resolve) as T;
+    for (const edit of this.#patches) {
+      edit(manifest);
+      // A patch may have put in an object of its own, which the next one must not change.
+      manifest = resolved(copy(manifest), resolve) as T;
+    }
+    return this.#jsonPatches.length > 0 ? copy(JsonPatch.apply(manifest, ...this.#jsonPatches)) : manifest;
+  }
+
+  #customResolve(): Resolve | undefined {
+    const { resolvers = [] } = this.node.root as App;
+    if (resolvers.length <= BUILT_IN_RESOLVERS) return undefined;
+    return (value, path) => {
+      const context = new ResolutionContext(this, path, value);
+      for (const resolver of resolvers.slice(0, -BUILT_IN_RESOLVERS)) {
+        resolver.resolve(context);
+        if (context.replaced) return context.replacedValue;
+      }
+      return value;
+    };
+  }
+}
+
+/** cdk8s's way to edit metadata, acting on ours: its own drops empty values and fails on a key named `constructor`. */
+class WrittenMetadata extends ApiObjectMetadataDefinition {
+  readonly #written: ObjectMeta;
+
+  constructor(apiObject: ApiObject, written: ObjectMeta) {
+    super({ name: written.name, namespace: written.namespace, apiObject });
+    this.#written = written;
+  }
+
+  override addLabel(key: string, value: string): void {
+    this.add('labels', { ...this.#written.labels, [key]: value });
+  }
+
+  override getLabel(key: string): string | undefined {
+    return this.#written.labels?.[key];
+  }
+
+  override addAnnotation(key: string, value: string): void {
+    this.add('annotations', { ...this.#written.annotations, [key]: value });
+  }
+
+  override addFinalizers(...finalizers: string[]): void {
+    this.add('finalizers', [...(this.#written.finalizers ?? []), ...finalizers]);
+  }
+
+  override addOwnerReference(owner: OwnerReference): void {
+    this.add('ownerReferences', [...(this.#written.ownerReferences ?? []), owner]);
+  }
+
+  override add(key: string, value: unknown): void {
+    Object.assign(this.#written, { [key]: value });
+  }
+
+  override toJson(): ObjectMeta {
+    return copy(this.#written);
+  }
+}

@@ -1,0 +1,143 @@
+import { type ApiObject, Chart } from 'cdk8s';
+import type { Construct, IConstruct } from 'constructs';
+import type { ArgoCdOptions } from '../argocd/application';
+import { fitName, isDnsLabel } from '../k8s/names';
+import type { Application, Manifest } from '../k8s/types';
+import { UserError } from '../k8s/user-error';
+import type { App } from './app';
+import { EnvStage, vetFolderName } from './env-stage';
+import { EXISTING } from './existing';
+import { foreignName } from './foreign-names';
+import { recordOrigin } from './origin';
+import { freeId, problem } from './problems';
+import { copy } from './values';
+
+export interface StackArgoCdOptions extends ArgoCdOptions {
+  /**
+   * The Application's name.
+   * @default `<stack>-<stage>`
+   */
+  readonly name?: string;
+}
+
+export interface StackProps {
+  /**
+   * The namespace of the stack's objects.
+   * @default the stage's, or else `<stack>-<stage>`
+   */
+  readonly namespace?: string;
+  /**
+   * Labels for every object, over the stage's. They reach no selector, pod or claim template.
+   * @default the stage's
+   */
+  readonly labels?: Readonly<Record<string, string>>;
+  /**
+   * Stacks of the same stage whose newest workloads must be ready before anything of this one is applied.
+   * @default none
+   */
+  readonly dependsOn?: readonly Stack[];
+  /**
+   * How Argo CD syncs this stack.
+   * @default as the stage says
+   */
+  readonly argoCd?: StackArgoCdOptions;
+  /**
+   * Objects that something else puts in the namespace, such as `'ServiceAccount/vault'`.
+   * @default the stage's
+   */
+  readonly existing?: readonly `${string}/${string}`[];
+}
+
+const STACK = Symbol.for('cdk8s-stages.Stack');
+
+/** One folder in dist/, one Argo CD Application, and the scope of a prune. */
+export class Stack extends Chart {
+  /** The stack that a construct is in. */
+  static override of(construct: IConstruct): Stack {
+    const stack = Stack._find(construct);
+    if (!stack) throw new UserError(`${construct.node.path || 'the app'} is in no Stack; put it in one`);
+    return stack;
+  }
+
+  /** @internal */
+  static _find(construct: IConstruct | undefined): Stack | undefined {
+    return !construct || Stack._is(construct) ? construct : Stack._find(construct.node.scope);
+  }
+
+  /** @internal */
+  static _is(construct: object): construct is Stack {
+    return STACK in construct;
+  }
+
+  // Chart's own test would pass any Chart as any subclass of it.
+  static override [Symbol.hasInstance](candidate: unknown): candidate is Stack {
+    if (typeof candidate !== 'object' || candidate === null) return false;
+    return this === Stack ? STACK in candidate : Object.prototype.isPrototypeOf.call(this.prototype, candidate);
+  }
+
+  /** The stack's id. */
+  readonly name: string;
+  readonly stage: EnvStage;
+  declare readonly namespace: string;
+  /** @internal */
+  readonly _argoCd: StackArgoCdOptions;
+  /** @internal */
+  readonly _applicationPatches: ((application: Application) => void)[] = [];
+
+  constructor(scope: Construct, id: string, props: StackProps = {}) {
+    const stage = EnvStage._find(scope);
+    if (!stage || Stack._find(scope)) {
+      throw new UserError(`the stack ${id} must be in an EnvStage and in no other stack: new Stack(stage, '${id}')`);
+    }
+    const given = props.namespace ?? stage._props.namespace;
+    const labels = { ...stage._props.labels, ...props.labels };
+    super(scope, freeId(scope, id), { namespace: given ?? fitName(`${id}-${stage.name}`), labels });
+    recordOrigin(this);
+    this.name = id;
+    this.stage = stage;
+    this._argoCd = { ...stage._props.argoCd, ...copy(props.argoCd) };
+
+    vetFolderName(this, 'stack', id);
+    if (given !== undefined && !isDnsLabel(given)) {
+      problem(this, `the namespace "${given}" must be up to 63 lower-case letters, digits and dashes`);
+    }
+    for (const object of [...(stage._props.existing ?? []), ...(props.existing ?? [])]) {
+      if (/^[A-Z]\w*\/.+$/.test(object)) this.node.addMetadata(EXISTING, object);
+      else problem(this, `existing has "${object}"; write the kind and the name, like 'Secret/regcred'`);
+    }
+    dependOn(this, props.dependsOn);
+  }
+
+  /** @internal */
+  get [STACK](): true {
+    return true;
+  }
+
+  /** Edits the stack's Application in wire format. */
+  patchApplication(edit: (application: Application) => void): this {
+    this._applicationPatches.push(edit);
+    return this;
+  }
+
+  /** Names a cdk8s object that has no name by its id, so that moving it in the stack does not rename it. */
+  override generateObjectName(apiObject: ApiObject): string {
+    recordOrigin(apiObject);
+    return foreignName(apiObject, this);
+  }
+
+  /** The stack's final objects. It throws on a mistake in props; `App.render` runs the checks too. */
+  override toJson(): Manifest[] {
+    return (this.node.root as App)._manifestsOf(this);
+  }
+}
+
+export function dependOn(construct: IConstruct, dependencies: readonly unknown[] | null | undefined): void {
+  for (const dependency of dependencies ?? []) {
+    if (typeof dependency === 'object' && dependency && Symbol.for('@aws-cdk/core.DependableTrait') in dependency) {
+      construct.node.addDependency(dependency);
+    } else {
+      const what = typeof dependency === 'string' ? `"${dependency}"` : String(dependency);
+      problem(construct, `dependsOn holds ${what}; give it the construct itself, made before this one`);
+    }
+  }
+}

@@ -1,0 +1,81 @@
+import { ApiObject } from 'cdk8s';
+import type { IConstruct } from 'constructs';
+import { messageOf } from '../k8s/user-error';
+import { EnvStage } from './env-stage';
+import { EXISTING } from './existing';
+import { PROBLEM, type Problem, SUPPRESSION, type Suppression } from './problems';
+import { Stack } from './stack';
+
+export interface StackTree {
+  readonly stack: Stack;
+  /** In the order of a walk, so that each construct's objects are one run of them. */
+  readonly objects: ApiObject[];
+  readonly existing: Set<string>;
+}
+
+export interface StageTree {
+  readonly stage: EnvStage;
+  readonly stacks: StackTree[];
+}
+
+/** Where a construct's objects are among those of its stack. */
+export interface Span {
+  readonly tree: StackTree;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** All that rendering needs of the constructs. */
+export interface Tree {
+  readonly stages: StageTree[];
+  readonly spans: Map<IConstruct, Span>;
+  /** The constructs that depend on others. */
+  readonly dependents: Map<IConstruct, IConstruct[]>;
+  readonly suppressions: { readonly source: IConstruct; readonly suppression: Suppression }[];
+  readonly problems: Problem[];
+}
+
+/** Visits each construct under the root once. */
+export function walk(root: IConstruct): Tree {
+  const all: Tree = { stages: [], spans: new Map(), dependents: new Map(), suppressions: [], problems: [] };
+  const fail = (source: IConstruct, message: string): void =>
+    void all.problems.push({ severity: 'error', check: 'construct', source, message });
+  const named = new Set<string>();
+  const claim = (source: IConstruct, path: string): void => {
+    if (named.has(path) && !source.node.id.includes('~')) fail(source, `${path} is defined twice; rename one of them`);
+    named.add(path);
+  };
+
+  const visit = (construct: IConstruct, stage?: StageTree, tree?: StackTree): void => {
+    const { node } = construct;
+    if (!stage && EnvStage._is(construct)) {
+      all.stages.push((stage = { stage: construct, stacks: [] }));
+      claim(construct, construct.name);
+    } else if (stage && !tree && Stack._is(construct)) {
+      stage.stacks.push((tree = { stack: construct, objects: [], existing: new Set() }));
+      claim(construct, `${stage.stage.name}/${construct.name}`);
+    }
+
+    const start = tree?.objects.length ?? 0;
+    if (ApiObject.isApiObject(construct)) {
+      if (tree) tree.objects.push(construct as ApiObject);
+      else fail(construct, 'this object is in no Stack, so it has no place in dist/; move it, or its Chart, into one');
+    }
+    for (const { type, data } of node.metadata) {
+      if (type === PROBLEM) all.problems.push(data);
+      else if (type === EXISTING) tree?.existing.add(data);
+      else if (type === SUPPRESSION) all.suppressions.push({ source: construct, suppression: data });
+    }
+    try {
+      for (const message of node.validate()) fail(construct, message);
+      const { dependencies } = node;
+      if (dependencies.length > 0) all.dependents.set(construct, dependencies);
+    } catch (error) {
+      fail(construct, messageOf(error));
+    }
+    for (const child of node.children) visit(child, stage, tree);
+    if (tree) all.spans.set(construct, { tree, start, end: tree.objects.length });
+  };
+  visit(root);
+  return all;
+}

@@ -1,0 +1,90 @@
+import type { IConstruct } from 'constructs';
+import { BUILT_IN_CHECKS, runChecks } from '../checks/run';
+import { titleOf } from '../k8s/manifest';
+import type { Manifest } from '../k8s/types';
+import { messageOf } from '../k8s/user-error';
+import type { App } from './app';
+import type { EnvStage } from './env-stage';
+import { vetSuppression } from './findings';
+import { locationOf } from './origin';
+import { OWN_CHECKS, type Problem } from './problems';
+import type { Rendered } from './render';
+import type { Stack } from './stack';
+import { copy } from './values';
+
+export interface CheckContext {
+  readonly stage: EnvStage;
+  readonly stack: Stack;
+  /** The stack's final objects. They are copies: to change objects, use `transforms`. */
+  readonly manifests: readonly Manifest[];
+  /** Says what is wrong with one of `manifests`, and the fix. */
+  report(manifest: Manifest, message: string): void;
+}
+
+/** A rule of your own, run once for each stack. */
+export interface Check {
+  /** What findings show and `suppress` takes. */
+  readonly id: string;
+  readonly severity: 'error' | 'warning';
+  run(context: CheckContext): void;
+}
+
+/** Runs our checks and the user's on the final objects. */
+export function verify(app: App, rendered: Rendered): Problem[] {
+  const { stages, sources, suppressions } = rendered;
+  const custom = app._props.checks ?? [];
+  const placeOf = (manifest: Manifest): string => {
+    const source = sources.get(manifest) ?? app;
+    const location = locationOf(source);
+    return `${source.node.path}${location ? ` (${location})` : ''}`;
+  };
+  const known = new Set([
+    ...[...BUILT_IN_CHECKS, ...custom].map(({ id }) => id),
+    ...OWN_CHECKS.error,
+    ...OWN_CHECKS.warning,
+  ]);
+
+  // An object that could not be rendered is missing, and what the checks said of the gap would mislead.
+  const hasGaps = rendered.problems.some(({ check }) => check === 'value' || check === 'construct');
+  return [
+    ...runChecks(stages, placeOf)
+      .filter(({ check }) => !hasGaps || check.severity === 'error')
+      .map(({ check, manifest, message, broke }): Problem => ({
+        severity: broke ? 'warning' : check.severity,
+        check: check.id,
+        source: (manifest && sources.get(manifest)) ?? app,
+        message: manifest ? `${titleOf(manifest)}: ${message}` : message,
+      })),
+    ...custom.flatMap((check) => runCustom(check, rendered)),
+    ...suppressions.flatMap(({ source, suppression }) => vetSuppression(source, suppression, known)),
+  ];
+}
+
+function runCustom(check: Check, { stages, sources }: Rendered): Problem[] {
+  const problems: Problem[] = [];
+  for (const { construct: stage, stacks } of stages) {
+    for (const { construct: stack, manifests } of stacks) {
+      const copies = new Map<Manifest, IConstruct>(
+        manifests.map((manifest) => [copy(manifest), sources.get(manifest)!]),
+      );
+      const report = (manifest: Manifest, text: string): void => {
+        const source = copies.get(manifest);
+        const message = source ? `${titleOf(manifest)}: ${text}` : text;
+        problems.push({ severity: check.severity, check: check.id, source: source ?? stack, message });
+      };
+      try {
+        check.run({ stage, stack, manifests: [...copies.keys()], report });
+      } catch (error) {
+        const message = `the check "${check.id}" threw: ${messageOf(error)}`;
+        problems.push({
+          severity: 'error',
+          check: 'construct',
+          source: stack,
+          message,
+          at: error as Error | undefined,
+        });
+      }
+    }
+  }
+  return problems;
+}

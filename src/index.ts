@@ -1,0 +1,32 @@
+export type * as k8s from './k8s/types';
+
+export type { ArgoCdOptions, ArgoCdRepository } from './argocd/application';
+export type { Cluster, Platform } from './assembly/assembly';
+export type { HookImages } from './hooks/settings';
+
+export { App, type AppProps, type RenderResult, type RenderedObject } from './core/app';
+export type { ContainerProps, Env, Mount, Probe, VolumeSource } from './core/container-props';
+export type { Transform } from './core/draft';
+export { EnvStage, type EnvStageProps } from './core/env-stage';
+export { type KeyRef, type ObjectRef, existingConfig, existingSecret } from './core/existing';
+export type { Finding } from './core/findings';
+export { suppress } from './core/problems';
+export { Resource } from './core/resource';
+export { Stack, type StackProps } from './core/stack';
+export type { Check, CheckContext } from './core/verify';
+export { withDefaults } from './core/with-defaults';
+export type { DisruptionBudget, Spread, WorkloadDefaults, WorkloadProps } from './core/workload-props';
+
+export { Claim, type ClaimProps } from './constructs/claim';
+export { Config, type ConfigProps } from './constructs/config';
+export { CronTask, type CronTaskProps } from './constructs/cron-task';
+export type { Expose } from './constructs/expose';
+export { NodeAgent, type NodeAgentProps } from './constructs/node-agent';
+export { Project, type ProjectProps } from './constructs/project';
+export type { Autoscale } from './constructs/replicated';
+export type { ServiceOptions } from './constructs/service';
+export { StatefulApp, type StatefulAppProps, type Storage } from './constructs/stateful-app';
+export { Task, type TaskProps } from './constructs/task';
+export { WebApp, type WebAppProps } from './constructs/web-app';
+export { Worker, type WorkerProps } from './constructs/worker';
+export type { PodTemplate, Workload } from './constructs/workload';

@@ -1,0 +1,31 @@
+import { App, EnvStage } from './index';
+import { DemoWeb } from './stacks/demo-web';
+import { Shop } from './stacks/shop';
+import { Site } from './stacks/site';
+
+const app = new App({ argoCd: { repoUrl: 'https://git.example.com/infra/gitops-demo.git' } });
+
+const dev = new EnvStage(app, 'dev');
+new DemoWeb(dev, { host: 'demo-web-dev.example.com', replicas: 1 });
+new Shop(dev, {
+  host: 'shop-dev.example.com',
+  logLevel: 'debug',
+  diskSize: '1Gi',
+  workers: 1,
+  quota: { cpu: 2, memory: '4Gi' },
+});
+
+const prod = new EnvStage(app, 'prod', { production: true });
+new DemoWeb(prod, { host: 'demo-web.example.com', replicas: 2, spread: 'require-nodes' });
+new Shop(prod, {
+  host: 'shop.example.com',
+  logLevel: 'info',
+  diskSize: '50Gi',
+  workers: 3,
+  quota: { cpu: 8, memory: '16Gi' },
+  autoscale: { min: 2, max: 8, cpuPercent: 70 },
+});
+
+new Site(new EnvStage(app, 'ocp', { platform: 'openshift' }));
+
+app.synth();

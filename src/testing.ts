@@ -1,0 +1,25 @@
+import { TASK_NAME, annotationOf } from './assembly/annotations';
+import { App } from './core/app';
+import { EnvStage, type EnvStageProps } from './core/env-stage';
+import { Stack } from './core/stack';
+import { titleOf } from './k8s/manifest';
+import type { Manifest } from './k8s/types';
+import { UserError } from './k8s/user-error';
+
+/** An empty stack `test`, in a stage `test` of an App of its own. */
+export function testStack(stageProps: EnvStageProps = {}): Stack {
+  return new Stack(new EnvStage(new App(), 'test', stageProps), 'test');
+}
+
+/** One final object of a stack. The Job of an on-change Task is found by the Task's name too. */
+export function manifestOf(stack: Stack, kind: string, name: string): Manifest {
+  const manifests = stack.toJson();
+  const found = manifests.filter(
+    (manifest) => manifest.kind === kind && [manifest.metadata.name, annotationOf(manifest, TASK_NAME)].includes(name),
+  );
+  if (found.length === 1) return found[0]!;
+  const cause = found.length > 1 ? `${found.length} of them; pick one from its toJson()` : '';
+  throw new UserError(
+    `${kind} ${name}: ${stack.node.path} has ${cause || `no such object, but ${manifests.map(titleOf).join(', ') || 'none'}`}`,
+  );
+}
