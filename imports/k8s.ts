@@ -143,26 +143,26 @@ export interface ConfigMap {
 }
 
 export interface ConfigMapEnvSource {
-  name?: string;
+  name: string;
   optional?: boolean;
 }
 
 export interface ConfigMapKeySelector {
   key: string;
-  name?: string;
+  name: string;
   optional?: boolean;
 }
 
 export interface ConfigMapProjection {
   items?: KeyToPath[];
-  name?: string;
+  name: string;
   optional?: boolean;
 }
 
 export interface ConfigMapVolumeSource {
   defaultMode?: number;
   items?: KeyToPath[];
-  name?: string;
+  name: string;
   optional?: boolean;
 }
 
@@ -332,7 +332,7 @@ export interface EnvVarSource {
 }
 
 export interface EphemeralVolumeSource {
-  volumeClaimTemplate?: PersistentVolumeClaimTemplate;
+  volumeClaimTemplate: PersistentVolumeClaimTemplate;
 }
 
 export interface ExecAction {
@@ -910,7 +910,7 @@ export interface PodDNSConfig {
 }
 
 export interface PodDNSConfigOption {
-  name?: string;
+  name: string;
   value?: string;
 }
 
@@ -1244,19 +1244,19 @@ export interface Secret {
 }
 
 export interface SecretEnvSource {
-  name?: string;
+  name: string;
   optional?: boolean;
 }
 
 export interface SecretKeySelector {
   key: string;
-  name?: string;
+  name: string;
   optional?: boolean;
 }
 
 export interface SecretProjection {
   items?: KeyToPath[];
-  name?: string;
+  name: string;
   optional?: boolean;
 }
 
@@ -1269,7 +1269,7 @@ export interface SecretVolumeSource {
   defaultMode?: number;
   items?: KeyToPath[];
   optional?: boolean;
-  secretName?: string;
+  secretName: string;
 }
 
 export interface SecurityContext {

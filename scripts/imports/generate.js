@@ -61,6 +61,12 @@ function addOpenShift(model, folder) {
   }
 }
 
+/** The zones (`Z name …`) and their other names (`L zone name`) in this machine's copy of the IANA database. */
+function timeZones() {
+  const lines = fs.readFileSync('/usr/share/zoneinfo/tzdata.zi', 'utf8').split('\n');
+  return lines.flatMap((line) => /^(?:Z|L \S+) (\S+)/.exec(line)?.[1] ?? []).sort();
+}
+
 function generate(folder) {
   const openApi = kubernetesOpenApi();
   const model = new Model();
@@ -75,6 +81,7 @@ function generate(folder) {
     fs.writeFileSync(path.join(root, 'imports', `${source}.ts`), printTypes(model, source, title));
   }
   fs.writeFileSync(path.join(root, 'imports/schema.json'), printSchema(model, release));
+  fs.writeFileSync(path.join(root, 'imports/time-zones.json'), `${JSON.stringify(timeZones())}\n`);
 }
 
 const folder = path.resolve(process.argv[2] ?? path.join(root, '../shared/schemas'));

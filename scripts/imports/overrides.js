@@ -1,6 +1,7 @@
 // What the published schemas leave out or get wrong, and which of their kinds get TypeScript types.
 
 const kinds = (apiVersion, names) => names.split(' ').map((kind) => `${apiVersion} ${kind}`);
+const named = (struct) => `${struct}.name`;
 const oneOf = (...values) => values.map((value) => `'${value}'`).join('|');
 
 /** The kinds that people write. The checks know every other kind that the API server has, too. */
@@ -88,10 +89,27 @@ const OPTIONAL = [
   'TagReferencePolicy.type',
 ];
 
+/** Worth writing, so the types ask for them, but the server does without them and so do the checks. */
+const UNENFORCED = [
+  'LimitRangeSpec.limits',
+  'PodFailurePolicy.rules',
+  'PodFailurePolicyOnPodConditionsPattern.status',
+  'PreferredSchedulingTerm.preference',
+  'SleepAction.seconds',
+  'Sysctl.value',
+];
+
 /** Marked as optional, although the server refuses an object without them. */
 const REQUIRED = [
   ...'CronJob DaemonSet Deployment HorizontalPodAutoscaler Ingress Job JobTemplateSpec'.split(' '),
   ...'PersistentVolume PersistentVolumeClaim Pod PodTemplateSpec Service StatefulSet'.split(' '),
-].map((name) => `${name}.spec`);
+]
+  .map((name) => `${name}.spec`)
+  .concat(
+    ...['ConfigMapKeySelector', 'ConfigMapEnvSource', 'ConfigMapProjection', 'ConfigMapVolumeSource'].map(named),
+    ...['SecretKeySelector', 'SecretEnvSource', 'SecretProjection', 'PodDNSConfigOption'].map(named),
+    'SecretVolumeSource.secretName',
+    'EphemeralVolumeSource.volumeClaimTemplate',
+  );
 
-module.exports = { FIELD_TYPES, INLINE_NAMES, OPTIONAL, REQUIRED, TYPED_KINDS, UNTYPED_FIELDS };
+module.exports = { FIELD_TYPES, INLINE_NAMES, OPTIONAL, REQUIRED, TYPED_KINDS, UNENFORCED, UNTYPED_FIELDS };

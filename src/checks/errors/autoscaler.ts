@@ -1,0 +1,53 @@
+import { parseQuantity } from '../../k8s/quantity';
+import type { HorizontalPodAutoscalerSpec, MetricSpec, MetricTarget, Quantity } from '../../k8s/types';
+import { atLeast, between, dnsLabel, pathSegment } from './walk/formats';
+import { type Place, type Problem, type RuleCheck, on, show } from './walk/rule';
+
+/** The source of each type of metric, and the fields of its target of which it needs one. */
+const SOURCES = {
+  ContainerResource: ['containerResource', 'averageUtilization', 'averageValue'],
+  External: ['external', 'value', 'averageValue'],
+  Object: ['object', 'value', 'averageValue'],
+  Pods: ['pods', 'averageValue'],
+  Resource: ['resource', 'averageUtilization', 'averageValue'],
+} as const;
+
+function metric(spec: MetricSpec, at: Place): void {
+  const [source, ...amounts] = SOURCES[spec.type];
+  const target: MetricTarget | undefined = spec[source]?.target;
+  if (!target) return at.report(`is required for the type ${show(spec.type)}; add it`, source);
+  for (const [other] of Object.values(SOURCES)) {
+    at.report(other !== source && spec[other] && `does not go with the type ${show(spec.type)}; remove it`, other);
+  }
+  const set = amounts.filter((amount) => target[amount] != null);
+  if (set.length === 0) at.report(`needs ${amounts.join(' or ')}`, source, 'target');
+  else if (set.length > 1 && source !== 'object') at.report(`has ${set.join(' and ')}; keep one`, source, 'target');
+}
+
+function replicas({ minReplicas, maxReplicas, metrics }: HorizontalPodAutoscalerSpec, at: Place): void {
+  // Behind a feature gate, a metric from outside the pods can scale to zero.
+  const mayBeZero = at.minor > 34 && metrics?.some(({ type }) => type === 'Object' || type === 'External');
+  const min = minReplicas ?? 1;
+  at.report(atLeast(mayBeZero ? 0 : 1)(min), 'minReplicas');
+  at.report(atLeast(Math.max(min, 1))(maxReplicas), 'maxReplicas');
+}
+
+const positive = (amount: Quantity): Problem => parseQuantity(amount)! <= 0 && `is ${show(amount)}; write more than 0`;
+
+/** An autoscaler whose bounds, metrics or behaviour are not well formed. */
+export const autoscaler: RuleCheck = {
+  id: 'autoscaler',
+  rules: {
+    ...on(['HorizontalPodAutoscalerSpec', 'AutoscalingV1HorizontalPodAutoscalerSpec'], replicas),
+    MetricSpec: metric,
+    ...on(['MetricTarget.value', 'MetricTarget.averageValue'], positive),
+    ...on(['MetricTarget.averageUtilization', 'HPAScalingPolicy.value'], atLeast(1)),
+    'AutoscalingV1HorizontalPodAutoscalerSpec.targetCPUUtilizationPercentage': atLeast(1),
+    'MetricIdentifier.name': pathSegment,
+    'ContainerResourceMetricSource.container': dnsLabel,
+    'HPAScalingPolicy.periodSeconds': between(1, 1800),
+    'HPAScalingRules.stabilizationWindowSeconds': between(0, 3600),
+    'HPAScalingRules.policies': (policies: unknown[]) =>
+      policies.length === 0 && 'is empty; add a policy, or remove it',
+  },
+};

@@ -1,0 +1,58 @@
+import type { ConfigMap, Secret } from '../../k8s/types';
+import { configKey } from './walk/formats';
+import { type Place, type RuleCheck, on } from './walk/rule';
+
+const KEYS_OF_TYPE = new Map([
+  ['kubernetes.io/dockercfg', ['.dockercfg']],
+  ['kubernetes.io/dockerconfigjson', ['.dockerconfigjson']],
+  ['kubernetes.io/ssh-auth', ['ssh-privatekey']],
+  ['kubernetes.io/tls', ['tls.crt', 'tls.key']],
+]);
+
+function keys(map: object, at: Place): void {
+  for (const key in map) {
+    const problem = configKey(key);
+    at.report(problem && `has a bad key: ${problem}`, key);
+  }
+}
+
+function isJsonMap(text: string): boolean {
+  try {
+    const value: unknown = JSON.parse(text);
+    return typeof value === 'object' && !Array.isArray(value);
+  } catch {
+    return false;
+  }
+}
+
+function secretFitsType({ type = '', metadata, data, stringData }: Secret, at: Place): void {
+  const has = (key: string): boolean => data?.[key] !== undefined || stringData?.[key] !== undefined;
+  const needs = (what: string): void => at.report(`${type} needs ${what}; add it`, 'type');
+  for (const key of KEYS_OF_TYPE.get(type) ?? []) {
+    if (!has(key)) needs(`the key ${key}`);
+    else if (
+      key.startsWith('.docker') &&
+      !isJsonMap(stringData?.[key] ?? Buffer.from(data?.[key] ?? '', 'base64').toString())
+    ) {
+      at.report(`${type} needs a JSON object under ${key}; correct it`, 'type');
+    }
+  }
+  if (type === 'kubernetes.io/basic-auth' && !has('username') && !has('password')) needs('a username or a password');
+  const account = 'kubernetes.io/service-account.name';
+  if (type === 'kubernetes.io/service-account-token' && !metadata?.annotations?.[account]) {
+    needs(`the annotation ${account}`);
+  }
+}
+
+/** The keys of a ConfigMap or Secret. */
+export const configData: RuleCheck = {
+  id: 'config-data',
+  rules: {
+    ...on(['ConfigMap.data', 'ConfigMap.binaryData', 'Secret.data', 'Secret.stringData'], keys),
+    ConfigMap: ({ data, binaryData }: ConfigMap, at) => {
+      for (const key in binaryData)
+        at.report(data && Object.hasOwn(data, key) && 'is in data too; keep one', 'binaryData', key);
+    },
+    Secret: secretFitsType,
+  },
+};

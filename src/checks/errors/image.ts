@@ -1,0 +1,23 @@
+import { IMAGE_TRIGGERS } from '../../assembly/annotations';
+import { parseImage } from '../../k8s/image';
+import type { Container } from '../../k8s/types';
+import { type Problem, type RuleCheck, show } from './walk/rule';
+
+export function imageProblem(text: string): Problem {
+  if (parseImage(text)) return undefined;
+  const tidied = text.trim().replace(/^\w+:\/\//, '');
+  const meant = [tidied, tidied.replace(/^.*\/[^:@]*|^[^:@]*/, (name) => name.toLowerCase())].find(parseImage);
+  const fix = meant ? show(meant) : 'one like registry.example.com/team/app:1.2, or with @sha256: and 64 hex digits';
+  return `${show(text)} is no image reference; write ${fix}`;
+}
+
+/** A container's image that is missing, or that no runtime could pull. */
+export const image: RuleCheck = {
+  id: 'image',
+  rules: {
+    // A space is the usual stand-in for an image that a trigger will fill in.
+    'Container.image': (text: string, { manifest }) =>
+      !(text === ' ' && manifest.metadata.annotations?.[IMAGE_TRIGGERS]) && imageProblem(text),
+    Container: (container: Container, at) => at.report(!container.image && 'is required; add it', 'image'),
+  },
+};

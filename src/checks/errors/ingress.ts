@@ -1,0 +1,33 @@
+import type { HTTPIngressPath, Ingress, IngressServiceBackend } from '../../k8s/types';
+import { absolutePath } from './walk/formats';
+import { type Place, type Problem, type RuleCheck, exactlyOne, show } from './walk/rule';
+
+const CLASS_ANNOTATION = 'kubernetes.io/ingress.class';
+
+function pathProblem({ path, pathType }: HTTPIngressPath): Problem {
+  if (pathType === 'ImplementationSpecific') return path && absolutePath(path);
+  if (!path) return `is required with the pathType ${show(pathType)}; write "/" for all`;
+  const [odd] = /\/\/|\/\.\.?(?:\/|$)|%2[fF]/.exec(path) ?? [];
+  return absolutePath(path) || (odd && `${show(path)} has ${show(odd)}; remove it`);
+}
+
+function wholeIngress({ metadata, spec }: Ingress, at: Place): void {
+  at.report(!spec.defaultBackend && !spec.rules?.length && 'needs rules or a defaultBackend', 'spec');
+  const annotated = metadata?.annotations?.[CLASS_ANNOTATION];
+  if (annotated != null && spec.ingressClassName && annotated !== spec.ingressClassName) {
+    at.report(`differs from the annotation ${CLASS_ANNOTATION}; remove that`, 'spec', 'ingressClassName');
+  }
+}
+
+/** An Ingress whose paths or backends are not well formed. */
+export const ingress: RuleCheck = {
+  id: 'ingress',
+  rules: {
+    Ingress: wholeIngress,
+    'HTTPIngressRuleValue.paths': (paths: unknown[]) => paths.length === 0 && 'is empty; add a path',
+    HTTPIngressPath: (path: HTTPIngressPath, at) => at.report(pathProblem(path), 'path'),
+    IngressBackend: exactlyOne('service', 'resource'),
+    IngressServiceBackend: ({ port }: IngressServiceBackend, at) =>
+      at.report(Boolean(port?.name) === Boolean(port?.number) && 'needs either a name or a number', 'port'),
+  },
+};

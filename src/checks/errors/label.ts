@@ -1,0 +1,40 @@
+import type { LabelSelectorRequirement, ObjectMeta } from '../../k8s/types';
+import { labelValue, qualifiedName } from './walk/formats';
+import { type Place, type Problem, type Rule, type RuleCheck, each, on } from './walk/rule';
+
+type Labels = Record<string, string | null>;
+
+const labels: Rule<Labels> = (map, at) => {
+  for (const key in map) at.report(keyProblem(key) || labelValue(map[key] ?? ''), key);
+};
+
+function keyProblem(key: string): Problem {
+  const problem = qualifiedName(key);
+  return problem && `has a bad key: ${problem}`;
+}
+
+/** The server stores the metadata of a CronJob's Jobs unread, and refuses the Jobs later. */
+function annotations(map: NonNullable<ObjectMeta['annotations']>, at: Place): void {
+  for (const key in map) at.report(keyProblem(key.toLowerCase()), key);
+}
+
+/** What is wrong with the `values` that go with a selector's `operator`. */
+export function operandProblem({ operator, values }: { operator: string; values?: string[] }): Problem {
+  const count = values?.length ?? 0;
+  if (operator === 'In' || operator === 'NotIn') return count === 0 && `needs a value for ${operator}; add one`;
+  if (operator === 'Gt' || operator === 'Lt') return count !== 1 && `needs exactly one value for ${operator}`;
+  return count > 0 && `has no meaning with ${operator}; remove it`;
+}
+
+/** A label, an annotation's key or a label selector that is not well formed. */
+export const label: RuleCheck = {
+  id: 'label',
+  rules: {
+    ...on(['ObjectMeta.labels', 'LabelSelector.matchLabels', 'ServiceSpec.selector', 'PodSpec.nodeSelector'], labels),
+    'ObjectMeta.annotations': annotations,
+    'LabelSelectorRequirement.key': qualifiedName,
+    'LabelSelectorRequirement.values': each(labelValue),
+    LabelSelectorRequirement: (requirement: LabelSelectorRequirement, at) =>
+      at.report(operandProblem(requirement), 'values'),
+  },
+};

@@ -1,0 +1,23 @@
+import { type Problem, type RuleCheck, on } from './walk/rule';
+
+function mode(value: number): Problem {
+  if (value >= 0 && value <= 0o777) return undefined;
+  if (!/^[0-7]{3}$/.test(String(value))) return `is ${value}; write a mode from 0 to 0o777, such as 0o644`;
+  return `is ${value} in decimal, which is over 511 (0o777); write 0o${value}, or 0${value} in YAML`;
+}
+
+/** A file mode that was written in decimal. */
+export const modeRange: RuleCheck = {
+  id: 'mode-range',
+  rules: on(
+    [
+      'ConfigMapVolumeSource.defaultMode',
+      'SecretVolumeSource.defaultMode',
+      'DownwardAPIVolumeSource.defaultMode',
+      'ProjectedVolumeSource.defaultMode',
+      'KeyToPath.mode',
+      'DownwardAPIVolumeFile.mode',
+    ],
+    mode,
+  ),
+};

@@ -1,0 +1,42 @@
+import { BlockList, isIP } from 'node:net';
+import type { IPBlock, NetworkPolicyPeer, NetworkPolicyPort } from '../../k8s/types';
+import { cidr } from './walk/formats';
+import { type Place, type Problem, type RuleCheck, each, show } from './walk/rule';
+
+function peer({ ipBlock, podSelector, namespaceSelector }: NetworkPolicyPeer): Problem {
+  const hasSelector = Boolean(podSelector ?? namespaceSelector);
+  if (ipBlock) return hasSelector && 'has an ipBlock beside a selector; make it two peers';
+  return !hasSelector && 'needs a podSelector, a namespaceSelector or an ipBlock';
+}
+
+function portRange({ port, endPort }: NetworkPolicyPort, at: Place): void {
+  if (endPort == null) return;
+  if (typeof port !== 'number') at.report('needs a port given by number; add one', 'endPort');
+  else at.report(endPort < port && `is ${endPort}; write ${port} or more`, 'endPort');
+}
+
+function exceptionsLieWithin(block: IPBlock, at: Place): void {
+  const [network = '', bits] = block.cidr.split('/');
+  if (cidr(block.cidr) || !isIP(network)) return;
+  const family = isIP(network) === 4 ? 'ipv4' : 'ipv6';
+  const within = new BlockList();
+  within.addSubnet(network, Number(bits), family);
+  block.except?.forEach((range, index) => {
+    const [address = '', ownBits] = range.split('/');
+    if (!isIP(address) || (Number(ownBits) > Number(bits) && within.check(address, family))) return;
+    at.report(`${show(range)} is not a part of ${show(block.cidr)}; narrow or remove it`, 'except', index);
+  });
+}
+
+/** A NetworkPolicy whose peers or ports are not well formed. */
+export const networkPolicy: RuleCheck = {
+  id: 'network-policy',
+  rules: {
+    NetworkPolicyPeer: peer,
+    NetworkPolicyPort: portRange,
+    'IPBlock.cidr': cidr,
+    'IPBlock.except': each(cidr),
+    IPBlock: exceptionsLieWithin,
+    'NetworkPolicySpec.policyTypes': (types: string[]) => types.length > 2 && 'has a type twice; keep one',
+  },
+};

@@ -1,0 +1,67 @@
+import { nearest } from '../../k8s/names';
+import type { Container, ContainerPort, PodSpec } from '../../k8s/types';
+import { between, tooLong } from './walk/formats';
+import { type Place, type Problem, type RuleCheck, on, show, unique } from './walk/rule';
+
+const portNumber = between(1, 65535);
+const optionalNumber = (port: number): Problem => port !== 0 && portNumber(port);
+
+function portName(name: string): Problem {
+  if (/^\d+$/.test(name)) return `is the string ${show(name)}, which is read as a name; give the name a letter`;
+  if (/^[a-z0-9]+(?:-[a-z0-9]+)*$/.test(name) && /[a-z]/.test(name)) return tooLong(name, 15);
+  return `${show(name)} is no port name; use up to 15 of a-z, 0-9 and single dashes, with at least one letter`;
+}
+
+function numberOrName(port: string | number): Problem {
+  if (typeof port === 'number') return portNumber(port);
+  if (!/^\d+$/.test(port)) return portName(port);
+  return `is the string ${show(port)}, which is read as a port's name; write ${Number(port)}, without quotes`;
+}
+
+/** The kubelet looks a probe's port name up in its container alone, and never runs a probe that it cannot resolve. */
+function probedPortsExist(container: Container, at: Place): void {
+  for (const probe of ['startupProbe', 'readinessProbe', 'livenessProbe'] as const) {
+    const handler = container[probe]?.httpGet ? 'httpGet' : 'tcpSocket';
+    const port = container[probe]?.[handler]?.port;
+    if (typeof port !== 'string' || container.ports?.some(({ name }) => name === port)) continue;
+    const names = (container.ports ?? []).flatMap(({ name }) => name || []);
+    if (names.some(portName)) continue;
+    const meant = nearest(port, names);
+    const fix = meant ? `did you mean ${show(meant)}?` : 'name one of its ports so, or write the number';
+    at.report(`${show(port)} is not a port of the container; ${fix}`, probe, handler, 'port');
+  }
+}
+
+function hostPorts({ containers, hostNetwork }: PodSpec, at: Place): void {
+  let taken: Set<string> | undefined;
+  containers.forEach(({ ports }, container) => {
+    ports?.forEach(({ containerPort, hostPort, hostIP, protocol }: ContainerPort, index) => {
+      const onHost = hostPort || (hostNetwork && containerPort);
+      if (!onHost) return;
+      const key = `${protocol || 'TCP'}/${hostIP ?? ''}/${onHost}`;
+      const problem =
+        (hostNetwork &&
+          onHost !== containerPort &&
+          `must equal containerPort with hostNetwork; write ${containerPort}`) ||
+        (taken?.has(key) && `${onHost} is taken by another port of the pod; change one`);
+      at.report(problem, 'containers', container, 'ports', index, 'hostPort');
+      (taken ??= new Set()).add(key);
+    });
+  });
+}
+
+/** A port's number or name that is not valid, or not there. */
+export const port: RuleCheck = {
+  id: 'port',
+  rules: {
+    ...on(['ContainerPort.containerPort', 'ServicePort.port', 'GRPCAction.port', 'EndpointPort.port'], portNumber),
+    ...on(['ContainerPort.hostPort', 'ServicePort.nodePort', 'ServiceBackendPort.number'], optionalNumber),
+    ...on(['ContainerPort.name', 'ServiceBackendPort.name'], portName),
+    ...on(['HTTPGetAction.port', 'TCPSocketAction.port', 'NetworkPolicyPort.port'], numberOrName),
+    'NetworkPolicyPort.endPort': portNumber,
+    'ServicePort.targetPort': (port: string | number) => port !== 0 && port !== '' && numberOrName(port),
+    'Container.ports': unique('name'),
+    Container: probedPortsExist,
+    PodSpec: hostPorts,
+  },
+};

@@ -1,0 +1,93 @@
+import { getKey } from '../../k8s/data';
+import { parseQuantity } from '../../k8s/quantity';
+import type { LimitRangeItem, ResourceQuotaSpec, ScopedResourceSelectorRequirement } from '../../k8s/types';
+import { operandProblem } from './label';
+import { CONTAINER_RESOURCES, resourceNameProblem } from './resource-name';
+import { oneOf, qualifiedName } from './walk/formats';
+import { type Place, type RuleCheck, forbid, show, unique } from './walk/rule';
+
+const COMPUTE = ['requests.cpu', 'requests.memory', 'pods', 'limits.cpu', 'limits.memory', 'cpu', 'memory'];
+const COUNTS = 'pods services secrets configmaps persistentvolumeclaims replicationcontrollers resourcequotas'
+  .split(' ')
+  .concat('services.nodeports', 'services.loadbalancers');
+const QUOTA_RESOURCES = [
+  ...COMPUTE,
+  ...COUNTS,
+  ...['storage', 'requests.storage', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage'],
+];
+const RISING = ['min', 'defaultRequest', 'default', 'max'] as const;
+
+function resourceQuota({ hard, scopes, scopeSelector }: ResourceQuotaSpec, at: Place): void {
+  const all = [...(scopes ?? []), ...(scopeSelector?.matchExpressions ?? []).map(({ scopeName }) => scopeName)];
+  for (const name in hard) {
+    at.report(resourceNameProblem(name, QUOTA_RESOURCES), 'hard', name);
+    if (hard[name] == null) continue;
+    if (COUNTS.includes(name) && !Number.isInteger(parseQuantity(hard[name]))) {
+      at.report(`is ${show(hard[name])}; write a whole number`, 'hard', name);
+    }
+    const misfit = all.find((scope) => {
+      if (scope === 'VolumeAttributesClass') return name !== 'persistentvolumeclaims' && name !== 'requests.storage';
+      return scope === 'BestEffort' ? name !== 'pods' : !COMPUTE.includes(name);
+    });
+    if (misfit && QUOTA_RESOURCES.includes(name)) {
+      at.report(`cannot be counted in the scope ${misfit}; move it to another quota`, 'hard', name);
+    }
+  }
+  const both = scopes?.find((scope) => scopes.some((other) => other === `Not${scope}`));
+  at.report(both && `has ${both} and Not${both}; keep one`, 'scopes');
+}
+
+function scopeRequirement(requirement: ScopedResourceSelectorRequirement, at: Place): void {
+  const takesValues = requirement.scopeName === 'PriorityClass' || requirement.scopeName === 'VolumeAttributesClass';
+  if (takesValues || requirement.operator === 'Exists') at.report(operandProblem(requirement), 'values');
+  else at.report(oneOf('Exists')(requirement.operator), 'operator');
+}
+
+function limitRangeItem(item: LimitRangeItem, at: Place): void {
+  const { type } = item;
+  at.report(
+    type.includes('/') ? qualifiedName(type) : oneOf('Container', 'Pod', 'PersistentVolumeClaim')(type),
+    'type',
+  );
+  if (type === 'Pod') {
+    const defaults = (['default', 'defaultRequest'] as const).filter(
+      (bound) => Object.keys(item[bound] ?? {}).length > 0,
+    );
+    forbid(item, defaults, 'is only for the type "Container"', at);
+  }
+  if (type === 'PersistentVolumeClaim' && (item.min?.storage ?? item.max?.storage) == null) {
+    at.report('needs min.storage or max.storage');
+  }
+  const resources = type === 'Container' || type === 'Pod' ? CONTAINER_RESOURCES : QUOTA_RESOURCES;
+  for (const bound of [...RISING, 'maxLimitRequestRatio'] as const) {
+    for (const name in item[bound]) at.report(resourceNameProblem(name, resources), bound, name);
+  }
+  RISING.forEach((bound, index) => {
+    for (const [name, amount] of Object.entries(item[bound] ?? {})) {
+      const lower = RISING.slice(index + 1).find(
+        (next) => parseQuantity(getKey(item[next], name))! < parseQuantity(amount)!,
+      );
+      at.report(lower && `${show(amount)} is above ${lower}; lower it`, bound, name);
+    }
+  });
+  for (const [name, ratio] of Object.entries(item.maxLimitRequestRatio ?? {})) {
+    const most = parseQuantity(getKey(item.max, name))! / parseQuantity(getKey(item.min, name))!;
+    const amount = parseQuantity(ratio)!;
+    at.report(
+      (amount < 1 || amount > most) && `is ${show(ratio)}; keep it between 1 and max/min`,
+      'maxLimitRequestRatio',
+      name,
+    );
+  }
+}
+
+/** A ResourceQuota or a LimitRange that is not well formed. */
+export const quota: RuleCheck = {
+  id: 'quota',
+  rules: {
+    ResourceQuotaSpec: resourceQuota,
+    ScopedResourceSelectorRequirement: scopeRequirement,
+    'LimitRangeSpec.limits': unique('type'),
+    LimitRangeItem: limitRangeItem,
+  },
+};

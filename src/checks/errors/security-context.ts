@@ -1,0 +1,65 @@
+import type { AppArmorProfile, PodSpec, SeccompProfile, SecurityContext } from '../../k8s/types';
+import { between, oneOf, relativePath } from './walk/formats';
+import { type Place, type Problem, type RuleCheck, each, on, show, unique } from './walk/rule';
+
+const id = between(0, 2 ** 31 - 1);
+
+const LINUX_ONLY = new Set(
+  (
+    'allowPrivilegeEscalation appArmorProfile capabilities fsGroup fsGroupChangePolicy privileged procMount ' +
+    'readOnlyRootFilesystem runAsGroup runAsUser seLinuxChangePolicy seLinuxOptions seccompProfile ' +
+    'supplementalGroups supplementalGroupsPolicy sysctls'
+  ).split(' '),
+);
+
+function profile({ type, localhostProfile }: SeccompProfile | AppArmorProfile, at: Place): void {
+  if ((type === 'Localhost') === (localhostProfile != null)) return;
+  at.report(type === 'Localhost' ? 'is required; add it' : 'needs the type "Localhost"; remove it', 'localhostProfile');
+}
+
+function escalation({ allowPrivilegeEscalation, privileged, capabilities }: SecurityContext): Problem {
+  if (allowPrivilegeEscalation !== false) return undefined;
+  const grant = privileged ? 'privileged' : capabilities?.add?.includes('CAP_SYS_ADMIN') && 'CAP_SYS_ADMIN';
+  return grant && `has ${grant} with allowPrivilegeEscalation: false; remove one`;
+}
+
+function fitsPod(spec: PodSpec, at: Place): void {
+  const os = spec.os?.name;
+  const fitsOs = (context: object | undefined, ...path: (string | number)[]): void => {
+    if (!os || !context) return;
+    const [field] =
+      Object.entries(context).find(
+        ([field, value]) =>
+          value != null && value.length !== 0 && (os === 'linux' ? field === 'windowsOptions' : LINUX_ONLY.has(field)),
+      ) ?? [];
+    if (field) at.report(`is not for a ${os} pod; remove it`, ...path, 'securityContext', field);
+  };
+  fitsOs(spec.securityContext);
+  for (const list of ['initContainers', 'containers'] as const) {
+    spec[list]?.forEach(({ securityContext }, index) => {
+      if (os) fitsOs(securityContext, list, index);
+      if (securityContext?.procMount === 'Unmasked' && spec.hostUsers !== false && at.minor >= 33) {
+        at.report('"Unmasked" needs hostUsers: false on the pod', list, index, 'securityContext', 'procMount');
+      }
+    });
+  }
+}
+
+/** A security context that contradicts itself or its pod. */
+export const securityContext: RuleCheck = {
+  id: 'security-context',
+  rules: {
+    ...on(['SecurityContext.runAsUser', 'SecurityContext.runAsGroup', 'PodSecurityContext.fsGroup'], id),
+    ...on(['PodSecurityContext.runAsUser', 'PodSecurityContext.runAsGroup'], id),
+    'PodSecurityContext.supplementalGroups': each(id),
+    'PodSecurityContext.seLinuxChangePolicy': oneOf('Recursive', 'MountOption'),
+    'PodSecurityContext.sysctls': unique('name'),
+    'Sysctl.name': (name: string) =>
+      !/^[a-z0-9](?:[-\w]*[a-z0-9])?(?:[./][a-z0-9](?:[-\w]*[a-z0-9])?)*$/.test(name) &&
+      `${show(name)} is no sysctl; write one such as net.core.somaxconn`,
+    'SeccompProfile.localhostProfile': relativePath,
+    ...on(['SeccompProfile', 'AppArmorProfile'], profile),
+    SecurityContext: escalation,
+    PodSpec: fitsPod,
+  },
+};

@@ -1,0 +1,79 @@
+import type { Manifest } from '../../../k8s/types';
+import type { CheckedStage } from '../../check';
+
+export type Step = string | number;
+
+/** What is wrong with a value and the fix, to follow the value's path in a sentence. Anything falsy is no problem. */
+export type Problem = string | false | undefined | null | void;
+
+/** The place in a manifest at which a rule runs. */
+export interface Place {
+  readonly manifest: Manifest;
+  /** The manifest's `typeOf`. */
+  readonly type: string;
+  readonly stage: CheckedStage;
+  /** The minor number of the stage's `kubernetesVersion`; Infinity if it has none. */
+  readonly minor: number;
+  /** The steps from the manifest to the value. It changes as the walk goes on. */
+  readonly path: readonly Step[];
+  /** Reports a problem, if there is one, with what lies at these steps below the value. */
+  report(problem: Problem, ...below: Step[]): void;
+}
+
+/**
+ * Returns or reports what is wrong with a value. It runs only if all of the value has the schema's fields and types,
+ * so it can trust them, but for this: wherever a field is optional, it may be null.
+ */
+export type Rule<T = never> = (value: T, at: Place) => Problem;
+
+/** Rules by what they run on: a struct of imports/ (`Probe`), or a field of one that is set and not `''` (`Probe.grpc`). */
+export type Rules = Readonly<Record<string, Rule>>;
+
+/** A check that is made of rules. All of them run in one walk over each manifest. */
+export interface RuleCheck {
+  readonly id: string;
+  readonly rules: Rules;
+}
+
+/** One rule for several structs or fields. */
+export function on(targets: readonly string[], rule: Rule): Rules {
+  return Object.fromEntries(targets.map((target) => [target, rule]));
+}
+
+/** A rule for a list, from a rule for its items. */
+export function each<T>(rule: Rule<T>): Rule<readonly T[]> {
+  return (list, at) => list.forEach((item, index) => at.report(rule(item, at), index));
+}
+
+/** A rule for a struct of which exactly one of these fields must be set. */
+export function exactlyOne(...fields: string[]): Rule<object> {
+  return (struct) => {
+    const set = fields.filter((field) => (struct as Record<string, unknown>)[field] != null);
+    if (set.length === 0) return `needs one of ${fields.join(', ')}`;
+    return set.length > 1 && `has ${set.join(' and ')}; keep one`;
+  };
+}
+
+/** A rule for a list in which no two items have the same value in a field. */
+export function unique<K extends string>(field: K): Rule<readonly Partial<Record<K, unknown>>[]> {
+  return (list, at) => {
+    for (let index = 1; index < list.length; index++) {
+      const value = list[index]![field];
+      if (value && list.findIndex((item) => item[field] === value) < index) {
+        at.report(`${show(value)} is there twice; change or remove one`, index, field);
+      }
+    }
+  };
+}
+
+/** Reports each of these fields that is set, where the rest of the struct rules it out. */
+export function forbid<T>(struct: T, fields: readonly (keyof T & string)[], reason: string, at: Place): void {
+  for (const field of fields) if (struct[field] != null) at.report(`${reason}; remove it`, field);
+}
+
+/** A value as a message quotes it. */
+export function show(value: unknown): string {
+  if (typeof value === 'object' && value !== null) return Array.isArray(value) ? 'a list' : 'a map';
+  if (typeof value !== 'string') return String(value);
+  return JSON.stringify(value.length > 80 ? `${value.slice(0, 77)}...` : value);
+}

@@ -1,0 +1,201 @@
+import { typeOf } from '../../../k8s/manifest';
+import { nearest } from '../../../k8s/names';
+import { type Shape, type Struct, schemaRelease, structNamed } from '../../../k8s/schema';
+import type { Manifest } from '../../../k8s/types';
+import { minorOf } from '../../../k8s/versions';
+import type { CheckedStage } from '../../check';
+import { describePath } from './path';
+import { type Place, type Problem, type Rule, type RuleCheck, type Step, show } from './rule';
+import { notOneOf, scalarProblem } from './scalars';
+
+/** The ids under which the walk itself reports what does not fit the schema. */
+export const UNKNOWN_FIELD = 'unknown-field';
+export const MISSING_FIELD = 'missing-field';
+export const WRONG_TYPE = 'wrong-type';
+export const QUANTITY = 'quantity';
+
+export interface Finding {
+  readonly id: string;
+  readonly manifest: Manifest;
+  readonly message: string;
+}
+
+interface BoundRule {
+  readonly id: string;
+  readonly rule: Rule<unknown>;
+}
+
+/** The rules of each struct, by field. Those of the whole struct are under `''`. */
+export type RuleBook = ReadonlyMap<Struct, ReadonlyMap<string, readonly BoundRule[]>>;
+
+export function ruleBookOf(checks: readonly RuleCheck[]): RuleBook {
+  const book = new Map<Struct, Map<string, BoundRule[]>>();
+  for (const { id, rules } of checks) {
+    for (const [target, rule] of Object.entries(rules)) {
+      const [name = '', field = ''] = target.split('.');
+      const struct = structNamed(name);
+      if (field && !struct.fields.has(field)) throw new Error(`The schemas have no ${target}`);
+      const byField = book.get(struct) ?? new Map<string, BoundRule[]>();
+      book.set(struct, byField.set(field, [...(byField.get(field) ?? []), { id, rule: rule as Rule<unknown> }]));
+    }
+  }
+  return book;
+}
+
+/** What Go makes of a null in a list. */
+const ZERO_VALUES: Partial<Record<Shape['form'], unknown>> = { struct: {}, enum: '' };
+
+/** Holds one manifest to its schema, and runs the rules on each part that fits it. */
+export class Walker implements Place {
+  readonly type: string;
+  readonly minor: number;
+  readonly path: Step[] = [];
+  readonly findings: Finding[] = [];
+  readonly #book: RuleBook;
+  /** Go reads an empty string in a built-in kind as no value. In a custom resource it is one. */
+  readonly #emptyIsAbsent: boolean;
+  #id = '';
+  #reported: Set<string> | undefined;
+
+  constructor(
+    readonly manifest: Manifest,
+    readonly stage: CheckedStage,
+    book: RuleBook,
+    isCustom: boolean,
+  ) {
+    this.type = typeOf(manifest);
+    this.minor = minorOf(stage.kubernetesVersion) ?? Infinity;
+    this.#book = book;
+    this.#emptyIsAbsent = !isCustom;
+  }
+
+  report(problem: Problem, ...below: Step[]): void {
+    if (!problem) return;
+    const path = [...this.path, ...below];
+    // One mistake gives one finding, and a template string gone wrong has been reported by the renderer.
+    const key = JSON.stringify(path);
+    if ((this.#reported ??= new Set()).has(key) || problem.includes('[object Object]')) return;
+    this.#reported.add(key);
+    const message = `${describePath(this.manifest, path)} ${problem}`;
+    this.findings.push({ id: this.#id, manifest: this.manifest, message });
+  }
+
+  /** Returns whether all of the value fits its shape. */
+  walk(value: unknown, shape: Shape): boolean {
+    // The renderer has reported it.
+    if (typeof value === 'number' && !Number.isFinite(value)) return false;
+    switch (shape.form) {
+      case 'struct':
+      case 'map':
+        if (typeof value !== 'object' || Array.isArray(value)) {
+          return this.#misfit(WRONG_TYPE, `is ${show(value)}; write a map`);
+        }
+        if (shape.form === 'struct') return this.#walkStruct(value as Record<string, unknown>, shape);
+        return this.#walkMap(value as Record<string, unknown>, shape.item);
+      case 'list':
+        if (Array.isArray(value)) return this.#walkList(value, shape.item);
+        return this.#misfit(WRONG_TYPE, `is ${show(value)}; write a list, in [ ]`);
+      case 'enum':
+        if (shape.values.includes(value as string)) return true;
+        return this.#misfit(WRONG_TYPE, notOneOf(value, shape.values));
+      default: {
+        const problem = scalarProblem(shape.form, value);
+        return !problem || this.#misfit(shape.form === 'quantity' ? QUANTITY : WRONG_TYPE, problem);
+      }
+    }
+  }
+
+  #walkStruct(value: Record<string, unknown>, struct: Struct): boolean {
+    const rules = this.#book.get(struct);
+    let fits = true;
+    let meant: (string | undefined)[] | undefined;
+    for (const field in value) {
+      const child = value[field];
+      if (child === undefined) continue;
+      const shape = struct.fields.get(field);
+      this.path.push(field);
+      if (!shape) {
+        if (!struct.open) {
+          (meant ??= []).push(this.#unknownField(field, value, struct));
+          fits = false;
+        }
+      } else if (child !== null && !this.#isEmpty(child, shape)) {
+        if (!this.walk(child, shape)) fits = false;
+        else if (rules) this.#run(rules.get(field), child);
+      }
+      this.path.pop();
+    }
+    for (const field of struct.required) {
+      const child = Object.hasOwn(value, field) ? value[field] : undefined;
+      if (child != null && !this.#isEmpty(child, struct.fields.get(field)!)) continue;
+      if (!meant?.includes(field)) this.#misfit(MISSING_FIELD, 'is required; add it', field);
+      fits = false;
+    }
+    if (fits && rules) this.#run(rules.get(''), value);
+    return fits;
+  }
+
+  #walkMap(map: Record<string, unknown>, item: Shape): boolean {
+    let fits = true;
+    for (const key in map) {
+      if (map[key] == null) continue;
+      this.path.push(key);
+      if (!this.walk(map[key], item)) fits = false;
+      this.path.pop();
+    }
+    return fits;
+  }
+
+  #walkList(list: readonly unknown[], item: Shape): boolean {
+    let fits = true;
+    for (let index = 0; index < list.length; index++) {
+      const value = list[index] === null && this.#emptyIsAbsent ? ZERO_VALUES[item.form] : list[index];
+      this.path.push(index);
+      if (value == null || !this.walk(value, item) || list[index] === null) fits = false;
+      this.path.pop();
+    }
+    return fits;
+  }
+
+  #isEmpty(value: unknown, { form }: Shape): boolean {
+    return value === '' && this.#emptyIsAbsent && (form === 'string' || form === 'enum');
+  }
+
+  /** Reports the field, and returns the one that it most likely stands for. */
+  #unknownField(field: string, value: Record<string, unknown>, struct: Struct): string | undefined {
+    const meant = nearest(
+      field,
+      [...struct.fields.keys()].filter((known) => value[known] === undefined),
+    );
+    const isNewerCluster = this.minor !== Infinity && this.minor > minorOf(schemaRelease())!;
+    // A cluster that is newer than the schemas has fields that they lack.
+    if (!meant && isNewerCluster && struct.name) return undefined;
+    const fix = meant ? `did you mean ${meant}?` : (homeOf(field, struct) ?? 'remove it');
+    this.#misfit(UNKNOWN_FIELD, `is not a field${struct.name && ` of ${struct.name}`}; ${fix}`);
+    return meant;
+  }
+
+  #misfit(id: string, problem: string, ...below: Step[]): false {
+    this.#id = id;
+    this.report(problem, ...below);
+    return false;
+  }
+
+  #run(rules: readonly BoundRule[] | undefined, value: unknown): void {
+    if (!rules) return;
+    for (const { id, rule } of rules) {
+      this.#id = id;
+      const problem = rule(value, this);
+      if (problem) this.report(problem);
+    }
+  }
+}
+
+/** Advice for a field that was written one level too high. */
+function homeOf(field: string, struct: Struct): string | undefined {
+  const homes = [...struct.fields].filter(([, shape]) => {
+    const inner = shape.form === 'list' ? shape.item : shape;
+    return inner.form === 'struct' && inner.fields.has(field);
+  });
+  return homes.length > 0 && homes.length <= 3 ? `did you mean it under ${homes[0]![0]}?` : undefined;
+}
