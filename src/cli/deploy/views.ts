@@ -1,0 +1,54 @@
+import type { Writable } from 'node:stream';
+import type { DeployEvent, Reporter } from '../../deploy/events';
+import { jsonLine } from '../../deploy/json-line';
+import { paint } from '../output';
+import { Sink, type SinkLimits } from './sink';
+import { Wording, describeDropped } from './wording';
+
+/** Shows a run's events on one stream. */
+export abstract class View implements Reporter {
+  constructor(readonly sink: Sink) {}
+
+  abstract emit(event: DeployEvent): void;
+
+  room(): Promise<void> {
+    return this.sink.room();
+  }
+}
+
+/** One event a line, as JSON. */
+export class JsonView extends View {
+  constructor(stream: Writable, limits?: SinkLimits) {
+    super(new Sink(stream, (lines) => `${timed({ type: 'dropped', lines })}\n`, limits));
+  }
+
+  emit(event: DeployEvent): void {
+    if (event.type !== 'log') return this.sink.write(`${timed(event)}\n`);
+    const { lines, source, ...origin } = event;
+    const start = `${timed(origin).slice(0, -1)},"line":`;
+    this.sink.offer(lines.length, () => lines.map((line) => `${start}${jsonLine(line)}}\n`).join(''));
+  }
+}
+
+function timed(event: object): string {
+  return jsonLine({ time: new Date().toISOString(), ...event });
+}
+
+/** Plain lines, for a pipe or a CI log. */
+export class PlainView extends View {
+  protected readonly wording: Wording;
+  #dryRun = false;
+
+  constructor(stream: Writable & { isTTY?: boolean }, limits?: SinkLimits) {
+    super(new Sink(stream, describeDropped, limits));
+    this.wording = new Wording((style, text) => paint(stream, style, text));
+  }
+
+  emit(event: DeployEvent): void {
+    if (event.type === 'log') return this.sink.offer(event.lines.length, () => this.wording.log(event));
+    if (event.type === 'start') this.#dryRun = event.dryRun;
+    const lines = this.wording.lines(event);
+    const quiet = this.#dryRun && event.type === 'object' && event.status === 'unchanged';
+    if (lines.length > 0 && !quiet) this.sink.write(`${lines.join('\n')}\n`);
+  }
+}

@@ -1,0 +1,122 @@
+import { randomBytes } from 'node:crypto';
+import {
+  HOOK_DELETE_POLICY,
+  WAVE,
+  annotate,
+  annotationOf,
+  isHook,
+  isPlumbing,
+  listOf,
+  partOf,
+} from '../assembly/annotations';
+import type { StackAssembly } from '../assembly/assembly';
+import { hashOf } from '../k8s/data';
+import { UserError } from '../k8s/user-error';
+import { ApiError, ignoring } from './api';
+import { type Applied, applyObject, deleteObject, hasOption } from './apply';
+import { containerStatusesOf, diagnosePod } from './diagnose';
+import { healthOf, isStillRunning, runsOnce } from './health';
+import type { KubeObject } from './kube-object';
+import { refOf } from './objects';
+import { ownersOf } from './ownership';
+import { podsOfJob } from './pod-watch';
+import type { Session } from './session';
+import { isNamespace } from './steps';
+import { untilHealthy } from './wait';
+
+/** On a live hook: a hash of its manifest, by which a later run knows it for the same work. */
+export const HOOK_HASH = 'cdk8s-stages/hook-hash';
+
+type DeletePolicy = 'BeforeHookCreation' | 'HookSucceeded' | 'HookFailed';
+
+const HELM_POLICIES = new Map([
+  ['before-hook-creation', 'BeforeHookCreation'],
+  ['hook-succeeded', 'HookSucceeded'],
+  ['hook-failed', 'HookFailed'],
+]);
+
+export function hasDeletePolicy(hook: KubeObject, policy: DeletePolicy): boolean {
+  const helm = listOf(hook, 'helm.sh/hook-delete-policy').flatMap((name) => HELM_POLICIES.get(name) ?? []);
+  const policies = [...listOf(hook, HOOK_DELETE_POLICY), ...helm];
+  // A Namespace would take all that is in it along.
+  return !isNamespace(hook) && (policies.length > 0 ? policies.includes(policy) : policy === 'BeforeHookCreation');
+}
+
+/** Whether every deploy makes the object anew: a hook, or what `Replace=true,Force=true` marks. */
+export function isRemade(manifest: KubeObject, stack: StackAssembly): boolean {
+  return (
+    isHook(manifest) ||
+    (hasOption(manifest, stack, 'Replace') && hasOption(manifest, stack, 'Force') && !isNamespace(manifest))
+  );
+}
+
+/** Starts an object's work: applies it or, for a hook, runs it again unless it is running already. */
+export async function start(session: Session, stack: StackAssembly, manifest: KubeObject): Promise<Applied> {
+  if (isRemade(manifest, stack)) return remake(session, stack, manifest);
+  // Argo CD never runs a failed on-change Task again. Here, running `deploy` again is the way to ask for that.
+  const task =
+    partOf(manifest) === 'task' && runsOnce(manifest) ? await session.objects.get(refOf(manifest)) : undefined;
+  if (task && healthOf(task)?.state === 'degraded') await deleteObject(session, stack.name, task);
+  return applyObject(session, stack, manifest);
+}
+
+async function remake(session: Session, stack: StackAssembly, manifest: KubeObject): Promise<Applied> {
+  const hook = structuredClone(manifest);
+  const { name, generateName = '', annotations } = manifest.metadata;
+  const hash = hashOf(
+    { ...manifest, metadata: { ...manifest.metadata, annotations: { ...annotations, [WAVE]: undefined } } },
+    16,
+  );
+  annotate(hook, HOOK_HASH, hash);
+  // We make up the name ourselves, so that a request that is sent twice cannot start two.
+  hook.metadata.name ??= `${generateName.slice(0, 55)}${randomBytes(4).toString('hex')}`;
+
+  for (const live of await session.objects.find(refOf(manifest))) {
+    if (name === undefined && !ownersOf(live).includes(session.ownerName(stack.name))) continue;
+    const running = isStillRunning(live);
+    const stuck = running && (await isStuck(session, live));
+    if (running && !stuck) {
+      if (annotationOf(live, HOOK_HASH) === hash) return { live, status: 'attached' };
+      // Our own hooks only watch. A user's may be half way through a migration.
+      if (!isPlumbing(live)) await outlast(session, stack.name, live);
+    }
+    const ended = healthOf(live)?.state === 'degraded' ? 'HookFailed' : 'HookSucceeded';
+    const inTheWay =
+      name !== undefined && (running || !isHook(manifest) || hasDeletePolicy(manifest, 'BeforeHookCreation'));
+    // A run that was killed had no chance to follow the other policies.
+    if (stuck || inTheWay || (runsOnce(live) && hasDeletePolicy(manifest, ended)))
+      await deleteObject(session, stack.name, live);
+  }
+  if (runsOnce(hook)) session.track({ stack: stack.name, object: refOf(hook) }, 'starting');
+  try {
+    return await applyObject(session, stack, hook);
+  } finally {
+    if (!session.api.closed) session.track({ stack: stack.name, object: refOf(hook) }, undefined);
+  }
+}
+
+/** Whether a hook has pods that cannot start and none that runs, so that to replace it cuts no work short. */
+async function isStuck(session: Session, live: KubeObject): Promise<boolean> {
+  const pods = live.kind === 'Job' ? await podsOfJob(session, live).catch(ignoring(403)) : [live];
+  if (!pods) return false;
+  // With no pod after a minute, the Job's pods are being refused.
+  if (pods.length === 0)
+    return !live.status?.failed && session.api.now() - Date.parse(live.metadata.creationTimestamp!) > 60_000;
+  const runs = pods.some((pod) => containerStatusesOf(pod).some(({ state }) => state?.running));
+  return !runs && pods.some((pod) => diagnosePod(pod).length > 0);
+}
+
+/** Lets an earlier version of a hook end, either way. */
+async function outlast(session: Session, stack: string, live: KubeObject): Promise<void> {
+  session.say(
+    { stack, object: refOf(live) },
+    'attached',
+    'an earlier version is running; the new one starts when it ends',
+  );
+  try {
+    await untilHealthy(session, stack, live);
+  } catch (error) {
+    const now = await session.objects.get(refOf(live));
+    if (!(error instanceof UserError) || error instanceof ApiError || (now && isStillRunning(now))) throw error;
+  }
+}

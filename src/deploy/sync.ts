@@ -1,0 +1,115 @@
+import { isHook, isPlumbing } from '../assembly/annotations';
+import type { StackAssembly } from '../assembly/assembly';
+import { idOf, titleOf } from '../k8s/manifest';
+import { UserError, messageOf } from '../k8s/user-error';
+import { ApiError } from './api';
+import { type Applied, deleteObject, isImmutable } from './apply';
+import { allFinished } from './concurrency';
+import { healthOf, isStillRunning, runsOnce } from './health';
+import { hasDeletePolicy, start } from './hooks';
+import type { KubeObject } from './kube-object';
+import { refOf } from './objects';
+import { describeImmutable } from './preflight';
+import { inWave } from './schedule';
+import type { Session } from './session';
+import { type Step, batchesOf, definedType } from './steps';
+import { untilHealthy } from './wait';
+
+/** Runs the waves of one stack. */
+export class Sync {
+  readonly #hooks = new Map<KubeObject, KubeObject>();
+
+  constructor(
+    readonly session: Session,
+    readonly stack: StackAssembly,
+    /** The ids of objects to pass over. */
+    readonly untouchable: ReadonlySet<string> = new Set(),
+  ) {}
+
+  /**
+   * Applies a wave and waits for it. Argo CD does not wait for the last wave at all; we wait for its workloads, but
+   * not for a load balancer or for what is suspended.
+   */
+  async runStep(step: Step, { last = false, before = async () => {} } = {}): Promise<void> {
+    await inWave(this.session, this.stack.name, step, async () => {
+      await before();
+      const failed = new AbortController();
+      const failures: unknown[] = [];
+      const fail = (error: unknown): void => {
+        failures.push(error);
+        failed.abort();
+      };
+      const waits: Promise<void>[] = [];
+      for (const batch of batchesOf(step.manifests)) {
+        if (failed.signal.aborted) break;
+        const work = async (manifest: KubeObject): Promise<void> => {
+          const applied = await this.#apply(manifest);
+          if (!applied || (last && manifest.kind === 'Service')) return;
+          // A user's Job is left to end even when its neighbour fails, so that the next run does not meet it half way.
+          const signal = runsOnce(manifest) && !isPlumbing(manifest) ? undefined : failed.signal;
+          const options = { signal, maySuspend: last && !isHook(manifest), fresh: applied.status === 'created' };
+          const wait = untilHealthy(this.session, this.stack.name, applied.live, options).catch(fail);
+          if (definedType(manifest)) await wait;
+          else waits.push(wait);
+        };
+        await Promise.all(batch.map((manifest) => work(manifest).catch(fail)));
+      }
+      await Promise.all(waits);
+      if (failures.length === 0) return;
+      throw (
+        failures.find((error) => !(error instanceof UserError)) ??
+        new UserError([...new Set(failures.map(messageOf))].join('\n'))
+      );
+    });
+  }
+
+  /** Follows the delete policies. As in Argo CD, they speak of the result of the whole sync. */
+  async cleanUp(policy: 'HookSucceeded' | 'HookFailed'): Promise<void> {
+    const remove = async ([hook, started]: [KubeObject, KubeObject]): Promise<void> => {
+      const live = hasDeletePolicy(hook, policy) ? await this.session.objects.get(refOf(started)) : undefined;
+      if (live && !isStillRunning(live)) await this.#delete(live);
+    };
+    await allFinished([...this.#hooks].map(remove));
+  }
+
+  /** Deletes every hook that has run, whatever its policy. */
+  async removeHooks(): Promise<void> {
+    await allFinished([...this.#hooks.values()].map((live) => this.#delete(live)));
+    this.#hooks.clear();
+  }
+
+  async #delete(live: KubeObject): Promise<void> {
+    await deleteObject(this.session, this.stack.name, live);
+    this.session.say({ stack: this.stack.name, object: refOf(live) }, 'deleted');
+  }
+
+  async #apply(manifest: KubeObject): Promise<Applied | undefined> {
+    const { session, stack } = this;
+    const subject = { stack: stack.name, object: refOf(manifest) };
+    if (this.untouchable.has(idOf(manifest))) {
+      session.say(subject, 'unchanged', 'you may not write it');
+      return undefined;
+    }
+    try {
+      await session.objects.untilServed(subject.object);
+      const applied = await start(session, stack, manifest);
+      if (isHook(manifest)) this.#hooks.set(manifest, applied.live);
+      const old = applied.status === 'unchanged' && runsOnce(manifest) && healthOf(applied.live)?.state === 'degraded';
+      const note =
+        applied.status === 'attached'
+          ? 'it was running already'
+          : old
+            ? 'it failed earlier; delete it to run it again'
+            : undefined;
+      session.say({ stack: stack.name, object: refOf(applied.live) }, applied.status, note);
+      return applied;
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      const message = isImmutable(error)
+        ? describeImmutable(manifest, error)
+        : `${titleOf(manifest)}: ${error.message}`;
+      session.say(subject, 'failed', message.slice(titleOf(manifest).length + 2));
+      throw new UserError(message);
+    }
+  }
+}
