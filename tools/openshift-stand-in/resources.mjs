@@ -83,5 +83,7 @@ export async function openApiOf(path) {
     const tags = schema.properties?.spec?.properties?.tags;
     if (tags) Object.assign(tags, { 'x-kubernetes-patch-merge-key': 'name', 'x-kubernetes-patch-strategy': 'merge' });
   }
-  return JSON.parse(unhide(JSON.stringify(document)));
+  // kubectl takes every allOf for a reference, and cannot work out a patch through one that only validates.
+  const withoutRules = (key, value) => (key === 'allOf' && !value[0].$ref ? undefined : value);
+  return JSON.parse(unhide(JSON.stringify(document, withoutRules)));
 }
