@@ -1,0 +1,15 @@
+// Prints how many tests of a jest report passed and how many did not, and names the latter on stderr.
+const fs = require('node:fs');
+
+const [file] = process.argv.slice(2);
+const suites = fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, 'utf8')).testResults : [];
+const results = suites.flatMap(({ name, status, assertionResults: tests }) => {
+  // A file that does not load, or whose clean-up throws, has no failed test to show for it.
+  const isBroken = status === 'failed' && !tests.some((test) => test.status === 'failed');
+  return isBroken ? [...tests, { status, fullName: name }] : tests;
+});
+if (results.length === 0) results.push({ status: 'failed', fullName: 'no test ran' });
+
+const failures = results.filter(({ status }) => status !== 'passed');
+for (const { status, fullName } of failures) console.error(`${status === 'failed' ? status : 'skipped'}: ${fullName}`);
+console.log(`${results.length - failures.length} ${failures.length}`);
