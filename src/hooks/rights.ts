@@ -13,14 +13,13 @@ export function hookAccount(account: Place): Manifest {
   return { apiVersion: 'v1', kind: 'ServiceAccount', metadata: metadataOf(account) };
 }
 
-/** A rule for one verb on one type: on the object of that name, if one is given. */
-export function rule(verb: string, group: string, resource: string, ...names: string[]): PolicyRule {
-  return {
-    apiGroups: [group],
-    resources: [resource],
-    ...(names.length > 0 && { resourceNames: names }),
-    verbs: [verb],
-  };
+/** A rule for one type: for the objects of those names, if any are given. */
+export function rule(verbs: string[], group: string, resource: string, ...names: string[]): PolicyRule {
+  return { apiGroups: [group], resources: [resource], ...(names.length > 0 && { resourceNames: names }), verbs };
+}
+
+export function readStreams(...names: string[]): PolicyRule {
+  return rule(['get'], 'image.openshift.io', 'imagestreams', ...names);
 }
 
 /** A role and its binding to an account. Without a namespace, both are the cluster's. */

@@ -45,6 +45,6 @@ export function stackWait({ stack, other, digestName, digest, settings }: StackW
   });
   return {
     own: [hookAccount(account), job],
-    other: grant(account, { ...account, namespace: other.namespace }, [rule('get', '', 'configmaps', digestName)]),
+    other: grant(account, { ...account, namespace: other.namespace }, [rule(['get'], '', 'configmaps', digestName)]),
   };
 }

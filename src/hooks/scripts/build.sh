@@ -4,6 +4,7 @@
 # shellcheck source-path=SCRIPTDIR
 set -eu
 . "${0%/*}/image-stream.sh"
+: "${BUILD_CONFIG:?}" "${OUTPUT:?}" "${VERSION:?}" "${START:?}" "${BUILDER:?}" "${BUILDER_NAMESPACE:?}"
 
 has_output() {
   read_tag "ImageStream ${OUTPUT%%:*}" "$NAMESPACE" "$OUTPUT"
@@ -11,10 +12,10 @@ has_output() {
 }
 
 # Sets $build to a Build of this version that is under way or began since the first look, and
-# $built to the version of the last Build that completed.
+# $built to the version of the last Build that completed, unless one of another version may yet replace its image.
 find_build() {
   local fields='{.metadata.name}|{.status.phase}|{.status.cancelled}|{.metadata.labels.cdk8s-stages/version}'
-  local name phase cancelled version number highest=0 completed=0
+  local name phase cancelled version number highest=0 completed=0 active rival=''
   ask_until "the Builds of $BUILD_CONFIG" get builds.build.openshift.io \
     --selector="openshift.io/build-config.name=$BUILD_CONFIG" --output="jsonpath={range .items[*]}$fields{\"\\n\"}{end}"
   build='' built=''
@@ -23,11 +24,15 @@ find_build() {
     [[ $number =~ ^[1-9][0-9]*$ ]] || continue
     ((number < highest)) || highest=$number
     if [[ $phase == Complete ]] && ((number > completed)); then completed=$number built=$version; fi
-    [[ $version == "$VERSION" ]] || continue
-    if [[ $phase =~ ^(New|Pending|Running)$ && $cancelled != true ]] || ((number > ${first_look:-number})); then
+    active=
+    if [[ $phase =~ ^(New|Pending|Running)$ && $cancelled != true ]]; then active=true; fi
+    if [[ $version != "$VERSION" ]]; then
+      rival+=$active
+    elif [[ $active ]] || ((number > ${first_look:-number})); then
       build=$name
     fi
   done <<<"$answer"
+  [[ ! $rival ]] || built=
   first_look=${first_look:-$highest}
 }
 
@@ -46,7 +51,8 @@ obtain_build() {
     ask_until "$what" get buildconfigs.build.openshift.io "$BUILD_CONFIG" \
       --output='jsonpath={.spec.output.to.name}|{.status.lastVersion}'
     IFS='|' read -r output started <<<"$answer"
-    [[ $output == "$OUTPUT" ]] || fail "$what builds $output, and this sync needs $OUTPUT; was it patched, or edited on the cluster?"
+    [[ $output == "$OUTPUT" ]] ||
+      fail "$what builds $output, and this sync needs $OUTPUT; was it patched, or edited on the cluster?"
     find_build
     if is_built; then skip; fi
     if [[ $build ]]; then
@@ -70,14 +76,14 @@ obtain_build() {
 
 # Prints each line of the log once, however often the connection drops. It reads to the end once $ended exists.
 follow_log() {
-  local shown=0 seen line last=''
+  local shown=0 seen line follow=true
   trap - TERM
-  until [[ $last ]]; do
-    [[ ! -e $ended ]] || last=true
+  while $follow; do
+    [[ ! -e $ended ]] || follow=false
     seen=0
-    while IFS= read -r line || [[ $last && $line ]]; do
+    while IFS= read -r line || [[ $follow == false && $line ]]; do
       ((++seen <= shown)) || { say "$line" && shown=$seen; }
-    done < <(oc logs --namespace="$NAMESPACE" --follow="$([[ $last ]] && say false || say true)" "build/$build" 2>"$ended.stderr")
+    done < <(oc logs --namespace="$NAMESPACE" --follow="$follow" "build/$build" 2>"$ended.stderr")
     [[ -e $ended ]] || sleep "${POLL_SECONDS:-2}"
   done
   [[ ! -s $ended.stderr ]] || say "The log of $build could not be read to its end: $(<"$ended.stderr")"
@@ -85,8 +91,9 @@ follow_log() {
 
 # The Build's phase decides: the log may end early, and `oc logs` succeeds for a build that failed.
 await_build() {
-  local fields='{.status.phase}|{.status.reason}|{.status.message}|{.status.logSnippet}' phase reason message snippet
-  local ended=$HOME/ended-$build patience
+  # The message and the snippet are free text, so a control character parts the fields.
+  local fields=$'{.status.phase}\037{.status.reason}\037{.status.message}\037{.status.logSnippet}'
+  local ended=$HOME/ended-$build phase reason message snippet patience
   follower=
   trap '[[ ! $follower ]] || kill "$follower" 2>/dev/null || :' EXIT
   while :; do
@@ -96,7 +103,7 @@ await_build() {
       if [[ $START == hook ]] && has_output; then return; fi
       fail "build $build was deleted before its result could be read"
     fi
-    IFS='|' read -rd '' phase reason message snippet <<<"$answer" || :
+    IFS=$'\037' read -rd '' phase reason message snippet <<<"$answer" || :
     if [[ ! $follower && $phase != New && $phase != Pending ]]; then
       follow_log &
       follower=$!
@@ -108,10 +115,10 @@ await_build() {
   patience=$((SECONDS + 20))
   while kill -0 "$follower" 2>/dev/null && ((SECONDS < patience)); do sleep 0.2; done
   snippet=${snippet%$'\n'}
-  [[ $phase == Complete ]] || fail "build $build ended as $phase${reason:+ ($reason)}${message:+: $message}${snippet:+$'\n'$snippet}"
+  [[ $phase == Complete ]] ||
+    fail "build $build ended as $phase${reason:+ ($reason)}${message:+: $message}${snippet:+$'\nIts log ends:\n'$snippet}"
 }
 
-: "${BUILD_CONFIG:?}" "${OUTPUT:?}" "${VERSION:?}" "${START:?}" "${BUILDER:?}" "${BUILDER_NAMESPACE:?}"
 # A rollback needs no builder, and so works while the builder's registry is down.
 if [[ $START == hook ]] && has_output; then skip; fi
 if [[ $BUILDER_NAMESPACE == "$NAMESPACE" ]]; then

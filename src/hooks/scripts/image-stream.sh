@@ -48,7 +48,7 @@ await_tag() {
     retry=
     # The command would reset both policies, which Argo CD would then see as drift.
     ask import-image "$3" --request-timeout=120s ${import_mode:+"--import-mode=$import_mode"} \
-      "--reference-policy=$([[ $reference_policy == Local ]] && say local || say source)" ||
+      ${reference_policy:+"--reference-policy=${reference_policy,,}"} ||
       fail "the import of $1 failed again: $answer"
   done
   say "Found $1${digest:+, $digest}."

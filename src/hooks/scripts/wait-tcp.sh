@@ -4,10 +4,15 @@
 set -eu
 . "${0%/*}/deadline.sh"
 
+case ${HOST:?} in *:*) address="[$HOST]:${PORT:?}" ;; *) address="$HOST:${PORT:?}" ;; esac
+
 connect() {
   if command -v bash >/dev/null; then
     # shellcheck disable=SC2016 # Bash expands them.
     timeout 10 bash -c ': <>"/dev/tcp/$HOST/$PORT"'
+  elif command -v curl >/dev/null; then
+    # It stays until the server hangs up, so its status says nothing.
+    [ "$(curl -sS --max-time 3 -o /dev/null -w '%{num_connects}' "telnet://$address")" = 1 ]
   else
     # Not every BusyBox has `nc -z`, and without it nc stays until the server hangs up.
     timeout 10 nc "$HOST" "$PORT" -e true
@@ -15,7 +20,8 @@ connect() {
 }
 
 until answer=$(connect 2>&1 </dev/null); do
-  answer=${answer##*: }
-  not_yet "${HOST:?} to accept connections on port ${PORT:?}" "${answer:-no answer}"
+  # Without the time that the try took, which would make every line of the log a new one.
+  answer=$(say "$answer" | sed -n '$s/ after [0-9]* m[a-z]*//;$p')
+  not_yet "$address to accept connections" "${answer:-no answer}"
 done
-say "Done waiting for $HOST on port $PORT."
+say "Done waiting for $address."

@@ -1,0 +1,107 @@
+import type { Env } from '../core/container-props';
+import type { ObjectRef } from '../core/existing';
+import type { ComponentProps } from '../core/workload-props';
+import type * as k8s from '../k8s/types';
+
+export interface GitSource {
+  /** The repository, with no user or password in it. */
+  readonly url: string;
+  /**
+   * A branch, a tag, or a commit's full hash. `cdk8s-stages pin` resolves the first two to a commit.
+   * @default the repository's default branch
+   */
+  readonly ref?: string | null;
+  /**
+   * The folder to build.
+   * @default the repository's root
+   */
+  readonly contextDir?: string | null;
+  /**
+   * The Secret with which to clone a private repository.
+   * @default none
+   */
+  readonly secret?: string | ObjectRef | null;
+}
+
+/** A builder that is in an ImageStream already. */
+export interface BuilderStreamTag {
+  /** As `name:tag`. */
+  readonly imageStreamTag: string;
+  /**
+   * The stream's namespace.
+   * @default the stack's
+   */
+  readonly namespace?: string;
+  /**
+   * Puts the rights to read and pull the builder into its namespace, if that is neither the stack's nor `openshift`.
+   * @default true
+   */
+  readonly grantAccess?: boolean;
+}
+
+export interface BuildWebhook {
+  /** Whose events it reads. */
+  readonly type: 'github' | 'gitlab' | 'bitbucket' | 'generic';
+  /** The Secret whose key `WebHookSecretKey` is part of the webhook's URL. */
+  readonly secret: string | ObjectRef;
+}
+
+/** A BuildConfig's spec, without the fields that an S2IBuild must decide itself. */
+export interface BuildSpec extends Omit<k8s.BuildConfigSpec, 'source' | 'strategy' | 'output' | 'triggers'> {
+  source?: Omit<k8s.BuildSource, 'git'> & { git?: Omit<k8s.GitBuildSource, 'uri' | 'ref'> };
+  strategy?: { sourceStrategy?: Omit<k8s.SourceBuildStrategy, 'from'> };
+  output?: Omit<k8s.BuildOutput, 'to'>;
+}
+
+export interface S2IBuildProps extends ComponentProps {
+  /** The image that builds the source. One given by name is imported once; a digest keeps all stages on the same one. */
+  readonly builder: string | BuilderStreamTag;
+  /** What is built. */
+  readonly source: GitSource;
+  /**
+   * Variables of the build. They stay in the image.
+   * @default none
+   */
+  readonly env?: Env | null;
+  /**
+   * Requests and limits of the build's pod.
+   * @default the namespace's defaults
+   */
+  readonly resources?: k8s.ResourceRequirements | null;
+  /**
+   * `hook` builds a pinned commit into a tag that is a hash of the inputs, and Argo CD rolls that out.
+   * `triggers` has OpenShift build a branch into `latest` and roll it out, which suits a development stage.
+   * @default 'hook'
+   */
+  readonly start?: 'hook' | 'triggers' | null;
+  /**
+   * Lets the git host start a build on each push. It needs `start: 'triggers'`.
+   * @default none
+   */
+  readonly webhook?: BuildWebhook | null;
+  /**
+   * Whether builds may overlap. Under hashed tags they cannot disturb each other, and a stuck one holds up no mend.
+   * @default 'Parallel'; with triggers, 'Serial'
+   */
+  readonly runPolicy?: k8s.BuildConfigSpec['runPolicy'] | null;
+  /**
+   * How many completed Builds OpenShift keeps. Their images stay either way.
+   * @default 5
+   */
+  readonly successfulBuildsHistoryLimit?: number | null;
+  /**
+   * How many failed Builds OpenShift keeps.
+   * @default 5
+   */
+  readonly failedBuildsHistoryLimit?: number | null;
+  /**
+   * Seconds that the import and the build may take together.
+   * @default 1800
+   */
+  readonly timeoutSeconds?: number | null;
+  /**
+   * Any other field of the BuildConfig's spec. Unlike a patch, it starts a build if it changes what is built.
+   * @default none
+   */
+  readonly spec?: BuildSpec | null;
+}
