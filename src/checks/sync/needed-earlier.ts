@@ -1,9 +1,10 @@
 import { survives } from '../../assembly/annotations';
 import { addTo, mapsIn } from '../../k8s/data';
-import { idFor, idOf, titleOf, typeOf } from '../../k8s/manifest';
+import { idFor, idOf, nameOf, titleOf, typeOf } from '../../k8s/manifest';
 import { podsOf } from '../../k8s/pods';
 import type { Manifest } from '../../k8s/types';
 import type { BuiltInCheck } from '../check';
+import { secretsMadeBy } from '../warnings/secret-makers';
 import { requiredReferences } from '../warnings/stage-index';
 import { SYNC_PHASES, Schedule, compareSteps, describeStep, timeOf, type Step } from './schedule';
 
@@ -17,6 +18,7 @@ export const neededEarlier: BuiltInCheck = {
     const schedule = Schedule.of(stack);
     if (!schedule) return;
     let bindings: Map<string, Manifest[]> | undefined;
+    let makers: Map<string, Manifest> | undefined;
     // What comes too late is reported for the first pod that needs it: moving it there mends the others.
     const reported = new Set<Manifest>();
 
@@ -36,6 +38,11 @@ export const neededEarlier: BuiltInCheck = {
 
       for (const { kind, name } of requiredReferences(manifest, pods)) {
         need('', kind, namespace, name);
+        if (kind === 'Secret') {
+          makers ??= makersBySecret(stack.manifests);
+          const maker = makers.get(idFor(kind, namespace, name));
+          if (maker) need(`Secret ${name} -> `, typeOf(maker), namespace, nameOf(maker));
+        }
         // A server can start without its rights and get them later; a Job fails.
         if (kind !== 'ServiceAccount' || manifest.kind !== 'Job') continue;
         bindings ??= bindingsByAccount(stack.manifests);
@@ -66,6 +73,14 @@ function messageFor(step: Step, chains: readonly string[]): string {
       ? `use a Task, which runs in the Sync phase after what it needs, or give ${these} the same hook and wave`
       : `move ${these} to ${timeOf({ ...step, hook: step.phase !== 'Sync' })} or earlier, or write no waves`;
   return `${needs}, which the first sync applies only afterwards; ${fix}`;
+}
+
+function makersBySecret(manifests: readonly Manifest[]): Map<string, Manifest> {
+  return new Map(
+    manifests.flatMap((maker) =>
+      secretsMadeBy(maker).map((name) => [idFor('Secret', maker.metadata.namespace, name), maker] as const),
+    ),
+  );
 }
 
 function bindingsByAccount(manifests: readonly Manifest[]): Map<string, Manifest[]> {

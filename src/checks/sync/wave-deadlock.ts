@@ -23,7 +23,7 @@ export const waveDeadlock: BuiltInCheck = {
   },
 };
 
-function reportLastKinds(schedule: Schedule, { report }: StackScope): void {
+function reportLastKinds(schedule: Schedule, { stack, report }: StackScope): void {
   const waiterOf = waitersIn(schedule);
   // One misplaced wave may lie after all of them.
   const byWave = new Map<number, Step[]>();
@@ -33,11 +33,14 @@ function reportLastKinds(schedule: Schedule, { report }: StackScope): void {
   for (const [first, ...others] of byWave.values()) {
     const waiter = waiterOf(first!)!;
     const wave = waiter.hook ? `a wave after ${waiter.wave}` : `wave ${waiter.wave}`;
+    const fix = stack.dependencies.some(({ to }) => to.includes(idOf(first!.manifest)))
+      ? 'remove the dependsOn that names it'
+      : `move it to ${wave}, or write no waves and use dependsOn`;
     report(
       first!.manifest,
       `${describeStep(waiter)} makes the sync wait for it in ${timeOf(first!)}, and it ` +
         `${doubtAbout(first!.manifest)}${likewise(others.map(({ manifest }) => manifest))}; ` +
-        `move it to ${wave}, or write no waves and use dependsOn`,
+        fix,
     );
   }
 }
@@ -69,7 +72,8 @@ function firstUsers(schedule: Schedule): Map<string, Step> {
   for (const step of schedule.steps) {
     const { manifest } = step;
     const pods = podsOf(manifest);
-    if (!pods || manifest.kind === 'CronJob' || manifest.spec?.replicas === 0) continue;
+    // A workload with no replicas counts: it was stopped, and its claim is bound already.
+    if (!pods || manifest.kind === 'CronJob') continue;
     for (const { kind, name } of referencesOf(pods.spec)) {
       const id = idFor(kind, manifest.metadata.namespace, name);
       if (kind === CLAIM && !users.has(id)) users.set(id, step);

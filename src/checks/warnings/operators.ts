@@ -1,14 +1,13 @@
-import { getKey, mapsIn } from '../../k8s/data';
+import { mapsIn } from '../../k8s/data';
 import { groupOf, idFor, nameOf } from '../../k8s/manifest';
 import type { Manifest } from '../../k8s/types';
+import { secretsMadeBy } from './secret-makers';
 import type { StageIndex } from './stage-index';
 
 // Kinds that often bear an app's name and run no pods.
 const PODLESS_GROUPS =
   /^[^.]*$|(k8s|openshift|istio|cert-manager|external-secrets|traefik)\.io$|^(keda\.sh|bitnami\.com)$/;
 const PODLESS_KINDS = new Set(['ServiceMonitor', 'PodMonitor', 'PrometheusRule', 'Rollout']);
-
-const SERVING_CERTIFICATE = ['beta', 'alpha'].map((level) => `service.${level}.openshift.io/serving-cert-secret-name`);
 
 /** What the stage's objects probably make others create: the cluster will have it, and dist/ does not. */
 export class OperatorOutput {
@@ -21,9 +20,7 @@ export class OperatorOutput {
     for (const type of index.types()) {
       for (const manifest of index.ofType(type)) {
         const { namespace } = manifest.metadata;
-        for (const name of secretsMadeBy(type, manifest)) {
-          if (typeof name === 'string') this.#secrets.add(idFor('', namespace, name));
-        }
+        for (const name of secretsMadeBy(manifest)) this.#secrets.add(idFor('', namespace, name));
         if (PODLESS_GROUPS.test(groupOf(manifest.apiVersion)) || PODLESS_KINDS.has(manifest.kind)) continue;
         this.#owners.add(idFor('', namespace, nameOf(manifest)));
       }
@@ -64,33 +61,6 @@ export class OperatorOutput {
       const template = words.slice(0, cut).join('-');
       return mapsIn<Manifest>(set?.spec?.volumeClaimTemplates).some(({ metadata }) => metadata?.name === template);
     });
-  }
-}
-
-function secretsMadeBy(type: string, { metadata, spec }: Manifest): unknown[] {
-  switch (type) {
-    case 'Service':
-      return metadata.annotations ? SERVING_CERTIFICATE.map((key) => getKey(metadata.annotations, key)) : [];
-    case 'Ingress.networking.k8s.io':
-      return Object.keys(metadata.annotations ?? {}).some((key) => /cert-manager\.io\/|\/tls-acme$/.test(key))
-        ? mapsIn<{ secretName?: string }>(spec?.tls).map(({ secretName }) => secretName)
-        : [];
-    case 'Certificate.cert-manager.io':
-      return [spec?.secretName];
-    case 'ExternalSecret.external-secrets.io':
-      return [spec?.target?.name ?? metadata.name];
-    case 'SealedSecret.bitnami.com':
-      return [metadata.name];
-    case 'VaultStaticSecret.secrets.hashicorp.com':
-    case 'VaultDynamicSecret.secrets.hashicorp.com':
-    case 'VaultPKISecret.secrets.hashicorp.com':
-      return [spec?.destination?.name];
-    case 'SopsSecret.isindir.github.com':
-      return mapsIn<{ name?: string }>(spec?.secretTemplates).map(({ name }) => name);
-    case 'SecretProviderClass.secrets-store.csi.x-k8s.io':
-      return mapsIn<{ secretName?: string }>(spec?.secretObjects).map(({ secretName }) => secretName);
-    default:
-      return [];
   }
 }
 

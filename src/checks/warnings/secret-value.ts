@@ -37,12 +37,6 @@ export const secretValue: BuiltInCheck = {
     }
     reportAll(manifest, report, found);
   },
-  app({ stages, report }) {
-    // Every Application has the same URL.
-    const application = stages.find(({ stacks }) => stacks[0]?.application)?.stacks[0]?.application;
-    const found = suspicion('repoURL', '', application?.spec?.source?.repoURL);
-    if (found) report(application!, `${found}, and dist/ is committed; give Argo CD a repository credential instead`);
-  },
 };
 
 function reportSecret(secret: Manifest, report: Report): void {

@@ -58,11 +58,7 @@ function commonNamespaces(stages: readonly CheckedStage[]): Set<string | undefin
 function mayShareCluster(a: CheckedStage, b: CheckedStage): boolean {
   if (a.platform !== b.platform) return false;
   if (a.cluster.context && b.cluster.context) return false;
-  return isLocal(a.cluster) && isLocal(b.cluster) && !(isNamed(a.cluster) && isNamed(b.cluster));
-}
-
-function isNamed({ server, name }: Cluster): boolean {
-  return Boolean(server ?? name);
+  return isLocal(a.cluster) && isLocal(b.cluster);
 }
 
 /** Whether it is the cluster of the stage's Argo CD, of which there may be one or several. */

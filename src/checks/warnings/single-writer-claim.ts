@@ -13,22 +13,26 @@ export const singleWriterClaim: BuiltInCheck = {
     const index = StageIndex.of(stage);
     if (index.ofType('PersistentVolumeClaim').length === 0) return;
     const holders = new Map<Manifest, Manifest>();
-    for (const { manifest, pods, references } of index.workloads) {
+    const [servers, jobs] = [false, true].map((batch) =>
+      index.workloads.filter(({ manifest }) => isBatch(manifest) === batch),
+    );
+    for (const { manifest, pods, references } of [...servers!, ...jobs!]) {
       const { max } = index.replicasOf(manifest);
-      if (isBatch(manifest) || max === 0) continue;
+      if (max === 0) continue;
       for (const { kind, name } of references) {
         const claim = kind === 'PersistentVolumeClaim' && index.find(kind, manifest.metadata.namespace, name);
         const mode = claim && exclusiveModeOf(claim);
         if (!claim || !mode || (mode === 'ReadWriteOnce' && keepsToOneNode(pods.spec))) continue;
         const holder = holders.get(claim) ?? manifest;
-        holders.set(claim, holder);
+        // Jobs can take turns with each other.
+        if (!isBatch(manifest)) holders.set(claim, holder);
         const claimed = `claim ${name} is ${mode}`;
         if (max > 1 || manifest.kind === 'DaemonSet') {
           report(manifest, `runs several pods, but ${claimed}; run one, make it ReadWriteMany, or use a StatefulApp`);
         } else if (holder !== manifest) {
           report(
             manifest,
-            `${claimed}, and ${titleOf(holder)} holds it too; make it ReadWriteMany, or give each a claim`,
+            `${claimed}, and ${titleOf(holder)} holds it too; make it ReadWriteMany, or keep both on one node with a podAffinity`,
           );
         } else if (mustSurge(manifest, max)) {
           report(

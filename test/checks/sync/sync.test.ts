@@ -36,6 +36,11 @@ cases('wave-deadlock', {
   finds: {
     'an Ingress before a later wave': [[ingress, inWave(1, map)], 'ConfigMap settings (wave 1) makes the sync wait'],
     'an Ingress beside a hook': [[ingress, hook('Sync', 'migrate')], 'move it to a wave after 0'],
+    'a dependsOn that names a CronJob': [
+      [inWave(-1, workload('CronJob', 'report')), deployment('api')],
+      'remove the dependsOn that names it',
+      { dependencies: [{ from: ['Deployment.apps/shop/api'], to: ['CronJob.batch/shop/report'] }] },
+    ],
     'one late wave, once': [[ingress, object('Route', 'b'), inWave(1, map)], 'likewise Route b'],
     'an autoscaler before its target': [[inWave(-1, autoscaler('api')), scaled], 'lacks its target'],
     'a claim before its pod': [[inWave(-1, claim('data')), stateful], 'give both the same wave'],
@@ -50,6 +55,7 @@ cases('wave-deadlock', {
     'the last wave': [[inWave(-1, hook('Sync', 'migrate')), ingress, backup, claim('data')]],
     'a PreSync hook': [[hook('PreSync', 'migrate'), ingress]],
     'a claim beside its pod': [[inWave(-1, claim('data')), inWave(-1, stateful), map]],
+    'a stopped workload': [[claim('data'), { ...stateful, spec: { ...stateful.spec, replicas: 0 } }, inWave(1, map)]],
     'a claim that binds at once': [[storage('Immediate'), early, stateful]],
     'a claim of a named volume': [[inWave(-1, claim('data', { volumeName: 'disk' })), stateful]],
     'a later wave that is skipped': [[ingress, inWave(1, asHook('Skip', map))]],
@@ -85,6 +91,13 @@ cases('needed-earlier', {
       'move it to wave 0 or earlier',
     ],
     'a claim after its pod': [[stateful, inWave(1, claim('data'))], 'PersistentVolumeClaim data (wave 1)'],
+    "a PreSync hook with an operator's Secret": [
+      [
+        hook('PreSync', 'migrate', { container: { envFrom: [{ secretRef: { name: 'db' } }] } }),
+        object('ExternalSecret', 'db', { apiVersion: 'external-secrets.io/v1' }),
+      ],
+      'Secret db -> ExternalSecret db (wave 0)',
+    ],
     'a PostDelete hook': [[hook('PostDelete', 'clean', configured), map], 'deleted by then'],
   },
   passes: {

@@ -109,6 +109,10 @@ cases('single-writer-claim', {
     'a rolling update': [[claim('data'), api({ pod })], 'use the strategy Recreate'],
     'several replicas': [[claim('data'), api({ pod, replicas: 3, ...RECREATE })], 'runs several pods'],
     'an autoscaler': [[claim('data'), api({ pod, ...RECREATE }), autoscaler('api')], 'runs several pods'],
+    'a CronJob beside the holder': [
+      [claim('data'), workload('CronJob', 'backup', { pod }), api({ pod, ...RECREATE })],
+      'CronJob backup: claim data is ReadWriteOnce, and Deployment api holds it too',
+    ],
     'two holders': [
       [claim('data'), api({ pod, ...RECREATE }), deployment('worker', { pod, ...RECREATE })],
       'Deployment api holds it too',
@@ -116,6 +120,7 @@ cases('single-writer-claim', {
   },
   passes: {
     Recreate: [[claim('data'), api({ pod, ...RECREATE })]],
+    'Jobs that take turns': [[claim('data'), workload('CronJob', 'a', { pod }), workload('CronJob', 'b', { pod })]],
     ReadWriteMany: [[claim('data', { accessModes: ['ReadWriteMany'] }), api({ pod, replicas: 3 })]],
     'pods on one node': [[claim('data'), api({ pod: { ...pod, nodeName: 'a' }, replicas: 2 })]],
   },

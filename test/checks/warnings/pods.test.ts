@@ -94,18 +94,7 @@ const LEAKS = {
 };
 
 cases('secret-value', {
-  finds: {
-    ...LEAKS,
-    "Argo CD's repository": [
-      [],
-      'repoURL holds a URL with a password',
-      {
-        application: object('Application', 'shop', {
-          spec: { source: { repoURL: 'https://ci:pw@git.example.com/a' } },
-        }),
-      },
-    ],
-  },
+  finds: LEAKS,
   passes: {
     'an empty Secret': [[object('Secret', 'token', { type: 'kubernetes.io/service-account-token' })]],
     'names, paths and switches': [

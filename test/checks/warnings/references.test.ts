@@ -119,7 +119,8 @@ describe('shared-object', () => {
 
   test('finds a cluster-wide object in two stages', () => {
     expect(found({}, {})).toEqual([expect.stringMatching(/^\[shared-object\] ClusterRole reader: .*its own name/)]);
-    expect(found({}, { cluster: { server: 'https://kubernetes.default.svc' } })).toHaveLength(1);
+    const local = { cluster: { server: 'https://kubernetes.default.svc' } };
+    expect(found(local, local)).toHaveLength(1);
   });
 
   test('finds a shared namespace once', () => {
