@@ -1,14 +1,12 @@
 import { survives } from '../../assembly/annotations';
-import { addTo, mapsIn } from '../../k8s/data';
-import { idFor, idOf, nameOf, titleOf, typeOf } from '../../k8s/manifest';
+import { idFor, nameOf, titleOf, typeOf } from '../../k8s/manifest';
 import { podsOf } from '../../k8s/pods';
 import type { Manifest } from '../../k8s/types';
 import type { BuiltInCheck } from '../check';
+import { RBAC, bindingsByAccount } from '../warnings/bindings';
 import { secretsMadeBy } from '../warnings/secret-makers';
 import { requiredReferences } from '../warnings/stage-index';
 import { SYNC_PHASES, Schedule, compareSteps, describeStep, timeOf, type Step } from './schedule';
-
-const RBAC = 'rbac.authorization.k8s.io';
 
 /** A pod needs an object that Argo CD applies only once that pod has succeeded. */
 export const neededEarlier: BuiltInCheck = {
@@ -81,16 +79,4 @@ function makersBySecret(manifests: readonly Manifest[]): Map<string, Manifest> {
       secretsMadeBy(maker).map((name) => [idFor('Secret', maker.metadata.namespace, name), maker] as const),
     ),
   );
-}
-
-function bindingsByAccount(manifests: readonly Manifest[]): Map<string, Manifest[]> {
-  const bindings = new Map<string, Manifest[]>();
-  for (const binding of manifests) {
-    if (!idOf(binding).includes(`RoleBinding.${RBAC}/`)) continue;
-    for (const { kind, name, namespace } of mapsIn<Record<string, string>>(binding.subjects)) {
-      if (kind === 'ServiceAccount')
-        addTo(bindings, idFor(kind, namespace ?? binding.metadata.namespace, name!), binding);
-    }
-  }
-  return bindings;
 }

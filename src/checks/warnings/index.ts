@@ -1,4 +1,5 @@
 import type { BuiltInCheck } from '../check';
+import { accountToken } from './account-token';
 import { autoscalerReplicas } from './autoscaler-replicas';
 import { autoscalerRequests } from './autoscaler-requests';
 import { autoscalerTarget } from './autoscaler-target';
@@ -10,6 +11,7 @@ import { doubleDollar } from './double-dollar';
 import { drainPeriod } from './drain-period';
 import { envReference } from './env-reference';
 import { fileMode } from './file-mode';
+import { hostConflict } from './host-conflict';
 import { jobRerun } from './job-rerun';
 import { jobTtl } from './job-ttl';
 import { limitRange } from './limit-range';
@@ -25,6 +27,7 @@ import { podSecurity } from './pod-security';
 import { quantityForm } from './quantity-form';
 import { quotaExceeded } from './quota-exceeded';
 import { quotaRequests } from './quota-requests';
+import { rootUser } from './root-user';
 import { scheduleEveryMinute } from './schedule-every-minute';
 import { scheduleNever } from './schedule-never';
 import { secretValue } from './secret-value';
@@ -37,12 +40,14 @@ import { stackDependency } from './stack-dependency';
 import { syncOption } from './sync-option';
 import { trackingLabel } from './tracking-label';
 import { triggeredTask } from './triggered-task';
+import { unmountedClaim } from './unmounted-claim';
 import { untrackedHook } from './untracked-hook';
 import { waitOnJob } from './wait-on-job';
 import { waveWait } from './wave-wait';
 
 /** What is legal and probably wrong. */
 export const WARNING_CHECKS: readonly BuiltInCheck[] = [
+  accountToken,
   autoscalerReplicas,
   autoscalerRequests,
   autoscalerTarget,
@@ -54,6 +59,7 @@ export const WARNING_CHECKS: readonly BuiltInCheck[] = [
   drainPeriod,
   envReference,
   fileMode,
+  hostConflict,
   jobRerun,
   jobTtl,
   limitRange,
@@ -69,6 +75,7 @@ export const WARNING_CHECKS: readonly BuiltInCheck[] = [
   quantityForm,
   quotaExceeded,
   quotaRequests,
+  rootUser,
   scheduleEveryMinute,
   scheduleNever,
   secretValue,
@@ -81,6 +88,7 @@ export const WARNING_CHECKS: readonly BuiltInCheck[] = [
   syncOption,
   trackingLabel,
   triggeredTask,
+  unmountedClaim,
   untrackedHook,
   waitOnJob,
   waveWait,

@@ -4,10 +4,10 @@ import { idFor, nameOf } from '../../k8s/manifest';
 import { nearest } from '../../k8s/names';
 import type { Manifest } from '../../k8s/types';
 import type { BuiltInCheck } from '../check';
+import { RBAC } from './bindings';
 import { operatorOutputOf } from './operators';
 import { StageIndex } from './stage-index';
 
-const RBAC = 'rbac.authorization.k8s.io';
 const EVERYWHERE = new Set(['ServiceAccount/default', 'ConfigMap/kube-root-ca.crt']);
 const ON_OPENSHIFT = new Set([
   'ServiceAccount/builder',

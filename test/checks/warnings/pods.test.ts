@@ -129,13 +129,50 @@ cases('pod-security', {
   finds: {
     'a node agent under baseline': [[enforcing('baseline'), agent], 'for hostPID, a hostPath volume;'],
     'a bare pod under restricted': [[enforcing('restricted'), ...running({})], 'no seccompProfile'],
-    'root under restricted': [[enforcing('restricted'), ...hardened({ runAsUser: 0 })], 'for runAsUser 0;'],
+    'root under restricted': [
+      [enforcing('restricted'), ...hardened({ runAsUser: 0, runAsNonRoot: false })],
+      'for runAsUser 0, no runAsNonRoot',
+    ],
   },
   passes: {
     'a hardened pod': [[enforcing('restricted'), ...hardened()]],
     'a bare pod under baseline': [[enforcing('baseline'), ...running({})]],
     'a bare pod that OpenShift hardens': [[enforcing('restricted'), ...running({})], OPENSHIFT],
     privileged: [[enforcing('privileged'), agent]],
+  },
+});
+
+cases('root-user', {
+  finds: { "root under the pod's runAsNonRoot": [hardened({ runAsUser: 0 }), 'never starts'] },
+  passes: { 'root that is allowed': [hardened({ runAsUser: 0, runAsNonRoot: false })] },
+});
+
+const storing = (container) => [
+  workload('StatefulSet', 'db', { container, volumeClaimTemplates: [{ metadata: { name: 'data' } }] }),
+];
+
+cases('unmounted-claim', {
+  finds: { 'storage with no path': [storing({}), 'the storage data'] },
+  passes: {
+    'a mount': [storing({ volumeMounts: [{ name: 'data' }] })],
+    'a device': [storing({ volumeDevices: [{ name: 'data' }] })],
+  },
+});
+
+const tokenless = (role, pod = {}) => [
+  object('ServiceAccount', 'api', { automountServiceAccountToken: false }),
+  object('RoleBinding', 'api', {
+    roleRef: { kind: 'ClusterRole', name: role },
+    subjects: [{ kind: 'ServiceAccount', name: 'api' }],
+  }),
+  ...running({}, { serviceAccountName: 'api', ...pod }),
+];
+
+cases('account-token', {
+  finds: { 'rights with no token': [tokenless('view'), 'has rights from RoleBinding api'] },
+  passes: {
+    'a pod that mounts it': [tokenless('view', { automountServiceAccountToken: true })],
+    'rights that need none': [tokenless('system:openshift:scc:anyuid')],
   },
 });
 

@@ -20,6 +20,7 @@ const secured = object('Ingress', 'web', { spec: { tls: [{ secretName: 'web-tls'
 const custom = (apiVersion, kind, name, spec?) => object(kind, name, { apiVersion, spec });
 const database = workload('StatefulSet', 'my-db', {
   volumeClaimTemplates: [{ metadata: { name: 'data' } }],
+  container: { volumeMounts: [{ name: 'data', mountPath: '/data' }] },
   pod: mounting('replaced-by-the-template'),
 });
 

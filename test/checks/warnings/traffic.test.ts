@@ -1,4 +1,15 @@
-import { WITH_ARGO_CD, cases, deployment, object, service, workload } from './fixtures';
+import {
+  WITH_ARGO_CD,
+  annotated,
+  cases,
+  deployment,
+  findingsIn,
+  object,
+  service,
+  stackOf,
+  stageOf,
+  workload,
+} from './fixtures';
 
 const listening = { ports: [{ name: 'web', containerPort: 3000 }] };
 const shop = deployment('shop', { container: listening });
@@ -53,6 +64,29 @@ cases('missing-backend', {
     "a Route to the pod's number": [[shop, to('web'), route(3000)]],
     'an action of a load balancer': [[ingress('redirect', { name: 'use-annotation' })]],
   },
+});
+
+const serving = (name, path, spec = {}) =>
+  object('Ingress', name, { spec: { rules: [{ host: 'shop.example.com', http: { paths: [{ path }] } }], ...spec } });
+const hosted = (name) => object('Route', name, { spec: { host: 'shop.example.com' } });
+
+cases('host-conflict', {
+  finds: {
+    'two Ingresses': [[serving('a', '/'), serving('b', undefined)], 'serves shop.example.com/ too'],
+    'two Routes': [[hosted('a'), hosted('b')], 'Route b: Route a of'],
+  },
+  passes: {
+    'other paths': [[serving('a', '/'), serving('b', '/api')]],
+    'other controllers': [[serving('a', '/'), serving('b', '/', { ingressClassName: 'internal' })]],
+    'a canary': [[serving('a', '/'), annotated(serving('b', '/'), { 'nginx.ingress.kubernetes.io/canary': 'true' })]],
+  },
+});
+
+test('two stages may serve one host only from different clusters', () => {
+  const found = (cluster) =>
+    findingsIn(stageOf([stackOf([hosted('a')])]), stageOf([stackOf([hosted('a')], { namespace: 'b' })], { cluster }));
+  expect(found({})).toEqual([expect.stringContaining('[host-conflict]')]);
+  expect(found({ name: 'eu' })).toEqual([]);
 });
 
 const monitor = (instance) => [

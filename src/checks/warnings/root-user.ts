@@ -1,0 +1,21 @@
+import { containersOf } from '../../k8s/pods';
+import type { BuiltInCheck } from '../check';
+
+/** The API server accepts root beside `runAsNonRoot`, and the kubelet then never starts the container. */
+export const rootUser: BuiltInCheck = {
+  id: 'root-user',
+  severity: 'warning',
+  workload(manifest, { spec }, { report }) {
+    const pod = spec.securityContext;
+    const refused = containersOf(spec).find(
+      ({ securityContext: own }) =>
+        (own?.runAsUser ?? pod?.runAsUser) === 0 && (own?.runAsNonRoot ?? pod?.runAsNonRoot),
+    );
+    if (!refused) return;
+    report(
+      manifest,
+      `container ${refused.name} has runAsUser 0 under runAsNonRoot, so it never starts; ` +
+        "set runAsNonRoot: false beside runAsUser, or hardening: 'none'",
+    );
+  },
+};

@@ -1,0 +1,22 @@
+import { mapsIn } from '../../k8s/data';
+import { containersOf, podsOf } from '../../k8s/pods';
+import type { Manifest } from '../../k8s/types';
+import type { BuiltInCheck } from '../check';
+
+/** Each pod gets a disk that no container sees, so its data lives only as long as it does. */
+export const unmountedClaim: BuiltInCheck = {
+  id: 'unmounted-claim',
+  severity: 'warning',
+  types: ['StatefulSet.apps'],
+  object(manifest, { report }) {
+    const pods = podsOf(manifest);
+    if (!pods) return;
+    const mounted = containersOf(pods.spec)
+      .flatMap(({ volumeMounts, volumeDevices }) => [...mapsIn(volumeMounts), ...mapsIn(volumeDevices)])
+      .map(({ name }) => name);
+    for (const { metadata } of mapsIn<Manifest>(manifest.spec.volumeClaimTemplates)) {
+      if (!metadata?.name || mounted.includes(metadata.name)) continue;
+      report(manifest, `no container mounts the storage ${metadata.name}, so nothing is kept on it; give it a path`);
+    }
+  },
+};
