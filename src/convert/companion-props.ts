@@ -1,0 +1,89 @@
+import type * as k8s from '../k8s/types';
+import { compact, isSame } from './pod-props';
+import type { Props } from './unit';
+
+// Props for the objects that a workload's construct makes beside its own. Each function lists ways to write one,
+// the shortest first, and the first that renders the same object is taken.
+
+/** The name, labels and annotations of an object, where they are not what it would get from its workload. */
+function derivedProps({ metadata }: k8s.Manifest, { metadata: inherited }: k8s.Manifest): Props {
+  const [own, given] = [
+    new Map(Object.entries(metadata.labels ?? {})),
+    new Map(Object.entries(inherited.labels ?? {})),
+  ];
+  const labels = [
+    ...[...own].filter(([key, value]) => given.get(key) !== value),
+    ...[...given.keys()].filter((key) => !own.has(key)).map((key) => [key, null]),
+  ];
+  return {
+    name: metadata.name === inherited.name ? undefined : metadata.name,
+    labels: compact(Object.fromEntries(labels)),
+    annotations: compact(metadata.annotations),
+  };
+}
+
+export function serviceProps(service: k8s.Service, workload: k8s.Manifest): (Props | undefined)[] {
+  const { ports = [], selector, clusterIP, ...spec } = service.spec ?? {};
+  const usualIp = workload.kind === 'StatefulSet' ? 'None' : undefined;
+  const common = {
+    ...derivedProps(service, workload),
+    ...spec,
+    clusterIP: clusterIP === usualIp ? undefined : (clusterIP ?? null),
+    selector: isSame(selector, workload.spec.selector.matchLabels) ? undefined : (selector ?? null),
+  };
+  const main = ports.find(({ name }) => name === 'http') ?? ports[0];
+  return [common, { ...common, port: main?.port }, { ...common, ports }].map(compact);
+}
+
+export function autoscaleProps(autoscaler: k8s.HorizontalPodAutoscaler, workload: k8s.Manifest): Props[] {
+  const { minReplicas: min, maxReplicas: max, metrics, behavior } = autoscaler.spec ?? {};
+  const common = { ...derivedProps(autoscaler, workload), min, max };
+  const percentOf = (name: string): number | undefined =>
+    metrics?.find(({ resource }) => resource?.name === name)?.resource?.target.averageUtilization;
+  return [
+    { ...common, cpuPercent: percentOf('cpu'), memoryPercent: percentOf('memory'), behavior },
+    { ...common, metrics, behavior },
+  ];
+}
+
+export function budgetProps(budget: k8s.PodDisruptionBudget, workload: k8s.Manifest): Props[] {
+  const { selector, ...limits } = budget.spec ?? {};
+  return [{ ...derivedProps(budget, workload), ...limits }];
+}
+
+/** Each way is a list of `expose` entries. */
+export function exposeProps(entrance: k8s.Manifest, workload: k8s.Manifest, openshift: boolean): Props[][] {
+  const kind = entrance.kind === (openshift ? 'Route' : 'Ingress') ? undefined : entrance.kind;
+  const common = { kind, ...derivedProps(entrance, workload) };
+  const entries =
+    entrance.kind === 'Route' ? routeEntries(entrance as k8s.Route) : ingressEntries(entrance as k8s.Ingress);
+  const ways = [entries.map(({ port, ...entry }) => entry), entries];
+  return entries.length > 0 ? ways.map((way) => way.map((entry) => ({ ...entry, ...common }))) : [];
+}
+
+function ingressEntries({ spec }: k8s.Ingress): Props[] {
+  return (spec?.rules ?? []).flatMap(({ host, http }) => {
+    const secured = spec?.tls?.find(({ hosts }) => (host ? hosts?.includes(host) : !hosts));
+    return (http?.paths ?? []).map(({ path, pathType, backend }) => ({
+      host,
+      path: path === '/' ? undefined : path,
+      pathType: pathType === 'Prefix' ? undefined : pathType,
+      port: backend.service?.port?.name ?? backend.service?.port?.number,
+      ingressClassName: spec?.ingressClassName,
+      tls: secured && (compact({ secretName: secured.secretName }) ?? true),
+    }));
+  });
+}
+
+function routeEntries({ spec }: k8s.Route): Props[] {
+  const { host, path, port, tls } = spec;
+  const { termination, insecureEdgeTerminationPolicy: insecure } = tls ?? {};
+  // Our types know only these values, and the schema takes any.
+  if (tls && !['edge', 'reencrypt', 'passthrough'].includes(termination!)) return [];
+  if (insecure !== undefined && !['Allow', 'None', 'Redirect'].includes(insecure)) return [];
+  const options = {
+    termination: termination === 'edge' ? undefined : termination,
+    insecureEdgeTerminationPolicy: insecure,
+  };
+  return [{ host, path, port: port?.targetPort, tls: tls && (compact(options) ?? true) }];
+}

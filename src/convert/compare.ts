@@ -1,0 +1,55 @@
+import { COMPARE_OPTIONS, SYNC_OPTIONS, WAVE, listOf } from '../assembly/annotations';
+import { addTo, canonicalJson, isPlainMap } from '../k8s/data';
+import { type FieldChange, diffManifests } from '../k8s/diff';
+import { idOf } from '../k8s/manifest';
+import type { Manifest } from '../k8s/types';
+
+/** An object that did not come back as it went in. */
+export interface Difference {
+  readonly manifest: Manifest;
+  readonly kind: 'missing' | 'added' | 'changed';
+  readonly changes: readonly FieldChange[];
+}
+
+/** What a synth may add to Argo CD's lists of options: for keeping an object, and for applying a very large one. */
+const OUR_OPTIONS = new Map([
+  [SYNC_OPTIONS, ['Prune=false', 'Delete=false', 'ServerSideApply=true']],
+  [COMPARE_OPTIONS, ['IgnoreExtraneous']],
+]);
+
+/** Compares field by field, with no allowance for defaults, nulls or spellings. */
+export function compareStage(input: readonly Manifest[], output: readonly Manifest[]): Difference[] {
+  // Objects with one `generateName` share an id, and are told apart by their order.
+  const made = new Map<string, Manifest[]>();
+  for (const manifest of output) addTo(made, idOf(manifest), manifest);
+  const differences = input.flatMap((manifest): Difference[] => {
+    const twin = made.get(idOf(manifest))?.shift();
+    if (!twin) return [{ manifest, kind: 'missing', changes: [] }];
+    const own = withoutOurAnnotations(twin, manifest);
+    if (canonicalJson(own) === canonicalJson(manifest)) return [];
+    return [{ manifest, kind: 'changed', changes: diffManifests(manifest, own) }];
+  });
+  return [
+    ...differences,
+    ...[...made.values()].flat().map((manifest): Difference => ({ manifest, kind: 'added', changes: [] })),
+  ];
+}
+
+function withoutOurAnnotations(made: Manifest, original: Manifest): Manifest {
+  const given = original.metadata.annotations;
+  if (!isPlainMap(made.metadata.annotations as unknown)) return made;
+  const annotations: Record<string, string | undefined> = { ...made.metadata.annotations };
+  if (given?.[WAVE] === undefined) annotations[WAVE] = undefined;
+  for (const [key, ours] of OUR_OPTIONS) {
+    const [before, after] = [listOf(original, key), listOf(made, key)];
+    const onlyGrew = after.every((option, at) => (at < before.length ? option === before[at] : ours.includes(option)));
+    if (onlyGrew && after.length > before.length) annotations[key] = given?.[key];
+  }
+  const isEmpty = Object.values(annotations).every((value) => value === undefined);
+  const wereAdded = Object.keys(made.metadata.annotations!).length > 0 && Object.keys(given ?? {}).length === 0;
+  const metadata = {
+    ...made.metadata,
+    annotations: isEmpty && wereAdded ? given : (annotations as Record<string, string>),
+  };
+  return { ...made, metadata };
+}

@@ -1,0 +1,136 @@
+import { addTo, canonicalJson, isPlainMap } from '../k8s/data';
+import { isOpenShiftType } from '../k8s/kinds';
+import { idOf, nameOf, titleOf, typeOf } from '../k8s/manifest';
+import { namespacedTest } from '../k8s/move';
+import type { ReadObject, Reading } from '../k8s/read/parse';
+import type { Manifest } from '../k8s/types';
+import { UserError } from '../k8s/user-error';
+import { removeServerFields, whyClusterMade } from './server-fields';
+
+/** Something that the user must be told. */
+export interface Note {
+  readonly level: 'warning' | 'note';
+  readonly stage?: string;
+  readonly text: string;
+}
+
+/** What a stage must come back as. */
+export interface StageInput {
+  readonly name: string;
+  readonly namespace: string;
+  readonly openshift: boolean;
+  /** Each has a namespace, unless it is cluster-wide. */
+  readonly manifests: readonly Manifest[];
+  /** The names of the Secrets that were left out. */
+  readonly secrets: readonly string[];
+  readonly notes: readonly Note[];
+}
+
+/** Sorts out what was read for a stage. `given` is the namespace for objects that name none. */
+export function prepareStage(name: string, stack: string, reading: Reading, given?: string): StageInput {
+  const notes: Note[] = [];
+  const tell = (level: Note['level'], text: string): void => void notes.push({ level, stage: name, text });
+  for (const warning of reading.warnings) tell('warning', warning);
+
+  const owned = withoutClusterMade(reading.objects, tell);
+  const removed = new Set(owned.flatMap(({ manifest }) => removeServerFields(manifest)));
+  if (removed.size > 0) tell('note', `left out fields that the server owns: ${[...removed].sort().join(', ')}`);
+
+  const manifests = owned.map(({ manifest }) => manifest);
+  const isNamespaced = namespacedTest(manifests);
+  const namespace = given ?? commonNamespace(manifests, isNamespaced) ?? `${stack}-${name}`;
+  const homeless = manifests.filter((manifest) => isNamespaced(manifest) && !manifest.metadata.namespace);
+  if (homeless.length > 0 && !given) {
+    const fix = `if they run elsewhere, convert again with --namespace ${name}=NAMESPACE`;
+    tell('warning', `objects without a namespace go to "${namespace}" (${listTitles(homeless)}); ${fix}`);
+  }
+  for (const manifest of homeless) manifest.metadata.namespace = namespace;
+  const misplaced = manifests.filter((manifest) => !isNamespaced(manifest) && 'namespace' in manifest.metadata);
+  if (misplaced.length > 0) tell('note', `left out the namespace of cluster-wide objects: ${listTitles(misplaced)}`);
+  for (const manifest of misplaced) delete manifest.metadata.namespace;
+
+  const unique = withoutRepeats(owned, tell);
+  const secret = new Set(unique.filter(holdsSecret));
+  for (const manifest of secret) {
+    const why = typeOf(manifest) === 'Secret' ? 'dist/ is committed' : 'it holds a secret, and dist/ is committed';
+    const fix = 'manage it elsewhere, or annotate the live one with argocd.argoproj.io/sync-options=Prune=false';
+    tell('warning', `left out ${titleOf(manifest)}, since ${why}. A prune would now delete it: ${fix}`);
+  }
+  if (unique.length === secret.size) {
+    throw new UserError(`stage ${name} has no objects to convert${secret.size > 0 ? ' but Secrets' : ''}`);
+  }
+  return {
+    name,
+    namespace,
+    openshift: unique.some((manifest) => isOpenShiftType(typeOf(manifest))),
+    manifests: unique.filter((manifest) => !secret.has(manifest)),
+    secrets: [...secret].filter((manifest) => typeOf(manifest) === 'Secret').map(nameOf),
+    notes,
+  };
+}
+
+type Tell = (level: Note['level'], text: string) => void;
+
+export function listTitles(manifests: readonly Manifest[]): string {
+  const more = manifests.length > 4 ? ` and ${manifests.length - 3} more` : '';
+  return (more ? manifests.slice(0, 3) : manifests).map(titleOf).join(', ') + more;
+}
+
+function withoutClusterMade(objects: readonly ReadObject[], tell: Tell): ReadObject[] {
+  const selecting = new Set(
+    objects
+      .filter(({ manifest }) => manifest.kind === 'Service' && manifest.spec?.selector)
+      .map(({ manifest: { metadata } }) => `${metadata.namespace}/${metadata.name}`),
+  );
+  const reasons = new Map<string, Manifest[]>();
+  const kept = objects.filter(({ manifest }) => {
+    const reason = whyClusterMade(manifest, selecting);
+    if (reason) addTo(reasons, reason, manifest);
+    return !reason;
+  });
+  for (const [reason, manifests] of reasons) tell('note', `left out ${listTitles(manifests)}: ${reason}`);
+  return kept;
+}
+
+/** The namespace that most objects name or, if none does, the one Namespace among them. */
+function commonNamespace(manifests: readonly Manifest[], isNamespaced: (m: Manifest) => boolean): string | undefined {
+  const members = new Map<string, Manifest[]>();
+  for (const manifest of manifests.filter(isNamespaced)) {
+    if (manifest.metadata.namespace) addTo(members, manifest.metadata.namespace, manifest);
+  }
+  const [largest] = [...members].sort(([, a], [, b]) => b.length - a.length);
+  const defined = new Set(manifests.filter((manifest) => typeOf(manifest) === 'Namespace').map(nameOf));
+  return largest?.[0] ?? (defined.size === 1 ? [...defined][0] : undefined);
+}
+
+function withoutRepeats(objects: readonly ReadObject[], tell: Tell): Manifest[] {
+  const seen = new Map<string, ReadObject>();
+  const kept: Manifest[] = [];
+  for (const object of objects) {
+    const { manifest, place } = object;
+    const first = manifest.metadata.name ? seen.get(idOf(manifest)) : undefined;
+    if (!first) {
+      seen.set(idOf(manifest), object);
+      kept.push(manifest);
+    } else if (canonicalJson(first.manifest) === canonicalJson(manifest)) {
+      tell('note', `left out ${titleOf(manifest)} at ${place}: it is the same as that at ${first.place}`);
+    } else {
+      throw new UserError(
+        `${titleOf(manifest)} is defined twice, differently: at ${first.place} and ${place}; remove one`,
+      );
+    }
+  }
+  return kept;
+}
+
+/** A Secret, an object that embeds one with its values, or a Route with its private key. */
+function holdsSecret(manifest: Manifest): boolean {
+  const embeds = (value: unknown): boolean => {
+    if (Array.isArray(value)) return value.some(embeds);
+    if (!isPlainMap(value)) return false;
+    const values = value.kind === 'Secret' && value.apiVersion === 'v1' && (value.data ?? value.stringData);
+    return Boolean(values) || Object.values(value).some(embeds);
+  };
+  const type = typeOf(manifest);
+  return type === 'Secret' || (type === 'Route.route.openshift.io' && !!manifest.spec?.tls?.key) || embeds(manifest);
+}

@@ -1,0 +1,72 @@
+import type { Finding } from '../core/findings';
+import { OWN_CHECKS } from '../core/problems';
+import { addTo } from '../k8s/data';
+import { titleOf } from '../k8s/manifest';
+import type { Manifest } from '../k8s/types';
+import { type Note, listTitles } from './input';
+import { accessor } from './literals';
+import type { StackModel } from './model';
+import type { Suppressions } from './source';
+
+const FATAL: readonly string[] = OWN_CHECKS.fatal;
+
+/** The suppressions that let the stack synthesize as it came, and a warning for each thing that they silence. */
+export function suppressionsFor(
+  findings: readonly Finding[],
+  stack: string,
+): { suppressions: Suppressions; notes: Note[] } {
+  const suppressions = new Map<string, Map<string, string>>();
+  const notes: Note[] = [];
+  for (const { severity, check, path, message } of findings) {
+    const [stage, owner, id = ''] = path.split('/');
+    if (owner !== stack || FATAL.includes(check)) continue;
+    const checks = suppressions.get(id) ?? new Map<string, string>();
+    if (!checks.has(check)) suppressions.set(id, checks.set(check, `converted as it was: ${gistOf(message)}`));
+    notes.push({
+      level: 'warning',
+      stage,
+      text: `${message}  [${check}, ${severity === 'error' ? 'an ERROR, ' : ''}suppressed]`,
+    });
+  }
+  return { suppressions, notes };
+}
+
+/** What a finding says is wrong, without the object, the fix and places in code that will move. */
+function gistOf(message: string): string {
+  const gist = message
+    .replace(/^\w+ \S+: /, '')
+    .split(/; |, so |, which |\n/)[0]!
+    .replace(/ \([^()]*:\d+\)/g, '');
+  return gist.length > 80 ? `${gist.slice(0, 80).replace(/\s+\S*$/, '')}…` : gist;
+}
+
+/** What stayed a Resource although its kind has a construct, and what needed a patch. */
+export function rawNotes({ statements, stages }: StackModel): Note[] {
+  return stages.flatMap(({ name: stage }, at) => {
+    const raw = new Map<string, Manifest[]>();
+    const patched = new Map<string, string[]>();
+    for (const unit of statements.flatMap(({ units }) => units.get(at) ?? [])) {
+      if (unit.construct === 'Resource') addTo(raw, unit.whyRaw ?? 'no construct adopts the kind', unit.manifests[0]);
+      for (const { object, path } of unit.patches)
+        addTo(patched, titleOf(object), path.map(accessor).join('').slice(1));
+    }
+    return [
+      ...[...raw].map(([why, manifests]) => `kept as Resource: ${listTitles(manifests)} (${why})`),
+      ...[...patched].map(
+        ([title, fields]) => `patched ${title}, since no prop gives this value: ${fields.join(', ')}`,
+      ),
+    ].map((text): Note => ({ level: 'note', stage, text }));
+  });
+}
+
+/** One note for what several stages say alike. Warnings come last, where they are seen. */
+export function condense(notes: readonly Note[]): Note[] {
+  const alike = new Map<string, Note[]>();
+  for (const note of notes) addTo(alike, note.text, note);
+  return [...alike.values()]
+    .map((same) => ({
+      ...same[0]!,
+      stage: [...new Set(same.flatMap(({ stage }) => stage ?? []))].join(', ') || undefined,
+    }))
+    .sort((a, b) => Number(a.level === 'warning') - Number(b.level === 'warning'));
+}

@@ -1,0 +1,67 @@
+import type { Construct } from 'constructs';
+import { Claim } from '../constructs/claim';
+import { Config } from '../constructs/config';
+import { CronTask } from '../constructs/cron-task';
+import { NodeAgent } from '../constructs/node-agent';
+import { StatefulApp } from '../constructs/stateful-app';
+import { Task } from '../constructs/task';
+import { WebApp } from '../constructs/web-app';
+import { Worker } from '../constructs/worker';
+import { App } from '../core/app';
+import { EnvStage } from '../core/env-stage';
+import { PROBLEM, type Problem } from '../core/problems';
+import { Resource } from '../core/resource';
+import { Stack } from '../core/stack';
+import { getKey, isPlainMap } from '../k8s/data';
+import { idOf } from '../k8s/manifest';
+import type { Manifest } from '../k8s/types';
+import { isSame } from './pod-props';
+import { type ConstructName, type Patch, type Path, type Props, plainProps } from './unit';
+
+const CLASSES = { WebApp, Worker, StatefulApp, NodeAgent, Task, CronTask, Config, Claim };
+
+export interface Setting {
+  readonly namespace: string;
+  readonly openshift: boolean;
+}
+
+/** The objects that a construct makes of these props, by `idOf`. None if it refuses them. */
+export function tryOut(
+  construct: Exclude<ConstructName, 'Resource'>,
+  name: string,
+  props: Props,
+  { namespace, openshift }: Setting,
+): Map<string, Manifest> {
+  const stage = new EnvStage(new App(), 'trial', { platform: openshift ? 'openshift' : 'kubernetes' });
+  const Class = CLASSES[construct] as unknown as new (scope: Construct, id: string, props: Props) => Construct;
+  const all = new Class(new Stack(stage, 'trial', { namespace }), 'trial', {
+    name,
+    ...plainProps(props),
+  }).node.findAll();
+  const refused = all.some(({ node }) =>
+    node.metadata.some(({ type, data }) => type === PROBLEM && (data as Problem).severity === 'error'),
+  );
+  const manifests = refused
+    ? []
+    : all.flatMap((child) => (child instanceof Resource ? [child.toJson() as Manifest] : []));
+  return new Map(manifests.map((manifest) => [idOf(manifest), manifest]));
+}
+
+/** The fields to set on what was made to get what is wanted. Undefined if that would take most of the object. */
+export function patchesFor(target: string, made: Manifest | undefined, wanted: Manifest): Patch[] | undefined {
+  if (made?.apiVersion !== wanted.apiVersion) return undefined;
+  const patches: Patch[] = [];
+  const compare = (path: Path, have: unknown, want: unknown): void => {
+    if (isPlainMap(have) && isPlainMap(want) && Object.keys(have).every((key) => Object.hasOwn(want, key))) {
+      for (const key of Object.keys(want)) compare([...path, key], getKey(have, key), want[key]);
+    } else if (Array.isArray(have) && Array.isArray(want) && have.length === want.length && want.every(isPlainMap)) {
+      want.forEach((item, at) => compare([...path, at], have[at], item));
+    } else if (!isSame(have, want)) {
+      patches.push({ target, object: wanted, path, value: want });
+    }
+  };
+  compare([], made, wanted);
+  const isWhole = ({ path }: Patch): boolean =>
+    path.length === 0 || ['spec', 'template'].includes(path.at(-1) as string);
+  return patches.some(isWhole) ? undefined : patches;
+}

@@ -1,0 +1,188 @@
+import { idOf, nameOf } from '../k8s/manifest';
+import { podsOf } from '../k8s/pods';
+import { structOfKind } from '../k8s/schema';
+import type * as k8s from '../k8s/types';
+import { autoscaleProps, budgetProps, exposeProps, serviceProps } from './companion-props';
+import { asMap, compact, isSame, podProps } from './pod-props';
+import { typedPart } from './shapes';
+import { type Setting, patchesFor, tryOut } from './trial';
+import type { ConstructName, Patch, Props, Unit } from './unit';
+
+/** Objects that may be part of a workload's construct. */
+export interface Companions {
+  readonly service?: k8s.Manifest;
+  /** Ingresses and Routes that lead to that Service. */
+  readonly entrances: readonly k8s.Manifest[];
+  readonly autoscalers: readonly k8s.Manifest[];
+  readonly budgets: readonly k8s.Manifest[];
+}
+
+const ROLLOUT = 'revisionHistoryLimit minReadySeconds';
+const JOB = `completionMode completions parallelism successPolicy backoffLimit backoffLimitPerIndex maxFailedIndexes
+  podFailurePolicy podReplacementPolicy activeDeadlineSeconds ttlSecondsAfterFinished`;
+const CRON = `schedule timeZone concurrencyPolicy startingDeadlineSeconds successfulJobsHistoryLimit
+  failedJobsHistoryLimit suspend`;
+
+/** For each kind: its construct, the property that shows the object, and the fields of its spec that are props. */
+export const WORKLOADS = new Map<string, readonly [Exclude<ConstructName, 'Resource'>, string, string]>([
+  ['Deployment.apps', ['Worker', 'deployment', `replicas strategy ${ROLLOUT} progressDeadlineSeconds`]],
+  ['StatefulSet.apps', ['StatefulApp', 'statefulSet', `replicas podManagementPolicy updateStrategy ${ROLLOUT}`]],
+  ['DaemonSet.apps', ['NodeAgent', 'daemonSet', `updateStrategy ${ROLLOUT}`]],
+  ['Job.batch', ['Task', 'job', JOB]],
+  ['CronJob.batch', ['CronTask', 'cronJob', CRON]],
+]);
+
+const SPREADS = ['require-nodes', 'prefer-nodes', 'require-zones', 'prefer-zones'];
+
+/** The object without what our types do not take; undefined if they do not know its API version or it lacks a part. */
+export function typed<T extends k8s.Manifest>(manifest: k8s.Manifest): T | undefined {
+  const struct = structOfKind(manifest.apiVersion, manifest.kind);
+  return struct && (typedPart(manifest, struct) as T | undefined);
+}
+
+/** The props that every construct takes. */
+export function metadataProps({ metadata }: k8s.Manifest, setting: Setting): Props {
+  return {
+    adopt: true,
+    namespace: metadata.namespace === setting.namespace ? undefined : metadata.namespace,
+    labels: compact(metadata.labels),
+    annotations: compact(metadata.annotations),
+  };
+}
+
+/** The construct for a workload and as many of its companions as it can make exactly, if there is one. */
+export function workloadUnit(
+  wanted: k8s.Manifest,
+  type: string,
+  companions: Companions,
+  setting: Setting,
+): Unit | undefined {
+  const [bare, target, fields] = WORKLOADS.get(type)!;
+  const workload = typed(wanted);
+  if (!workload || !podsOf(workload)?.spec.containers[0]?.image) return undefined;
+
+  let construct = bare;
+  const render = (props: Props, as = construct): Map<string, k8s.Manifest> =>
+    tryOut(as, nameOf(wanted), props, setting);
+  const ownPatches = (props: Props): Patch[] | undefined => patchesFor(target, render(props).get(idOf(wanted)), wanted);
+  let props = baseProps(workload, fields, setting, false);
+  const patches = ownPatches(props);
+  if (!patches) return undefined;
+  const prefer = (shorter: Props): void => {
+    if (isSame(ownPatches(shorter), patches)) props = shorter;
+  };
+  if (props.volumes) prefer(baseProps(workload, fields, setting, true));
+  for (const spread of bare === 'Worker' || bare === 'StatefulApp' ? SPREADS : []) {
+    const { topologySpreadConstraints: zones, ...pod } = (props.pod ?? {}) as Props;
+    if (spread.endsWith('nodes') && props.affinity) prefer({ ...props, affinity: undefined, spread });
+    if (spread.endsWith('zones') && zones && !props.spread) prefer({ ...props, pod: compact(pod), spread });
+  }
+
+  const manifests: [k8s.Manifest, ...k8s.Manifest[]] = [wanted];
+  /** Takes the first way to write a companion that makes it exactly, and changes no other. */
+  const absorb = <T extends k8s.Manifest>(companion: k8s.Manifest, ways: (typed: T) => Props[]): boolean => {
+    const known = typed<T>(companion);
+    const way = (known ? ways(known) : []).find((way) => {
+      const made = render({ ...props, ...way });
+      const others = manifests.filter(({ kind }) => kind === companion.kind);
+      return [companion, ...others].every((manifest) => isSame(made.get(idOf(manifest)), manifest));
+    });
+    if (!way) return false;
+    props = { ...props, ...way };
+    manifests.push(companion);
+    return true;
+  };
+
+  const service = companions.service && typed<k8s.Service>(companions.service);
+  if (service) {
+    const serving = bare === 'Worker' ? 'WebApp' : bare;
+    const [best] = serviceProps(service, workload)
+      .flatMap((option) => {
+        const made = render({ ...props, service: option }, serving).get(idOf(service));
+        const needed = patchesFor('service', made, companions.service!);
+        return needed ? [{ option, needed }] : [];
+      })
+      .sort((a, b) => weightOf(a.needed) - weightOf(b.needed));
+    if (best) {
+      construct = serving;
+      props = { ...props, service: best.option };
+      patches.push(...best.needed);
+      manifests.push(companions.service!);
+    }
+  }
+  for (const entrance of construct === 'WebApp' ? companions.entrances : []) {
+    absorb(entrance, (known) =>
+      exposeProps(known, workload, setting.openshift).map((entries) => {
+        const all = [props.expose ?? [], entries].flat();
+        return { expose: all.length === 1 ? all[0] : all };
+      }),
+    );
+  }
+  companions.autoscalers.some((autoscaler) =>
+    absorb<k8s.HorizontalPodAutoscaler>(autoscaler, (known) =>
+      autoscaleProps(known, workload).map((autoscale) => ({ autoscale })),
+    ),
+  );
+  companions.budgets.some((budget) =>
+    absorb<k8s.PodDisruptionBudget>(budget, (known) =>
+      budgetProps(known, workload).map((disruptionBudget) => ({ disruptionBudget })),
+    ),
+  );
+  return { construct, manifests, props: inReadingOrder(withPort(props, construct)), patches };
+}
+
+function weightOf(patches: readonly Patch[]): number {
+  return JSON.stringify(patches.map(({ path, value }) => [path, value])).length;
+}
+
+function baseProps(workload: k8s.Manifest, fields: string, setting: Setting, inline: boolean): Props {
+  const { spec, kind } = workload;
+  const pick = (from: Props, names: string): Props =>
+    Object.fromEntries(names.split(/\s+/).map((name) => [name, from[name]]));
+  const isBatch = kind === 'Job' || kind === 'CronJob';
+  const selector = isBatch ? undefined : spec.selector.matchLabels;
+  const { metadata, spec: podSpec } = podsOf(workload)!;
+  const restartPolicy = isBatch && podSpec.restartPolicy !== 'Always' ? podSpec.restartPolicy : undefined;
+  const template = { metadata, spec: restartPolicy ? { ...podSpec, restartPolicy: undefined } : podSpec };
+  return {
+    ...metadataProps(workload, setting),
+    selector,
+    ...podProps(nameOf(workload), template, selector ?? {}, inline),
+    ...pick(spec, fields),
+    ...(kind === 'CronJob' && pick(spec.jobTemplate.spec, JOB)),
+    ...(kind === 'StatefulSet' && { service: spec.serviceName, storage: storageOf(spec.volumeClaimTemplates) }),
+    restartPolicy,
+  };
+}
+
+function storageOf(claims: k8s.StatefulSetSpec['volumeClaimTemplates']): Props | undefined {
+  return asMap(claims, ({ metadata, spec }) => {
+    const storage = storageProps(spec);
+    return metadata?.name && storage ? [metadata.name, storage] : undefined;
+  }).map;
+}
+
+export function storageProps(spec: k8s.PersistentVolumeClaimSpec | undefined): Props | undefined {
+  const size = spec?.resources?.requests?.storage;
+  if (size === undefined || !spec?.accessModes) return undefined;
+  const accessModes = isSame(spec.accessModes, ['ReadWriteOnce']) ? undefined : spec.accessModes;
+  return { size: String(size), storageClassName: spec.storageClassName, accessModes };
+}
+
+/** `port` is short for a first port named http. */
+function withPort(props: Props, construct: ConstructName): Props {
+  const [[name, port] = [], ...others] = Object.entries(props.ports ?? {});
+  if (name !== 'http' || typeof port !== 'number' || !['WebApp', 'StatefulApp'].includes(construct)) return props;
+  return { ...props, port, ports: compact(Object.fromEntries(others)) };
+}
+
+const FIRST =
+  `adopt namespace labels annotations selector podLabels podAnnotations schedule timeZone image imagePullPolicy
+  command args port ports service expose replicas autoscale spread disruptionBudget`.split(/\s+/);
+const LAST = ['container', 'pod'];
+
+function inReadingOrder(props: Props): Props {
+  const rank = (key: string): number =>
+    FIRST.includes(key) ? FIRST.indexOf(key) : FIRST.length + LAST.indexOf(key) + 1;
+  return Object.fromEntries(Object.entries(props).sort(([a], [b]) => rank(a) - rank(b)));
+}
