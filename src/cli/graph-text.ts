@@ -1,9 +1,8 @@
 import type { StackAssembly, StageAssembly } from '../assembly/assembly';
-import { remarkOf, roleOf, stackStepsOf, wavesOf } from '../graph/steps';
+import { reasonsOf, remarkOf, roleOf, stackStepsOf, wavesOf } from '../graph/steps';
 import { addTo } from '../k8s/data';
 import { titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { edgesOf } from '../order/edges';
 import { printable } from './field-change';
 import { paint } from './output';
 
@@ -20,7 +19,7 @@ export function graphText(stages: readonly StageAssembly[], stream: { isTTY?: bo
 
 function stackText(stage: string, stack: StackAssembly, stream: { isTTY?: boolean }): string {
   const reasons = new Map<Manifest, string[]>();
-  for (const { from, to, reason } of edgesOf(stack.manifests, stack.dependencies)) {
+  for (const { from, to, reason } of reasonsOf(stack)) {
     const more = to.length > MOST_NAMED ? ` and ${to.length - MOST_NAMED} more` : '';
     const line = printable(`${reason}: ${to.slice(0, MOST_NAMED).map(titleOf).join(', ')}${more}`);
     for (const manifest of from) addTo(reasons, manifest, line);

@@ -1,10 +1,10 @@
 import { partOf } from '../assembly/annotations';
 import type { StackAssembly, StageAssembly } from '../assembly/assembly';
-import { addTo } from '../k8s/data';
-import { nameOf } from '../k8s/manifest';
+import { addTo, hashOf } from '../k8s/data';
+import { idOf, nameOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { edgesOf } from '../order/edges';
-import { type Role, type Step, remarkOf, roleOf, stackStepsOf, wavesOf } from './steps';
+import { UserError } from '../k8s/user-error';
+import { type Role, type Step, reasonsOf, remarkOf, roleOf, stackStepsOf, wavesOf } from './steps';
 
 export interface Box {
   /** The first is a caption, in smaller type. */
@@ -35,7 +35,9 @@ export interface Diagram {
 }
 
 /** Beyond these nobody can read a picture, and GitHub refuses Mermaid at 500 arrows or 50,000 characters. */
-export const LIMITS = { boxes: 300, arrows: 400, linesInBox: 12 } as const;
+const LIMITS = { boxes: 300, arrows: 400, characters: 24_000 } as const;
+/** How many names a box lists. */
+const MOST_NAMES = { objects: 60, kinds: 12 } as const;
 /** With more objects than this, a wave shows those of a kind in one box where they have the same arrows. */
 const CROWDED = 12;
 
@@ -52,13 +54,15 @@ export function diagramOf(stages: readonly StageAssembly[]): Diagram {
 
   const panels = stacks.length <= LIMITS.boxes ? draw('objects') : undefined;
   if (panels && fits(panels)) return { panels };
-  if (stacks.length === 1) {
-    const omission = 'There are too many objects to draw each, so a box stands for a kind. The text view lists all.';
-    return { panels: draw('kinds'), omission };
-  }
-  const omission = 'There are too many objects to draw each, so a box stands for a stack. Give STAGE/STACK to see one.';
-  const overview = stages.map((stage) => stagePanel(stage));
-  return { panels: fits(overview) ? overview : stages.map((stage) => stagePanel(stage, true)), omission };
+  const summaries =
+    stacks.length === 1
+      ? [draw('kinds')]
+      : [false, true].map((byStep) => stages.map((stage) => stagePanel(stage, byStep)));
+  const summary = summaries.find(fits);
+  if (!summary)
+    throw new UserError('there are too many waves or steps to draw; the text view (--format text) lists all');
+  const more = stacks.length === 1 ? 'a kind. The text view lists all' : 'a stack. Give STAGE/STACK to see one';
+  return { panels: summary, omission: `There are too many objects to draw each, so a box stands for ${more}.` };
 }
 
 function fits(panels: readonly Panel[]): boolean {
@@ -66,11 +70,14 @@ function fits(panels: readonly Panel[]): boolean {
   const steps = panels.flatMap((panel) => panel.steps);
   const arrows = panels.flatMap((panel) => panel.arrows);
   const text = boxes.reduce((sum, { lines }) => sum + lines.join('<br>').length, 0);
-  return boxes.length <= LIMITS.boxes && arrows.length + steps.length <= LIMITS.arrows && text <= 24_000;
+  return (
+    boxes.length <= LIMITS.boxes &&
+    arrows.length + steps.length + panels.length <= LIMITS.arrows &&
+    text <= LIMITS.characters
+  );
 }
 
-function listed(caption: string, names: readonly string[], role: Role): Box {
-  const most = LIMITS.linesInBox;
+function listed(caption: string, names: readonly string[], role: Role, most: number): Box {
   const lines = names.length > most ? [...names.slice(0, most - 1), `and ${names.length - most + 1} more`] : names;
   return { lines: [caption, ...lines], role };
 }
@@ -116,12 +123,14 @@ function panelOf<Item>(
 }
 
 function stackPanel(stage: StageAssembly, stack: StackAssembly, detail: Detail): Panel {
-  const edges = edgesOf(stack.manifests, stack.dependencies);
+  const edges = reasonsOf(stack);
+  // What each object's arrows say and lead to, in a form that is equal for equal arrows.
   const ends = new Map<Manifest, string[]>();
-  edges.forEach(({ from, to }, at) => {
-    for (const manifest of from) addTo(ends, manifest, `${at}<`);
-    for (const manifest of to) addTo(ends, manifest, `${at}>`);
-  });
+  for (const { from, to, reason } of edges) {
+    const [outgoing, incoming] = [hashOf([reason, to.map(idOf)], 16), hashOf([from.map(idOf), reason], 16)];
+    for (const manifest of from) addTo(ends, manifest, outgoing);
+    for (const manifest of to) addTo(ends, manifest, incoming);
+  }
   const captionOf = (manifest: Manifest): string => [manifest.kind, remarkOf(manifest)].filter(Boolean).join(' · ');
   return panelOf(
     `${stage.name}/${stack.name}`,
@@ -134,7 +143,12 @@ function stackPanel(stage: StageAssembly, stack: StackAssembly, detail: Detail):
       return items.length > CROWDED ? `${captionOf(manifest)} ${ends.get(manifest)}` : manifest;
     },
     (group) =>
-      listed([...new Set(group.map(captionOf))].join(', '), [...new Set(group.map(nameOf))], roleOf(group[0]!)),
+      listed(
+        [...new Set(group.map(captionOf))].join(', '),
+        [...new Set(group.map(nameOf))],
+        roleOf(group[0]!),
+        MOST_NAMES[detail],
+      ),
   );
 }
 
@@ -161,6 +175,7 @@ function stagePanel({ name, stacks }: StageAssembly, byStep = false): Panel {
         caption,
         group.map((stack) => stack.name),
         'workload',
+        MOST_NAMES.kinds,
       );
     },
   );

@@ -3,7 +3,8 @@ import type { Box, Diagram, Panel } from './diagram';
 import { depthsOf } from './steps';
 import { colorsOf, escapeXml, light, runsSideways } from './style';
 
-const FONT = 'fontname="Helvetica,Arial,sans-serif"';
+// Graphviz knows this font's widths without having it.
+const FONT = 'fontname=Helvetica';
 const STYLES = {
   object: 'rounded,filled',
   workload: 'rounded,filled',
@@ -11,75 +12,78 @@ const STYLES = {
   wait: 'filled,bold,dashed',
 };
 
-/** One graph for Graphviz, with a cluster for each panel. */
+/** Graphviz expands `\N` and its like even in an HTML label. */
+const labelText = (text: string): string => escapeXml(text.replaceAll('\\', '\\\\'));
+
+const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
+
+/** One graph for Graphviz, with a cluster for each panel and each step. */
 export function toDot({ panels, omission }: Diagram): string {
-  const body = panels.flatMap((panel, at) => [
-    `subgraph cluster_p${at} {`,
-    `  label=<<B>${escapeXml(panel.title)}</B>>; color="${light('stepEdge')}"; fontsize=15;`,
-    ...statementsOf(panel, `p${at}`).map((line) => `  ${line}`),
-    '}',
-  ]);
-  return graphOf(panels.some(runsSideways), omission ? [`label=<${escapeXml(omission)}>;`, ...body] : body);
+  const body = panels.flatMap((panel, at) => {
+    const { steps, edges } = statementsOf(panel, `p${at}`);
+    const clusters = steps.flatMap((lines, step) => cluster(`p${at}_${step}`, panel.steps[step]!.title, 'step', lines));
+    return cluster(`p${at}`, panel.title, 'page', [...clusters, ...edges]);
+  });
+  return graphOf(panels.some(runsSideways), omission ? [`label=<${labelText(omission)}>;`, ...body] : body);
 }
 
-/** A graph of one panel alone, without its title. */
+function cluster(id: string, title: string, fill: 'page' | 'step', lines: string[]): string[] {
+  const style = `style="rounded,filled"; color="${light('stepEdge')}"; fillcolor="${light(fill)}";`;
+  return [`subgraph cluster_${id} {`, ...indented([`label=<<B>${labelText(title)}</B>>;`, style, ...lines]), '}'];
+}
+
+/** One panel without clusters, around which arrows would have to go. A box's node is `p_<step>_<number>`. */
 export function panelToDot(panel: Panel): string {
-  return graphOf(runsSideways(panel), statementsOf(panel, 'p'));
+  const { steps, edges } = statementsOf(panel, 'p');
+  return graphOf(runsSideways(panel), [...steps.flat(), ...edges]);
 }
 
 function graphOf(sideways: boolean, body: string[]): string {
+  const [text, muted] = [`"${light('text')}"`, `"${light('muted')}"`];
+  const layout = sideways ? 'rankdir=LR, nodesep=0.12, ranksep=0.3' : 'rankdir=TB, nodesep=0.25, ranksep=0.42';
   const lines = [
-    `graph [rankdir=${sideways ? 'LR' : 'TB'}, newrank=true, nodesep=0.16, ranksep=0.2, labeljust=l, ${FONT}, fontcolor="${light('text')}"];`,
-    `node [shape=box, margin="0.12,0.05", height=0.3, ${FONT}, fontsize=13, fontcolor="${light('text')}"];`,
+    `graph [${layout}, newrank=true, labeljust=l, ${FONT}, fontsize=13, fontcolor=${text}];`,
+    `node [shape=box, margin="0.13,0.06", height=0.3, ${FONT}, fontsize=13, fontcolor=${text}];`,
     // Graphviz puts an edge's tail first, and time runs from what is needed to what needs it.
-    `edge [dir=back, arrowsize=0.7, color="${light('muted')}", ${FONT}, fontsize=11, fontcolor="${light('muted')}"];`,
+    `edge [dir=back, arrowsize=0.7, color=${muted}, ${FONT}, fontsize=11, fontcolor=${muted}];`,
     ...body,
   ];
-  return `digraph {\n${lines.map((line) => `  ${line}\n`).join('')}}\n`;
+  return ['digraph {', ...indented(lines), '}\n'].join('\n');
 }
 
-function statementsOf({ steps, arrows }: Panel, prefix: string): string[] {
-  const ids = new Map(steps.flatMap(({ items }) => items).map((box, at) => [box, `${prefix}_${at}`]));
+function statementsOf(panel: Panel, prefix: string): { steps: string[][]; edges: string[] } {
   const earlier = new Map<Box, Box[]>();
-  for (const { from, to } of arrows) addTo(earlier, from, to);
+  for (const { from, to } of panel.arrows) addTo(earlier, from, to);
 
   // A chain of unseen points, one in each row, keeps the steps apart and in order where no arrow does.
   const spine: string[] = [];
-  const rows = new Map<Box, number>();
-  const clusters = steps.flatMap(({ title, items }, at) => {
+  const places = new Map<Box, { id: string; row: number }>();
+  const steps = panel.steps.map(({ items }, step) => {
     const members = new Set(items);
-    const byDepth: Box[][] = [];
+    const rows: Box[][] = [];
     const depths = depthsOf(items, (box) => (earlier.get(box) ?? []).filter((other) => members.has(other)));
-    for (const box of items) (byDepth[depths.get(box)!] ??= []).push(box);
-    const ranks = byDepth.flatMap((boxes) => {
-      const point = `${prefix}_row${spine.length}`;
-      for (const box of boxes) rows.set(box, spine.length);
-      spine.push(point);
-      const nodes = [
-        `${point} [shape=point, style=invis, width=0, height=0];`,
-        ...boxes.map((box) => nodeOf(box, ids)),
-      ];
-      return ['{', '  rank=same;', ...nodes.map((line) => `  ${line}`), '}'];
+    for (const box of items) (rows[depths.get(box)!] ??= []).push(box);
+    return rows.flatMap((boxes) => {
+      const row = spine.push(`${prefix}_row${spine.length}`) - 1;
+      const nodes = boxes.map((box) => {
+        places.set(box, { id: `${prefix}_${step}_${places.size}`, row });
+        return `${places.get(box)!.id} [${attributesOf(box)}];`;
+      });
+      return ['{', ...indented(['rank=same;', `${spine[row]} [shape=point, style=invis, width=0];`, ...nodes]), '}'];
     });
-    return [
-      `subgraph cluster_${prefix}_${at} {`,
-      `  label=<<B>${escapeXml(title)}</B>>; fontsize=12; style="rounded,filled"; color="${light('stepEdge')}"; fillcolor="${light('step')}";`,
-      ...ranks.map((line) => `  ${line}`),
-      '}',
-    ];
   });
 
-  const edges = arrows.map(({ from, to, reason, waits }) => {
-    const style = waits ? 'penwidth=1.4' : 'style=dashed';
-    const against = rows.get(from)! <= rows.get(to)! ? ', constraint=false' : '';
-    return `${ids.get(to)} -> ${ids.get(from)} [label=< ${escapeXml(reason)} >, ${style}${against}];`;
+  const edges = panel.arrows.map(({ from, to, reason, waits }) => {
+    const [later, sooner] = [places.get(from)!, places.get(to)!];
+    const style = `${waits ? 'penwidth=1.4' : 'style=dashed'}${later.row <= sooner.row ? ', constraint=false' : ''}`;
+    return `${sooner.id} -> ${later.id} [label=<&#160;${labelText(reason)}&#160;>, ${style}];`;
   });
-  return [...clusters, ...(spine.length > 1 ? [`${spine.join(' -> ')} [style=invis, weight=20];`] : []), ...edges];
+  return { steps, edges: spine.length > 1 ? [`${spine.join(' -> ')} [style=invis];`, ...edges] : edges };
 }
 
-function nodeOf(box: Box, ids: Map<Box, string>): string {
-  const [caption, ...names] = box.lines.map(escapeXml);
-  const { fill, edge } = colorsOf(box.role);
+function attributesOf({ lines, role }: Box): string {
+  const [caption, ...names] = lines.map(labelText);
+  const { fill, edge } = colorsOf(role);
   const label = [`<FONT POINT-SIZE="10" COLOR="${light('muted')}">${caption}</FONT>`, ...names].join('<BR/>');
-  return `${ids.get(box)} [label=<${label}>, style="${STYLES[box.role]}", color="${edge}", fillcolor="${fill}"];`;
+  return `label=<${label}>, style="${STYLES[role]}", color="${edge}", fillcolor="${fill}"`;
 }

@@ -29,8 +29,11 @@ export function toMermaid({ panels, omission }: Diagram): string {
     const definition = `classDef ${role} fill:${fill},stroke:${edge},color:${light('text')}`;
     return members.length > 0 ? [definition, `class ${members.join(',')} ${role}`] : [];
   });
-  const lines = [...(omission ? [`%% ${omission}`] : []), ...body, ...styles];
-  return `${[`flowchart ${panels.some(runsSideways) ? 'RL' : 'BT'}`, ...indented(lines)].join('\n')}\n`;
+  // Left alone, panels stand side by side and shrink to fit the page.
+  const sideways = panels.some(runsSideways);
+  const stacking = sideways ? [] : panels.slice(1).map((_, at) => `p${at + 1} ~~~ p${at}`);
+  const lines = [...(omission ? [`%% ${omission}`] : []), ...body, ...stacking, ...styles];
+  return `${[`flowchart ${sideways ? 'RL' : 'BT'}`, ...indented(lines)].join('\n')}\n`;
 }
 
 const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`);

@@ -1,9 +1,10 @@
 import { hookPhasesOf, mayNeverBeHealthy, partOf, waveOf } from '../assembly/annotations';
 import type { StackAssembly, StackEntry } from '../assembly/assembly';
 import { addTo, compareText } from '../k8s/data';
-import { titleOf } from '../k8s/manifest';
+import { nameOf } from '../k8s/manifest';
 import { podsOf } from '../k8s/pods';
 import type { Manifest } from '../k8s/types';
+import { type Edge, edgesOf } from '../order/edges';
 import { sortTopologically } from '../order/sort';
 
 export type Role = 'object' | 'workload' | 'hook' | 'wait';
@@ -32,12 +33,23 @@ export function remarkOf(manifest: Manifest): string | undefined {
   return mayNeverBeHealthy(manifest) && waveOf(manifest) === 0 ? 'goes last' : undefined;
 }
 
+/** By name and then kind, with `shard-9` before `shard-10`. */
+function sortable(manifest: Manifest): string {
+  return `${nameOf(manifest).replace(/\d+/g, (digits) => digits.padStart(10, '0'))} ${manifest.kind}`;
+}
+
 /** A stack's waves in Argo CD's order. A hook of several phases is in the first. */
 export function wavesOf({ manifests }: StackAssembly): Step<Manifest>[] {
   const placed = manifests.map((manifest) => {
     const known = hookPhasesOf(manifest).flatMap((name) => (PHASES.includes(name) ? PHASES.indexOf(name) : []));
     const phase = known.length > 0 ? Math.min(...known) : PHASES.indexOf('Sync');
-    return { manifest, phase, wave: waveOf(manifest), role: ROLES.indexOf(roleOf(manifest)), title: titleOf(manifest) };
+    return {
+      manifest,
+      phase,
+      wave: waveOf(manifest),
+      role: ROLES.indexOf(roleOf(manifest)),
+      title: sortable(manifest),
+    };
   });
   placed.sort((a, b) => a.phase - b.phase || a.wave - b.wave || a.role - b.role || compareText(a.title, b.title));
   const waves = new Map<string, Manifest[]>();
@@ -45,6 +57,30 @@ export function wavesOf({ manifests }: StackAssembly): Step<Manifest>[] {
     addTo(waves, `${PHASES[phase] === 'Sync' ? '' : `${PHASES[phase]}, `}wave ${wave}`, manifest);
   }
   return [...waves].map(([title, items]) => ({ title, items }));
+}
+
+/**
+ * A stack's edges. Everything follows a wait for another stack, and the digest follows much,
+ * so of those edges only the ones that no other implies are kept.
+ */
+export function reasonsOf({ manifests, dependencies }: StackAssembly): Edge[] {
+  const edges = edgesOf(manifests, dependencies);
+  const without = (items: Manifest[], near: 'from' | 'to', far: 'from' | 'to'): Manifest[] => {
+    const members = new Set(items);
+    const implied = new Set(edges.flatMap((edge) => (edge[far].some((item) => members.has(item)) ? edge[near] : [])));
+    return items.filter((item) => !implied.has(item));
+  };
+  return edges.map((edge) => {
+    if (
+      edge.to.every((item) => partOf(item) === 'stack-wait') &&
+      !edge.from.every((item) => partOf(item) === 'digest')
+    ) {
+      return { ...edge, from: without(edge.from, 'from', 'to') };
+    }
+    return edge.from.every((item) => partOf(item) === 'digest')
+      ? { ...edge, to: without(edge.to, 'to', 'from') }
+      : edge;
+  });
 }
 
 /** How many others come before each node, along the longest chain. In a cycle, that is none. */

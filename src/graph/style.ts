@@ -34,4 +34,4 @@ export const runsSideways = ({ steps }: Panel): boolean => steps.some(({ items }
 export const drawable = (text: string): string => text.replace(/[\p{Cc}\p{Cs}\u2028\u2029\ufffe\uffff]/gu, '\ufffd');
 
 export const escapeXml = (text: string): string =>
-  drawable(text).replace(/[&<>"'\\]/g, (character) => `&#${character.charCodeAt(0)};`);
+  drawable(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);

@@ -17,7 +17,7 @@ import {
   runsAsHook,
 } from './fates';
 import { type Matching, matchObjects } from './matching';
-import type { Placed } from './renames';
+import { type Placed, underNewName } from './renames';
 import { ACTIONS, type Danger, type ObjectChange, type Place, type StackPlan, objectName } from './report';
 import type { Pair, StackState } from './states';
 import { type Judgement, judge, updateOf } from './updates';
@@ -88,7 +88,10 @@ class Comparison {
       const now = same.get(old);
       if (now && old.manifest === old.stack.application) heirs.set(old.stack, now.stack);
       const { after: stack } = this.#draft(old);
-      if (now?.stack.stage.name === stack.stage.name) continue;
+      if (now?.stack.stage.name === stack.stage.name) {
+        if (now.stack !== stack) this.#list(old, { action: 'move', to: placeOf(now) });
+        continue;
+      }
 
       const fate = declaredFateOf(old.manifest, { before: old.stack.stage, after: stack.stage });
       const to = now ?? renamed.get(old);
@@ -151,8 +154,14 @@ class Comparison {
   }
 
   #create(now: Placed, old: Placed | undefined): void {
-    const fields = old && updateOf(old.manifest, now.manifest).written;
+    const fields = old && updateOf(underNewName(old.manifest, now.manifest), now.manifest).written;
     this.#list(now, { action: 'create', from: old && placeOf(old), fields });
+    if (old && now.manifest.kind === 'PersistentVolumeClaim') {
+      const { namespace, name } = objectName(old.manifest);
+      this.#draft(now).plan.notes.push(
+        `${titleOf(now.manifest)} starts empty, without what is in ${namespace}/${name}`,
+      );
+    }
   }
 
   /** `fate` is what the object's old Application does with it, where another one takes it over. */
@@ -199,7 +208,7 @@ class Comparison {
     const [was, now] = [objectName(old.manifest), objectName(successor.manifest)];
     const [what, prop] =
       was.name === now.name
-        ? ([`moved to ${now.namespace}`, 'namespace'] as const)
+        ? ([`moved to namespace ${now.namespace}`, 'namespace'] as const)
         : ([`renamed to ${now.name}`, 'name'] as const);
     const fix = `to keep it, set ${prop}: '${was[prop]}'; to run both for a while, ${keep}`;
     this.#danger(old, 'deleted', `${what}, which makes a new object: the old one ${message.slice('it '.length)}`, fix);

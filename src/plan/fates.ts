@@ -1,7 +1,7 @@
 // What Argo CD does with an object that its Application no longer lists. It reads the live object, so the old one decides.
 import { COMPARE_OPTIONS, SYNC_OPTIONS, annotationOf, hookPhasesOf, listOf, survives } from '../assembly/annotations';
 import { mapsIn } from '../k8s/data';
-import { nameOf } from '../k8s/manifest';
+import { idOf, nameOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import type { Pair, StackState, StageState } from './states';
 
@@ -66,24 +66,28 @@ export function ownerOf({ before, after }: Pair<StackState>, heir: StackState | 
     return { next, fateOf: (manifest) => pruneFateOf(manifest, [], 'deploy') };
   }
 
-  if (!heir && deletes(declaredFateOf(application, { before: before.stage, after: after.stage }))) {
-    if (!cascades(application)) return orphans('its Application is deleted, and leaves it running');
-    return { fateOf: (manifest) => cascadeFateOf(manifest, nameOf(application)) };
+  const ends = !heir && deletes(declaredFateOf(application, { before: before.stage, after: after.stage }));
+  if (ends && cascades(application)) return { fateOf: (manifest) => cascadeFateOf(manifest, nameOf(application)) };
+  if (!next.hasFolder) {
+    if (ends) return orphans('its Application is deleted, and leaves it running');
+    return orphans('Argo CD prunes nothing once the folder is gone, and shows an error');
   }
-  if (heir && clusterOf(before) !== clusterOf(heir)) return orphans('its Application goes to another cluster now');
-  if (!next.hasFolder) return orphans('Argo CD prunes nothing once the folder is gone, and shows an error');
 
   // The Application and its objects are synced apart, in no set order, so the old settings count as well as the new.
   const settings = [application, heir?.application ?? application];
+  const leaves = heir && clusterOf(before) !== clusterOf(heir);
+  const listed = new Set(leaves ? next.manifests.map(idOf) : []);
   const emptied = next.manifests.every(runsAsHook);
   const guarded = settings.map(automationOf).every((automation) => automation && !automation.allowEmpty);
   return {
     next,
     fateOf(manifest) {
+      if (listed.has(idOf(manifest))) return { action: 'orphan', reason: 'its Application goes to another cluster' };
       if (runsAsHook(manifest)) return { action: 'keep', reason: 'Argo CD prunes no hook; its last run may stay' };
       const fate = pruneFateOf(manifest, settings, 'its Application');
-      if (!deletes(fate) || !emptied || !guarded) return fate;
-      return { action: 'keep', reason: 'an automated sync does not empty an Application' };
+      if (!deletes(fate)) return fate;
+      if (emptied && guarded) return { action: 'keep', reason: 'an automated sync does not empty an Application' };
+      return ends || leaves ? { ...fate, reason: 'if its old Application syncs once more, else orphaned' } : fate;
     },
   };
 }

@@ -1,5 +1,5 @@
 import { TASK_NAME, annotationOf } from '../assembly/annotations';
-import { addTo, isPlainMap } from '../k8s/data';
+import { addTo, getKey, isPlainMap } from '../k8s/data';
 import { parseImage } from '../k8s/image';
 import { nameOf, typeOf } from '../k8s/manifest';
 import { containersOf, podsOf } from '../k8s/pods';
@@ -74,6 +74,22 @@ export function findRenames(gone: readonly Placed[], added: readonly Placed[]): 
   );
   match(0, (placed) => (placed.manifest.kind === 'Application' ? [home(placed)] : undefined));
   return pairs;
+}
+
+/** The old object with its successor's name and namespace throughout, so that the two differ only in what else changed. */
+export function underNewName(old: Manifest, successor: Manifest): Manifest {
+  const [name, namespace] = [nameOf(old), old.metadata.namespace];
+  const rename = (value: unknown, other: unknown): unknown => {
+    const at = (key: string | number): unknown => getKey(other as Record<string, unknown> | undefined, String(key));
+    if (Array.isArray(value)) return value.map((item, index) => rename(item, at(index)));
+    if (isPlainMap(value))
+      return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, rename(item, at(key))]));
+    const follows =
+      (value === name && other === nameOf(successor)) ||
+      (value === namespace && other === successor.metadata.namespace);
+    return follows ? other : value;
+  };
+  return rename(old, successor) as Manifest;
 }
 
 /** What a workload runs, whatever the version. */
