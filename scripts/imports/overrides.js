@@ -66,7 +66,8 @@ const FIELD_TYPES = {
   'MetricSpec.type': oneOf('ContainerResource', 'External', 'Object', 'Pods', 'Resource'),
   'MetricTarget.type': oneOf('AverageValue', 'Utilization', 'Value'),
   'ContainerResizePolicy.restartPolicy': oneOf('NotRequired', 'RestartContainer'),
-  'PodOS.name': oneOf('linux', 'windows'),
+  'ServiceSpec.ipFamilies': `[${oneOf('IPv4', 'IPv6')}]`,
+'PodOS.name': oneOf('linux', 'windows'),
   'StatefulSetPersistentVolumeClaimRetentionPolicy.whenDeleted': oneOf('Delete', 'Retain'),
   'StatefulSetPersistentVolumeClaimRetentionPolicy.whenScaled': oneOf('Delete', 'Retain'),
   'VolumeMount.recursiveReadOnly': oneOf('Disabled', 'Enabled', 'IfPossible'),
@@ -102,7 +103,7 @@ const UNENFORCED = [
 /** Marked as optional, although the server refuses an object without them. */
 const REQUIRED = [
   ...'CronJob DaemonSet Deployment HorizontalPodAutoscaler Ingress Job JobTemplateSpec'.split(' '),
-  ...'PersistentVolume PersistentVolumeClaim Pod PodTemplateSpec Service StatefulSet'.split(' '),
+  ...'PersistentVolume PersistentVolumeClaim Pod PodTemplateSpec Service StatefulSet AutoscalingV1HorizontalPodAutoscaler'.split(' '),
 ]
   .map((name) => `${name}.spec`)
   .concat(

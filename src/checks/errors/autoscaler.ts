@@ -1,5 +1,11 @@
 import { parseQuantity } from '../../k8s/quantity';
-import type { HorizontalPodAutoscalerSpec, MetricSpec, MetricTarget, Quantity } from '../../k8s/types';
+import type {
+  CrossVersionObjectReference,
+  HorizontalPodAutoscalerSpec,
+  MetricSpec,
+  MetricTarget,
+  Quantity,
+} from '../../k8s/types';
 import { atLeast, between, dnsLabel, pathSegment } from './walk/formats';
 import { type Place, type Problem, type RuleCheck, on, show } from './walk/rule';
 
@@ -32,6 +38,14 @@ function replicas({ minReplicas, maxReplicas, metrics }: HorizontalPodAutoscaler
   at.report(atLeast(Math.max(min, 1))(maxReplicas), 'maxReplicas');
 }
 
+function target({ apiVersion, kind }: CrossVersionObjectReference, at: Place): void {
+  if (kind === 'ReplicationController' || /^[^/]+\/[^/]*$/.test(apiVersion ?? '')) return;
+  at.report(
+    `is ${apiVersion ? show(apiVersion) : 'missing'}; write one with its group, such as "apps/v1"`,
+    'apiVersion',
+  );
+}
+
 const positive = (amount: Quantity): Problem => parseQuantity(amount)! <= 0 && `is ${show(amount)}; write more than 0`;
 
 /** An autoscaler whose bounds, metrics or behaviour are not well formed. */
@@ -39,6 +53,10 @@ export const autoscaler: RuleCheck = {
   id: 'autoscaler',
   rules: {
     ...on(['HorizontalPodAutoscalerSpec', 'AutoscalingV1HorizontalPodAutoscalerSpec'], replicas),
+    ...on(
+      ['HorizontalPodAutoscalerSpec.scaleTargetRef', 'AutoscalingV1HorizontalPodAutoscalerSpec.scaleTargetRef'],
+      target,
+    ),
     MetricSpec: metric,
     ...on(['MetricTarget.value', 'MetricTarget.averageValue'], positive),
     ...on(['MetricTarget.averageUtilization', 'HPAScalingPolicy.value'], atLeast(1)),

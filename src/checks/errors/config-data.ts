@@ -26,6 +26,8 @@ function isJsonMap(text: string): boolean {
 }
 
 function secretFitsType({ type = '', metadata, data, stringData }: Secret, at: Place): void {
+  // A bad key has a finding already.
+  if (Object.keys({ ...data, ...stringData }).some(configKey)) return;
   const has = (key: string): boolean => data?.[key] !== undefined || stringData?.[key] !== undefined;
   const needs = (what: string): void => at.report(`${type} needs ${what}; add it`, 'type');
   for (const key of KEYS_OF_TYPE.get(type) ?? []) {

@@ -15,5 +15,11 @@ function needs(since: number): Rule<unknown> {
 /** A field that the stage's release would refuse, or drop without a word. */
 export const kubernetesVersion: RuleCheck = {
   id: 'kubernetes-version',
-  rules: Object.fromEntries(Object.entries(FIELD_SINCE).map(([field, since]) => [field, needs(since)])),
+  rules: {
+    ...Object.fromEntries(Object.entries(FIELD_SINCE).map(([field, since]) => [field, needs(since)])),
+    'Container.restartPolicy': (policy: string, at) => {
+      const isSidecar = policy === 'Always' && at.path.at(-3) === 'initContainers';
+      return needs(isSidecar ? FIELD_SINCE['Container.restartPolicy']! : GATED)(policy, at);
+    },
+  },
 };

@@ -1,6 +1,6 @@
-import type { LabelSelectorRequirement, ObjectMeta } from '../../k8s/types';
-import { labelValue, qualifiedName } from './walk/formats';
-import { type Place, type Problem, type Rule, type RuleCheck, each, on } from './walk/rule';
+import type { LabelSelectorRequirement, Namespace, ObjectMeta } from '../../k8s/types';
+import { labelValue, oneOf, qualifiedName } from './walk/formats';
+import { type Place, type Problem, type Rule, type RuleCheck, each, on, show } from './walk/rule';
 
 type Labels = Record<string, string | null>;
 
@@ -13,7 +13,17 @@ function keyProblem(key: string): Problem {
   return problem && `has a bad key: ${problem}`;
 }
 
-/** The server stores the metadata of a CronJob's Jobs unread, and refuses the Jobs later. */
+function podSecurityProblem(key: string, value: string): Problem {
+  const [, setting] = /^pod-security\.kubernetes\.io\/(.*)/.exec(key) ?? [];
+  if (setting === undefined) return undefined;
+  if (/^(?:enforce|audit|warn)$/.test(setting)) return oneOf('restricted', 'baseline', 'privileged')(value);
+  if (!/^(?:enforce|audit|warn)-version$/.test(setting))
+    return 'is no Pod Security label; write enforce, audit or warn';
+  return (
+    !/^(?:latest|v1\.(?:0|[1-9]\d*))$/.test(value) && `is ${show(value)}; write "latest", or a release such as "v1.34"`
+  );
+}
+
 function annotations(map: NonNullable<ObjectMeta['annotations']>, at: Place): void {
   for (const key in map) at.report(keyProblem(key.toLowerCase()), key);
 }
@@ -32,6 +42,9 @@ export const label: RuleCheck = {
   rules: {
     ...on(['ObjectMeta.labels', 'LabelSelector.matchLabels', 'ServiceSpec.selector', 'PodSpec.nodeSelector'], labels),
     'ObjectMeta.annotations': annotations,
+    Namespace: ({ metadata: { labels } }: Namespace, at) => {
+      for (const key in labels) at.report(podSecurityProblem(key, labels[key] ?? ''), 'metadata', 'labels', key);
+    },
     'LabelSelectorRequirement.key': qualifiedName,
     'LabelSelectorRequirement.values': each(labelValue),
     LabelSelectorRequirement: (requirement: LabelSelectorRequirement, at) =>

@@ -1,5 +1,6 @@
 import { isOpenShiftType } from '../../k8s/kinds';
-import type { ObjectMeta, OwnerReference } from '../../k8s/types';
+import { structOfKind } from '../../k8s/schema';
+import type { Manifest, ObjectMeta, OwnerReference } from '../../k8s/types';
 import { dnsLabel, dnsSubdomain, pathSegment, qualifiedName, serviceName, tooLong } from './walk/formats';
 import { type Place, type Problem, type RuleCheck, each, on, show } from './walk/rule';
 
@@ -36,37 +37,68 @@ const FORMATS = new Map<string, (name: string) => Problem>([
 
 const jobName = atMost(63, 'it becomes a label of its pods');
 
-function objectName({ name, generateName }: ObjectMeta, { type, manifest }: Place): Problem {
+const STANDARD_FINALIZERS = ['kubernetes', 'orphan', 'foregroundDeletion'];
+
+function objectNames({ name, generateName, namespace }: ObjectMeta, at: Place): void {
+  const { type, manifest } = at;
   const isJob = type === 'Job.batch' && !manifest.spec?.manualSelector;
   const format = isJob ? jobName : (FORMATS.get(type) ?? (isOpenShiftType(type) ? pathSegment : dnsSubdomain));
-  if (name) return format(name);
-  // The server cuts a prefix short and adds five characters.
-  return generateName ? format(`${generateName.slice(0, 47)}xxxxx`) : 'is required; add it';
+  at.report(name ? format(name) : !generateName && 'is required; add it', 'name');
+  // A prefix may end in a dash, and the server cuts a long one short.
+  if (generateName && format(generateName.length > 253 ? generateName : generateName.slice(0, 47).replace(/-$/, 'x'))) {
+    at.report(format(generateName), 'generateName');
+  }
+  if (namespace) at.report(dnsLabel(namespace), 'namespace');
+}
+
+function finalizer(name: string, { manifest: { apiVersion, kind } }: Place): Problem {
+  const isStrict = /^(?:v1$|apps|autoscaling|batch|networking|rbac)/.test(apiVersion);
+  const needsDomain = isStrict && structOfKind(apiVersion, kind) && !STANDARD_FINALIZERS.includes(name);
+  return (
+    qualifiedName(name) ||
+    (needsDomain && !name.includes('/') && `${show(name)} needs a domain, as in "example.com/${name}"`)
+  );
 }
 
 /** The name of an object, or of one that it refers to, that no object of that kind can have. */
 export const name: RuleCheck = {
   id: 'name',
   rules: {
-    ObjectMeta: (metadata: ObjectMeta, at) => {
-      if (at.path.length !== 1) return;
-      at.report(objectName(metadata, at), metadata.name || !metadata.generateName ? 'name' : 'generateName');
-      if (metadata.namespace) at.report(dnsLabel(metadata.namespace), 'namespace');
-      metadata.finalizers?.forEach((text, index) => at.report(qualifiedName(text), 'finalizers', index));
-    },
+    ObjectMeta: (metadata: ObjectMeta, at) => at.path.length === 1 && objectNames(metadata, at),
+    'ObjectMeta.finalizers': (names: string[], at) => at.path.length === 2 && each(finalizer)(names, at),
     'ObjectMeta.ownerReferences': (owners: OwnerReference[], at) =>
       at.path.length === 2 && owners.filter((owner) => owner.controller).length > 1 && 'has two controllers; keep one',
     ...on(['Container.name', 'Volume.name', 'PodSpec.hostname', 'PodSpec.subdomain', 'ServicePort.name'], dnsLabel),
     ...on(['StatefulSetSpec.serviceName', 'PodResourceClaim.name', 'ResourceClaim.request'], dnsLabel),
     'PodAffinityTerm.namespaces': each(dnsLabel),
+    // The server checks these two as it would a prefix.
+    ...on(
+      ['ConfigMapEnvSource.name', 'SecretEnvSource.name'],
+      (name: string) => dnsSubdomain(name.replace(/.-$/, 'a')) && dnsSubdomain(name),
+    ),
+    CustomResourceDefinition: ({ metadata, spec }: Manifest, at) => {
+      const wanted = `${spec.names.plural}.${spec.group}`;
+      at.report(
+        metadata.name !== wanted && `must be the plural and the group; write ${show(wanted)}`,
+        'metadata',
+        'name',
+      );
+    },
     'IngressServiceBackend.name': serviceName,
-    ...on(['CrossVersionObjectReference.name', 'CrossVersionObjectReference.kind', 'RoleRef.name'], pathSegment),
+    ...on(
+      [
+        'CrossVersionObjectReference.name',
+        'CrossVersionObjectReference.kind',
+        'AutoscalingV1CrossVersionObjectReference.name',
+        'AutoscalingV1CrossVersionObjectReference.kind',
+        'RoleRef.name',
+      ],
+      pathSegment,
+    ),
     ...on(
       [
         'ConfigMapKeySelector.name',
         'SecretKeySelector.name',
-        'ConfigMapEnvSource.name',
-        'SecretEnvSource.name',
         'IngressSpec.ingressClassName',
         'IngressTLS.secretName',
         'PersistentVolumeClaimSpec.storageClassName',

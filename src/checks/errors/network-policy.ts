@@ -11,7 +11,7 @@ function peer({ ipBlock, podSelector, namespaceSelector }: NetworkPolicyPeer): P
 
 function portRange({ port, endPort }: NetworkPolicyPort, at: Place): void {
   if (endPort == null) return;
-  if (typeof port !== 'number') at.report('needs a port given by number; add one', 'endPort');
+  if (typeof port !== 'number') at.report('must be a number where there is an endPort', 'port');
   else at.report(endPort < port && `is ${endPort}; write ${port} or more`, 'endPort');
 }
 

@@ -9,13 +9,7 @@ function containers(spec: PodSpec, at: Place): void {
     at.report(`${show(name)} is the name of a container too; change one`, 'initContainers', index, 'name');
   });
   for (const list of ['initContainers', 'containers'] as const) {
-    spec[list]?.forEach(({ resources, restartPolicy, resizePolicy }: Container, index) => {
-      // From 1.34 a feature gate lets any container have a policy of its own.
-      if (restartPolicy != null && at.minor <= 34 && (list === 'containers' || restartPolicy !== 'Always')) {
-        at.report('can only be "Always", and only in an init container; remove it', list, index, 'restartPolicy');
-      } else if (restartPolicy != null) {
-        at.report(oneOf('Always', 'Never', 'OnFailure')(restartPolicy), list, index, 'restartPolicy');
-      }
+    spec[list]?.forEach(({ resources, resizePolicy }: Container, index) => {
       if (spec.restartPolicy === 'Never' && resizePolicy?.some((policy) => policy.restartPolicy !== 'NotRequired')) {
         at.report(
           'cannot restart a container of a pod that is never restarted; remove it',
@@ -68,6 +62,7 @@ export const pod: RuleCheck = {
       (domain: string) => domain !== '.' && dnsSubdomain(domain.replace(/\.$/, '').replaceAll('_', 'x')),
     ),
     PodDNSConfig: dnsConfig,
+    'Container.restartPolicy': oneOf('Always', 'Never', 'OnFailure'),
     'Container.resizePolicy': unique('resourceName'),
     'ContainerResizePolicy.resourceName': oneOf('cpu', 'memory'),
     PodResourceClaim: exactlyOne('resourceClaimName', 'resourceClaimTemplateName'),

@@ -3,7 +3,7 @@ import { nearest } from '../../k8s/names';
 import { parseQuantity, sameQuantity } from '../../k8s/quantity';
 import type { ResourceRequirements } from '../../k8s/types';
 import { qualifiedName } from './walk/formats';
-import { type Place, type Problem, type RuleCheck, show } from './walk/rule';
+import { type Place, type Problem, type RuleCheck, on, show } from './walk/rule';
 
 export const CONTAINER_RESOURCES = ['cpu', 'memory', 'ephemeral-storage'];
 
@@ -41,5 +41,10 @@ function resources({ requests, limits }: ResourceRequirements, at: Place): void 
 /** A resource that containers do not have, or a device that is asked for in the wrong way. */
 export const resourceName: RuleCheck = {
   id: 'resource-name',
-  rules: { 'Container.resources': resources },
+  rules: {
+    ...on(['Container.resources', 'PodSpec.resources'], resources),
+    'PodSpec.overhead': (amounts: object, at) => {
+      for (const name in amounts) at.report(resourceNameProblem(name, CONTAINER_RESOURCES), name);
+    },
+  },
 };

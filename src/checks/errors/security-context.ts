@@ -38,6 +38,12 @@ function fitsPod(spec: PodSpec, at: Place): void {
   for (const list of ['initContainers', 'containers'] as const) {
     spec[list]?.forEach(({ securityContext }, index) => {
       if (os) fitsOs(securityContext, list, index);
+      if (
+        (securityContext?.windowsOptions?.hostProcess ?? spec.securityContext?.windowsOptions?.hostProcess) &&
+        !spec.hostNetwork
+      ) {
+        at.report('must be true for a host process; set it', 'hostNetwork');
+      }
       if (securityContext?.procMount === 'Unmasked' && spec.hostUsers !== false && at.minor >= 33) {
         at.report('"Unmasked" needs hostUsers: false on the pod', list, index, 'securityContext', 'procMount');
       }

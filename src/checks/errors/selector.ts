@@ -1,7 +1,7 @@
 import { getKey } from '../../k8s/data';
 import type { JobSpec, LabelSelector, PodTemplateSpec } from '../../k8s/types';
 import { labelValue, qualifiedName } from './walk/formats';
-import { type Place, type RuleCheck, on, show } from './walk/rule';
+import { type Place, type Problem, type RuleCheck, on, show } from './walk/rule';
 
 interface Controller {
   readonly selector: LabelSelector;
@@ -14,17 +14,12 @@ function selectsOwnPods({ selector, template }: Controller, at: Place): void {
   if (wanted.length === 0 && !selector.matchExpressions?.length && at.type !== 'Job.batch') {
     return at.report("is empty; give it matchLabels that are among the pods' labels", 'selector');
   }
+  const isMalformed = ([key, value]: [string, string]): Problem => qualifiedName(key) || labelValue(value ?? '');
   for (const [key, value] of wanted) {
     const actual = getKey(labels, key);
+    if (actual !== undefined && (actual ?? '') === (value ?? '')) continue;
     // A label that is not well formed has a finding already.
-    if (
-      (actual === value && value !== null) ||
-      qualifiedName(key) ||
-      labelValue(value ?? '') ||
-      labelValue(actual ?? '')
-    )
-      continue;
-    if (actual !== undefined && !actual && !value) continue;
+    if ([...wanted, ...Object.entries(labels)].some(isMalformed)) return;
     const found = actual == null ? 'lack that label' : `have ${show(actual)}`;
     at.report(`wants ${key}=${value ?? ''}, and the template's pods ${found}; make the two agree`, 'selector');
   }

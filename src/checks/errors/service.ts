@@ -68,8 +68,11 @@ export const service: RuleCheck = {
     'ServiceSpec.loadBalancerSourceRanges': each((range: string) => cidr(range.trim())),
     'ServiceSpec.healthCheckNodePort': between(0, 65535),
     'ServiceSpec.trafficDistribution': oneOf('PreferClose', 'PreferSameZone', 'PreferSameNode'),
-    'ServiceSpec.ipFamilies': (families: string[]) =>
-      new Set(families).size < families.length && 'has a family twice; keep one',
+    'ServiceSpec.ipFamilies': (families: string[], { manifest }) => {
+      if (new Set(families).size < families.length) return 'has a family twice; keep one';
+      const isSingle = manifest.spec.ipFamilyPolicy === 'SingleStack';
+      return families.length > 1 && isSingle && 'has two families; set ipFamilyPolicy to "PreferDualStack"';
+    },
     ...on(['ServicePort.appProtocol', 'ServiceSpec.loadBalancerClass'], qualifiedName),
     ServiceSpec: (spec: ServiceSpec, at) => {
       ports(spec, at);

@@ -1,5 +1,5 @@
 import { parseQuantity } from '../../k8s/quantity';
-import type { PersistentVolumeClaimSpec, PersistentVolumeSpec, Quantity } from '../../k8s/types';
+import type { PersistentVolumeClaimSpec, PersistentVolumeSpec, Quantity, TypedObjectReference } from '../../k8s/types';
 import { type Place, type Problem, type RuleCheck, show } from './walk/rule';
 
 const NOT_SOURCES = new Set(
@@ -37,5 +37,10 @@ function persistentVolume(spec: PersistentVolumeSpec, at: Place): Problem {
 /** A claim or a PersistentVolume without a size, an access mode or a source. */
 export const storage: RuleCheck = {
   id: 'storage',
-  rules: { PersistentVolumeClaimSpec: claim, PersistentVolumeSpec: persistentVolume },
+  rules: {
+    PersistentVolumeClaimSpec: claim,
+    PersistentVolumeSpec: persistentVolume,
+    'PersistentVolumeClaimSpec.dataSourceRef': ({ apiGroup, kind }: TypedObjectReference, at) =>
+      at.report(!apiGroup && kind !== 'PersistentVolumeClaim' && `is required for a ${kind}; add it`, 'apiGroup'),
+  },
 };
