@@ -37,13 +37,13 @@ export const ignore = (code) => (error) => {
 export const find = (path) => api('GET', path).catch(ignore(404));
 export const ensure = (path, object) => api('POST', path, object).catch(ignore(409));
 
-/** Retries while something that was just registered is not served yet. */
+/** Retries while something that was just registered is not served yet. Whoever started us has the deadline. */
 export async function eventually(action) {
   for (let attempt = 1; ; attempt++) {
     try {
       return await action();
     } catch (error) {
-      if (attempt === 600) throw error;
+      if (attempt % 50 === 0) console.error(`still waiting: ${error.message}`);
       await sleep(100);
     }
   }

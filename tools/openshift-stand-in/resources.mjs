@@ -1,12 +1,11 @@
-// What the stand-in serves: each group's resources with a handler for each verb, and the documents that list them.
+// What the stand-in serves: each group's resources with a handler for each verb, and their discovery.
 import { instantiate } from './build-configs.mjs';
 import { streamLog } from './builds.mjs';
-import { api } from './cluster.mjs';
 import { createMapping, getStreamTag, listStreamTags } from './image-streams.mjs';
 import { createImport } from './imports.mjs';
 import { createRequest, deleteProject, getProject, listProjects, listRequests } from './projects.mjs';
 import { steer } from './steering.mjs';
-import { builds, configs, forward, routes, streams, unhide } from './storage.mjs';
+import { builds, configs, forward, routes, streams } from './storage.mjs';
 
 const VERBS = ['create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'update', 'watch'];
 
@@ -63,27 +62,3 @@ export const discoveryOf = (group) => ({
     ...resource,
   })),
 });
-
-export const OPENAPI_INDEX = {
-  paths: Object.fromEntries(
-    ['build', 'image', 'route']
-      .map((group) => `apis/${group}.openshift.io/v1`)
-      .map((path) => [path, { serverRelativeURL: `/openapi/v3/${path}` }]),
-  ),
-};
-
-/** The hidden group's document, renamed, and with the strategic patches that make kubectl act as on OpenShift. */
-export async function openApiOf(path) {
-  const document = await api('GET', path.replace('openshift.io', 'stand-in.test'));
-  for (const { patch } of Object.values(document.paths)) {
-    const content = patch?.requestBody.content;
-    if (content) content['application/strategic-merge-patch+json'] = content['application/merge-patch+json'];
-  }
-  for (const schema of Object.values(document.components.schemas)) {
-    const tags = schema.properties?.spec?.properties?.tags;
-    if (tags) Object.assign(tags, { 'x-kubernetes-patch-merge-key': 'name', 'x-kubernetes-patch-strategy': 'merge' });
-  }
-  // kubectl takes every allOf for a reference, and cannot work out a patch through one that only validates.
-  const withoutRules = (key, value) => (key === 'allOf' && !value[0].$ref ? undefined : value);
-  return JSON.parse(unhide(JSON.stringify(document, withoutRules)));
-}

@@ -4,7 +4,8 @@ import { text } from 'node:stream/consumers';
 import { parse } from 'yaml';
 import { review } from './admission.mjs';
 import { pki } from './cluster.mjs';
-import { discoveryOf, GROUPS, OPENAPI_INDEX, openApiOf } from './resources.mjs';
+import { DOCUMENTS } from './openapi.mjs';
+import { discoveryOf, GROUPS } from './resources.mjs';
 import { Status, statusOf } from './status.mjs';
 import { takeRule } from './steering.mjs';
 
@@ -24,8 +25,7 @@ async function handle(incoming, response) {
   const body = await bodyOf(incoming);
   if (url.pathname === '/admit') return review(body);
   if (!incoming.socket.authorized) throw new Status(401, 'Unauthorized', 'only the API server may ask');
-  if (url.pathname === '/openapi/v3') return OPENAPI_INDEX;
-  if (url.pathname.startsWith('/openapi/v3/')) return openApiOf(url.pathname);
+  if (DOCUMENTS.has(url.pathname)) return DOCUMENTS.get(url.pathname);
 
   const [, group, namespace, plural, name, subresource = ''] = PATH.exec(decodeURIComponent(url.pathname)) ?? [];
   if (GROUPS[group] && !plural) return discoveryOf(group);
