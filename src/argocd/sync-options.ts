@@ -12,8 +12,8 @@ export function keepStatefulObjects(manifests: readonly Manifest[]): void {
   for (const manifest of manifests) {
     const holdsData = KEPT.has(typeOf(manifest)) || (outputs.size > 0 && outputs.has(idOf(manifest)));
     if (!holdsData || isHook(manifest)) continue;
-    addOption(manifest, SYNC_OPTIONS, 'Prune=false');
-    addOption(manifest, SYNC_OPTIONS, 'Delete=false');
+    addSyncOption(manifest, 'Prune=false');
+    addSyncOption(manifest, 'Delete=false');
     // Without this, a kept object leaves the Application OutOfSync and self-heal loops.
     if (listOf(manifest, SYNC_OPTIONS).includes('Prune=false'))
       addOption(manifest, COMPARE_OPTIONS, 'IgnoreExtraneous');
@@ -32,7 +32,11 @@ export function applyServerSideIfLarge(manifest: Manifest): void {
   // Go's JSON spells each of these with six bytes. The object's own annotations count twice.
   const escaped = json.length - json.replace(/[<>&]/g, '').length;
   const size = Buffer.byteLength(json) + 5 * escaped + Buffer.byteLength(JSON.stringify(manifest.metadata));
-  if (size > LARGEST_FOR_CLIENT_SIDE) addOption(manifest, SYNC_OPTIONS, 'ServerSideApply=true');
+  if (size > LARGEST_FOR_CLIENT_SIDE) addSyncOption(manifest, 'ServerSideApply=true');
+}
+
+export function addSyncOption(manifest: Manifest, option: string): void {
+  addOption(manifest, SYNC_OPTIONS, option);
 }
 
 /** Adds an option, unless the user has set it either way. */

@@ -1,8 +1,9 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { Command } from 'commander';
-import { paint } from '../assembly/color';
-import { UserError, codeOf, messageOf } from '../k8s/user-error';
+import { codeOf } from '../k8s/user-error';
+import { ownPackage } from '../project/own-package';
+import { printError } from './errors';
 
 const COMMANDS = ['init', 'synth', 'plan', 'graph', 'pin', 'promote', 'convert', 'deploy', 'destroy'];
 
@@ -14,10 +15,9 @@ export async function run(argv: readonly string[]): Promise<void> {
       if (codeOf(error) !== 'EPIPE') throw error;
     });
   }
-  const { version } = JSON.parse(fs.readFileSync(path.join(__dirname, '../../../package.json'), 'utf8'));
   const program = new Command('cdk8s-stages')
     .description('Typed stacks, synthesized to ordered YAML for Argo CD.')
-    .version(version)
+    .version(ownPackage().version)
     .showHelpAfterError('Add --help to see how it is used.');
   try {
     for (const name of COMMANDS.includes(argv[2] ?? '') ? [argv[2]] : COMMANDS) {
@@ -26,9 +26,7 @@ export async function run(argv: readonly string[]): Promise<void> {
     }
     await program.parseAsync(argv);
   } catch (error) {
-    // Anything else is a fault of ours, and its stack belongs in the bug report.
-    const text = error instanceof UserError || codeOf(error) ? messageOf(error) : ((error as Error)?.stack ?? error);
-    process.stderr.write(`${paint(process.stderr, 'red', 'error')}  ${String(text).replaceAll('\n', '\n       ')}\n`);
+    printError(error);
     process.exitCode = 1;
   }
 }

@@ -81,8 +81,14 @@ export function nameOfRef(scope: Construct, ref: string | ObjectRef, kinds: read
   if (typeof ref === 'string') return ref;
   if (!kinds.includes(ref?.kind)) {
     problem(scope, `${prop} takes a ${kinds.join(' or ')}, and was given ${ref?.kind ? `a ${ref.kind}` : ref}`);
-  } else if (!ApiObject.isApiObject(ref) && !(ref as Partial<Construct>).node?.defaultChild) {
-    declareExisting(scope, ref.kind, ref.name);
+    return ref?.name;
   }
-  return ref?.name;
+  const object = ApiObject.isApiObject(ref) ? ref : (ref as Partial<Construct>).node?.defaultChild;
+  const theirs = (object as Partial<ApiObject> | undefined)?.metadata?.namespace;
+  const ours = (scope as Partial<Component>)._namespace;
+  if (!object) declareExisting(scope, ref.kind, ref.name);
+  else if (theirs && ours && theirs !== ours) {
+    problem(scope, `${prop} names ${ref.kind} ${ref.name} of the namespace ${theirs}, which ${ours} cannot read; define it here too`);
+  }
+  return ref.name;
 }

@@ -20,12 +20,13 @@ const APPENDED = ['env', 'envFrom', 'ports', 'volumeMounts'];
 
 export interface ContainerContext {
   readonly scope: Construct;
-  readonly hardening: Hardening;
+  readonly hardeningFor: (image: string) => Hardening;
   readonly volumes: Volumes;
 }
 
 export function containerOf(name: string, given: ContainerProps, context: ContainerContext): k8s.Container {
-  const { scope, hardening, volumes } = context;
+  const { scope, volumes } = context;
+  const hardening = context.hardeningFor(given.image);
   const props = withDefaults(HARDENED[hardening] ?? {}, given);
   if (typeof props.image !== 'string') problem(scope, `the container ${name} has no image; give it one`);
 
@@ -80,6 +81,11 @@ export function portsOf(ports: ContainerProps['ports']): k8s.ContainerPort[] {
   });
 }
 
+/** The port that HTTP goes to, unless another is named. */
+export function mainPortOf<P extends { name?: string; protocol?: string }>(ports: readonly P[]): P | undefined {
+  return ports.find(({ name }) => name === 'http') ?? ports.find(({ protocol }) => (protocol ?? 'TCP') === 'TCP') ?? ports[0];
+}
+
 function probeOf(
   scope: Construct,
   prop: string,
@@ -89,7 +95,7 @@ function probeOf(
   if (probe === null || probe === undefined) return undefined;
   if (typeof probe === 'object' && !('path' in probe)) return probe;
   const { path, port: given, ...timings } = typeof probe === 'object' ? probe : { path: probe, port: undefined };
-  const first = ports.find(({ name }) => name === 'http') ?? ports[0];
+  const first = mainPortOf(ports);
   const port = given ?? first?.name ?? first?.containerPort;
   if (port !== undefined) return { httpGet: { path, port }, ...timings };
   problem(scope, `${prop} has no port to ask; write { path: '${path}', port: 8080 }, or give the container a port`);

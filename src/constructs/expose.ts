@@ -7,6 +7,7 @@ import { addTo, canonicalJson, hashOf } from '../k8s/data';
 import { fitName } from '../k8s/names';
 import type * as k8s from '../k8s/types';
 import { type Component, filled, nameOfRef } from './component';
+import { mainPortOf } from './container';
 import type { BuiltService } from './service';
 
 export interface ExposeTls {
@@ -80,6 +81,9 @@ export function expose(app: Component, entries: readonly Expose[], service: Buil
     addTo(groups, (entry.kind ?? usual) === 'Route' ? `Route ${index}` : canonicalJson(shared), entry);
   });
 
+  const hostless = entries.filter(({ kind, host, name }) => (kind ?? usual) === 'Route' && !host && !name);
+  if (hostless.length > 1) problem(app, 'OpenShift would give each of these Routes a host of its own; set expose.host');
+
   const exposed: Exposed = { ingresses: [], routes: [] };
   const named = new Set<string>();
   for (const group of groups.values()) {
@@ -110,7 +114,7 @@ function portFor(app: Component, { port }: Expose, { ports }: BuiltService): k8s
     const known = ports.map((candidate) => (candidate.name ? `'${candidate.name}'` : candidate.port)).join(', ');
     problem(app, `expose.port is ${JSON.stringify(port)}, which the Service does not have; write one of ${known}`);
   }
-  return found ?? ports[0] ?? { port: 80 };
+  return found ?? mainPortOf(ports) ?? { port: 80 };
 }
 
 /** `name` is the Ingress's, where a certificate's Secret may be named after it. */

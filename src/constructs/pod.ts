@@ -35,10 +35,16 @@ export function podOf(
   selector: Record<string, string>,
   options: PodOptions,
 ): BuiltPod {
-  const hardening = hardeningOf(scope, props);
+  const hardening = props.hardening === null || props.adopt ? (props.hardening ?? 'none') : props.hardening;
+  if (hardening && !['strict', 'restricted', 'none'].includes(hardening)) {
+    problem(scope, `hardening is "${hardening}"; write 'strict', 'restricted' or 'none'`);
+  }
+  // S2I images write to their own folders when they start.
+  const hardeningFor = (image: string): Hardening =>
+    hardening ?? (EnvStage._find(scope)?._isBuilt(image) ? 'restricted' : 'strict');
   const reserved = [...(options.storage ?? []), ...(props.pod?.volumes ?? []).map(({ name }) => name)];
   const volumes = new Volumes(scope, props.volumes, reserved);
-  const context = { scope, hardening, volumes };
+  const context = { scope, hardeningFor, volumes };
   const named = (containers: WorkloadProps['sidecars']): k8s.Container[] =>
     Object.entries(containers ?? {}).flatMap(([name, container]) =>
       container ? containerOf(name, container, context) : [],
@@ -79,15 +85,6 @@ export function podOf(
     },
     hasSingleWriter: volumes.hasSingleWriter,
   };
-}
-
-function hardeningOf(scope: Construct, { hardening, adopt, image }: WorkloadProps): Hardening {
-  if (hardening && !['strict', 'restricted', 'none'].includes(hardening)) {
-    problem(scope, `hardening is "${hardening}"; write 'strict', 'restricted' or 'none'`);
-  }
-  if (hardening === null || adopt) return hardening ?? 'none';
-  // S2I images write to their own folders when they start.
-  return hardening ?? (EnvStage._find(scope)?._isBuilt(image) ? 'restricted' : 'strict');
 }
 
 function spreadOf(

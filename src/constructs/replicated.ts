@@ -81,7 +81,8 @@ export abstract class Replicated extends Workload {
   ): Resource<T> {
     const { adopt, autoscale } = props;
     const fixed = props.replicas ?? undefined;
-    if (autoscale && fixed !== undefined && !adopt) {
+    // Zero stays: it is how Kubernetes stops an autoscaled workload.
+    if (autoscale && fixed && !adopt) {
       const dip = 'on a live workload that had it, the first sync drops to one pod until the autoscaler acts';
       warn(
         this,
@@ -89,7 +90,7 @@ export abstract class Replicated extends Workload {
         `replicas is left to the autoscaler, and ${dip}; write replicas: null once that is past`,
       );
     }
-    const replicas = adopt ? fixed : autoscale || props.replicas === null ? undefined : (fixed ?? 1);
+    const replicas = adopt || fixed === 0 ? fixed : autoscale || props.replicas === null ? undefined : (fixed ?? 1);
     const resource = this.workloadResource<T>({
       apiVersion: 'apps/v1',
       kind,
@@ -101,7 +102,7 @@ export abstract class Replicated extends Workload {
         ...spec,
       },
     } as unknown as Draft<T>);
-    if (!adopt) {
+    if (!adopt && replicas) {
       resource._finishes.push((manifest, neighbours) => {
         if (manifest.spec?.replicas === replicas && neighbours.isAutoscaled(manifest)) delete manifest.spec.replicas;
       });

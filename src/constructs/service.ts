@@ -4,7 +4,7 @@ import type { Resource } from '../core/resource';
 import { copy } from '../core/values';
 import type { DerivedProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
-import { portsOf } from './container';
+import { mainPortOf, portsOf } from './container';
 import type { Workload } from './workload';
 
 /** The Service of a workload. It takes any field of a Service's spec; `ports` replaces those derived. */
@@ -45,7 +45,7 @@ export function serviceOf(
 ): BuiltService {
   const { name, labels, annotations, port, type, selector = workload.selector, ports: given, ...spec } = options;
   const own = portsOf(listening);
-  const main = own.find((candidate) => candidate.name === 'http') ?? own[0];
+  const main = mainPortOf(own);
   const numberOf = (target: k8s.ContainerPort): number =>
     (target === main ? port : undefined) ?? (target.name === 'http' ? httpPort : undefined) ?? target.containerPort;
   const ports =

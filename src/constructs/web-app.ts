@@ -4,6 +4,7 @@ import { problem } from '../core/problems';
 import type { Resource } from '../core/resource';
 import { getKey } from '../k8s/data';
 import type * as k8s from '../k8s/types';
+import { mainPortOf } from './container';
 import { type Expose, expose } from './expose';
 import { Replicated } from './replicated';
 import { type PortProps, type ServiceOptions, hostOf, serviceOf, withHttpPort } from './service';
@@ -47,7 +48,7 @@ export class WebApp extends Replicated {
     this.service = service.resource;
     ({ ingresses: this.ingresses, routes: this.routes } = expose(this, entries, service, all.adopt));
 
-    const { name, port = 80 } = service.ports.find((candidate) => candidate.name === 'http') ?? service.ports[0] ?? {};
+    const { name, port = 80 } = mainPortOf(service.ports) ?? {};
     const [scheme, usual] = name === 'https' ? ['https', 443] : ['http', 80];
     this.url = `${scheme}://${hostOf(this.service.name, this.service.metadata.namespace)}${port === usual ? '' : `:${port}`}`;
   }

@@ -87,6 +87,8 @@ function patchTemplate(template: PodTemplate, edit: (pod: PodTemplate) => void):
 /** @internal The props over the stage's defaults and the SDK's. An adopted workload has none of those. */
 export function settled<P extends WorkloadProps>(scope: Construct, defaults: Partial<NoInfer<P>>, props: P): P {
   if (props?.adopt) return props;
-  const stage = EnvStage._find(scope)?._props.workloadDefaults as Partial<P> | undefined;
-  return withDefaults<P>(withDefaults<Partial<P>>(defaults, stage ?? {}), props);
+  const stage = EnvStage._find(scope)?._props.workloadDefaults ?? {};
+  // A Job serves nothing, and a probe that was meant for servers would kill it.
+  const { readinessProbe, livenessProbe, startupProbe, drainSeconds, ...forJobs } = stage;
+  return withDefaults<P>(withDefaults<Partial<P>>(defaults, ('restartPolicy' in defaults ? forJobs : stage) as Partial<P>), props);
 }

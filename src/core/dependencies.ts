@@ -1,6 +1,6 @@
 import type { IConstruct } from 'constructs';
 import type { Dependency } from '../assembly/assembly';
-import { addTo, compareText } from '../k8s/data';
+import { addTo, addToSet, compareText } from '../k8s/data';
 import { idOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { awaitedAmong } from '../order/awaited';
@@ -38,7 +38,7 @@ export function resolveDependencies(tree: Tree, drafts: ReadonlyMap<Stack, Stack
       else if (!from || !own || !to || from.tree.stack.stage !== to.tree.stack.stage) {
         fail('props', `depends on ${path}, but only stacks of one stage, and what is in them, can wait for each other`);
       } else if (from.tree !== to.tree) {
-        stacks.set(from.tree.stack, (stacks.get(from.tree.stack) ?? new Set<Stack>()).add(to.tree.stack));
+        addToSet(stacks, from.tree.stack, to.tree.stack);
       } else {
         const { stack } = from.tree;
         if (!pairs.has(stack)) pairs.set(stack, new Pairs());

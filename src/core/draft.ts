@@ -3,6 +3,7 @@ import type { IConstruct } from 'constructs';
 import { isPlainMap } from '../k8s/data';
 import { isClusterScoped } from '../k8s/kinds';
 import { typeOf } from '../k8s/manifest';
+import { namespacedTest } from '../k8s/move';
 import type { Manifest } from '../k8s/types';
 import { messageOf } from '../k8s/user-error';
 import { settleForeignNames } from './foreign-names';
@@ -41,7 +42,11 @@ export class Drafter {
     });
 
     const all = result.flatMap(({ manifests }) => manifests);
-    dropNamespacesOfClusterKinds(all);
+    // A custom kind is known to be cluster-wide only by a definition that the stage holds.
+    if (all.some(({ kind }) => kind === 'CustomResourceDefinition')) {
+      const isNamespaced = namespacedTest(all);
+      for (const manifest of all) if (!isNamespaced(manifest)) delete manifest.metadata.namespace;
+    }
     const neighbours = new Neighbours(all);
     for (const manifest of all) {
       const source = this.sources.get(manifest)!;
@@ -94,15 +99,4 @@ function ownDraft(object: ApiObject, { stack }: StackTree): Manifest {
 function isWhole({ apiVersion, kind, metadata }: Manifest): boolean {
   if (typeof apiVersion !== 'string' || typeof kind !== 'string' || !isPlainMap(metadata as unknown)) return false;
   return (metadata.name ?? metadata.generateName) !== undefined;
-}
-
-/** Custom kinds are known to be cluster-wide only by a definition that the stage holds. */
-function dropNamespacesOfClusterKinds(manifests: readonly Manifest[]): void {
-  const types = new Set(
-    manifests
-      .filter(({ kind, spec }) => kind === 'CustomResourceDefinition' && spec?.scope === 'Cluster')
-      .map(({ spec }) => `${spec.names?.kind}.${spec.group}`),
-  );
-  if (types.size === 0) return;
-  for (const manifest of manifests) if (types.has(typeOf(manifest))) delete manifest.metadata.namespace;
 }

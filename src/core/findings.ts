@@ -1,7 +1,7 @@
 import type { IConstruct } from 'constructs';
 import { paint } from '../assembly/color';
 import { nearest } from '../k8s/names';
-import { locationOf } from './origin';
+import { authorOf, locationOf } from './origin';
 import { OWN_CHECKS, type Problem, SUPPRESSION, type Suppression } from './problems';
 
 /** Something wrong, or probably wrong, with the app. */
@@ -24,7 +24,7 @@ export function toFindings(problems: readonly Problem[]): Finding[] {
   const findings = new Map<string, Finding>();
   for (const { severity, check, source, message, at } of problems) {
     if (!FATAL.includes(check) && isSuppressed(source, check)) continue;
-    const { path } = source.node;
+    const { path } = authorOf(source).node;
     findings.set(`${path} ${check} ${message}`, { severity, check, path, message, location: locationOf(source, at) });
   }
   return [...findings.values()].sort((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error'));

@@ -8,6 +8,7 @@ export interface Trace {
 
 // Registered symbols survive a second copy of this package in node_modules.
 const ORIGIN = Symbol.for('cdk8s-stages.origin');
+export const RESOURCE = Symbol.for('cdk8s-stages.Resource');
 const OUR_FRAME = /[\\/]src[\\/](?:core|constructs|testing)\b/;
 const PACKAGE = path.join(__dirname, '..', '..');
 
@@ -35,6 +36,13 @@ export function sharingOrigin<T>(make: () => T): T {
   } finally {
     muted = false;
   }
+}
+
+/** The construct that the user wrote: this one, or the one that derived it. */
+export function authorOf(construct: IConstruct): IConstruct {
+  const { scope, id } = construct.node;
+  const derived = !(ORIGIN in construct) && RESOURCE in construct;
+  return scope && (derived || id === 'Resource') ? scope : construct;
 }
 
 /** `file:line` in the user's code: of the trace if there is one, else where the construct or its scope was made. */

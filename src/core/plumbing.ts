@@ -1,12 +1,13 @@
 import { addImageTriggers } from '../argocd/image-triggers';
+import { addSyncOption } from '../argocd/sync-options';
 import { BUILD_START, BUILT_IMAGE, PART, annotationOf, isHook, isPlumbing, partOf } from '../assembly/annotations';
 import { stackWait } from '../hooks/stack-wait';
-import { compareText, hashOf } from '../k8s/data';
-import { idOf } from '../k8s/manifest';
+import { addTo, addToSet, compareText, hashOf } from '../k8s/data';
+import { idOf, typeOf } from '../k8s/manifest';
 import { fitName } from '../k8s/names';
 import { podsOf } from '../k8s/pods';
 import type { Manifest } from '../k8s/types';
-import { imagesOf } from '../order/edges';
+import { imagesOf } from '../order/build-edges';
 import { sortTopologically } from '../order/sort';
 import type { Drafter, StackDraft } from './draft';
 import type { EnvStage } from './env-stage';
@@ -53,11 +54,11 @@ export function connectBuilds(
             message,
           });
         } else if (build.owner.stack !== stack) {
-          graph.set(stack, (graph.get(stack) ?? new Set<Stack>()).add(build.owner.stack));
+          addToSet(graph, stack, build.owner.stack);
           const { namespace } = manifest.metadata;
           if (namespace === build.hook.metadata.namespace || !podsOf(manifest)) continue;
           const account = podsOf(manifest)?.spec.serviceAccountName ?? 'default';
-          pullers.set(build.owner, (pullers.get(build.owner) ?? new Set<string>()).add(`${namespace}/${account}`));
+          addToSet(pullers, build.owner, `${namespace}/${account}`);
         }
       }
     }
@@ -80,6 +81,25 @@ function pullerBinding(user: Stack, owner: Stack, accounts: ReadonlySet<string>)
       return { kind: 'ServiceAccount', name, namespace };
     }),
   };
+}
+
+/** Makes a stack with a custom resource wait for the stack that defines its kind. */
+export function connectDefinitions(drafts: readonly StackDraft[], graph: StackGraph): void {
+  const definers = new Map<string, Stack[]>();
+  for (const { stack, manifests } of drafts) {
+    for (const { kind, spec } of manifests) {
+      if (kind === 'CustomResourceDefinition') addTo(definers, `${spec?.names?.kind}.${spec?.group}`, stack);
+    }
+  }
+  for (const { stack, manifests } of definers.size > 0 ? drafts : []) {
+    for (const manifest of manifests) {
+      const owners = definers.get(typeOf(manifest));
+      if (!owners || owners.includes(stack)) continue;
+      addToSet(graph, stack, owners[0]!);
+      // Argo CD's dry run comes before every hook, and would fail the sync on the unknown kind.
+      addSyncOption(manifest, 'SkipDryRunOnMissingResource=true');
+    }
+  }
 }
 
 /** Adds the hooks by which stacks wait for each other, and each stack's digest. */

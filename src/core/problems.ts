@@ -10,6 +10,7 @@ export const OWN_CHECKS = {
   warning: [
     'autoscale-dip',
     'argocd-path',
+    'duplicate-key',
     'empty-stack',
     'foreign-image',
     'output-folder',

@@ -14,7 +14,7 @@ import type { App } from './app';
 import { type Declared, resolveDependencies } from './dependencies';
 import { Drafter, type StackDraft } from './draft';
 import type { EnvStage } from './env-stage';
-import { connectBuilds, connectStacks } from './plumbing';
+import { connectBuilds, connectDefinitions, connectStacks } from './plumbing';
 import type { Problem } from './problems';
 import type { Stack } from './stack';
 import { type Tree, walk } from './tree';
@@ -47,6 +47,7 @@ export function render(app: App, root: App | EnvStage = app): Rendered {
   const stages = tree.stages.map(({ stage }, index): RenderedStage => {
     const stacks = drafts[index]!;
     connectBuilds(stacks, app._builtImages, declared.stacks, drafter);
+    connectDefinitions(stacks, declared.stacks);
     connectStacks(stacks, declared.stacks, drafter);
     const { name, platform, production, kubernetesVersion, _props: props } = stage;
     const repository = stacks.length > 0 ? app._props.argoCd : undefined;

@@ -13,7 +13,7 @@ import { typeOf } from '../k8s/manifest';
 import type { Manifest, ObjectMeta } from '../k8s/types';
 import { messageOf } from '../k8s/user-error';
 import { Neighbours } from './neighbours';
-import { recordOrigin } from './origin';
+import { RESOURCE, recordOrigin } from './origin';
 import { APP, freeId, problem } from './problems';
 import { type Resolve, copy, resolved } from './values';
 
@@ -28,7 +28,6 @@ export interface ResourceManifest {
 /** @internal What a construct derives from the final objects, once all patches and transforms have run. */
 export type Finish = (manifest: Manifest, neighbours: Neighbours) => void;
 
-const RESOURCE = Symbol.for('cdk8s-stages.Resource');
 const BUILT_IN_RESOLVERS = 3;
 
 /**

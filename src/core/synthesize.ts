@@ -39,7 +39,7 @@ function answer(app: App, file: string): void {
 function deliver(app: App, { stages, objects, findings }: Synthesis): void {
   const { mode = 'publish', strict = false } = app._request ?? {};
   const cliFolder = process.env.CDK8S_OUTDIR || undefined;
-  const diverted = cliFolder !== undefined && path.basename(cliFolder) !== CLI_SCRATCH;
+  const diverted = cliFolder !== undefined && !cliFolder.split(/[\\/]/).includes(CLI_SCRATCH);
   const dist = diverted ? cliFolder : app.outdir;
 
   const all = [...findings, ...toFindings(surroundings(app, diverted ? cliFolder : undefined))];

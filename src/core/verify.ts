@@ -6,7 +6,7 @@ import { messageOf } from '../k8s/user-error';
 import type { App } from './app';
 import type { EnvStage } from './env-stage';
 import { vetSuppression } from './findings';
-import { locationOf } from './origin';
+import { authorOf, locationOf } from './origin';
 import { OWN_CHECKS, type Problem } from './problems';
 import type { Rendered } from './render';
 import type { Stack } from './stack';
@@ -36,7 +36,7 @@ export function verify(app: App, rendered: Rendered): Problem[] {
   const placeOf = (manifest: Manifest): string => {
     const source = sources.get(manifest) ?? app;
     const location = locationOf(source);
-    return `${source.node.path}${location ? ` (${location})` : ''}`;
+    return `${authorOf(source).node.path}${location ? ` (${location})` : ''}`;
   };
   const known = new Set([
     ...[...BUILT_IN_CHECKS, ...custom].map(({ id }) => id),

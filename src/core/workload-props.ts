@@ -174,6 +174,9 @@ export interface ReplicaProps {
   readonly minReadySeconds?: number | null;
 }
 
-/** What a stage gives its workloads, each taking those props that it has. Container props go to the main container. */
+/**
+ * What a stage gives its workloads, each taking those props that it has. Container props go to the main container,
+ * but no probe or drain goes to a Task or CronTask.
+ */
 export type WorkloadDefaults = Partial<Omit<WorkloadProps, 'name' | 'namespace' | 'adopt' | 'selector' | 'dependsOn'>> &
   ReplicaProps;

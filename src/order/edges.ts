@@ -1,7 +1,5 @@
 import {
-  BUILD_CONFIG,
   BUILT_IMAGE,
-  INTERNAL_REGISTRY,
   WAITS_FOR,
   annotationOf,
   hookPhasesOf,
@@ -12,10 +10,12 @@ import {
 import type { Dependency } from '../assembly/assembly';
 import { addTo, mapsIn } from '../k8s/data';
 import { groupOf, idFor, idOf, typeOf } from '../k8s/manifest';
-import { PodIndex, containersOf, podsOf } from '../k8s/pods';
+import { PodIndex, podsOf } from '../k8s/pods';
 import { referencesOf } from '../k8s/references';
+import { secretsMadeBy } from '../k8s/secret-makers';
 import type { Manifest, Subject } from '../k8s/types';
-import { awaitedAmong, isClaim, isGround } from './awaited';
+import { awaitedAmong, goesLast, isClaim, isGround } from './awaited';
+import { STREAM_TYPE, buildEdges } from './build-edges';
 
 /** Every `from` follows every `to`. Groups keep the number of edges linear in the number of objects. */
 export interface Edge {
@@ -30,27 +30,26 @@ export interface Edge {
 }
 
 const RBAC = 'rbac.authorization.k8s.io';
-const BUILD_CONFIG_TYPE = 'BuildConfig.build.openshift.io';
-const STREAM_TYPE = 'ImageStream.image.openshift.io';
 const USES = { env: 'reads', volume: 'mounts', pull: 'pulls with', account: 'runs as' } as const;
 
-type Find = (id: string) => Manifest[];
-type Rights = ReadonlyMap<string, Manifest[]>;
+/** The objects that an id stands for. */
+export type Find = (id: string) => Manifest[];
 
 /** What must come before what in a stack, read from its final manifests and from what `dependsOn` said. */
 export function edgesOf(manifests: readonly Manifest[], dependencies: readonly Dependency[]): Edge[] {
   const byId = new Map<string, Manifest[]>();
   for (const manifest of manifests) addTo(byId, idOf(manifest), manifest);
   const find: Find = (id) => byId.get(id) ?? [];
-  const rights = rightsByAccount(manifests, find);
-  const needs = podEdges(manifests, find, rights);
+  const providers = providersOf(manifests, find);
+  const provide: Find = (id) => [...new Set([...find(id), ...(providers.get(id) ?? [])])];
+  const needs = podEdges(manifests, provide);
   const services = serviceEdges(manifests);
   return [
     ...declaredEdges(dependencies, find),
     ...needs,
     ...services,
     ...definitionEdges(manifests),
-    ...buildEdges(manifests, find, rights),
+    ...buildEdges(manifests, provide),
     ...waitEdges(manifests, find, services),
     ...plumbingEdges(manifests, needs),
   ].filter(({ from, to }) => from.length > 0 && to.length > 0);
@@ -68,7 +67,7 @@ function declaredEdges(dependencies: readonly Dependency[], find: Find): Edge[] 
   });
 }
 
-function podEdges(manifests: readonly Manifest[], find: Find, rights: Rights): Edge[] {
+function podEdges(manifests: readonly Manifest[], provide: Find): Edge[] {
   const edges = new Map<string, Edge>();
   for (const manifest of manifests) {
     const pods = podsOf(manifest);
@@ -78,7 +77,7 @@ function podEdges(manifests: readonly Manifest[], find: Find, rights: Rights): E
       if (!edge) {
         edge = {
           from: [],
-          to: [...new Set([...find(id), ...(rights.get(id) ?? [])])],
+          to: provide(id),
           kind: 'needs',
           reason: USES[use],
         };
@@ -90,9 +89,13 @@ function podEdges(manifests: readonly Manifest[], find: Find, rights: Rights): E
   return [...edges.values()];
 }
 
-/** The bindings that name each ServiceAccount, and their roles. */
-function rightsByAccount(manifests: readonly Manifest[], find: Find): Rights {
-  const rights = new Map<string, Manifest[]>();
+/** What an object is of no use without: a ServiceAccount's bindings and roles, and what makes a Secret. */
+function providersOf(manifests: readonly Manifest[], find: Find): Map<string, Manifest[]> {
+  const providers = new Map<string, Manifest[]>();
+  for (const maker of manifests) {
+    if (goesLast(maker)) continue;
+    for (const name of secretsMadeBy(maker)) addTo(providers, idFor('Secret', maker.metadata.namespace, name), maker);
+  }
   for (const binding of manifests) {
     if (!binding.kind.endsWith('RoleBinding') || groupOf(binding.apiVersion) !== RBAC) continue;
     const { namespace } = binding.metadata;
@@ -100,10 +103,10 @@ function rightsByAccount(manifests: readonly Manifest[], find: Find): Rights {
     const role = find(idFor(`${kind}.${RBAC}`, kind === 'Role' ? namespace : undefined, name));
     for (const subject of mapsIn<Subject>(binding.subjects)) {
       const account = idFor(subject.kind, subject.namespace ?? namespace, subject.name);
-      for (const manifest of [binding, ...role]) addTo(rights, account, manifest);
+      for (const manifest of [binding, ...role]) addTo(providers, account, manifest);
     }
   }
-  return rights;
+  return providers;
 }
 
 function serviceEdges(manifests: readonly Manifest[]): Edge[] {
@@ -129,54 +132,6 @@ function definitionEdges(manifests: readonly Manifest[]): Edge[] {
     kind: 'needs',
     reason: 'is defined by',
   }));
-}
-
-function buildEdges(manifests: readonly Manifest[], find: Find, rights: Rights): Edge[] {
-  const edges: Edge[] = [];
-  for (const config of manifests.filter((manifest) => manifest.kind === 'BuildConfig')) {
-    const { namespace } = config.metadata;
-    const streams = [builderOf(config), config.spec?.output?.to]
-      .filter((ref) => ref?.kind === 'ImageStreamTag')
-      .flatMap((ref) => find(idFor(STREAM_TYPE, ref?.namespace ?? namespace, String(ref?.name).split(':')[0]!)));
-    const secret = find(idFor('Secret', namespace, config.spec?.source?.sourceSecret?.name));
-    const granted = rights.get(idFor('ServiceAccount', namespace, config.spec?.serviceAccount ?? 'builder')) ?? [];
-    edges.push({ from: [config], to: [...streams, ...secret, ...granted], kind: 'needs', reason: 'builds with' });
-  }
-
-  const hooks = manifests.filter((manifest) => partOf(manifest) === 'build');
-  if (hooks.length === 0) return edges;
-  const users = new Map<string, Manifest[]>();
-  for (const manifest of manifests) for (const image of imagesOf(manifest)) addTo(users, image, manifest);
-  for (const hook of hooks) {
-    const config = find(idFor(BUILD_CONFIG_TYPE, hook.metadata.namespace, annotationOf(hook, BUILD_CONFIG) ?? ''));
-    const from = users.get(annotationOf(hook, BUILT_IMAGE) ?? '') ?? [];
-    edges.push({ from: [hook], to: config, kind: 'ready', reason: 'builds' });
-    edges.push({ from, to: [hook], kind: 'ready', reason: 'uses its image' });
-  }
-  return edges;
-}
-
-function builderOf(config: Manifest): { kind?: string; name?: string; namespace?: string } | undefined {
-  const { sourceStrategy, dockerStrategy, customStrategy } = config.spec?.strategy ?? {};
-  return (sourceStrategy ?? dockerStrategy ?? customStrategy)?.from;
-}
-
-/** The images that an object runs, imports or builds on, by their full names. */
-export function imagesOf(manifest: Manifest): Set<string> {
-  const pods = podsOf(manifest);
-  if (pods) return new Set(containersOf(pods.spec).flatMap(({ image }) => image ?? []));
-  const refs = {
-    BuildConfig: () => [builderOf(manifest)],
-    ImageStream: () => mapsIn<{ from?: ReturnType<typeof builderOf> }>(manifest.spec?.tags).map((tag) => tag.from),
-  };
-  if (manifest.kind !== 'BuildConfig' && manifest.kind !== 'ImageStream') return new Set();
-  return new Set(
-    refs[manifest.kind]().map((ref) =>
-      ref?.kind === 'ImageStreamTag'
-        ? `${INTERNAL_REGISTRY}/${ref.namespace ?? manifest.metadata.namespace}/${ref.name}`
-        : String(ref?.name),
-    ),
-  );
 }
 
 /** A Wait for something in its own stack would hold that back if it came first. */

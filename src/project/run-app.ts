@@ -50,7 +50,7 @@ export async function describeApp(): Promise<SynthAnswer> {
   return answer;
 }
 
-function appCommand(): string {
+export function appCommand(): string {
   let config: { app?: unknown } | undefined;
   try {
     config = load(decodeText(fs.readFileSync('cdk8s.yaml'))) as typeof config;

@@ -4,7 +4,7 @@ import { podsOf } from '../../k8s/pods';
 import type { Manifest } from '../../k8s/types';
 import type { BuiltInCheck } from '../check';
 import { RBAC, bindingsByAccount } from '../warnings/bindings';
-import { secretsMadeBy } from '../warnings/secret-makers';
+import { secretsMadeBy } from '../../k8s/secret-makers';
 import { requiredReferences } from '../warnings/stage-index';
 import { SYNC_PHASES, Schedule, compareSteps, describeStep, timeOf, type Step } from './schedule';
 

@@ -1,7 +1,7 @@
 import { mapsIn } from '../../k8s/data';
 import { groupOf, idFor, nameOf } from '../../k8s/manifest';
 import type { Manifest } from '../../k8s/types';
-import { secretsMadeBy } from './secret-makers';
+import { secretsMadeBy } from '../../k8s/secret-makers';
 import type { StageIndex } from './stage-index';
 
 // Kinds that often bear an app's name and run no pods.

@@ -1,9 +1,12 @@
 import type { Command } from 'commander';
-import { runApp } from '../../project/run-app';
+import { type AppRun, appCommand, runApp } from '../../project/run-app';
+import { watch } from '../../project/watch';
+import { printError } from '../errors';
 
 interface Flags {
   readonly check?: boolean;
   readonly strict?: boolean;
+  readonly watch?: boolean;
 }
 
 export function register(program: Command): void {
@@ -12,9 +15,19 @@ export function register(program: Command): void {
     .description('write dist/ from the stacks')
     .option('--check', 'write nothing, and fail if dist/ is stale')
     .option('--strict', 'fail on warnings too')
+    .option('--watch', 'run again whenever a file of the project changes')
     .addHelpText('after', '\nExample:\n  cdk8s-stages synth --check --strict')
-    .action(async ({ check, strict }: Flags) => {
-      const { ok } = await runApp({ mode: check ? 'check' : 'publish', strict });
-      process.exitCode = ok ? 0 : 1;
+    .action(async (flags: Flags) => {
+      const synth = (): Promise<AppRun> => runApp({ mode: flags.check ? 'check' : 'publish', strict: flags.strict });
+      if (!flags.watch) {
+        process.exitCode = (await synth()).ok ? 0 : 1;
+        return;
+      }
+      // Outside a project there is nothing to wait for.
+      appCommand();
+      await watch(
+        async () => (await synth().catch(printError))?.answer?.outdir,
+        () => process.stderr.write('Watching for changes; Ctrl-C ends it.\n'),
+      );
     });
 }

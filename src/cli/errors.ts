@@ -1,0 +1,8 @@
+import { paint } from '../assembly/color';
+import { UserError, codeOf, messageOf } from '../k8s/user-error';
+
+export function printError(error: unknown): undefined {
+  // What is neither the user's nor the system's is a fault of ours, and its stack belongs in the bug report.
+  const text = error instanceof UserError || codeOf(error) ? messageOf(error) : ((error as Error)?.stack ?? error);
+  process.stderr.write(`${paint(process.stderr, 'red', 'error')}  ${String(text).replaceAll('\n', '\n       ')}\n`);
+}

@@ -1,0 +1,79 @@
+// `node -r cdk8s-stages/register src/main.ts` type-checks the project and runs it, as ts-node does. Where the project
+// has TypeScript's native compiler, as `typescript-native`, that does the work in a fraction of the time.
+import { spawnSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import { createRequire } from 'node:module';
+import * as os from 'node:os';
+import * as path from 'node:path';
+import { pathToFileURL } from 'node:url';
+
+type Loader = (module: NodeJS.Module, file: string) => void;
+
+const fromProject = createRequire(path.resolve('package.json'));
+const { root } = path.parse(process.cwd());
+
+function find(request: string, from = fromProject): string | undefined {
+  try {
+    return from.resolve(request);
+  } catch {
+    return undefined;
+  }
+}
+
+function fail(message: string): never {
+  process.stderr.write(`${message}\n`);
+  process.exit(1);
+}
+
+/** The native compiler's command. Its own launcher would cost a second Node process. */
+function nativeCompiler(): string[] | undefined {
+  const manifest = find('typescript-native/package.json');
+  if (!manifest || !fs.existsSync('tsconfig.json')) return undefined;
+  const platform = find(`@typescript/typescript-${process.platform}-${process.arch}/package.json`, createRequire(manifest));
+  const program = platform && path.join(platform, '../lib', process.platform === 'win32' ? 'tsc.exe' : 'tsc');
+  return program && fs.existsSync(program) ? [program] : [process.execPath, path.join(manifest, '../bin/tsc')];
+}
+
+/** Compiles the project into a folder that lasts as long as this process, or ends it with the type errors. */
+function compile([program, ...args]: string[]): string {
+  const out = fs.mkdtempSync(path.join(os.tmpdir(), 'cdk8s-stages-'));
+  process.once('exit', () => fs.rmSync(out, { recursive: true, force: true }));
+  const off = ['noEmit', 'emitDeclarationOnly', 'declaration', 'declarationMap', 'composite', 'incremental', 'inlineSourceMap'];
+  const flags = [...off.flatMap((flag) => [`--${flag}`, 'false']), '--sourceMap', '--outDir', out, '--rootDir', root];
+  const pretty = process.stderr.isTTY && !process.env.NO_COLOR;
+  const { status, error } = spawnSync(program!, [...args, '-p', '.', ...flags, '--pretty', `${!!pretty}`], {
+    stdio: ['ignore', 2, 2],
+    // The compiler is gone in a moment, so collecting its garbage is wasted work.
+    env: { GOGC: '400', ...process.env },
+  });
+  if (status !== 0) fail(`error  ${error?.message ?? 'the project does not compile'}; nothing was synthesized`);
+  return out;
+}
+
+function registerTsNode(): Loader {
+  if (!find('ts-node')) fail('error  there is no TypeScript here; run "npm install --save-dev ts-node typescript@5"');
+  fromProject('ts-node').register();
+  return require.extensions['.ts']!;
+}
+
+function registerNative(out: string): void {
+  let fallback: Loader | undefined;
+  const load: Loader = (module, file) => {
+    const compiled = path.join(out, path.relative(root, file)).replace(/\.ts$/, '.js');
+    if (!fs.existsSync(compiled)) {
+      // tsconfig.json leaves this file out, so it has not been checked.
+      fallback ??= registerTsNode();
+      return fallback(module, file);
+    }
+    const map = `//# sourceMappingURL=${pathToFileURL(`${compiled}.map`)}`;
+    const code = fs.readFileSync(compiled, 'utf8').replace(/\/\/# sourceMappingURL=.*\s*$/, () => map);
+    // Under its own name, the file's `__dirname` and relative imports are what its author sees.
+    (module as NodeJS.Module & { _compile(code: string, file: string): void })._compile(code, file);
+  };
+  require.extensions['.ts'] = load;
+  process.setSourceMapsEnabled(true);
+}
+
+const compiler = nativeCompiler();
+if (compiler) registerNative(compile(compiler));
+else registerTsNode();
