@@ -1,4 +1,5 @@
 import {
+  OPENSHIFT,
   WITH_ARGO_CD,
   annotated,
   asHook,
@@ -12,7 +13,6 @@ import {
   workload,
 } from './fixtures';
 
-const OPENSHIFT = { stage: { platform: 'openshift' } };
 const GITOPS = { ...OPENSHIFT, ...WITH_ARGO_CD };
 const withOptions = (options, manifest) => annotated(manifest, { 'argocd.argoproj.io/sync-options': options });
 const withPolicy = (policy, manifest) => annotated(manifest, { 'argocd.argoproj.io/hook-delete-policy': policy });

@@ -3,6 +3,9 @@ import { SYNC_CHECKS } from '../../../src/checks/sync';
 import { WARNING_CHECKS } from '../../../src/checks/warnings';
 import { isClusterScoped } from '../../../src/k8s/kinds';
 import { titleOf, typeOf } from '../../../src/k8s/manifest';
+import type { Manifest } from '../../../src/k8s/types';
+
+type Fields = Partial<Manifest>;
 
 const VERSIONS = {
   'apps/v1': 'Deployment StatefulSet DaemonSet',
@@ -19,13 +22,13 @@ const VERSIONS = {
   'monitoring.coreos.com/v1': 'ServiceMonitor Prometheus',
 };
 
-export function object(kind, name, body: any = {}) {
+export function object(kind, name, body: Fields = {}) {
   const apiVersion = Object.keys(VERSIONS).find((version) => VERSIONS[version].split(' ').includes(kind)) ?? 'v1';
   return { apiVersion, kind, ...body, metadata: { name, ...body.metadata } };
 }
 
 /** A workload whose pods have the label `app: <name>` and one container, `main`. */
-export function workload(kind, name, { container = {}, pod = {}, labels = { app: name }, ...spec }: any = {}) {
+export function workload(kind, name, { container = {}, pod = {}, labels = { app: name }, ...spec }: Fields = {}) {
   const template = {
     metadata: { labels },
     spec: { containers: [{ name: 'main', image: 'app:1', ...container }], ...pod },
@@ -53,9 +56,10 @@ export const inWave = (wave, manifest) => annotated(manifest, { 'argocd.argoproj
 export const asHook = (phase, manifest) => annotated(manifest, { 'argocd.argoproj.io/hook': phase });
 export const hook = (phase, name, props?) => asHook(phase, workload('Job', name, props));
 
+export const OPENSHIFT = { stage: { platform: 'openshift' } };
 export const WITH_ARGO_CD = { application: object('Application', 'shop-dev', { metadata: { namespace: 'argocd' } }) };
 
-export function stackOf(manifests, { existing = [], namespace = 'shop', ...props }: any = {}) {
+export function stackOf(manifests, { existing = [], namespace = 'shop', ...props }: Fields = {}) {
   const placed = manifests.map((manifest) =>
     isClusterScoped(typeOf(manifest)) ? manifest : { ...manifest, metadata: { namespace, ...manifest.metadata } },
   );
@@ -83,12 +87,15 @@ export function findingsIn(...stages) {
     .map(({ check, manifest, message }) => `[${check.id}] ${manifest ? titleOf(manifest) : 'stage'}: ${message}`);
 }
 
-export function findings(manifests, { stage = {}, ...stack }: any = {}) {
+export function findings(manifests, { stage = {}, ...stack }: Fields = {}) {
   return findingsIn(stageOf([stackOf(manifests, stack)], stage));
 }
 
 /** The cases of one check. A mistake must give one finding, and no other check may report it too. */
-export function cases(id, table: { finds: Record<string, any[]>; passes: Record<string, any[]> }) {
+export function cases(
+  id,
+  table: { finds: Record<string, Fields[string][]>; passes: Record<string, Fields[string][]> },
+) {
   describe(id, () => {
     test.each(Object.entries(table.finds))('finds %s', (_, [manifests, text, options]) => {
       const found = findings(manifests, options);

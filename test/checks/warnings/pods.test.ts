@@ -1,7 +1,6 @@
-import { annotated, cases, deployment, findings, object, workload } from './fixtures';
+import { OPENSHIFT, annotated, cases, deployment, findings, object, workload } from './fixtures';
 
 const PRODUCTION = { stage: { production: true } };
-const OPENSHIFT = { stage: { platform: 'openshift' } };
 const running = (container, pod = {}) => [deployment('api', { container, pod })];
 const env = (variables) => ({ env: Object.entries(variables).map(([name, value]) => ({ name, value })) });
 const triggers = JSON.stringify([{ fieldPath: 'spec.template.spec.containers[?(@.name=="main")].image' }]);

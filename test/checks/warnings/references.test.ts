@@ -1,4 +1,5 @@
 import {
+  OPENSHIFT,
   annotated,
   cases,
   deployment,
@@ -11,7 +12,6 @@ import {
   workload,
 } from './fixtures';
 
-const OPENSHIFT = { stage: { platform: 'openshift' } };
 const reading = (name, ref, field = 'secretKeyRef') =>
   deployment(name, { container: { env: [{ name: 'URL', valueFrom: { [field]: { key: 'url', ...ref } } }] } });
 const api = reading('api', { name: 'db' });
