@@ -1,7 +1,7 @@
-// Over HTTP a token may stand in the user's place. Over SSH only a password is secret. A password may hold a slash.
-const CREDENTIALS = /(\bhttps?:\/\/)[^/\s]*@|(\b[a-z][a-z\d+.-]*:\/\/)[^/:@\s[]*:(?!\d+\/)\S*@/gi;
+// Over HTTP a token may stand in the user's place; over SSH only a password is secret. A password may hold anything.
+const CREDENTIALS = /(\bhttps?:\/\/)[^/?]*@|(:\/\/)[^/:@[]*:(?!\d+[/?]).*@/is;
 
-/** The text with the user and password taken out of its URLs. */
+/** The text without the user and password of the URL in it. */
 export function withoutCredentials(text: string): string {
   return text.replace(CREDENTIALS, '$1$2');
 }

@@ -1,5 +1,6 @@
+import { findNamed } from '../assembly/assembly';
 import { isImageVersion, readPins, writePins, type BuildPin } from '../assembly/pins';
-import type { PinnableBuild, StageAnswer, SynthAnswer } from '../assembly/request';
+import type { PinnableBuild, SynthAnswer } from '../assembly/request';
 import { getKey, setKey } from '../k8s/data';
 import { nearest } from '../k8s/names';
 import { UserError, messageOf } from '../k8s/user-error';
@@ -37,7 +38,7 @@ export function parseAssignments(args: readonly string[]): Map<string, string> {
 
 /** Sets the tags of images that the stage uses. */
 export function pinImages(app: SynthAnswer, stageName: string, versions: ReadonlyMap<string, string>): PinChange[] {
-  const stage = stageOf(app, stageName);
+  const stage = findNamed(app.stages, stageName, 'stage', 'the app');
   const faults = [...versions.keys()]
     .filter((repository) => !stage.images.includes(repository))
     .map((repository) => {
@@ -57,7 +58,7 @@ export function pinImages(app: SynthAnswer, stageName: string, versions: Readonl
 
 /** Pins each of the stage's builds to its ref's commit, and drops pins that no build uses. It is all or nothing. */
 export async function pinBuilds(app: SynthAnswer, stageName: string): Promise<PinChange[]> {
-  const stage = stageOf(app, stageName);
+  const stage = findNamed(app.stages, stageName, 'stage', 'the app');
   const builds = await resolveAll(stage.builds);
   // Read only now, so that a tag pinned during the lookups is kept.
   const pins = readPins(app.pinsDir, stage.name);
@@ -95,14 +96,4 @@ async function resolveAll(builds: readonly PinnableBuild[]): Promise<Map<string,
   await Promise.all(Array.from({ length: LOOKUPS_AT_ONCE }, work));
   if (faults.length > 0) throw new UserError([...faults.sort(), 'No pin was changed.'].join('\n'));
   return pins;
-}
-
-function stageOf({ stages }: SynthAnswer, name: string): StageAnswer {
-  const stage = stages.find((candidate) => candidate.name === name);
-  if (stage) return stage;
-  const names = stages.map((candidate) => candidate.name);
-  const meant = nearest(name, names);
-  throw new UserError(
-    `there is no stage ${name}; ${meant ? `did you mean ${meant}?` : `the app has ${names.join(', ') || 'none'}`}`,
-  );
 }

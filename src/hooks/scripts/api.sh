@@ -2,6 +2,8 @@
 # shellcheck source-path=SCRIPTDIR
 . "${0%/*}/deadline.sh"
 
+command -v "${CLIENT:=oc}" >/dev/null || fail "this image has no $CLIENT; see to the stage's hookImages"
+
 # Given --request-timeout, kubectl and oc no longer fall back on the pod's account. So it is spelled out for them.
 if [ -z "${KUBECONFIG:-}" ]; then
   account=/var/run/secrets/kubernetes.io/serviceaccount
@@ -17,7 +19,7 @@ fi
 
 # ask ARG...: runs the client. $answer is its output or, if it failed, its error without the client's own log lines.
 ask() {
-  answer=$("${CLIENT:-oc}" --request-timeout=30s --namespace="${NAMESPACE:?}" "$@" 2>"$HOME/stderr") && return
+  answer=$("$CLIENT" --request-timeout=30s --namespace="${NAMESPACE:?}" "$@" 2>"$HOME/stderr") && return
   answer=
   while IFS= read -r error || [ -n "$error" ]; do
     case $error in [EWI][0-9][0-9][0-9][0-9]\ * | '') ;; *) answer="${answer:+$answer }$error" ;; esac
