@@ -63,7 +63,7 @@ export async function project(...objects) {
       delete expected.spec?.strategy?.sourceStrategy.env;
       const check = async () =>
         expect(comparable(await get(expected.kind, expected.metadata.name, ns))).toEqual(expected);
-      await until(recording, () => check().then(() => true), { seconds: 60 });
+      await until(recording, () => check().then(() => true));
     },
     async says(args, file, line, options = {}) {
       const { status, stdout, stderr } = await oc.try([...args, '-n', ns], options);
