@@ -11,8 +11,7 @@ export const stackDependency: BuiltInCheck = {
     const judged = new Set<string>();
     for (const { manifest, stack, references } of index.workloads) {
       for (const { kind, name } of references) {
-        const needed = index.find(kind, manifest.metadata.namespace, name);
-        const owner = needed && index.stackOf(needed);
+        const owner = index.locate(kind, manifest.metadata.namespace, name)?.stack;
         // An account named "default" is there before any stack writes it.
         if (!owner || owner === stack || (kind === 'ServiceAccount' && name === 'default')) continue;
         const pair = `${stack.name}/${owner.name}`;

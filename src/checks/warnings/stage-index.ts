@@ -15,9 +15,15 @@ export interface Workload {
   readonly references: readonly PodReference[];
 }
 
+export interface Entry {
+  readonly manifest: Manifest;
+  readonly type: string;
+  readonly stack: CheckedStack;
+}
+
 /** What a stage has in one namespace. */
 interface Contents {
-  readonly byName: Map<string | undefined, Manifest[]>;
+  readonly byName: Map<string | undefined, Entry[]>;
   readonly workloads: Workload[];
   declared?: Set<string>;
   pods?: PodIndex;
@@ -39,7 +45,6 @@ export class StageIndex {
   readonly workloads: Workload[] = [];
   readonly #byType = new Map<string, Manifest[]>();
   readonly #namespaces = new Map<string | undefined, Contents>();
-  readonly #stacks = new Map<Manifest, CheckedStack>();
   readonly #autoscalers = new Map<Manifest | undefined, Manifest>();
 
   private constructor(stage: CheckedStage) {
@@ -58,9 +63,9 @@ export class StageIndex {
 
   #add(manifest: Manifest, stack: CheckedStack): void {
     const contents = this.#contentsOf(manifest.metadata.namespace);
-    addTo(contents.byName, manifest.metadata.name, manifest);
-    addTo(this.#byType, typeOf(manifest), manifest);
-    this.#stacks.set(manifest, stack);
+    const type = typeOf(manifest);
+    addTo(contents.byName, manifest.metadata.name, { manifest, type, stack });
+    addTo(this.#byType, type, manifest);
     const pods = podsOf(manifest);
     if (!pods) return;
     const workload = { manifest, pods, stack, references: requiredReferences(manifest, pods) };
@@ -68,11 +73,16 @@ export class StageIndex {
     contents.workloads.push(workload);
   }
 
+  locate(type: string, namespace: string | undefined, name: string): Entry | undefined {
+    return this.#named(namespace, name).find((entry) => entry.type === type);
+  }
+
+  #named(namespace: string | undefined, name: string | undefined): readonly Entry[] {
+    return this.#namespaces.get(namespace)?.byName.get(name) ?? [];
+  }
+
   find(type: string, namespace: string | undefined, name: string): Manifest | undefined {
-    for (const manifest of this.#namespaces.get(namespace)?.byName.get(name) ?? []) {
-      if (type.startsWith(manifest.kind) && typeOf(manifest) === type) return manifest;
-    }
-    return undefined;
+    return this.locate(type, namespace, name)?.manifest;
   }
 
   ofType(type: string): readonly Manifest[] {
@@ -81,7 +91,7 @@ export class StageIndex {
 
   ofTypeIn(type: string, namespace: string | undefined): readonly Manifest[] {
     const named = this.#namespaces.get(namespace)?.byName.values() ?? [];
-    return [...named].flat().filter((manifest) => typeOf(manifest) === type);
+    return [...named].flat().flatMap((entry) => (entry.type === type ? entry.manifest : []));
   }
 
   types(): Iterable<string> {
@@ -89,7 +99,8 @@ export class StageIndex {
   }
 
   stackOf(manifest: Manifest): CheckedStack {
-    return this.#stacks.get(manifest)!;
+    const { namespace, name } = manifest.metadata;
+    return this.#named(namespace, name).find((entry) => entry.manifest === manifest)!.stack;
   }
 
   workloadsIn(namespace: string | undefined): readonly Workload[] {

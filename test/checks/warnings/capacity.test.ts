@@ -15,7 +15,12 @@ cases('autoscaler-target', {
       'apps/v1',
     ],
   },
-  passes: { 'a declared target': [[autoscaler('api')], { existing: ['Deployment/api'] }] },
+  passes: {
+    'a declared target': [[autoscaler('api')], { existing: ['Deployment/api'] }],
+    'a target with no kind, which is an error': [
+      [api(), autoscaler('api', { scaleTargetRef: { apiVersion: 'v1', name: 'api' } })],
+    ],
+  },
 });
 
 const ignoring = { ignoreDifferences: [{ kind: 'Deployment', jsonPointers: ['/spec/replicas'] }] };
