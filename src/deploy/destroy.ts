@@ -56,6 +56,9 @@ export async function destroy(session: Session, options: DestroyOptions): Promis
   const { stage, dryRun, confirm } = session.options;
   const found = await survey(session);
   const preflight = new Preflight(session);
+  for (const [name, state] of found.namespaces) {
+    if (state === 'hidden') session.warn(`namespace ${name} does not exist, or you have no rights in it`);
+  }
   const targets = await targetsOf(preflight, found, options);
   const namespaces = options.deleteNamespaces ? await doomedNamespaces(preflight, found, targets, options) : [];
   const leftovers = targets.flatMap((target) => target.leftovers);

@@ -35,10 +35,12 @@ export function hasStarted({ state, lastState }: ContainerStatus): boolean {
 }
 
 /** What keeps a pod from running, as far as its status says. */
-export function diagnosePod(pod: KubeObject): Diagnosis[] {
+export function diagnosePod(pod: KubeObject, now: number): Diagnosis[] {
   const scheduled = conditionOf(pod, 'PodScheduled');
   if (scheduled?.status === 'False' && scheduled.reason === 'Unschedulable') {
     const cause = (scheduled.message ?? '').replace(/[.,]? (no new claims to deallocate|preemption:).*$/s, '');
+    // A new claim is unbound for as long as its provisioner works.
+    if (/unbound immediate/.test(cause) && now - Date.parse(pod.metadata.creationTimestamp ?? '') < 30_000) return [];
     const fix = /PersistentVolumeClaim|volume/i.test(cause)
       ? 'check that the claim exists, and that its storageClassName has a provisioner or a free volume'
       : /Insufficient|Too many pods/.test(cause)
@@ -68,6 +70,7 @@ function diagnoseContainer(container: ContainerStatus, mustStayUp: boolean): Dia
       };
     case 'CreateContainerConfigError':
     case 'CreateContainerError':
+      if (/failed to sync \w+ cache/.test(message)) return undefined;
       if (/runAsNonRoot|non-root/.test(message)) {
         return {
           reason: 'root',
@@ -147,8 +150,9 @@ export function diagnoseEvent({ reason, message = '', count = 1 }: KubeObject): 
         : undefined;
     return { ...problem, reason: 'rejected', fix };
   }
-  // A mount that merely timed out is common in a pod that then starts well.
-  if ((reason === 'FailedMount' || reason === 'FailedAttachVolume') && !/timed out waiting/.test(cause)) {
+  // Mounts often fail once or twice in a pod that then starts well.
+  const lasting = count >= 5 || (/not found|non-existent/.test(cause) && !/"kube-api-access-/.test(cause));
+  if ((reason === 'FailedMount' || reason === 'FailedAttachVolume') && lasting) {
     const fix = 'create the Secret, ConfigMap or claim that it names, or free it from the pod that holds it';
     return { reason: 'volume', message: `a volume cannot be mounted: ${cause}`, fix };
   }

@@ -103,7 +103,7 @@ async function isStuck(session: Session, live: KubeObject): Promise<boolean> {
   if (pods.length === 0)
     return !live.status?.failed && session.api.now() - Date.parse(live.metadata.creationTimestamp!) > 60_000;
   const runs = pods.some((pod) => containerStatusesOf(pod).some(({ state }) => state?.running));
-  return !runs && pods.some((pod) => diagnosePod(pod).length > 0);
+  return !runs && pods.some((pod) => diagnosePod(pod, session.api.now()).length > 0);
 }
 
 /** Lets an earlier version of a hook end, either way. */

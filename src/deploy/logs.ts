@@ -48,12 +48,12 @@ class ContainerLog {
   finish(): void {
     this.#finishing = true;
     this.#bell.ring();
-    this.#endWhenQuiet();
+    this.#stopFollowing();
   }
 
-  /** The kubelet takes seconds to end the stream of a container that has stopped. */
-  #endWhenQuiet(): void {
-    if (this.#finishing && this.#following?.socket && !this.#following.complete) this.#following.setTimeout(250);
+  /** The stream of a container that has stopped is never cut: it may be the only way left to a rotated file. */
+  #stopFollowing(): void {
+    if (this.#finishing && this.#status.state?.running) this.#following?.destroy();
   }
 
   async #run(): Promise<void> {
@@ -94,7 +94,7 @@ class ContainerLog {
       throw error;
     }
     this.#following = query.follow ? response : undefined;
-    this.#endWhenQuiet();
+    this.#stopFollowing();
     let lines = 0;
     try {
       for await (const chunk of response) {

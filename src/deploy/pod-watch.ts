@@ -69,7 +69,7 @@ export class PodWatch {
     const failure = conditionOf(live, 'ReplicaFailure');
     if (failure?.status === 'True' && isObserved(live)) events.push({ ...live, ...failure });
     return [
-      ...pods.flatMap(diagnosePod),
+      ...pods.flatMap((pod) => diagnosePod(pod, this.session.api.now())),
       ...events.flatMap((event) => diagnoseEvent(event) ?? []),
       ...(live.kind === 'StatefulSet' && current.length === 0 ? this.#blockers(live) : []),
     ];
@@ -82,7 +82,7 @@ export class PodWatch {
     return this.#pods
       .of(live)
       .filter((pod) => !pod.metadata.deletionTimestamp)
-      .flatMap(diagnosePod)
+      .flatMap((pod) => diagnosePod(pod, this.session.api.now()))
       .map((diagnosis) => ({
         ...diagnosis,
         hopeless: false,
