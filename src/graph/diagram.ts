@@ -4,7 +4,7 @@ import { addTo, hashOf } from '../k8s/data';
 import { idOf, nameOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { UserError } from '../k8s/user-error';
-import { type Role, type Step, reasonsOf, remarkOf, roleOf, stackStepsOf, wavesOf } from './steps';
+import { type Role, type Step, layersOf, reasonsOf, remarkOf, roleOf, stackStepsOf, wavesOf } from './steps';
 
 export interface Box {
   /** The first is a caption, in smaller type. */
@@ -63,6 +63,16 @@ export function diagramOf(stages: readonly StageAssembly[]): Diagram {
     throw new UserError('there are too many waves or steps to draw; the text view (--format text) lists all');
   const more = stacks.length === 1 ? 'a kind. The text view lists all' : 'a stack. Give STAGE/STACK to see one';
   return { panels: summary, omission: `There are too many objects to draw each, so a box stands for ${more}.` };
+}
+
+/** The boxes of each step in rows, each after the rows that it follows. */
+export function rowsOf({ steps, arrows }: Panel): Box[][][] {
+  const earlier = new Map<Box, Box[]>();
+  for (const { from, to } of arrows) addTo(earlier, from, to);
+  return steps.map(({ items }) => {
+    const members = new Set(items);
+    return layersOf(items, (box) => (earlier.get(box) ?? []).filter((other) => members.has(other)));
+  });
 }
 
 function fits(panels: readonly Panel[]): boolean {

@@ -1,6 +1,4 @@
-import { addTo } from '../k8s/data';
-import type { Box, Diagram, Panel } from './diagram';
-import { depthsOf } from './steps';
+import { type Box, type Diagram, type Panel, rowsOf } from './diagram';
 import { colorsOf, escapeXml, light, runsSideways } from './style';
 
 // Graphviz knows this font's widths without having it.
@@ -52,17 +50,10 @@ function graphOf(sideways: boolean, body: string[]): string {
 }
 
 function statementsOf(panel: Panel, prefix: string): { steps: string[][]; edges: string[] } {
-  const earlier = new Map<Box, Box[]>();
-  for (const { from, to } of panel.arrows) addTo(earlier, from, to);
-
   // A chain of unseen points, one in each row, keeps the steps apart and in order where no arrow does.
   const spine: string[] = [];
   const places = new Map<Box, { id: string; row: number }>();
-  const steps = panel.steps.map(({ items }, step) => {
-    const members = new Set(items);
-    const rows: Box[][] = [];
-    const depths = depthsOf(items, (box) => (earlier.get(box) ?? []).filter((other) => members.has(other)));
-    for (const box of items) (rows[depths.get(box)!] ??= []).push(box);
+  const steps = rowsOf(panel).map((rows, step) => {
     return rows.flatMap((boxes) => {
       const row = spine.push(`${prefix}_row${spine.length}`) - 1;
       const nodes = boxes.map((box) => {

@@ -1,4 +1,4 @@
-import type { Box, Diagram, Panel } from './diagram';
+import { type Box, type Diagram, rowsOf } from './diagram';
 import type { Role } from './steps';
 import { colorsOf, drawable, light, runsSideways } from './style';
 
@@ -9,50 +9,63 @@ const SHAPES: Record<Role, readonly [open: string, close: string]> = {
   wait: ['{{', '}}'],
 };
 
-/** Mermaid reads Markdown, HTML, icons and formulas in a label, so all but plain characters go as entities. */
+/** GitHub's Mermaid draws nothing with more links than this. */
+const MOST_LINKS = 500;
+const MOST_UNSEEN_LINKS_IN_STEP = 8;
+
+/** Mermaid reads Markdown and HTML in a label, so all but plain characters go as entities. */
 function label(...lines: string[]): string {
   const escape = (line: string): string =>
-    drawable(line).replace(/[^\p{L}\p{N} ,./·-]/gu, (character) => `#${character.codePointAt(0)};`);
+    drawable(line)
+      // It finds a formula or an icon even behind entities.
+      .replace(/\$(?=\$)|:(?=fa-)/g, '$&\u200b')
+      .replace(/[^\p{L}\p{N} ,./·-]/gu, (character) => `#${character.codePointAt(0)};`);
   return `"${lines.map(escape).join('<br>')}"`;
 }
 
+const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
+
 /** A flowchart for a `mermaid` block. It runs against the arrows, which puts the first wave first. */
 export function toMermaid({ panels, omission }: Diagram): string {
-  const ids = new Map<Box, string>();
+  const steps = panels.flatMap((panel) => panel.steps);
+  const ids = new Map(steps.flatMap(({ items }) => items).map((box, at) => [box, `n${at}`]));
+  const direction = panels.some(runsSideways) ? 'RL' : 'BT';
+  const spare = MOST_LINKS - panels.reduce((sum, { arrows }) => sum + arrows.length + 1, 0);
+  const unseen = Math.min(MOST_UNSEEN_LINKS_IN_STEP, Math.floor(spare / steps.length));
+  const subgraph = (id: string, title: string, lines: string[]): string[] => [
+    `subgraph ${id} [${label(title)}]`,
+    ...indented([`direction ${direction}`, ...lines]),
+    'end',
+  ];
+  const nodeOf = (box: Box): string => `${ids.get(box)}${SHAPES[box.role].join(label(...box.lines))}`;
+
   const body = panels.flatMap((panel, at) => {
-    const lines = linesOf(panel, `p${at}`, ids);
-    return panels.length === 1 ? lines : [`subgraph p${at} [${label(panel.title)}]`, ...indented(lines), 'end'];
+    const rows = rowsOf(panel);
+    const lines = [
+      ...panel.steps.flatMap(({ title, items }, step) => subgraph(`p${at}s${step}`, title, items.map(nodeOf))),
+      ...panel.arrows.map(
+        ({ from, to, reason, waits }) => `${ids.get(from)} ${waits ? '-->' : '-.->'}|${label(reason)}| ${ids.get(to)}`,
+      ),
+      // Unseen links keep a step's first row behind the last row of the step before.
+      ...rows.slice(1).flatMap(([first = []], before) => {
+        const last = ids.get(rows[before]!.at(-1)![0]!);
+        return first.slice(0, unseen).map((box) => `${ids.get(box)} ~~~ ${last}`);
+      }),
+    ];
+    if (panels.length === 1) return lines;
+    // Left alone, panels stand side by side and shrink to fit the page.
+    return [
+      ...subgraph(`p${at}`, panel.title, lines),
+      ...(at > 0 && direction === 'BT' ? [`p${at} ~~~ p${at - 1}`] : []),
+    ];
   });
+
   const styles = (['workload', 'hook', 'wait'] as const).flatMap((role) => {
     const members = [...ids].filter(([box]) => box.role === role).map(([, id]) => id);
     const { fill, edge } = colorsOf(role);
     const definition = `classDef ${role} fill:${fill},stroke:${edge},color:${light('text')}`;
     return members.length > 0 ? [definition, `class ${members.join(',')} ${role}`] : [];
   });
-  // Left alone, panels stand side by side and shrink to fit the page.
-  const sideways = panels.some(runsSideways);
-  const stacking = sideways ? [] : panels.slice(1).map((_, at) => `p${at + 1} ~~~ p${at}`);
-  const lines = [...(omission ? [`%% ${omission}`] : []), ...body, ...stacking, ...styles];
-  return `${[`flowchart ${sideways ? 'RL' : 'BT'}`, ...indented(lines)].join('\n')}\n`;
-}
-
-const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
-
-function linesOf({ steps, arrows }: Panel, prefix: string, ids: Map<Box, string>): string[] {
-  const nodeOf = (box: Box): string => {
-    ids.set(box, `n${ids.size}`);
-    return `${ids.get(box)}${SHAPES[box.role].join(label(...box.lines))}`;
-  };
-  return [
-    ...steps.flatMap(({ title, items }, at) => [
-      `subgraph ${prefix}s${at} [${label(title)}]`,
-      ...indented(items.map(nodeOf)),
-      'end',
-    ]),
-    ...arrows.map(
-      ({ from, to, reason, waits }) => `${ids.get(from)} ${waits ? '-->' : '-.->'}|${label(reason)}| ${ids.get(to)}`,
-    ),
-    // Unseen links keep the steps in order where no arrow does.
-    ...steps.slice(1).map((_, at) => `${prefix}s${at + 1} ~~~ ${prefix}s${at}`),
-  ];
+  const lines = [...(omission ? [`%% ${omission}`] : []), ...body, ...styles];
+  return `${[`flowchart ${direction}`, ...indented(lines)].join('\n')}\n`;
 }

@@ -83,25 +83,21 @@ export function reasonsOf({ manifests, dependencies }: StackAssembly): Edge[] {
   });
 }
 
-/** How many others come before each node, along the longest chain. In a cycle, that is none. */
-export function depthsOf<T>(nodes: readonly T[], earlierOf: (node: T) => readonly T[]): Map<T, number> {
+/** The nodes in layers, each in the one after the last that it follows. With a cycle, all are in one. */
+export function layersOf<T>(nodes: readonly T[], earlierOf: (node: T) => readonly T[]): T[][] {
   const sorted = sortTopologically(nodes, earlierOf);
-  if (sorted.cycle) return new Map(nodes.map((node) => [node, 0]));
+  if (sorted.cycle) return [[...nodes]];
   const depths = new Map<T, number>();
-  for (const node of sorted.order) {
-    depths.set(
-      node,
-      earlierOf(node).reduce((depth, earlier) => Math.max(depth, depths.get(earlier)! + 1), 0),
-    );
-  }
-  return depths;
+  const after = (depth: number, earlier: T): number => Math.max(depth, depths.get(earlier)! + 1);
+  for (const node of sorted.order) depths.set(node, earlierOf(node).reduce(after, 0));
+  const layers: T[][] = [];
+  for (const node of nodes) (layers[depths.get(node)!] ??= []).push(node);
+  return layers;
 }
 
 /** A stage's stacks, each in the step after the last one that it waits for. */
 export function stackStepsOf<Stack extends StackEntry>(stacks: readonly Stack[]): Step<Stack>[] {
   const byName = new Map(stacks.map((stack) => [stack.name, stack]));
-  const depths = depthsOf(stacks, ({ dependsOn }) => dependsOn.flatMap((name) => byName.get(name) ?? []));
-  const steps: Stack[][] = [];
-  for (const stack of stacks) (steps[depths.get(stack)!] ??= []).push(stack);
-  return steps.map((items, at) => ({ title: at === 0 ? 'first' : 'then', items }));
+  const layers = layersOf(stacks, ({ dependsOn }) => dependsOn.flatMap((name) => byName.get(name) ?? []));
+  return layers.map((items, at) => ({ title: at === 0 ? 'first' : 'then', items }));
 }

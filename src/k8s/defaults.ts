@@ -245,7 +245,8 @@ const RULES = new Map<string, Rules>(
     'HorizontalPodAutoscaler.autoscaling': spec({ minReplicas: 1 }),
     'NetworkPolicy.networking.k8s.io': spec({
       podSelector: implied({ matchLabels: MAP }),
-      policyTypes: unless(({ egress }) => ((egress as unknown[])?.length ? ['Ingress', 'Egress'] : ['Ingress'])),
+      // With egress rules, what is live depends on whether the policy had them when it was made.
+      policyTypes: unless(({ egress }) => ((egress as unknown[])?.length ? undefined : ['Ingress'])),
       ingress: given({ ports: given({ protocol: 'TCP' }) }),
       egress: given({ ports: given({ protocol: 'TCP' }) }),
     }),

@@ -61,7 +61,7 @@ export function effectsOf(outcomes: readonly Outcome[]): { effects: Effect[]; no
           notes.push(`${titleOf(manifest)} does not restart, although it reads ${title}, which changes`);
         }
       }
-      const scaled = update && scaling(update, outcome);
+      const scaled = update && scaling(update);
       if (scaled) add('scale', scaled);
     } else if (manifest.kind === 'BuildConfig' && update?.fields.some(({ path }) => isWithin(path, 'spec'))) {
       const building = outcomes.some((other) => isBuildOf(other, manifest) && hookRun(other)[0] === 'build');
@@ -138,11 +138,11 @@ function resumption({ before, after }: Update): string | undefined {
   return heldBelow(after) < heldBelow(before) ? 'restarts any pods that it held back on an older template' : undefined;
 }
 
-function scaling({ before, after }: Update, { manifest, previous }: Outcome): string | undefined {
+function scaling({ before, after, source }: Update): string | undefined {
   const [from, to] = [before.spec.replicas ?? 1, after.spec.replicas ?? 1];
   if (from === to) return undefined;
-  if (manifest.spec.replicas == null && from > 1) {
+  if (source.after.spec.replicas == null && from > 1) {
     return `drops from ${from} to 1 replica, since replicas is removed; an autoscaler then scales it up again`;
   }
-  return previous?.spec.replicas == null ? `scales to ${to}` : `scales from ${from} to ${to}`;
+  return source.before.spec.replicas == null ? `scales to ${to}` : `scales from ${from} to ${to}`;
 }

@@ -4,12 +4,15 @@ import type { FieldChange } from '../k8s/diff';
 import { nameOf, typeOf } from '../k8s/manifest';
 import { parseQuantity } from '../k8s/quantity';
 import type { Manifest } from '../k8s/types';
+import type { Pair } from './states';
 
 /** An object that stays and changes. Both versions are normalized, and `fields` are their differences. */
 export interface Update {
   readonly before: Manifest;
   readonly after: Manifest;
   readonly fields: readonly FieldChange[];
+  /** Both versions as written, since what an apply removes depends on that. */
+  readonly source: Pair<Manifest>;
   readonly kubernetesVersion?: string;
 }
 
@@ -32,6 +35,9 @@ function deletion({ after }: Update, ...flags: string[]): string {
 
 const RECREATE = (update: Update): string => `give it a new name, or run ${deletion(update)} just before the sync`;
 
+/** Fields that the cluster fills in with a value of its own, which git does not show. */
+const ASSIGNED = new Set(['spec.storageClassName', 'spec.volumeName', 'spec.clusterIP', 'spec.host']);
+
 /** Refuses a change within any of `paths`, but for those that `allowed` picks. */
 function immutable(
   paths: string[],
@@ -39,12 +45,15 @@ function immutable(
   allowed: (change: FieldChange, update: Update) => unknown = () => false,
 ): Rule {
   return (update) => {
-    const refused = update.fields
-      .filter((change) => paths.some((path) => isWithin(change.path, path)) && !allowed(change, update))
-      .map(({ path }) => path.replace(/\[\*\]$/, ''));
+    const refused = update.fields.filter(
+      (change) => paths.some((path) => isWithin(change.path, path)) && !allowed(change, update),
+    );
     if (refused.length === 0) return undefined;
+    const named = refused.slice(0, 3).map(({ path }) => path.replace(/\[\*\]$/, ''));
     const more = refused.length > 3 ? ` and ${refused.length - 3} more` : '';
-    return { message: `${refused.slice(0, 3).join(', ')}${more} cannot change`, fix: fix(update) };
+    const assigned = refused.every(({ path, before, after }) => ASSIGNED.has(path) && !before && after !== 'None');
+    const unless = assigned ? ', unless this is the value that the cluster gave it' : '';
+    return { message: `${named.join(', ')}${more} cannot change${unless}`, fix: fix(update) };
   };
 }
 
@@ -59,6 +68,16 @@ const SELECTOR = immutable(['spec.selector'], (update) => {
 /** Deleting a StatefulSet this way leaves its pods and claims for the new one to adopt. */
 const orphaning = (update: Update): string =>
   `undo it, or run ${deletion(update, '--cascade=orphan')} just before the sync, which keeps the pods and claims`;
+
+const ON_DELETE: Rule = (update) => {
+  const { before, after } = update.source;
+  const [was, now] = [before.spec?.updateStrategy, after.spec?.updateStrategy];
+  if (now?.type !== 'OnDelete' || now.rollingUpdate === null || was?.type || was?.rollingUpdate) return undefined;
+  return {
+    message: 'OnDelete cannot stand beside the rollingUpdate that the server filled in',
+    fix: orphaning(update),
+  };
+};
 
 const SCHEDULING = [
   ...inSpec('template.metadata.labels', 'template.metadata.annotations'),
@@ -120,6 +139,7 @@ const RULES = new Map<string, Rule[]>(
     'ReplicaSet.apps': [SELECTOR],
     'StatefulSet.apps': [
       SELECTOR,
+      ON_DELETE,
       immutable(inSpec('serviceName', 'podManagementPolicy'), orphaning),
       immutable(
         ['spec.volumeClaimTemplates'],

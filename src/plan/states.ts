@@ -8,6 +8,7 @@ import {
   manifestsPath,
   parseIndex,
 } from '../assembly/assembly';
+import { MARKER } from '../assembly/files';
 import { parseGenerated } from '../assembly/read';
 import { addTo, compareText } from '../k8s/data';
 import { isClusterScoped } from '../k8s/kinds';
@@ -206,14 +207,19 @@ function parseFile(content: Buffer, where: string): Manifest[] {
     throw new UserError(`${where} ${messageOf(error)}`);
   }
   if (text.includes('+argocd:skip-file-rendering')) return [];
+  if (text.slice(0, 100).includes(MARKER)) {
+    try {
+      return [parseGenerated(text, where)];
+    } catch {
+      // Someone has edited it. The reader below knows all that kubectl does, but is slower.
+    }
+  }
   try {
     return parseManifests(text, where).objects.map(({ manifest }) => manifest);
   } catch (error) {
     // Argo CD passes over YAML that does not look like a manifest.
     if (!where.endsWith('.json') && !['apiVersion:', 'kind:', 'metadata:'].every((key) => text.includes(key)))
       return [];
-    // An OpenShift Template is no input for convert, but is an object like any other here.
-    if (/^kind: Template\s*$/m.test(text)) return [parseGenerated(text, where)];
     throw error;
   }
 }

@@ -25,7 +25,7 @@ export function updateOf(previous: Manifest, manifest: Manifest): Update & { wri
     const inside = byPath.get(change.path) ?? literal.filter(({ path }) => isWithin(path, change.path));
     return Array.isArray(inside) && inside.length === 0 ? change : inside;
   });
-  return { before, after, fields, written };
+  return { before, after, fields, written, source: { before: previous, after: manifest } };
 }
 
 /** What applying `manifest` over the live `previous` does, should the stack be synced. */

@@ -162,7 +162,7 @@ describe('the command', () => {
   test('names stay text in Mermaid, which a Markdown file gets in a fence', () => {
     project.cli('graph', '-o', 'shop.md');
     const [, label] = /^```mermaid\nflowchart BT\n[^]*"Role<br>([\w #;]*)"[^]*\n```\n$/.exec(project.read('shop.md'));
-    expect(decode(label.replaceAll('#', '&#'))).toBe(`${NAME}\ufffd`);
+    expect(decode(label.replaceAll('#', '&#'))).toBe(`${NAME.replaceAll('$$', '$\u200b$')}\ufffd`);
   });
 
   test('Graphviz reads the DOT', () => {

@@ -123,6 +123,7 @@ const SELECTOR = { 'spec.selector.matchLabels.tier': 'web' };
 const CLAIM = 'spec.volumeClaimTemplates.0';
 const INDEXED = { 'spec.completionMode': 'Indexed', 'spec.completions': 2, 'spec.parallelism': 2 };
 const HEADLESS = { 'spec.clusterIP': 'None' };
+const ON_DELETE = { 'spec.updateStrategy': { type: 'OnDelete' } };
 const FROZEN = { immutable: true };
 const POD_DEFAULTS = {
   'pod.restartPolicy': 'Always',
@@ -153,6 +154,8 @@ const TABLE: Record<keyof typeof STARTS, [string, Verdict, object, object?][]> =
     ['variables in another order', 'restarts', { 'main.env': [{ name: 'B' }, { name: 'A', value: '1' }] }],
     ['a variable from a field', 'restarts', { 'main.env.0': { name: 'A', valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } } }],
     ['another kind of probe', 'restarts', { 'main.readinessProbe': { tcpSocket: { port: 8080 } } }],
+    ['another kind of volume', 'restarts', { 'pod.volumes.0': { name: 'settings', emptyDir: {} } }],
+    ['another number for a named port', 'restarts', { 'main.ports.0.containerPort': 9090 }],
     ['a pod annotation', 'restarts', { 'spec.template.metadata.annotations.note': 'x' }],
     ['more memory', 'restarts', { 'main.resources.requests.memory': '1025Mi' }],
     ["a container's empty security context", 'restarts', { 'main.securityContext': {} }],
@@ -173,6 +176,7 @@ const TABLE: Record<keyof typeof STARTS, [string, Verdict, object, object?][]> =
     ['a selector with an expression', 'refused', { 'spec.selector.matchExpressions': [{ key: 'tier', operator: 'Exists' }] }],
   ],
   DaemonSet: [
+    ['OnDelete in place of no strategy', 'accepted', ON_DELETE],
     ['a new image', 'restarts', IMAGE],
     ['its memory in bytes', 'restarts', { 'main.resources.requests.memory': '1073741824' }],
     ['a new image with OnDelete', 'held', IMAGE, { 'spec.updateStrategy.type': 'OnDelete' }],
@@ -188,6 +192,10 @@ const TABLE: Record<keyof typeof STARTS, [string, Verdict, object, object?][]> =
     ['other spellings of its quantities', 'nothing', { 'main.resources.requests': { cpu: 0.5, memory: '1024Mi' }, [`${CLAIM}.spec.resources.requests.storage`]: '2048Mi' }],
     ['defaults written out', 'nothing', { ...POD_DEFAULTS, 'spec.podManagementPolicy': 'OrderedReady', [`${CLAIM}.spec.volumeMode`]: 'Filesystem', [`${CLAIM}.apiVersion`]: 'v1', [`${CLAIM}.kind`]: 'PersistentVolumeClaim' }],
     ['more replicas', 'accepted', { 'spec.replicas': 3 }],
+    ['OnDelete in place of no strategy', 'refused', ON_DELETE],
+    ['OnDelete in place of a written strategy', 'accepted', ON_DELETE, { 'spec.updateStrategy': { type: 'RollingUpdate', rollingUpdate: { partition: 0 } } }],
+    ['OnDelete in place of a bare RollingUpdate', 'accepted', ON_DELETE, { 'spec.updateStrategy.type': 'RollingUpdate' }],
+    ['OnDelete with a null for the rest', 'accepted', { 'spec.updateStrategy': { type: 'OnDelete', rollingUpdate: null } }],
     ['a shorter history', 'accepted', { 'spec.revisionHistoryLimit': 3 }],
     ['a retention policy', 'accepted', { 'spec.persistentVolumeClaimRetentionPolicy.whenDeleted': 'Delete' }],
     ['a larger claim template', 'refused', { [`${CLAIM}.spec.resources.requests.storage`]: '8Gi' }],
@@ -225,6 +233,8 @@ const TABLE: Record<keyof typeof STARTS, [string, Verdict, object, object?][]> =
   ],
   Service: [
     ['another port and selector', 'accepted', { 'spec.ports.0.port': 81, 'spec.selector.tier': 'web' }],
+    ['no node port any more', 'accepted', { 'spec.type': undefined }, { 'spec.type': 'NodePort' }],
+    ['no load balancer any more', 'accepted', { 'spec.type': 'ClusterIP' }, { 'spec.type': 'LoadBalancer' }],
     ['a node port', 'accepted', { 'spec.type': 'NodePort' }],
     ['defaults written out', 'nothing', { 'spec.type': 'ClusterIP', 'spec.sessionAffinity': 'None', 'spec.ports.0.protocol': 'TCP', 'spec.ports.0.targetPort': 80 }],
     ['becoming headless', 'refused', HEADLESS],
