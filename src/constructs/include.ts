@@ -5,6 +5,7 @@ import { freeId, problem, warn } from '../core/problems';
 import { Resource } from '../core/resource';
 import { dependOn } from '../core/stack';
 import type { ComponentProps } from '../core/workload-props';
+import { hashOf } from '../k8s/data';
 import { isClusterScoped } from '../k8s/kinds';
 import { nameOf, typeOf } from '../k8s/manifest';
 import { moveObjects } from '../k8s/move';
@@ -44,6 +45,15 @@ interface KnownKinds {
   Service: k8s.Service;
   ServiceAccount: k8s.ServiceAccount;
   StatefulSet: k8s.StatefulSet;
+}
+
+/** What `get` gives after a mistake. The synth will fail; until then the user's code goes on, and adds no second error. */
+class Missing extends Resource {
+  override patch(): this {
+    return this;
+  }
+
+  override addJsonPatch(): void {}
 }
 
 /** Existing manifests as part of a stack, with the values that kubectl would read. */
@@ -104,8 +114,8 @@ export class Include extends Construct {
       const fix = near ? `did you mean ${near}?` : 'its `resources` lists what it has';
       problem(this, `${this.#path} has no ${kind} ${name}${namespace ? ` in ${namespace}` : ''}; ${fix}`);
     }
-    // The synth will fail. Until then the caller goes on with an object that is in no stack.
-    return new Resource(new Chart(undefined as never, ''), 'missing', { apiVersion: 'v1', kind, metadata: { name } });
+    const id = `missing-${hashOf([this.node.path, this.node.children.length], 8)}`;
+    return new Missing(this, id, { apiVersion: 'v1', kind: 'ConfigMap' });
   }
 
   #read({ path, namespace }: IncludeProps): k8s.Manifest[] {

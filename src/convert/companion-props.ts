@@ -24,11 +24,12 @@ function derivedProps({ metadata }: k8s.Manifest, { metadata: inherited }: k8s.M
 
 export function serviceProps(service: k8s.Service, workload: k8s.Manifest): (Props | undefined)[] {
   const { ports = [], selector, clusterIP, ...spec } = service.spec ?? {};
-  const usualIp = workload.kind === 'StatefulSet' ? 'None' : undefined;
+  // A StatefulApp's Service is headless unless it is told otherwise.
+  const noIp = workload.kind === 'StatefulSet' ? null : undefined;
   const common = {
     ...derivedProps(service, workload),
     ...spec,
-    clusterIP: clusterIP === usualIp ? undefined : (clusterIP ?? null),
+    clusterIP: clusterIP ?? noIp,
     selector: isSame(selector, workload.spec.selector.matchLabels) ? undefined : (selector ?? null),
   };
   const main = ports.find(({ name }) => name === 'http') ?? ports[0];
@@ -85,5 +86,5 @@ function routeEntries({ spec }: k8s.Route): Props[] {
     termination: termination === 'edge' ? undefined : termination,
     insecureEdgeTerminationPolicy: insecure,
   };
-  return [{ host, path, port: port?.targetPort, tls: tls && (compact(options) ?? true) }];
+  return [{ host, path, port: port ? port.targetPort : null, tls: tls && (compact(options) ?? true) }];
 }

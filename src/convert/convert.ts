@@ -6,7 +6,7 @@ import { UserError } from '../k8s/user-error';
 import { type Difference, compareStage } from './compare';
 import { type Note, prepareStage } from './input';
 import { StackModel } from './model';
-import { condense, rawNotes, suppressionsFor } from './report';
+import { condense, largeObjectNotes, rawNotes, suppressionsFor } from './report';
 import { printSources } from './source';
 import { OWN_PACKAGE, type Sdk, compile, findPackage, loadSdk, renderProgram } from './toolchain';
 
@@ -23,7 +23,7 @@ export interface Conversion {
   /** For the app that is there already; undefined if main.ts is among the files. */
   readonly linesToAdd?: string;
   readonly notes: readonly Note[];
-  readonly model: StackModel;
+
   /** What the compiler said against the code. Undefined if the project has no TypeScript. */
   readonly typeErrors?: string;
   /** What would fail a synth. */
@@ -34,6 +34,8 @@ export interface Conversion {
 /** Writes a Stack class for existing manifests, then runs it and compares what it makes with them. */
 export function convert(request: ConvertRequest, givenSdk?: Sdk): Conversion {
   const { stack: name, out } = request;
+  if (fs.statSync(out, { throwIfNoEntry: false })?.isFile())
+    throw new UserError(`${out} is a file; give --out a folder`);
   const inputs = request.stages.map((stage) =>
     prepareStage(stage.name, name, readManifests(stage.path), stage.namespace),
   );
@@ -79,8 +81,7 @@ export function convert(request: ConvertRequest, givenSdk?: Sdk): Conversion {
   return {
     files: addsMain ? [...files, mainFile] : files,
     linesToAdd: addsMain ? undefined : sources.linesToAdd,
-    notes: condense([...notes, ...suppressed]),
-    model,
+    notes: condense([...notes, ...largeObjectNotes(inputs, objects), ...suppressed]),
     typeErrors: compiled?.errors,
     errors: findings.filter(({ severity }) => severity === 'error'),
     stages: inputs.map(({ name, manifests }) => ({
@@ -94,13 +95,14 @@ export function convert(request: ConvertRequest, givenSdk?: Sdk): Conversion {
   };
 }
 
-/** Whether some app has published here or in the project of `out`. A second app's synth would prune its stacks. */
+/** Whether an app has published in the project of `out`. A second app's synth would prune that one's stacks. */
 function hasDist(out: string): boolean {
-  const folders = [process.cwd(), path.resolve(out)];
-  for (let dir = path.resolve(out); dir !== path.dirname(dir); dir = path.dirname(dir)) {
-    if (!['cdk8s.yaml', 'package.json'].some((file) => fs.existsSync(path.join(dir, file)))) continue;
-    folders.push(dir);
-    break;
-  }
-  return folders.some((dir) => fs.existsSync(path.join(dir, 'dist')));
+  let root = path.resolve(out);
+  const isProject = (dir: string): boolean =>
+    ['cdk8s.yaml', 'package.json'].some((file) => fs.existsSync(path.join(dir, file)));
+  while (!isProject(root) && root !== path.dirname(root)) root = path.dirname(root);
+  const isHere = !isProject(root) || !path.relative(root, '.').startsWith('..');
+  return [out, ...(isProject(root) ? [root] : []), ...(isHere ? ['.'] : [])].some((dir) =>
+    fs.existsSync(path.join(dir, 'dist')),
+  );
 }

@@ -31,11 +31,6 @@ export class Names {
     this.#taken = new Set(taken);
   }
 
-  /** For variables and properties: neither a keyword nor a member of every object. */
-  static forCode(taken: Iterable<string> = []): Names {
-    return new Names([...RESERVED, ...Object.getOwnPropertyNames(Object.prototype), ...taken]);
-  }
-
   /** The first candidate that is free, or else the last with a number. */
   take(...candidates: string[]): string {
     let name = candidates.find((candidate) => !this.#taken.has(candidate));
@@ -46,5 +41,16 @@ export class Names {
     }
     this.#taken.add(name);
     return name;
+  }
+}
+
+/** Names for the variables of a Stack's constructor. Those that start with `with` are left to its optional parts. */
+export class Variables extends Names {
+  constructor() {
+    super([...RESERVED, 'stage', 'props', 'manifest', 'suppress', 'existingSecret']);
+  }
+
+  override take(...candidates: string[]): string {
+    return super.take(...candidates.map((name) => name.replace(/^with/, 'theWith')));
   }
 }

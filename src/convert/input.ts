@@ -1,6 +1,6 @@
 import { addTo, canonicalJson, isPlainMap } from '../k8s/data';
 import { isOpenShiftType } from '../k8s/kinds';
-import { idOf, nameOf, titleOf, typeOf } from '../k8s/manifest';
+import { idFor, idOf, nameOf, titleOf, typeOf } from '../k8s/manifest';
 import { namespacedTest } from '../k8s/move';
 import type { ReadObject, Reading } from '../k8s/read/parse';
 import type { Manifest } from '../k8s/types';
@@ -33,7 +33,14 @@ export function prepareStage(name: string, stack: string, reading: Reading, give
   for (const warning of reading.warnings) tell('warning', warning);
 
   const owned = withoutClusterMade(reading.objects, tell);
-  const removed = new Set(owned.flatMap(({ manifest }) => removeServerFields(manifest)));
+  const scaled = new Set(
+    owned
+      .filter(({ manifest }) => manifest.kind === 'HorizontalPodAutoscaler')
+      .map(({ manifest: { metadata, spec } }) =>
+        idFor(`${spec?.scaleTargetRef?.kind}.apps`, metadata.namespace, spec?.scaleTargetRef?.name),
+      ),
+  );
+  const removed = new Set(owned.flatMap(({ manifest }) => removeServerFields(manifest, scaled.has(idOf(manifest)))));
   if (removed.size > 0) tell('note', `left out fields that the server owns: ${[...removed].sort().join(', ')}`);
 
   const manifests = owned.map(({ manifest }) => manifest);

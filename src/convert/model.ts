@@ -1,47 +1,28 @@
 import { addTo, getKey } from '../k8s/data';
 import { idFor, idOf, nameOf } from '../k8s/manifest';
-import { slugOf } from '../k8s/names';
-import { podsOf } from '../k8s/pods';
 import { type Shape, structOfKind } from '../k8s/schema';
-import type { Manifest } from '../k8s/types';
+import { Constants } from './constants';
 import { derivedText } from './derived';
-import { Names, camelCase } from './identifiers';
+import { Variables, camelCase } from './identifiers';
 import type { StageInput } from './input';
 import { quote } from './literals';
-import { type Group, matchUnits } from './match';
+import { matchUnits } from './match';
 import { type Site, mergeValues } from './merge';
 import { compact } from './pod-props';
 import { Code } from './print';
 import { Scope } from './scope';
 import { fits, shapeAt } from './shapes';
+import { sharedLabelKeys, withoutLabels } from './shared-labels';
 import { SideFiles } from './side-files';
-import { type ConstructName, type Patch, type Props, Ref, type Unit } from './unit';
+import { type Statement, isWorkload, statementsFor } from './statements';
+import { type Patch, type Props, Ref } from './unit';
 import { unitsOf } from './units';
-
-export interface MergedPatch extends Patch {
-  /** Whether the field's type takes the value in every stage. */
-  readonly isTyped: boolean;
-  readonly condition?: Code;
-}
-
-/** One `new` in the Stack's constructor. */
-export interface Statement {
-  readonly construct: ConstructName;
-  readonly id: string;
-  readonly variable: string;
-  /** What it is in each stage that has it, by the stage's index. */
-  readonly units: ReadonlyMap<number, Unit>;
-  props?: unknown;
-  readonly patches: MergedPatch[];
-  condition?: Code;
-  /** Whether another construct's props name its variable. */
-  isUsed?: boolean;
-}
 
 /** One Stack class for all stages, ready to be printed. */
 export class StackModel {
   readonly scope: Scope;
   readonly sideFiles: SideFiles;
+  readonly constants: Constants;
   readonly statements: Statement[];
   readonly stackProps: unknown;
   /** Functions of the package that props call. */
@@ -70,7 +51,10 @@ export class StackModel {
         ),
       })),
     );
-    this.statements = statementsFor(groups, stages.length);
+    const variables = new Variables();
+    this.statements = statementsFor(groups, stages.length, variables);
+    this.constants = new Constants(variables);
+    for (const { units } of this.statements) this.constants.count(units.values().next().value!.props);
     this.#hasOneWorkload = this.statements.filter(isWorkload).length === 1;
     for (const statement of this.statements) addTo(this.#peers, `${[...statement.units.keys()]}`, statement);
 
@@ -92,7 +76,7 @@ export class StackModel {
       const only = [...units.keys()];
       const peers = this.#peers.get(`${only}`)!;
       const name = peers.length > 3 ? `${only.map((at) => this.stages[at]!.name).join(' and ')} extras` : id;
-      ({ test: statement.condition, scope } = scope.only(only, [camelCase('with', name)]));
+      ({ test: statement.condition, scope } = scope.only(only, [camelCase('with', name)], true));
     } else if (construct === 'Config' || construct === 'Claim') {
       for (const [at, { manifests }] of units) this.#usable.set(`${at} ${idOf(manifests[0])}`, statement);
     }
@@ -129,7 +113,8 @@ export class StackModel {
         structOfKind(patch.object.apiVersion, patch.object.kind),
       );
       const isSame = values.every((value) => JSON.stringify(value) === JSON.stringify(values[0]));
-      const isTyped = patch.target !== '' && isSame && fits(values[0], shape);
+      // The type of a claim template asks for an apiVersion and a kind, which the schema does not.
+      const isTyped = patch.target !== '' && field !== 'volumeClaimTemplates' && isSame && fits(values[0], shape);
       statement.patches.push({
         ...patch,
         value: mergeValues(values, site, patch.path, [field]),
@@ -149,7 +134,8 @@ export class StackModel {
       known: (values, path) => {
         if (values[0] instanceof Code) return values[0];
         if (values.every((value) => value instanceof Ref)) return this.#reference(values, scope, statement!);
-        if (!values.every((value) => typeof value === 'string')) return undefined;
+        const constant = statement && this.constants.use(values, path);
+        if (constant || !values.every((value) => typeof value === 'string')) return constant;
         return derivedText(values, stages, String(path.at(-1)), statement !== undefined);
       },
     };
@@ -178,62 +164,4 @@ export class StackModel {
     target.isUsed = true;
     return new Code(() => target.variable + read);
   }
-}
-
-function isWorkload({ construct }: { construct: ConstructName }): boolean {
-  return !['Config', 'Claim', 'Resource'].includes(construct);
-}
-
-/** Ids and variables for the groups, in the order of the code: what others use first, and what is optional last. */
-function statementsFor(groups: readonly Group[], stageCount: number): Statement[] {
-  const ids = new Names(Object.getOwnPropertyNames(Object.prototype).map(slugOf));
-  const variables = Names.forCode(['stage', 'props', 'suppress', 'existingSecret']);
-  const firstOf = ({ units }: Group): Unit => units.values().next().value!;
-  const named = new Map<Group, Statement>();
-  // Workloads choose first, so that they go by their bare names.
-  for (const group of groups.toSorted((a, b) => Number(isWorkload(firstOf(b))) - Number(isWorkload(firstOf(a))))) {
-    const {
-      construct,
-      manifests: [main],
-    } = firstOf(group);
-    const stem = slugOf(group.stem).slice(0, 80);
-    const kind = slugOf(construct === 'Resource' ? main.kind : construct) || 'object';
-    const qualified = !stem ? kind : stem.endsWith(kind) && construct === 'Resource' ? stem : `${stem}-${kind}`;
-    const id = construct === 'Resource' || !stem ? ids.take(qualified) : ids.take(stem, qualified);
-    const variable = variables.take(camelCase(id), camelCase(id, kind));
-    named.set(group, { construct, id, variable, units: group.units, patches: [] });
-  }
-  const rank = (group: Group): string => {
-    const { construct, manifests } = firstOf(group);
-    const stages = group.units.size < stageCount ? `${[...group.units.keys()]}` : '';
-    return `${stages} ${manifests[0].kind === 'Namespace' ? 0 : construct === 'Config' || construct === 'Claim' ? 1 : 2}`;
-  };
-  const ranked = new Map<string, Statement[]>();
-  for (const group of groups) addTo(ranked, rank(group), named.get(group)!);
-  return [...ranked.keys()].sort().flatMap((key) => ranked.get(key)!);
-}
-
-/** Labels that every object of each stage has alike, as Kustomize and Helm add them. They become the Stack's. */
-function sharedLabelKeys(stages: readonly StageInput[]): string[] {
-  // Those of a lone workload more likely name it than the stack.
-  if (stages.every(({ manifests }) => manifests.filter(podsOf).length < 2)) return [];
-  const valueOf = ({ metadata }: Manifest, key: string): unknown => getKey(metadata.labels ?? undefined, key);
-  return Object.keys(stages[0]!.manifests[0]!.metadata.labels ?? {}).filter((key) =>
-    stages.every(({ manifests }) =>
-      manifests.every(
-        (manifest) =>
-          typeof valueOf(manifest, key) === 'string' && valueOf(manifest, key) === valueOf(manifests[0]!, key),
-      ),
-    ),
-  );
-}
-
-function withoutLabels(manifest: Manifest, keys: readonly string[]): Manifest {
-  if (keys.length === 0) return manifest;
-  const { labels, ...metadata } = manifest.metadata;
-  const own = Object.entries(labels!).filter(([key]) => !keys.includes(key));
-  return {
-    ...manifest,
-    metadata: own.length > 0 ? { ...manifest.metadata, labels: Object.fromEntries(own) } : metadata,
-  };
 }

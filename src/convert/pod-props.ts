@@ -1,4 +1,4 @@
-import { canonicalJson } from '../k8s/data';
+import { canonicalJson, isPlainMap } from '../k8s/data';
 import type * as k8s from '../k8s/types';
 import { type Props, Ref } from './unit';
 
@@ -14,14 +14,27 @@ export function isSame(a: unknown, b: unknown): boolean {
   return a === b || (a !== undefined && b !== undefined && canonicalJson(a) === canonicalJson(b));
 }
 
-/** A workload's props for its pod. With `inline`, a volume is written where it is mounted. */
-export function podProps(name: string, template: k8s.PodTemplateSpec, selector: Props, inline: boolean): Props {
+/**
+ * A workload's props for its pod. With `inline`, a volume is written where it is mounted.
+ * A volume may have the name of one of a StatefulSet's claims, `storage`, which the shorthand refuses.
+ */
+export function podProps(
+  name: string,
+  template: k8s.PodTemplateSpec,
+  selector: Props,
+  inline: boolean,
+  storage: Props = {},
+): Props {
   const { containers, initContainers, volumes, serviceAccountName, imagePullSecrets, securityContext, ...rest } =
     template.spec;
   const { nodeSelector, tolerations, affinity, terminationGracePeriodSeconds, enableServiceLinks, ...pod } = rest;
   const [main, ...sidecars] = containers;
-  const sources = asMap(volumes, ({ name, ...source }) => [name, volumeSource(source)]);
-  const inlined = inline ? sources.map : undefined;
+  const sources = asMap(volumes, ({ name, ...source }) =>
+    Object.hasOwn(storage, name) ? undefined : [name, volumeSource(source)],
+  );
+  // Written at its mount, a volume is named after a construct but after the path for the same in wire format.
+  const isAmbiguous = (source: unknown): boolean => source instanceof Ref && source.kind !== 'PersistentVolumeClaim';
+  const inlined = inline && !Object.values(sources.map ?? {}).some(isAmbiguous) ? sources.map : undefined;
   const named = (list: k8s.Container[] | undefined): Split<k8s.Container> =>
     asMap(list, ({ name, ...container }) => (container.image ? [name, containerProps(container, inlined)] : undefined));
   const [after, before] = [named(sidecars.length > 0 ? sidecars : undefined), named(initContainers)];
@@ -32,10 +45,11 @@ export function podProps(name: string, template: k8s.PodTemplateSpec, selector: 
   return {
     podLabels: compact(Object.fromEntries(ownLabels)),
     podAnnotations: compact(template.metadata?.annotations),
+    podMetadata: compact({ ...template.metadata, labels: undefined, annotations: undefined }),
     ...containerProps({ ...main, name: main?.name === name ? undefined : main?.name }, inlined),
     sidecars: after.map,
     initContainers: before.map,
-    volumes: inline ? undefined : sources.map,
+    volumes: inlined ? undefined : sources.map,
     serviceAccount: serviceAccountName,
     imagePullSecrets: pullSecrets,
     podSecurityContext: securityContext,
@@ -108,6 +122,8 @@ export function asMap<T>(list: T[] | undefined, entryOf: (item: T) => [string, u
     const entry = entryOf(item);
     // JavaScript puts keys that are numbers first.
     if (!entry || entries.has(entry[0]) || /^\d+$/.test(entry[0])) break;
+    // TypeScript takes a map under the key `constructor` for Object's own, and widens the literals in it.
+    if (entry[0] in Object.prototype && isPlainMap(entry[1])) break;
     entries.set(...entry);
   }
   if (entries.size === 0) return { rest: list };

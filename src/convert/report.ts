@@ -1,9 +1,11 @@
+import { SYNC_OPTIONS, listOf } from '../assembly/annotations';
+import type { RenderedObject } from '../core/app';
 import type { Finding } from '../core/findings';
 import { OWN_CHECKS } from '../core/problems';
 import { addTo } from '../k8s/data';
-import { titleOf } from '../k8s/manifest';
+import { idOf, titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { type Note, listTitles } from './input';
+import { type Note, type StageInput, listTitles } from './input';
 import { accessor } from './literals';
 import type { StackModel } from './model';
 import type { Suppressions } from './source';
@@ -44,19 +46,35 @@ function gistOf(message: string): string {
 export function rawNotes({ statements, stages }: StackModel): Note[] {
   return stages.flatMap(({ name: stage }, at) => {
     const raw = new Map<string, Manifest[]>();
+    const kinds = new Set<string>();
     const patched = new Map<string, string[]>();
     for (const unit of statements.flatMap(({ units }) => units.get(at) ?? [])) {
-      if (unit.construct === 'Resource') addTo(raw, unit.whyRaw ?? 'no construct adopts the kind', unit.manifests[0]);
+      if (unit.whyRaw) addTo(raw, unit.whyRaw, unit.manifests[0]);
+      else if (unit.construct === 'Resource') kinds.add(unit.manifests[0].kind);
       for (const { object, path } of unit.patches)
         addTo(patched, titleOf(object), path.map(accessor).join('').slice(1));
     }
     return [
+      ...(kinds.size > 0 ? [`kept as Resource: each ${[...kinds].sort().join(', ')} (no construct adopts these)`] : []),
       ...[...raw].map(([why, manifests]) => `kept as Resource: ${listTitles(manifests)} (${why})`),
       ...[...patched].map(
         ([title, fields]) => `patched ${title}, since no prop gives this value: ${fields.join(', ')}`,
       ),
     ].map((text): Note => ({ level: 'note', stage, text }));
   });
+}
+
+/** The one addition of a synth that changes how an object is applied. */
+export function largeObjectNotes(inputs: readonly StageInput[], objects: readonly RenderedObject[]): Note[] {
+  const isServerSide = (manifest: Manifest): boolean => listOf(manifest, SYNC_OPTIONS).includes('ServerSideApply=true');
+  const already = new Set(inputs.flatMap(({ manifests }) => manifests.filter(isServerSide).map(idOf)));
+  return objects
+    .filter(({ manifest }) => isServerSide(manifest) && !already.has(idOf(manifest)))
+    .map(({ stage, manifest }) => ({
+      level: 'note',
+      stage,
+      text: `${titleOf(manifest)} is too large for a client-side apply, and gains ServerSideApply=true`,
+    }));
 }
 
 /** One note for what several stages say alike. Warnings come last, where they are seen. */

@@ -42,14 +42,17 @@ export class Scope {
     return new Code(() => `${this.holder.text()}.${(known ?? param).name}`);
   }
 
-  /** The test that only these stages pass, and the scope for the code behind it. */
-  only(stages: readonly number[], candidates: readonly string[]): { test: Code; scope: Scope } {
+  /**
+   * The test that only these stages pass, and the scope for the code behind it.
+   * With `isLocal`, a prop that holds values is read from a constant of its name, so that callbacks see it narrowed.
+   */
+  only(stages: readonly number[], candidates: readonly string[], isLocal = false): { test: Code; scope: Scope } {
     const key = `${stages}/${candidates[0]}`;
     let condition = this.#conditions.get(key);
     if (!condition) {
-      const test: Code = new Code(() => read.text());
-      const scope = new Scope(stages, test);
-      const read = this.use({
+      const test: Code = new Code(() => (isLocal && !scope.isEmpty ? read.text().replace(/^.*\./, '') : read.text()));
+      const scope: Scope = new Scope(stages, test);
+      const read: Code = this.use({
         candidates,
         values: new Map(stages.map((at) => [at, true])),
         type: 'boolean',

@@ -23,7 +23,7 @@ export function isLive({ metadata }: Manifest): boolean {
 }
 
 /** Takes the fields that the server owns out of an object, and returns their names. Its defaults stay. */
-export function removeServerFields(manifest: Manifest): string[] {
+export function removeServerFields(manifest: Manifest, isAutoscaled = false): string[] {
   const removed: string[] = [];
   const remove = (map: unknown, ...keys: string[]): void => {
     if (!isPlainMap(map)) return;
@@ -50,6 +50,8 @@ export function removeServerFields(manifest: Manifest): string[] {
     // What the owner applied is theirs, although the server could have chosen it.
     const applied = lastAppliedSpec(manifest);
     const chosen = (...keys: string[]): string[] => keys.filter((key) => applied[key] === undefined);
+    // Where the owner applied a count too, leaving it out now would scale the workload to one pod.
+    if (isAutoscaled && metadata.annotations?.[LAST_APPLIED]) remove(spec, ...chosen('replicas'));
     if (type === 'Service') {
       if (spec?.clusterIP !== 'None') remove(spec, ...chosen('clusterIP'));
       remove(spec, ...chosen('clusterIPs', 'ipFamilies', 'healthCheckNodePort'));

@@ -1,10 +1,11 @@
 import { addTo } from '../k8s/data';
 import { type Shape, structOfKind } from '../k8s/schema';
 import { camelCase, pascalCase } from './identifiers';
-import { accessor, quote } from './literals';
-import type { MergedPatch, StackModel, Statement } from './model';
+import { accessor, isIdentifier, quote } from './literals';
+import type { StackModel } from './model';
 import { Fields, printValue } from './print';
 import { shapeAt } from './shapes';
+import type { MergedPatch, Statement } from './statements';
 
 /** Checks to silence, each with its reason, by the id of a construct; by the empty id for the stack. */
 export type Suppressions = ReadonlyMap<string, ReadonlyMap<string, string>>;
@@ -69,6 +70,8 @@ export function printSources(model: StackModel, suppressions: Suppressions, lang
       printValue('    ', `super(stage, ${quote(model.name)}, `, model.stackProps, ');'),
       ...suppressLines('    ', 'this', suppressions.get('')),
       '',
+      ...[...model.constants.values].map(([name, value]) => printValue('    ', `const ${name} = `, value, ';')),
+      ...(model.constants.values.size > 0 ? [''] : []),
       bodyOf(model.statements, suppressions, ts),
       '  }',
       '}',
@@ -123,7 +126,9 @@ function bodyOf(statements: readonly Statement[], suppressions: Suppressions, ts
       const texts = block.map((statement) =>
         statementLines(condition ? '      ' : '    ', statement, suppressions.get(statement.id), ts).join('\n'),
       );
-      return condition ? `    if (${condition}) {\n${texts.join('\n\n')}\n    }` : texts.join('\n\n');
+      if (!condition) return texts.join('\n\n');
+      const local = isIdentifier(condition) ? `    const { ${condition} } = props;\n` : '';
+      return `${local}    if (${condition}) {\n${texts.join('\n\n')}\n    }`;
     })
     .join('\n\n');
 }

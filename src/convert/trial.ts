@@ -51,13 +51,16 @@ export function tryOut(
 export function patchesFor(target: string, made: Manifest | undefined, wanted: Manifest): Patch[] | undefined {
   if (made?.apiVersion !== wanted.apiVersion) return undefined;
   const patches: Patch[] = [];
+  const set = (path: Path, value: unknown): void => void patches.push({ target, object: wanted, path, value });
   const compare = (path: Path, have: unknown, want: unknown): void => {
     if (isPlainMap(have) && isPlainMap(want) && Object.keys(have).every((key) => Object.hasOwn(want, key))) {
+      // Code cannot assign this key, so a difference in it takes the whole map.
+      if (!isSame(getKey(have, '__proto__'), getKey(want, '__proto__'))) return set(path, want);
       for (const key of Object.keys(want)) compare([...path, key], getKey(have, key), want[key]);
     } else if (Array.isArray(have) && Array.isArray(want) && have.length === want.length && want.every(isPlainMap)) {
       want.forEach((item, at) => compare([...path, at], have[at], item));
     } else if (!isSame(have, want)) {
-      patches.push({ target, object: wanted, path, value: want });
+      set(path, want);
     }
   };
   compare([], made, wanted);

@@ -23,7 +23,8 @@ export function typeFor(given: readonly unknown[], construct: ConstructName | 'S
     isUsersKey || path[0] === 'expose' || typeof path.at(-1) === 'number' ? undefined : namedType(values, field);
   const type = named ?? structuralType(values, isUsersKey ? '' : field);
   const isUntyped = construct === 'Resource' && path[0] !== 'metadata';
-  return isUntyped && type.length > 80 ? (values.every(Array.isArray) ? 'unknown[]' : 'Record<string, unknown>') : type;
+  if (!isUntyped || type.length <= 60) return type;
+  return values.every(Array.isArray) ? 'unknown[]' : values.every(isPlainMap) ? 'Record<string, unknown>' : 'unknown';
 }
 
 let shapesByField: Map<string, Shape[]> | undefined;
@@ -50,6 +51,8 @@ function shapesOf(field: string): Shape[] {
 
 /** The Kubernetes type of the field, if its name and values leave no doubt which it is. */
 function namedType(values: readonly unknown[], field: string): string | undefined {
+  // The types of these ask for an apiVersion and a kind in a claim template, which the schema does not.
+  if (field === 'volumeClaimTemplates' || field === 'spec') return undefined;
   const nameOf = (shape: Shape): string => {
     if (shape.form === 'struct') return `k8s.${shape.name}`;
     if (shape.form === 'enum') return shape.values.map(quote).join(' | ');
@@ -79,9 +82,8 @@ function structuralType(values: readonly unknown[], field: string): string {
     if (!isPlainMap(value)) return typeof value;
     const keys = Object.keys(value);
     if (keys.length === 0) return 'Record<string, never>';
-    if (OPEN_MAPS.has(field) && Object.values(value).every((item) => typeof item === 'string')) {
-      if (!['data', 'selector'].includes(field) || !keys.every(isIdentifier)) return 'Record<string, string>';
-    }
+    const isText = Object.values(value).every((item) => typeof item === 'string');
+    if (isText && /(labels|annotations|nodeSelector)$/i.test(field)) return 'Record<string, string>';
     const member = (key: string): string =>
       `${isIdentifier(key) ? key : quote(key)}: ${structuralType([value[key]], key)}`;
     return `{ ${keys.map(member).join('; ')} }`;

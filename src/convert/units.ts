@@ -6,7 +6,7 @@ import type * as k8s from '../k8s/types';
 import { compact } from './pod-props';
 import { typedPart } from './shapes';
 import { type Setting, patchesFor, tryOut } from './trial';
-import type { Unit } from './unit';
+import type { Props, Unit } from './unit';
 import { type Companions, WORKLOADS, metadataProps, storageProps, typed, workloadUnit } from './workload-unit';
 
 const COMPANIONS = new Set([
@@ -54,13 +54,18 @@ function whyRaw(manifest: k8s.Manifest, isCompanion: boolean): string | undefine
 function dataUnit(manifest: k8s.Manifest, setting: Setting): Unit | undefined {
   const type = typeOf(manifest);
   const known = (type === 'ConfigMap' || type === 'PersistentVolumeClaim') && manifest.metadata.name && typed(manifest);
-  const own = known && (type === 'ConfigMap' ? { data: compact(known.data) } : storageProps(known.spec));
+  const own = known && (type === 'ConfigMap' ? { data: compact(known.data) } : claimProps(known.spec));
   if (!known || !own) return undefined;
   const [construct, target] =
     type === 'ConfigMap' ? (['Config', 'configMap'] as const) : (['Claim', 'persistentVolumeClaim'] as const);
   const props = { ...metadataProps(known, setting), ...own };
   const patches = patchesFor(target, tryOut(construct, nameOf(manifest), props, setting).get(idOf(manifest)), manifest);
   return patches && { construct, manifests: [manifest], props, patches };
+}
+
+function claimProps(spec: k8s.PersistentVolumeClaimSpec | undefined): Props | undefined {
+  const storage = storageProps(spec);
+  return storage && { ...storage, volumeName: spec!.volumeName };
 }
 
 function resourceUnit(manifest: k8s.Manifest, setting: Setting, whyRaw: string | undefined): Unit {

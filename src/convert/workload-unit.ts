@@ -139,6 +139,7 @@ function baseProps(workload: k8s.Manifest, fields: string, setting: Setting, inl
   const { spec, kind } = workload;
   const pick = (from: Props, names: string): Props =>
     Object.fromEntries(names.split(/\s+/).map((name) => [name, from[name]]));
+  const storage = storageOf(spec.volumeClaimTemplates);
   const isBatch = kind === 'Job' || kind === 'CronJob';
   const selector = isBatch ? undefined : spec.selector.matchLabels;
   const { metadata, spec: podSpec } = podsOf(workload)!;
@@ -147,10 +148,10 @@ function baseProps(workload: k8s.Manifest, fields: string, setting: Setting, inl
   return {
     ...metadataProps(workload, setting),
     selector,
-    ...podProps(nameOf(workload), template, selector ?? {}, inline),
+    ...podProps(nameOf(workload), template, selector ?? {}, inline, storage),
     ...pick(spec, fields),
     ...(kind === 'CronJob' && pick(spec.jobTemplate.spec, JOB)),
-    ...(kind === 'StatefulSet' && { service: spec.serviceName, storage: storageOf(spec.volumeClaimTemplates) }),
+    ...(kind === 'StatefulSet' && { service: spec.serviceName, storage }),
     restartPolicy,
   };
 }
@@ -166,7 +167,7 @@ export function storageProps(spec: k8s.PersistentVolumeClaimSpec | undefined): P
   const size = spec?.resources?.requests?.storage;
   if (size === undefined || !spec?.accessModes) return undefined;
   const accessModes = isSame(spec.accessModes, ['ReadWriteOnce']) ? undefined : spec.accessModes;
-  return { size: String(size), storageClassName: spec.storageClassName, accessModes };
+  return { size: String(size), storageClassName: spec.storageClassName, accessModes, volumeMode: spec.volumeMode };
 }
 
 /** `port` is short for a first port named http. */
@@ -177,7 +178,7 @@ function withPort(props: Props, construct: ConstructName): Props {
 }
 
 const FIRST =
-  `adopt namespace labels annotations selector podLabels podAnnotations schedule timeZone image imagePullPolicy
+  `adopt namespace labels annotations selector podLabels podAnnotations podMetadata schedule timeZone image imagePullPolicy
   command args port ports service expose replicas autoscale spread disruptionBudget`.split(/\s+/);
 const LAST = ['container', 'pod'];
 
