@@ -9,7 +9,7 @@ const singular = (word) => word.replace(/ies$/, 'y').replace(/(?<=ch)es$|s$/, ''
 class Model {
   /** By `<apiVersion> <kind>`: `{ apiVersion, kind, name, clusterScoped }`. */
   kinds = new Map();
-  /** By name: `{ source, fields }`, where `fields` maps a field's name to `{ type, required, unenforced }`. */
+  /** By name: `{ source, fields }`, where `fields` maps a field's name to `{ type, required, checkedType, unenforced }`. */
   structs = new Map();
   #names = new Map();
   #source;
@@ -26,9 +26,10 @@ class Model {
     this.kinds.set(`${kind.apiVersion} ${kind.kind}`, { ...kind, name: this.#reference(id) });
   }
 
-  apply({ FIELD_TYPES, OPTIONAL, REQUIRED, UNENFORCED }) {
+  apply({ FIELD_TYPES, LOOSE_ENUMS, OPTIONAL, REQUIRED, UNENFORCED }) {
     for (const [field, type] of Object.entries(FIELD_TYPES)) this.#field(field).type = type;
-    for (const field of OPTIONAL) this.#field(field).required = false;
+    for (const field of LOOSE_ENUMS) this.#field(field).checkedType = 'string';
+for (const field of OPTIONAL) this.#field(field).required = false;
     for (const field of REQUIRED) this.#field(field).required = true;
     for (const field of UNENFORCED) this.#field(field).unenforced = true;
   }

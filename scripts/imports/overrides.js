@@ -81,6 +81,9 @@ const FIELD_TYPES = {
   'TagReferencePolicy.type': oneOf('Local', 'Source'),
 };
 
+/** The server corrects other spellings of these, so the checks take any text. The types keep to the usual ones. */
+const LOOSE_ENUMS = ['BuildTriggerPolicy.type', 'TLSConfig.termination'];
+
 /** Marked as required, although the server does without them. */
 const OPTIONAL = [
   'HTTPHeader.value',
@@ -113,4 +116,4 @@ const REQUIRED = [
     'EphemeralVolumeSource.volumeClaimTemplate',
   );
 
-module.exports = { FIELD_TYPES, INLINE_NAMES, OPTIONAL, REQUIRED, TYPED_KINDS, UNENFORCED, UNTYPED_FIELDS };
+module.exports = { FIELD_TYPES, INLINE_NAMES, LOOSE_ENUMS, OPTIONAL, REQUIRED, TYPED_KINDS, UNENFORCED, UNTYPED_FIELDS };

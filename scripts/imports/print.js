@@ -62,7 +62,7 @@ function printSchema(model, release) {
   const kinds = [...model.kinds].map(([key, { name, clusterScoped }]) => [key, { struct: name, clusterScoped }]);
   const structs = [...model.structs].map(([name, { fields }]) => [
     name,
-    Object.fromEntries([...fields].map(([field, { type, required, unenforced }]) => [required && !unenforced ? `${field}!` : field, type])),
+    Object.fromEntries([...fields].map(([field, { type, required, checkedType = type, unenforced }]) => [required && !unenforced ? `${field}!` : field, checkedType])),
   ]);
   return `{"kubernetes":"${release}",\n"kinds":${block(kinds)},\n"structs":${block(structs)}}\n`;
 }

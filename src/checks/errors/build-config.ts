@@ -3,6 +3,9 @@ import { imageProblem } from './image';
 import { atLeast, oneOf } from './walk/formats';
 import { type Rule, type RuleCheck, exactlyOne, on, show } from './walk/rule';
 
+const TRIGGERS = ['Bitbucket', 'ConfigChange', 'Generic', 'GitHub', 'GitLab', 'ImageChange'];
+const OLD_TRIGGERS = ['generic', 'github', 'imageChange'];
+
 function imageOfKind(...kinds: string[]): Rule<ObjectReference> {
   return ({ kind, name }, at) => {
     // The server reads no kind, and ImageStream, as the stream's tag `latest`.
@@ -24,6 +27,10 @@ export const buildConfig: RuleCheck = {
       ['SourceBuildStrategy.from', 'DockerBuildStrategy.from', 'CustomBuildStrategy.from', 'ImageSource.from'],
       imageOfKind('ImageStreamTag', 'ImageStreamImage', 'DockerImage'),
     ),
+    'BuildTriggerPolicy.type': (type: string) =>
+      !TRIGGERS.includes(type) &&
+      !OLD_TRIGGERS.includes(type) &&
+      `is ${show(type)}, which OpenShift would drop; write one of ${TRIGGERS.join(', ')}`,
     'BuildOutput.to': imageOfKind('ImageStreamTag', 'DockerImage'),
     ...on(['BuildConfigSpec.successfulBuildsHistoryLimit', 'BuildConfigSpec.failedBuildsHistoryLimit'], atLeast(0)),
     'BuildConfigSpec.completionDeadlineSeconds': atLeast(1),

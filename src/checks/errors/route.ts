@@ -5,7 +5,9 @@ import { type Place, type RuleCheck, show } from './walk/rule';
 const PASSTHROUGH = 'does not go with passthrough termination, where the router sees no HTTP; remove it';
 
 function tls(config: TLSConfig, at: Place): void {
+  // The server corrects the case, so the schema takes any text.
   const termination = config.termination.toLowerCase();
+  at.report(oneOf('edge', 'passthrough', 'reencrypt')(termination), 'termination');
   if (termination === 'passthrough') {
     const fields = ['certificate', 'key', 'caCertificate', 'destinationCACertificate', 'externalCertificate'] as const;
     at.report(

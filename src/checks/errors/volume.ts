@@ -3,8 +3,8 @@ import type { Container, PodSpec, ProjectedVolumeSource, StatefulSetSpec, Volume
 import { absolutePath, between, dnsLabel, noBackstep, relativePath } from './walk/formats';
 import { type Place, type Problem, type RuleCheck, type Step, exactlyOne, on, show, unique } from './walk/rule';
 
-function oneSource(source: object): Problem {
-  const set = Object.entries(source).flatMap(([field, value]) => (field === 'name' || value == null ? [] : field));
+function oneSource(source: Record<string, unknown>): Problem {
+  const set = Object.keys(source).filter((field) => field !== 'name' && source[field] != null);
   return set.length > 1 && `has ${set.join(' and ')}; keep one`;
 }
 

@@ -120,6 +120,8 @@ const FIXED = /^(apiVersion|kind|metadata\.namespace|metadata)$|(^|\.)(status|re
 
 /** Each value in a manifest, and each field that its maps could have and lack. */
 function placesIn(holder, shape, path = []) {
+  // An earlier edit may have left a list where a map belongs.
+  if (Array.isArray(holder) !== (shape.form === 'list')) return [];
   const entries =
     shape.form === 'struct' ? [...shape.fields] : shape.item ? Object.keys(holder).map((key) => [key, shape.item]) : [];
   return entries.flatMap(([key, inner]) => {
@@ -158,7 +160,7 @@ const EDITS = [
     name: 'repeat',
     weight: 1,
     typed: true,
-    fits: (at) => at.within === 'list' && Array.isArray(at.holder),
+    fits: (at) => at.within === 'list',
     run: (at) => at.holder.push(structuredClone(at.value)),
   },
   {

@@ -43,7 +43,8 @@ export function notOneOf(value: unknown, values: readonly string[]): string {
 
 function notText(value: unknown): string {
   if (typeof value === 'object') return `is ${show(value)}; write a string`;
-  return `is the ${typeof value} ${show(value)}; write it in quotes, as a string`;
+  // The value is not quoted, since it may be a secret.
+  return `is a ${typeof value}; write it in quotes, as a string`;
 }
 
 function notNumber(value: unknown, wanted: string): string {
