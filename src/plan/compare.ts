@@ -144,7 +144,9 @@ class Comparison {
       }
       const judgement = judge(old.manifest, now.manifest, now.stack);
       const { next } = this.#owners.get(old.stack)!;
-      const fate = next === now.stack ? undefined : fateOf(old);
+      // Without Applications, `deploy` hands an object from one stack of a stage to another.
+      const handed = !old.stack.application && !now.stack.application && next?.stage === now.stack.stage;
+      const fate = next === now.stack || handed ? undefined : fateOf(old);
       draft.outcomes.push(judgement);
       draft.syncs ||= applied && (judgement.fields.length > 0 || fate !== undefined);
       if (fate?.startsSync && next) this.#drafts.get(next)!.syncs = true;

@@ -115,7 +115,7 @@ function causesOf({ fields }: Update, config: Config[]): string[] {
   return [...new Set(causes)];
 }
 
-function rollout({ spec }: Manifest, causes: string): [Effect['type'], string] {
+function rollout({ spec = {} }: Manifest, causes: string): [Effect['type'], string] {
   const { type, rollingUpdate } = spec.updateStrategy ?? spec.strategy ?? {};
   const partition: number = rollingUpdate?.partition ?? 0;
   const held = (why: string): [Effect['type'], string] => ['pending', `gets a new template (${causes}), but ${why}`];
@@ -131,7 +131,7 @@ function rollout({ spec }: Manifest, causes: string): [Effect['type'], string] {
 
 /** Lifting a hold rolls out whatever earlier commits left waiting. */
 function resumption({ before, after }: Update): string | undefined {
-  const heldBelow = ({ spec }: Manifest): number =>
+  const heldBelow = ({ spec = {} }: Manifest): number =>
     spec.paused || spec.updateStrategy?.type === 'OnDelete'
       ? Infinity
       : (spec.updateStrategy?.rollingUpdate?.partition ?? 0);
@@ -139,10 +139,10 @@ function resumption({ before, after }: Update): string | undefined {
 }
 
 function scaling({ before, after, source }: Update): string | undefined {
-  const [from, to] = [before.spec.replicas ?? 1, after.spec.replicas ?? 1];
+  const [from, to] = [before.spec?.replicas ?? 1, after.spec?.replicas ?? 1];
   if (from === to) return undefined;
-  if (source.after.spec.replicas == null && from > 1) {
+  if (source.after.spec?.replicas == null && from > 1) {
     return `drops from ${from} to 1 replica, since replicas is removed; an autoscaler then scales it up again`;
   }
-  return source.before.spec.replicas == null ? `scales to ${to}` : `scales from ${from} to ${to}`;
+  return source.before.spec?.replicas == null ? `scales to ${to}` : `scales from ${from} to ${to}`;
 }

@@ -60,8 +60,8 @@ export function ownerOf({ before, after }: Pair<StackState>, heir: StackState | 
   const orphans = (reason: string): Owner => ({ fateOf: () => ({ action: 'orphan', reason }) });
   const next = heir ?? after;
   if (!application) {
-    if (!after.hasFolder) return orphans('deploy cannot reach a stack that is gone; run "cdk8s-stages destroy" first');
-    if (after.application) return orphans('Argo CD does not know what was applied without it');
+    if (!after.stage.entry) return orphans('deploy cannot reach a stage that is gone; destroy it first');
+    if (after.stage.hasApplications) return orphans('Argo CD does not know what was applied without it');
     if (clusterOf(before) !== clusterOf(after)) return orphans('the stage goes to another cluster now');
     return { next, fateOf: (manifest) => pruneFateOf(manifest, [], 'deploy') };
   }

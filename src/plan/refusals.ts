@@ -86,9 +86,9 @@ const SCHEDULING = [
 
 function jobAllows({ path }: FieldChange, { before, after }: Update): boolean {
   if (path !== 'spec.completions') return before.spec?.suspend === true && anyOf(path, SCHEDULING);
-  const { completions, parallelism = 1, completionMode } = after.spec;
+  const { completions, parallelism = 1, completionMode } = after.spec ?? {};
   // A Job made with neither field has one completion, whatever its parallelism becomes.
-  const [was, wasParallel] = [before.spec.completions, before.spec.parallelism !== undefined];
+  const [was, wasParallel] = [before.spec?.completions, before.spec?.parallelism !== undefined];
   if (was === undefined && !wasParallel && completions === 1) return true;
   return completionMode === 'Indexed' && (completions ?? 1) === parallelism;
 }
@@ -107,13 +107,13 @@ const isBalanced = (service: Manifest): boolean => service.spec?.type === 'LoadB
 function serviceAllows({ path, after: value }: FieldChange, { before, after }: Update): boolean {
   if (path === 'spec.loadBalancerClass') return !isBalanced(before) || !isBalanced(after);
   // The server keeps an address or port that is no longer written.
-  if (value === undefined) return !(before.spec.clusterIP === 'None' && after.spec?.type && hasAddress(after));
+  if (value === undefined) return !(before.spec?.clusterIP === 'None' && after.spec?.type && hasAddress(after));
   if (!hasAddress(before) || !hasAddress(after)) return true;
   if (path === 'spec.healthCheckNodePort') return before.spec?.externalTrafficPolicy !== 'Local' || !isBalanced(before);
   // A second family may come and go.
   if (path === 'spec.ipFamilies')
-    return (before.spec?.ipFamilies ?? after.spec.ipFamilies)[0] === after.spec.ipFamilies[0];
-  return path === 'spec.clusterIPs' && before.spec?.clusterIP === after.spec.clusterIPs[0];
+    return (before.spec?.ipFamilies ?? after.spec?.ipFamilies)?.[0] === after.spec?.ipFamilies?.[0];
+  return path === 'spec.clusterIPs' && before.spec?.clusterIP === after.spec?.clusterIPs?.[0];
 }
 
 const FROZEN = immutable(
@@ -125,7 +125,7 @@ const FROZEN = immutable(
 function podAllows({ path }: FieldChange, { before, after }: Update): boolean {
   if (/^spec\.(initContainers|containers)\[[^\]]+\]\.image$/.test(path)) return true;
   if (path === 'spec.activeDeadlineSeconds') {
-    return after.spec.activeDeadlineSeconds <= (before.spec.activeDeadlineSeconds ?? Infinity);
+    return after.spec?.activeDeadlineSeconds <= (before.spec?.activeDeadlineSeconds ?? Infinity);
   }
   return false;
 }
@@ -168,7 +168,7 @@ const RULES = new Map<string, Rule[]>(
     ],
     PersistentVolume: [
       immutable(['spec'], RECREATE, ({ path }, { before }) => {
-        if (isWithin(path, 'spec.nodeAffinity')) return !before.spec.nodeAffinity;
+        if (isWithin(path, 'spec.nodeAffinity')) return !before.spec?.nodeAffinity;
         const mutable = inSpec('capacity', 'accessModes', 'claimRef', 'storageClassName', 'mountOptions');
         return anyOf(path, [...mutable, ...inSpec('persistentVolumeReclaimPolicy', 'volumeAttributesClassName')]);
       }),
@@ -184,7 +184,7 @@ const RULES = new Map<string, Rule[]>(
     Secret: [FROZEN, immutable(['type'])],
     ResourceQuota: [
       immutable(['spec.scopes'], RECREATE, (_, { before, after }) => {
-        const [was, now] = [before, after].map((quota) => canonicalJson([...(quota.spec?.scopes ?? [])].sort()));
+        const [was, now] = [before, after].map((quota) => canonicalJson([quota.spec?.scopes ?? []].flat().sort()));
         return was === now;
       }),
     ],

@@ -205,14 +205,20 @@ describe('removal', () => {
     expect(dangersIn(scale('Retain'))).toEqual([]);
   });
 
-  test('without Argo CD, deploy prunes within a stack, and cannot reach one that is gone', () => {
+  test('without Argo CD, deploy prunes and hands over within a stage, and cannot reach one that is gone', () => {
     const plan = planApps((app, first) => {
-      const stage = new EnvStage(app, 'dev');
-      config(new Stack(stage, 'shop'), 'stays');
-      if (first) config(stage.node.findChild('shop'), 'goes');
-      if (first) config(new Stack(stage, 'zoo'), 'left');
+      const stage = new EnvStage(app, 'dev', { namespace: 'dev' });
+      config(new Stack(stage, first ? 'a' : 'b'), 'handed');
+      if (first) config(stage.node.findChild('a'), 'goes');
+      if (first) config(new Stack(new EnvStage(app, 'old'), 'zoo'), 'left');
     }, {});
-    expect(actionsIn(plan)).toEqual(['prune ConfigMap goes', 'orphan ConfigMap left']);
+    expect(actionsIn(plan)).toEqual([
+      'move ConfigMap handed',
+      'prune ConfigMap goes',
+      'move ConfigMap handed',
+      'orphan ConfigMap left',
+    ]);
+    expect(dangersIn(plan)).toEqual(['deleted ConfigMap goes']);
   });
 });
 
