@@ -8,7 +8,14 @@ const NAME_LABEL = 'app.kubernetes.io/name';
 const BASE = { replicas: 1, tag: '0', domain: 'example.com' };
 const STAGES = [
   { name: 'dev', namespace: 'web-dev', replicas: 1, tag: '1.2.0', domain: 'dev.example.com', spread: false },
-  { name: 'staging', namespace: 'web-staging', replicas: 2, tag: '1.1.0', domain: 'staging.example.com', spread: false },
+  {
+    name: 'staging',
+    namespace: 'web-staging',
+    replicas: 2,
+    tag: '1.1.0',
+    domain: 'staging.example.com',
+    spread: false,
+  },
   { name: 'prod', namespace: 'web-prod', replicas: 3, tag: '1.0.0', domain: 'prod.example.com', spread: true },
 ];
 
@@ -36,7 +43,9 @@ function manifests(name, stage) {
     securityContext: { runAsNonRoot: true, runAsUser: 1000, fsGroup: 1000, seccompProfile: { type: 'RuntimeDefault' } },
     containers: [container],
     volumes: [{ name: 'tmp', emptyDir: {} }],
-    ...(stage.spread && { affinity: { podAntiAffinity: { preferredDuringSchedulingIgnoredDuringExecution: preferred } } }),
+    ...(stage.spread && {
+      affinity: { podAntiAffinity: { preferredDuringSchedulingIgnoredDuringExecution: preferred } },
+    }),
   };
   const paths = [{ path: '/', pathType: 'Prefix', backend: { service: { name, port: { name: 'http' } } } }];
   return [

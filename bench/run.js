@@ -81,7 +81,11 @@ function measure({ dir, command, before }) {
   if (before) shell(dir, before);
   const report = path.join(work, 'time');
   const options = { cwd: dir, env, encoding: 'utf8', stdio: ['ignore', 'ignore', 'pipe'] };
-  const { status, stderr, error } = spawnSync('time', ['-o', report, '-f', '%U %S %e %M', 'sh', '-ec', command], options);
+  const { status, stderr, error } = spawnSync(
+    'time',
+    ['-o', report, '-f', '%U %S %e %M', 'sh', '-ec', command],
+    options,
+  );
   assert(status === 0, `${command} failed in ${dir}: ${error?.message ?? stderr}`);
   const [user, system, wall, kilobytes] = fs.readFileSync(report, 'utf8').trim().split(' ').map(Number);
   return { cpu: user + system, wall, megabytes: kilobytes / 1024 };
@@ -155,7 +159,10 @@ function draw(results) {
     bars: [...results]
       .filter(([name]) => name.endsWith(`, ${size}`))
       .map(([name, { cpu }]) => ({
-        label: name.slice(0, -`, ${size}`.length).replace(/^synth/, 'cdk8s-stages synth').replace(/^npx.*/, '$&, with cdk8s-stages'),
+        label: name
+          .slice(0, -`, ${size}`.length)
+          .replace(/^synth/, 'cdk8s-stages synth')
+          .replace(/^npx.*/, '$&, with cdk8s-stages'),
         seconds: cpu,
         ours: name.includes('synth'),
       })),

@@ -29,7 +29,10 @@ function fail(message: string): never {
 function nativeCompiler(): string[] | undefined {
   const manifest = find('typescript-native/package.json');
   if (!manifest || !fs.existsSync('tsconfig.json')) return undefined;
-  const platform = find(`@typescript/typescript-${process.platform}-${process.arch}/package.json`, createRequire(manifest));
+  const platform = find(
+    `@typescript/typescript-${process.platform}-${process.arch}/package.json`,
+    createRequire(manifest),
+  );
   const program = platform && path.join(platform, '../lib', process.platform === 'win32' ? 'tsc.exe' : 'tsc');
   return program && fs.existsSync(program) ? [program] : [process.execPath, path.join(manifest, '../bin/tsc')];
 }
@@ -38,7 +41,15 @@ function nativeCompiler(): string[] | undefined {
 function compile([program, ...args]: string[]): string {
   const out = fs.mkdtempSync(path.join(os.tmpdir(), 'cdk8s-stages-'));
   process.once('exit', () => fs.rmSync(out, { recursive: true, force: true }));
-  const off = ['noEmit', 'emitDeclarationOnly', 'declaration', 'declarationMap', 'composite', 'incremental', 'inlineSourceMap'];
+  const off = [
+    'noEmit',
+    'emitDeclarationOnly',
+    'declaration',
+    'declarationMap',
+    'composite',
+    'incremental',
+    'inlineSourceMap',
+  ];
   const flags = [...off.flatMap((flag) => [`--${flag}`, 'false']), '--sourceMap', '--outDir', out, '--rootDir', root];
   const pretty = process.stderr.isTTY && !process.env.NO_COLOR;
   const { status, error } = spawnSync(program!, [...args, '-p', '.', ...flags, '--pretty', `${!!pretty}`], {
@@ -62,10 +73,16 @@ function registerNative(out: string): void {
     const compiled = path.join(out, path.relative(root, file)).replace(/\.ts$/, '.js');
     if (!fs.existsSync(compiled)) {
       // tsconfig.json leaves this file out, so it has not been checked.
-      fallback ??= registerTsNode();
+      if (!fallback) {
+        // ts-node would wrap this loader, and so call it again.
+        delete require.extensions['.ts'];
+        fallback = registerTsNode();
+        require.extensions['.ts'] = load;
+      }
       return fallback(module, file);
     }
-    const map = `//# sourceMappingURL=${pathToFileURL(`${compiled}.map`)}`;
+    const sourceMap = { ...JSON.parse(fs.readFileSync(`${compiled}.map`, 'utf8')), sources: [pathToFileURL(file)] };
+    const map = `//# sourceMappingURL=data:application/json;base64,${Buffer.from(JSON.stringify(sourceMap)).toString('base64')}`;
     const code = fs.readFileSync(compiled, 'utf8').replace(/\/\/# sourceMappingURL=.*\s*$/, () => map);
     // Under its own name, the file's `__dirname` and relative imports are what its author sees.
     (module as NodeJS.Module & { _compile(code: string, file: string): void })._compile(code, file);

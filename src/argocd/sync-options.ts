@@ -1,5 +1,6 @@
 import { COMPARE_OPTIONS, SYNC_OPTIONS, annotate, isHook, listOf } from '../assembly/annotations';
 import { idFor, idOf, typeOf } from '../k8s/manifest';
+import { sizeBound } from '../k8s/size';
 import type { Manifest } from '../k8s/types';
 
 const KEPT = new Set(['Namespace', 'PersistentVolumeClaim', 'Project.project.openshift.io']);
@@ -27,8 +28,8 @@ function outputStreamOf(config: Manifest): string | undefined {
 }
 
 export function applyServerSideIfLarge(manifest: Manifest): void {
+  if (2 * sizeBound(manifest) < LARGEST_FOR_CLIENT_SIDE) return;
   const json = JSON.stringify(manifest);
-  if (json.length * 6 < LARGEST_FOR_CLIENT_SIDE) return;
   // Go's JSON spells each of these with six bytes. The object's own annotations count twice.
   const escaped = json.length - json.replace(/[<>&]/g, '').length;
   const size = Buffer.byteLength(json) + 5 * escaped + Buffer.byteLength(JSON.stringify(manifest.metadata));

@@ -3,6 +3,7 @@ import { nearest } from '../k8s/names';
 import type { Manifest } from '../k8s/types';
 import { UserError, messageOf } from '../k8s/user-error';
 
+/** What kind of cluster a stage runs on. */
 export type Platform = 'kubernetes' | 'openshift';
 
 /** Which cluster a stage runs on. */

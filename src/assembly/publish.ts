@@ -20,6 +20,7 @@ export interface Changes {
 /** Sees the changes before they are made, and throws to refuse them. */
 type Vet = (changes: Changes) => void;
 
+const AS_TEXT = { encoding: 'utf8' } as const;
 const FOLDERS = ['manifests', 'applications', 'bootstrap'];
 
 /** What publishing would do. It throws where that would overwrite a file that we did not write. */
@@ -64,7 +65,7 @@ function findChanges(dist: string, files: Files): Changes {
       else if (isAbove(file, files)) inTheWay.push(file);
     } else if (wanted !== undefined) {
       present.add(file);
-      const text = fs.readFileSync(`${dist}/${file}`, 'utf8');
+      const text = fs.readFileSync(`${dist}/${file}`, AS_TEXT);
       // Git may have checked the file out with CRLF.
       if (text === wanted || text.replaceAll('\r\n', '\n') === wanted) return;
       (isOurs(dist, file, text) ? changes.changed : inTheWay).push(file);

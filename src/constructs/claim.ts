@@ -4,8 +4,10 @@ import type { AdoptableProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
 import { Component } from './component';
 
+/** How many nodes may mount a disk, and how. */
 export type AccessMode = NonNullable<k8s.PersistentVolumeClaimSpec['accessModes']>[number];
 
+/** What a disk is. */
 export interface StorageProps {
   /** The disk's size, such as `'10Gi'`. */
   readonly size: string;
@@ -19,9 +21,21 @@ export interface StorageProps {
    * @default ['ReadWriteOnce']
    */
   readonly accessModes?: readonly AccessMode[] | null;
+  /**
+   * `Block` gives a raw device, for `container.volumeDevices`.
+   * @default the cluster's, 'Filesystem'
+   */
+  readonly volumeMode?: k8s.PersistentVolumeClaimSpec['volumeMode'] | null;
 }
 
-export interface ClaimProps extends AdoptableProps, StorageProps {}
+/** The props of a `Claim`. */
+export interface ClaimProps extends AdoptableProps, StorageProps {
+  /**
+   * The PersistentVolume to bind to.
+   * @default any that fits
+   */
+  readonly volumeName?: string | null;
+}
 
 /** A PersistentVolumeClaim, for `mounts`. It survives a prune and the deletion of its Application. */
 export class Claim extends Component {
@@ -31,7 +45,7 @@ export class Claim extends Component {
 
   constructor(scope: Construct, id: string, props: ClaimProps) {
     super(scope, id, props);
-    const spec = claimSpec(props);
+    const spec = { ...claimSpec(props), volumeName: props.volumeName ?? undefined };
     this.accessModes = spec.accessModes!;
     this.persistentVolumeClaim = this.mainResource<k8s.PersistentVolumeClaim>(this.kind, {
       apiVersion: 'v1',
@@ -42,10 +56,16 @@ export class Claim extends Component {
 }
 
 /** @internal */
-export function claimSpec({ size, storageClassName, accessModes }: StorageProps): k8s.PersistentVolumeClaimSpec {
+export function claimSpec({
+  size,
+  storageClassName,
+  accessModes,
+  volumeMode,
+}: StorageProps): k8s.PersistentVolumeClaimSpec {
   return {
     accessModes: [...(accessModes ?? ['ReadWriteOnce'])],
     storageClassName: storageClassName ?? undefined,
+    volumeMode: volumeMode ?? undefined,
     resources: { requests: { storage: size } },
   };
 }

@@ -2,14 +2,15 @@ import { ApiObject, Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import type { StringMap } from '../core/container-props';
 import { type ObjectRef, declareExisting } from '../core/existing';
-import { recordOrigin, sharingOrigin } from '../core/origin';
-import { freeId, problem } from '../core/problems';
+import { recordOrigin } from '../core/origin';
+import { freeId, problem, warn } from '../core/problems';
 import { Resource } from '../core/resource';
 import { Stack, dependOn } from '../core/stack';
 import { copy } from '../core/values';
 import type { AdoptableProps, DerivedProps } from '../core/workload-props';
 import { NAME_LABEL, fitName } from '../k8s/names';
 import type { Manifest, ObjectMeta } from '../k8s/types';
+import { meantProp } from './known-props';
 
 /** What all our constructs share: a name, labels, annotations and dependencies. */
 export abstract class Component extends Construct {
@@ -27,11 +28,16 @@ export abstract class Component extends Construct {
     this._namespace = props.namespace ?? Chart.of(this).namespace;
     this.#labels = { ...(!props.adopt && { [NAME_LABEL]: fitName(this.name) }), ...props.labels };
     this.#annotations = props.annotations ?? {};
+    for (const prop in props) {
+      const meant = meantProp(prop);
+      if (meant)
+        warn(this, 'unknown-prop', `there is no prop "${prop}", so it changes nothing; did you mean "${meant}"?`);
+    }
     dependOn(this, props.dependsOn);
     if (props.dependsOn?.length) this.requireStack('dependsOn');
   }
 
-  /** @internal One of the construct's objects, named like it unless it says otherwise, and with its labels. */
+  /** @internal One of the construct's objects, named like it unless it says otherwise, with its labels and no nulls. */
   resource<T extends Manifest>(id: string, manifest: Draft<T>): Resource<T> {
     const { name = this.name, labels, annotations, ...others } = manifest.metadata ?? {};
     const metadata = {
@@ -41,7 +47,7 @@ export abstract class Component extends Construct {
       annotations: filled(annotations),
       ...others,
     };
-    return sharingOrigin(() => new Resource<T>(this, id, { ...manifest, metadata } as unknown as T));
+    return new Resource<T>(this, id, { ...manifest, metadata } as unknown as T, true);
   }
 
   /** @internal The object that takes the construct's annotations, and that `ApiObject.of` finds. */
@@ -88,7 +94,10 @@ export function nameOfRef(scope: Construct, ref: string | ObjectRef, kinds: read
   const ours = (scope as Partial<Component>)._namespace;
   if (!object) declareExisting(scope, ref.kind, ref.name);
   else if (theirs && ours && theirs !== ours) {
-    problem(scope, `${prop} names ${ref.kind} ${ref.name} of the namespace ${theirs}, which ${ours} cannot read; define it here too`);
+    problem(
+      scope,
+      `${prop} names ${ref.kind} ${ref.name} of the namespace ${theirs}, which ${ours} cannot read; define it here too`,
+    );
   }
   return ref.name;
 }

@@ -13,6 +13,7 @@ import { codeOf, messageOf } from '../k8s/user-error';
 import { Component } from './component';
 import { parseEnvFile } from './env-file';
 
+/** The props of a `Config`. */
 export interface ConfigProps<Key extends string = string, File extends string = string> extends AdoptableProps {
   /**
    * Values by key. They win over those of `envFile`.

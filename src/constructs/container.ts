@@ -1,7 +1,6 @@
 import type { Construct } from 'constructs';
 import type { ContainerProps, Probe } from '../core/container-props';
 import { problem } from '../core/problems';
-import { copy } from '../core/values';
 import { withDefaults } from '../core/with-defaults';
 import type { WorkloadProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
@@ -11,7 +10,7 @@ import type { Volumes } from './volumes';
 export type Hardening = NonNullable<WorkloadProps['hardening']>;
 
 const RESTRICTED = { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } };
-const HARDENED: Record<Hardening, Partial<ContainerProps>> = {
+const HARDENED: Record<Hardening, Pick<ContainerProps, 'securityContext'>> = {
   strict: { securityContext: { ...RESTRICTED, readOnlyRootFilesystem: true } },
   restricted: { securityContext: RESTRICTED },
   none: {},
@@ -24,10 +23,12 @@ export interface ContainerContext {
   readonly volumes: Volumes;
 }
 
-export function containerOf(name: string, given: ContainerProps, context: ContainerContext): k8s.Container {
+export function containerOf(name: string, props: ContainerProps, context: ContainerContext): k8s.Container {
   const { scope, volumes } = context;
-  const hardening = context.hardeningFor(given.image);
-  const props = withDefaults(HARDENED[hardening] ?? {}, given);
+  const hardening = context.hardeningFor(props.image);
+  const securityContext = withDefaults(HARDENED[hardening] ?? {}, {
+    securityContext: props.securityContext,
+  }).securityContext;
   if (typeof props.image !== 'string') problem(scope, `the container ${name} has no image; give it one`);
 
   const ports = portsOf(props.ports);
@@ -47,7 +48,7 @@ export function containerOf(name: string, given: ContainerProps, context: Contai
     envFrom: envSources(scope, props.envFrom),
     ports: ports.length > 0 ? ports : undefined,
     resources: props.resources,
-    securityContext: props.securityContext,
+    securityContext,
     lifecycle: drainOf(scope, props),
     startupProbe: probe('startupProbe'),
     readinessProbe: probe('readinessProbe'),
@@ -57,14 +58,14 @@ export function containerOf(name: string, given: ContainerProps, context: Contai
   return overlay(container, props.container, APPENDED);
 }
 
-/** What the props gave, with further wire-format fields over it and without nulls. The lists named are joined. */
+/** What the props gave, with further wire-format fields over it. The lists named are joined. */
 export function overlay<T>(base: object, fields: object | null | undefined, lists: readonly string[]): T {
   const [own, extra] = [base, fields ?? {}] as Record<string, unknown>[];
   const result = fields ? withDefaults(own!, extra!) : own!;
   for (const key of fields ? lists : []) {
     if (Array.isArray(own![key]) && Array.isArray(extra![key])) result[key] = [...own![key], ...extra![key]];
   }
-  return copy(result, true) as T;
+  return result as T;
 }
 
 function mountsTmp({ mounts, container }: ContainerProps): boolean {
@@ -83,7 +84,9 @@ export function portsOf(ports: ContainerProps['ports']): k8s.ContainerPort[] {
 
 /** The port that HTTP goes to, unless another is named. */
 export function mainPortOf<P extends { name?: string; protocol?: string }>(ports: readonly P[]): P | undefined {
-  return ports.find(({ name }) => name === 'http') ?? ports.find(({ protocol }) => (protocol ?? 'TCP') === 'TCP') ?? ports[0];
+  return (
+    ports.find(({ name }) => name === 'http') ?? ports.find(({ protocol }) => (protocol ?? 'TCP') === 'TCP') ?? ports[0]
+  );
 }
 
 function probeOf(

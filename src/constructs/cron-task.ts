@@ -4,6 +4,7 @@ import type * as k8s from '../k8s/types';
 import { type JobProps, jobSpec } from './job';
 import { Workload, settled } from './workload';
 
+/** The props of a `CronTask`. */
 export interface CronTaskProps extends JobProps {
   /** When it runs: five cron fields, such as `'0 2 * * *'`, or a word such as `'@daily'`. */
   readonly schedule: string;

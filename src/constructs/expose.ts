@@ -10,6 +10,7 @@ import { type Component, filled, nameOfRef } from './component';
 import { mainPortOf } from './container';
 import type { BuiltService } from './service';
 
+/** How HTTPS is served. */
 export interface ExposeTls {
   /**
    * The Secret with the certificate. Only an Ingress takes one.
@@ -46,7 +47,7 @@ export interface Expose extends DerivedProps {
    */
   readonly pathType?: k8s.HTTPIngressPath['pathType'] | null;
   /**
-   * The name of the port to serve, or its number on the Service.
+   * The name of the port to serve, or its number on the Service. On an adopted Route, `null` writes none.
    * @default `http`, or else the first
    */
   readonly port?: string | number | null;
@@ -167,7 +168,7 @@ function routeSpec(app: Component, entry: Expose, service: BuiltService, adopt: 
     path: entry.path === '/' && !adopt ? undefined : (entry.path ?? undefined),
     to: { kind: 'Service', name: service.resource.name },
     // The router finds a port by the Service's name for it or by the pod's number, and never by the Service's number.
-    port: { targetPort: target.name ?? target.targetPort ?? target.port },
+    port: adopt && entry.port === null ? undefined : { targetPort: target.name ?? target.targetPort ?? target.port },
     tls: tls && {
       termination: tls.termination ?? 'edge',
       insecureEdgeTerminationPolicy: tls.insecureEdgeTerminationPolicy ?? (adopt ? undefined : 'Redirect'),

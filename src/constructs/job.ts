@@ -1,5 +1,4 @@
 import type { Removable } from '../core/container-props';
-import { copy } from '../core/values';
 import type { WorkloadProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
 import { podOf } from './pod';
@@ -33,5 +32,5 @@ export function jobSpec(workload: Workload, props: JobProps): k8s.JobSpec {
     ttlSecondsAfterFinished: props.ttlSecondsAfterFinished,
   } satisfies Record<keyof Omit<JobProps, keyof WorkloadProps | 'restartPolicy'>, unknown>;
   const { template } = podOf(workload, props, workload.selector, { batch: { restartPolicy: props.restartPolicy } });
-  return { ...copy(fields, true), template };
+  return { ...fields, template };
 }

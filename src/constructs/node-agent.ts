@@ -6,6 +6,7 @@ import { podOf } from './pod';
 import { requireSelector } from './replicated';
 import { Workload, settled } from './workload';
 
+/** The props of a `NodeAgent`. */
 export interface NodeAgentProps extends WorkloadProps, Pick<ReplicaProps, 'revisionHistoryLimit' | 'minReadySeconds'> {
   /**
    * How new pods replace old ones.

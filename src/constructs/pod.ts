@@ -2,6 +2,7 @@ import type { Construct } from 'constructs';
 import type { ContainerProps } from '../core/container-props';
 import { EnvStage } from '../core/env-stage';
 import { problem } from '../core/problems';
+import { copy } from '../core/values';
 import { withDefaults } from '../core/with-defaults';
 import type { Spread, WorkloadProps } from '../core/workload-props';
 import { fitName } from '../k8s/names';
@@ -67,7 +68,9 @@ export function podOf(
     restartPolicy: options.batch?.restartPolicy,
     terminationGracePeriodSeconds: props.terminationGracePeriodSeconds,
     enableServiceLinks: props.enableServiceLinks,
-    securityContext: withDefaults(hardening === 'none' ? {} : RESTRICTED, props).podSecurityContext,
+    securityContext: withDefaults(hardening === 'none' ? {} : RESTRICTED, {
+      podSecurityContext: props.podSecurityContext,
+    }).podSecurityContext,
     initContainers: initContainers.length > 0 ? initContainers : undefined,
     containers: [main, ...sidecars],
     volumes: volumeList.length > 0 ? volumeList : undefined,
@@ -76,11 +79,11 @@ export function podOf(
     affinity: props.affinity,
     ...spreadOf(scope, options.spread, selector, props.affinity),
   };
-  const labels = filled({ ...selector, ...props.podLabels });
-  const annotations = filled(props.podAnnotations);
+  const own = { labels: filled({ ...selector, ...props.podLabels }), annotations: filled(props.podAnnotations) };
+  const metadata = copy(overlay<k8s.ObjectMeta>(own, props.podMetadata, []), true);
   return {
     template: {
-      metadata: (labels ?? annotations) && { labels, annotations },
+      metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
       spec: overlay(spec, props.pod, APPENDED),
     },
     hasSingleWriter: volumes.hasSingleWriter,

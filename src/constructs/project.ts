@@ -1,7 +1,6 @@
 import type { Construct } from 'constructs';
 import { argoCdNamespace } from '../argocd/application';
 import { MANAGED_BY_LABEL } from '../assembly/annotations';
-import type { App } from '../core/app';
 import type { Removable } from '../core/container-props';
 import { problem } from '../core/problems';
 import type { Resource } from '../core/resource';
@@ -12,6 +11,7 @@ import { fitName } from '../k8s/names';
 import type * as k8s from '../k8s/types';
 import { Component } from './component';
 
+/** The props of a `Project`. */
 export interface ProjectProps extends ComponentProps {
   /**
    * The name that OpenShift's console shows.
@@ -65,7 +65,7 @@ export class Project extends Component {
 
     const stack = Stack._find(this);
     const openShift = stack?.stage.platform === 'openshift';
-    const repository = openShift ? (this.node.root as App)._props.argoCd : undefined;
+    const repository = openShift ? stack.stage.app._props.argoCd : undefined;
     this.namespace = this.mainResource<k8s.Namespace>('Namespace', {
       apiVersion: 'v1',
       kind: 'Namespace',

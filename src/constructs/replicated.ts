@@ -6,6 +6,7 @@ import type * as k8s from '../k8s/types';
 import type { Draft } from './component';
 import { Workload } from './workload';
 
+/** A HorizontalPodAutoscaler. It takes `metrics` and `behavior` in wire format too. */
 export interface Autoscale extends DerivedProps, Pick<k8s.HorizontalPodAutoscalerSpec, 'behavior' | 'metrics'> {
   /**
    * The fewest pods.
@@ -26,6 +27,7 @@ export interface Autoscale extends DerivedProps, Pick<k8s.HorizontalPodAutoscale
   readonly memoryPercent?: number | null;
 }
 
+/** The props of a workload that an autoscaler can size. */
 export interface ReplicatedProps extends WorkloadProps, ReplicaProps {
   /**
    * Lets a HorizontalPodAutoscaler set the number of pods.
@@ -48,7 +50,7 @@ export abstract class Replicated extends Workload {
   hasAutoscaler = false;
   #autoscaler?: Resource<k8s.HorizontalPodAutoscaler>;
   #disruptionBudget?: Resource<k8s.PodDisruptionBudget>;
-  #target!: ScalingTarget;
+  #workload!: Resource<k8s.Deployment | k8s.StatefulSet>;
 
   constructor(scope: Construct, id: string, props: ReplicatedProps) {
     super(scope, id, props);
@@ -70,7 +72,13 @@ export abstract class Replicated extends Workload {
 
   /** For cdk8s-plus. */
   toScalingTarget(): ScalingTarget {
-    return this.#target;
+    const { apiVersion, kind, name } = this.#workload;
+    // cdk8s-plus asks only whether some container has a request or a limit.
+    const containers = this.#workload._draft().spec.template.spec.containers.map(({ resources }) => {
+      const of = (what: string): object => ({ request: resources?.requests?.[what], limit: resources?.limits?.[what] });
+      return { resources: { cpu: of('cpu'), memory: of('memory') } };
+    });
+    return { apiVersion, kind, name, containers: containers as never[] };
   }
 
   /** @internal The workload, with the fields that all such have, and its autoscaler and budget. */
@@ -108,15 +116,8 @@ export abstract class Replicated extends Workload {
       });
     }
 
-    // cdk8s-plus asks only whether some container has a request or a limit.
-    const containers = spec.template.spec.containers.map(({ resources: { requests, limits } = {} }) => ({
-      resources: {
-        cpu: { request: requests?.cpu, limit: limits?.cpu },
-        memory: { request: requests?.memory, limit: limits?.memory },
-      },
-    }));
-    this.#target = { apiVersion: 'apps/v1', kind, name: this.name, containers: containers as never[] };
-    if (autoscale) this.#autoscaler = this.resource('HorizontalPodAutoscaler', autoscalerOf(autoscale, this.#target));
+    this.#workload = resource as unknown as Resource<k8s.Deployment | k8s.StatefulSet>;
+    if (autoscale) this.#autoscaler = this.resource('HorizontalPodAutoscaler', autoscalerOf(autoscale, resource));
     if (props.disruptionBudget) {
       const { name, labels, annotations, ...budget } = props.disruptionBudget === true ? {} : props.disruptionBudget;
       const limit = budget.minAvailable === undefined && budget.maxUnavailable === undefined && !adopt;
@@ -146,7 +147,7 @@ export function requireSelector(workload: Workload): void {
 
 function autoscalerOf(
   autoscale: Autoscale,
-  { apiVersion, kind, name: target }: ScalingTarget,
+  { apiVersion, kind, name: target }: Omit<ScalingTarget, 'containers'>,
 ): Draft<k8s.HorizontalPodAutoscaler> {
   const { name, labels, annotations, min, max, cpuPercent, memoryPercent, behavior } = autoscale;
   const metrics = [

@@ -1,7 +1,6 @@
 import type { ContainerProps, Removable } from '../core/container-props';
 import { problem } from '../core/problems';
 import type { Resource } from '../core/resource';
-import { copy } from '../core/values';
 import type { DerivedProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
 import { mainPortOf, portsOf } from './container';
@@ -16,6 +15,7 @@ export interface ServiceOptions extends DerivedProps, Removable<k8s.ServiceSpec>
   readonly port?: number | null;
 }
 
+/** The props of a workload that listens. */
 export interface PortProps {
   /**
    * The port that the app listens on. It is named `http`; `ports` adds others.
@@ -61,7 +61,7 @@ export function serviceOf(
     apiVersion: 'v1',
     kind: 'Service',
     metadata: { name, labels, annotations },
-    spec: copy({ type, ...spec, selector, ports: ports.length > 0 ? ports : undefined }, true) as k8s.ServiceSpec,
+    spec: { type, ...spec, selector, ports: ports.length > 0 ? ports : undefined } as k8s.ServiceSpec,
   });
   return { resource, ports };
 }

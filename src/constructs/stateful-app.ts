@@ -17,6 +17,7 @@ export interface Storage extends StorageProps {
   readonly path?: string;
 }
 
+/** The props of a `StatefulApp`. */
 export interface StatefulAppProps extends ReplicatedProps, PortProps {
   /**
    * The headless Service that gives each pod a name. A string names one that is defined elsewhere.

@@ -8,6 +8,7 @@ import type * as k8s from '../k8s/types';
 import { type JobProps, jobSpec } from './job';
 import { Workload, settled } from './workload';
 
+/** The props of a `Task`. */
 export interface TaskProps extends JobProps {
   /**
    * `every-sync` is a hook, which a retry runs again: it suits migrations. `on-change` is a plain Job whose name holds a

@@ -11,6 +11,7 @@ import { type PortProps, type ServiceOptions, hostOf, serviceOf, withHttpPort } 
 import { DEPLOYMENT_DEFAULTS, type WorkerProps, deploymentOf } from './worker';
 import { settled } from './workload';
 
+/** The props of a `WebApp`. */
 export interface WebAppProps extends WorkerProps, PortProps {
   /**
    * The Service, which has each of the main container's ports.

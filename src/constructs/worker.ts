@@ -5,6 +5,7 @@ import { podOf } from './pod';
 import { Replicated, type ReplicatedProps } from './replicated';
 import { settled } from './workload';
 
+/** The props of a `Worker`. */
 export interface WorkerProps extends ReplicatedProps {
   /**
    * How new pods replace old ones.

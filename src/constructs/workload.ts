@@ -90,5 +90,8 @@ export function settled<P extends WorkloadProps>(scope: Construct, defaults: Par
   const stage = EnvStage._find(scope)?._props.workloadDefaults ?? {};
   // A Job serves nothing, and a probe that was meant for servers would kill it.
   const { readinessProbe, livenessProbe, startupProbe, drainSeconds, ...forJobs } = stage;
-  return withDefaults<P>(withDefaults<Partial<P>>(defaults, ('restartPolicy' in defaults ? forJobs : stage) as Partial<P>), props);
+  return withDefaults<P>(
+    withDefaults<Partial<P>>(defaults, ('restartPolicy' in defaults ? forJobs : stage) as Partial<P>),
+    props,
+  );
 }

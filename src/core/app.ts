@@ -18,6 +18,7 @@ import type { Stack } from './stack';
 import { failOnErrors, synthesize } from './synthesize';
 import { type Check, verify } from './verify';
 
+/** The props of an `App`. */
 export interface AppProps {
   /**
    * Where Argo CD finds this repository.
@@ -51,6 +52,7 @@ export interface AppProps {
   readonly resolvers?: readonly IResolver[];
 }
 
+/** One final object, and where it comes from and goes. */
 export interface RenderedObject {
   readonly stage: string;
   /** None for a stage's app of apps. */
@@ -62,6 +64,7 @@ export interface RenderedObject {
   readonly source: IConstruct;
 }
 
+/** What `App.render` gives. */
 export interface RenderResult {
   /** All that a synth would publish, Applications included. */
   readonly objects: RenderedObject[];

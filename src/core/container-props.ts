@@ -4,6 +4,7 @@ import type { KeyRef, ObjectRef } from './existing';
 /** A map in which `null` removes what a default put there. */
 export type Removable<T> = { readonly [K in keyof T]?: T[K] | null };
 
+/** Labels or annotations. `null` removes what a default put there. */
 export type StringMap = Readonly<Record<string, string | null | undefined>>;
 
 /** A cdk8s-plus `EnvValue`, of any version. */
@@ -20,6 +21,7 @@ export type Env = Readonly<
 /** What a volume holds: a ConfigMap, Secret or claim, one key as a single file, or any volume in wire format. */
 export type VolumeSource = ObjectRef | KeyRef | Omit<k8s.Volume, 'name'>;
 
+/** A mount with options. It takes the other fields of a `k8s.VolumeMount` too. */
 export interface Mount extends Omit<k8s.VolumeMount, 'name' | 'mountPath'> {
   /** What to mount, or the name of one of the workload's `volumes` or `storage`. */
   readonly from: VolumeSource | string;
@@ -35,6 +37,7 @@ export interface Mount extends Omit<k8s.VolumeMount, 'name' | 'mountPath'> {
   readonly mode?: string;
 }
 
+/** A GET of a path, with the timings of any probe. */
 export interface HttpProbe extends Omit<k8s.Probe, 'exec' | 'grpc' | 'httpGet' | 'tcpSocket'> {
   readonly path: string;
   /**
@@ -47,6 +50,7 @@ export interface HttpProbe extends Omit<k8s.Probe, 'exec' | 'grpc' | 'httpGet' |
 /** A path to GET, the same with a port and timings, or any probe in wire format. */
 export type Probe = string | HttpProbe | k8s.Probe;
 
+/** The props of a workload's main container, and of each sidecar and init container. */
 export interface ContainerProps {
   /** `stage.image(repository)` gives one with the stage's pin, and an `S2IBuild` its `image`. */
   readonly image: string;

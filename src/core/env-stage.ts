@@ -14,6 +14,7 @@ import { APP, freeId, problem } from './problems';
 import { copy } from './values';
 import type { WorkloadDefaults } from './workload-props';
 
+/** The props of an `EnvStage`. */
 export interface EnvStageProps {
   /**
    * OpenShift gets Routes for Ingresses, and can build.
@@ -90,6 +91,8 @@ export class EnvStage extends Construct {
 
   /** The stage's id. */
   readonly name: string;
+  /** The App that the stage is in. */
+  readonly app: App;
   readonly platform: Platform;
   readonly production: boolean;
   readonly kubernetesVersion?: string;
@@ -106,6 +109,7 @@ export class EnvStage extends Construct {
       throw new UserError(`the stage ${id} must be in the App of cdk8s-stages, and in no other stage`);
     }
     this.name = id;
+    this.app = this.node.root as App;
     this.platform = props.platform ?? 'kubernetes';
     this.production = props.production ?? false;
     this.kubernetesVersion = props.kubernetesVersion;
@@ -154,12 +158,12 @@ export class EnvStage extends Construct {
 
   /** @internal */
   registerBuiltImage(image: string): void {
-    (this.node.root as App)._builtImages.set(image, this);
+    this.app._builtImages.set(image, this);
   }
 
   /** @internal */
   _isBuilt(image: string): boolean {
-    return (this.node.root as App)._builtImages.has(image);
+    return this.app._builtImages.has(image);
   }
 
   /** @internal */
@@ -177,7 +181,7 @@ export class EnvStage extends Construct {
 
   #readPins(): Pins | undefined {
     try {
-      this.#pins ??= (this.node.root as App)._pinsOf(this.name);
+      this.#pins ??= this.app._pinsOf(this.name);
     } catch (error) {
       problem(this, messageOf(error), 'pin');
       this.#pins = 'unreadable';

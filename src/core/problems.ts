@@ -17,6 +17,7 @@ export const OWN_CHECKS = {
     'patched-build',
     'stray-file',
     'unknown-check',
+    'unknown-prop',
     'unpinned-build',
   ],
 } as const;

@@ -15,7 +15,7 @@ import { messageOf } from '../k8s/user-error';
 import { Neighbours } from './neighbours';
 import { RESOURCE, recordOrigin } from './origin';
 import { APP, freeId, problem } from './problems';
-import { type Resolve, copy, resolved } from './values';
+import { type Resolve, copy, holdsTokens, resolved } from './values';
 
 /** A manifest whose `metadata` may be left out. */
 export interface ResourceManifest {
@@ -55,15 +55,15 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
   /** @internal Edits that run before all patches. Returns whether there were any. */
   _prepare?: (manifest: Manifest) => boolean;
 
-  constructor(scope: Construct, id: string, manifest: ResourceManifest | NoInfer<T>) {
+  constructor(scope: Construct, id: string, manifest: ResourceManifest | NoInfer<T>, /** @internal */ derived = false) {
     const { apiVersion, kind, metadata, ...body } = isPlainMap(manifest as unknown)
       ? manifest
       : ({} as ResourceManifest);
     const typed = typeof apiVersion === 'string' && /^[^/]+(?:\/[^/]+)?$/.test(apiVersion) && typeof kind === 'string';
-    const type = typed ? { apiVersion, kind } : { apiVersion: 'cdk8s-stages/v1', kind: 'Unknown' };
+    const type = typed ? { apiVersion, kind } : { apiVersion: 'unknown.example/v1', kind: 'Unknown' };
     const name = metadata?.name ?? (metadata?.generateName ? undefined : id);
     super(scope, freeId(scope, id), { ...type, metadata: { name: name ?? metadata?.generateName } });
-    recordOrigin(this);
+    if (!derived) recordOrigin(this);
     if (!typed) problem(this, `the manifest needs an apiVersion and a kind, as in 'apps/v1' and 'Deployment'`);
     if (metadata && 'name' in metadata && metadata.name === undefined && !metadata.generateName) {
       problem(this, 'metadata.name is undefined; set it, or leave it out to use the id', 'value');
@@ -79,7 +79,8 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
       ...others,
     };
     try {
-      this.#written = copy({ ...type, metadata: own, ...body });
+      // In the props of our constructs, a null removes.
+      this.#written = copy({ ...type, metadata: own, ...body }, derived);
     } catch (error) {
       problem(this, messageOf(error), 'value');
       this.#written = { ...type, metadata: { name, namespace } };
@@ -116,12 +117,13 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
   /** @internal */
   _draft(): T {
     const resolve = this.#customResolve();
-    let manifest = resolved(this.#written, resolve) as T;
-    if (this._prepare?.(manifest)) manifest = resolved(manifest, resolve) as T;
+    const plain = (data: Manifest): T => (resolve || holdsTokens(data) ? resolved(data, resolve) : data) as T;
+    let manifest = plain(copy(this.#written));
+    if (this._prepare?.(manifest)) manifest = plain(manifest);
     for (const edit of this.#patches) {
       edit(manifest);
       // A patch may have put in an object of its own, which the next one must not change.
-      manifest = resolved(copy(manifest), resolve) as T;
+      manifest = plain(copy(manifest));
     }
     return this.#jsonPatches.length > 0 ? copy(JsonPatch.apply(manifest, ...this.#jsonPatches)) : manifest;
   }

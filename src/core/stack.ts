@@ -4,7 +4,6 @@ import type { ArgoCdOptions } from '../argocd/application';
 import { fitName, isDnsLabel } from '../k8s/names';
 import type { Application, Manifest } from '../k8s/types';
 import { UserError } from '../k8s/user-error';
-import type { App } from './app';
 import { EnvStage, vetFolderName } from './env-stage';
 import { EXISTING } from './existing';
 import { foreignName } from './foreign-names';
@@ -12,6 +11,7 @@ import { recordOrigin } from './origin';
 import { freeId, problem } from './problems';
 import { copy } from './values';
 
+/** How Argo CD syncs one stack. */
 export interface StackArgoCdOptions extends ArgoCdOptions {
   /**
    * The Application's name.
@@ -20,6 +20,7 @@ export interface StackArgoCdOptions extends ArgoCdOptions {
   readonly name?: string;
 }
 
+/** The props of a `Stack`. */
 export interface StackProps {
   /**
    * The namespace of the stack's objects.
@@ -127,7 +128,7 @@ export class Stack extends Chart {
 
   /** The stack's final objects. It throws on a mistake in props; `App.render` runs the checks too. */
   override toJson(): Manifest[] {
-    return (this.node.root as App)._manifestsOf(this);
+    return this.stage.app._manifestsOf(this);
   }
 }
 

@@ -10,14 +10,31 @@ const DEEPEST = 1200;
 export function copy<T>(value: T, dropNulls = false, depth = 0): T {
   if (typeof value !== 'object' || value === null) return value;
   if (depth > DEEPEST) throw new UserError('a value contains itself, which YAML cannot say; break the loop');
-  if (Array.isArray(value)) return Array.from(value, (item) => copy(item, dropNulls, depth + 1)) as T;
+  if (Array.isArray(value)) {
+    const list = [...value];
+    for (let index = 0; index < list.length; index++) list[index] = copy(list[index], dropNulls, depth + 1);
+    return list as T;
+  }
   if (!isPlainMap(value)) return value;
-  const result: Record<string, unknown> = {};
-  for (const key of Object.keys(value)) {
+  let whole = true;
+  for (const key in value) if (value[key] === undefined || (dropNulls && value[key] === null)) whole = false;
+  // A spread copies a map many times faster than assignments do, and a synth spends much of its time here.
+  const result: Record<string, unknown> = whole ? { ...value } : {};
+  for (const key in value) {
     const field = value[key];
-    if (field !== undefined && (field !== null || !dropNulls)) setKey(result, key, copy(field, dropNulls, depth + 1));
+    if (typeof field === 'object' && field !== null) setKey(result, key, copy(field, dropNulls, depth + 1));
+    else if (!whole && field !== undefined && (field !== null || !dropNulls)) setKey(result, key, field);
   }
   return result as T;
+}
+
+/** Whether data holds one of cdk8s's lazy values, or anything else that is not yet plain. */
+export function holdsTokens(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return typeof value === 'function';
+  if (Array.isArray(value)) return value.some(holdsTokens);
+  if (!isPlainMap(value)) return true;
+  for (const key in value) if (holdsTokens(value[key])) return true;
+  return false;
 }
 
 /** A deep copy in which cdk8s's lazy values, its wrapped quantities and what `custom` knows have become plain data. */
@@ -54,9 +71,22 @@ const LONE_SURROGATE = /[\ud800-\udbff](?![\udc00-\udfff])|(?<![\ud800-\udbff])[
 const SUSPECT = /[\ud800-\udfff]|undefined|\[object /;
 const NAMING_FIELDS = new Set(['name', 'namespace', 'host', 'image']);
 
+/** The quick test that nearly every manifest passes. */
+function isSound(value: unknown): boolean {
+  if (typeof value === 'string') return !SUSPECT.test(value);
+  if (typeof value !== 'object') return typeof value === 'boolean' || Number.isFinite(value);
+  if (Array.isArray(value)) {
+    for (const item of value) if (!isSound(item)) return false;
+  } else if (isPlainMap(value)) {
+    for (const key in value) if (!isSound(value[key])) return false;
+  } else return value === null;
+  return true;
+}
+
 /** What JavaScript lets into a manifest that has no place there. */
 export function badValues(manifest: object): BadValue[] {
   const found: BadValue[] = [];
+  if (isSound(manifest)) return found;
   const path: (string | number)[] = [];
   const add = (check: BadValue['check'], fault: string): void => {
     const field = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`)).join('');

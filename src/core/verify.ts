@@ -12,6 +12,7 @@ import type { Rendered } from './render';
 import type { Stack } from './stack';
 import { copy } from './values';
 
+/** What a check of your own sees. */
 export interface CheckContext {
   readonly stage: EnvStage;
   readonly stack: Stack;

@@ -3,6 +3,7 @@ import type * as k8s from '../k8s/types';
 import type { ContainerProps, Removable, StringMap, VolumeSource } from './container-props';
 import type { ObjectRef } from './existing';
 
+/** The props that all our constructs take. */
 export interface ComponentProps {
   /**
    * The name of the construct's objects.
@@ -26,6 +27,7 @@ export interface ComponentProps {
   readonly dependsOn?: readonly IDependable[] | null;
 }
 
+/** The props of a construct that can take over a live object. */
 export interface AdoptableProps extends ComponentProps {
   /**
    * The namespace of the construct's objects. Argo CD creates only the stack's own.
@@ -39,6 +41,7 @@ export interface AdoptableProps extends ComponentProps {
   readonly adopt?: boolean;
 }
 
+/** The props that every workload takes. */
 export interface WorkloadProps extends AdoptableProps, ContainerProps {
   /**
    * Labels for the pods, beside the selector's.
@@ -50,6 +53,11 @@ export interface WorkloadProps extends AdoptableProps, ContainerProps {
    * @default none
    */
   readonly podAnnotations?: StringMap | null;
+  /**
+   * Any other field of the pod template's metadata, such as the `name` that a live workload may have there.
+   * @default none
+   */
+  readonly podMetadata?: Removable<Omit<k8s.ObjectMeta, 'labels' | 'annotations'>> | null;
   /**
    * The labels by which the workload, its Service and its budget find its pods. It cannot change on a live workload.
    * @default `app.kubernetes.io/name: <name>`
@@ -123,6 +131,7 @@ export interface WorkloadProps extends AdoptableProps, ContainerProps {
   readonly hardening?: 'strict' | 'restricted' | 'none' | null;
 }
 
+/** Whether pods should or must keep apart, and over what. */
 export type Spread = 'prefer-nodes' | 'require-nodes' | 'prefer-zones' | 'require-zones';
 
 /** The name, labels and annotations of an object that a construct derives. */
@@ -144,8 +153,10 @@ export interface DerivedProps {
   readonly annotations?: StringMap | null;
 }
 
+/** A PodDisruptionBudget, with the fields of its spec. */
 export interface DisruptionBudget extends DerivedProps, Omit<k8s.PodDisruptionBudgetSpec, 'selector'> {}
 
+/** The props of a workload that runs a number of like pods. */
 export interface ReplicaProps {
   /**
    * How many pods run. It is left out where an autoscaler targets the workload.

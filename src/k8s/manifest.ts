@@ -6,10 +6,17 @@ export function groupOf(apiVersion: string): string {
   return slash < 0 ? '' : apiVersion.slice(0, slash);
 }
 
+// Types are looked up in maps all the time, and a string that is made anew must be hashed anew.
+const types = new Map<string, { apiVersion: string; type: string }>();
+
 /** The kind with its group, as in `Deployment.apps` or `Service`. It tells apart kinds that share a name. */
 export function typeOf({ apiVersion, kind }: Pick<Manifest, 'apiVersion' | 'kind'>): string {
+  const last = types.get(kind);
+  if (last?.apiVersion === apiVersion) return last.type;
   const group = groupOf(apiVersion);
-  return group ? `${kind}.${group}` : kind;
+  const type = group ? `${kind}.${group}` : kind;
+  types.set(kind, { apiVersion, type });
+  return type;
 }
 
 /** The object's name or, where the server makes that up, its prefix and a star. */

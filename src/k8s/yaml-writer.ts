@@ -19,7 +19,7 @@ export function toYaml(map: object): string {
 
 function mapLines(map: object, indent: string, firstIndent: string): string {
   let text = '';
-  for (const key of Object.keys(map)) {
+  for (const key in map) {
     const value = (map as Record<string, unknown>)[key];
     if (value === undefined) continue;
     const name = key.length > LONGEST_SIMPLE_KEY ? `? ${quoted(key)}\n${indent}` : inline(key);

@@ -57,9 +57,13 @@ function inputsOf(config: Manifest): string[] {
   };
   return [
     ...[from, output?.to].flatMap((ref) =>
-      ref?.kind === 'ImageStreamTag' ? idFor(STREAM_TYPE, ref.namespace ?? namespace, String(ref.name).split(':')[0]!) : [],
+      ref?.kind === 'ImageStreamTag'
+        ? idFor(STREAM_TYPE, ref.namespace ?? namespace, String(ref.name).split(':')[0]!)
+        : [],
     ),
-    ...Object.entries(names).flatMap(([kind, list]) => list.flatMap((name) => (name ? idFor(kind, namespace, name) : []))),
+    ...Object.entries(names).flatMap(([kind, list]) =>
+      list.flatMap((name) => (name ? idFor(kind, namespace, name) : [])),
+    ),
   ];
 }
 

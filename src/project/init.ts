@@ -26,25 +26,34 @@ export function init(dir: string, repoUrl: string | undefined): InitResult {
   const notes = url ? [] : ["Set repoUrl in src/app.ts to this repository's git URL."];
   if (git?.folder) notes.push("Move .github/ to the repository's root, where GitHub looks for it.");
 
-  const settings = { repoUrl: url ?? PLACEHOLDER_URL, revision: git?.branch, path: git?.folder && `${git.folder}/dist` };
+  const settings = {
+    repoUrl: url ?? PLACEHOLDER_URL,
+    revision: git?.branch,
+    path: git?.folder && `${git.folder}/dist`,
+  };
   const fields = Object.entries(settings).flatMap(([key, value]) => (value ? `${key}: ${literal(value)}` : []));
   const files = templates({ argoCd: `{ ${fields.join(', ')} }`, folder: JSON.stringify(git?.folder || '.') });
 
   const has = (file: string): boolean => !!fs.lstatSync(path.join(dir, file), { throwIfNoEntry: false });
   const installed = has('package.json') ? installingPackage(path.join(dir, 'package.json')) : undefined;
-  const inTheWay = [...files.keys(), ...(installed ? [] : ['package.json'])].filter((file) => has(file) && !MAY_EXIST.has(file));
+  const inTheWay = [...files.keys(), ...(installed ? [] : ['package.json'])].filter(
+    (file) => has(file) && !MAY_EXIST.has(file),
+  );
   if (inTheWay.length > 0) {
     throw new UserError(`${dir} has ${inTheWay.join(', ')} already, and init overwrites nothing; name an empty folder`);
   }
   for (const file of [...files.keys()].filter(has)) {
     const present = fs.readFileSync(path.join(dir, file), 'utf8').split(/\r?\n/);
-    const lacking = String(files.get(file)).split('\n').filter((line) => /^[^#]/.test(line) && !present.includes(line));
+    const lacking = String(files.get(file))
+      .split('\n')
+      .filter((line) => /^[^#]/.test(line) && !present.includes(line));
     if (file !== 'README.md' && lacking.length > 0) notes.push(`Add to your ${file}: ${lacking.join('  and  ')}`);
     files.delete(file);
   }
 
   const dependency = installed ? undefined : dependencyOnSelf();
-  if (dependency?.archive && !has(dependency.archive.file)) files.set(dependency.archive.file, dependency.archive.bytes);
+  if (dependency?.archive && !has(dependency.archive.file))
+    files.set(dependency.archive.file, dependency.archive.bytes);
   files.set('package.json', `${JSON.stringify(packageJson(dir, dependency?.spec, installed), undefined, 2)}\n`);
   for (const [file, content] of files) {
     fs.mkdirSync(path.dirname(path.join(dir, file)), { recursive: true });
@@ -55,7 +64,9 @@ export function init(dir: string, repoUrl: string | undefined): InitResult {
 }
 
 function templates(values: Record<string, string>): Map<string, string | Buffer> {
-  const names = fs.readdirSync(TEMPLATE, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.tmpl'));
+  const names = fs
+    .readdirSync(TEMPLATE, { recursive: true, encoding: 'utf8' })
+    .filter((name) => name.endsWith('.tmpl'));
   return new Map(
     names.map((name) => [
       // npm would act on a .gitignore, or leave it out of the package, so these have no dot there.
@@ -83,13 +94,19 @@ function packageJson(dir: string, spec: string | undefined, project: Partial<Pac
   const own = ownPackage();
   // The versions that this release was tested with.
   const tested = (names: string[]): object =>
-    Object.fromEntries(names.filter((name) => !specIn(project, name)).map((name) => [name, own.devDependencies?.[name]]));
+    Object.fromEntries(
+      names.filter((name) => !specIn(project, name)).map((name) => [name, own.devDependencies?.[name]]),
+    );
   const { test, ...scripts } = (project.scripts ?? {}) as Record<string, string>;
   return {
     name: slugOf(path.basename(path.resolve(dir))) || 'infrastructure',
     private: true,
     ...project,
-    scripts: { synth: 'cdk8s-stages synth', ...scripts, test: !test || test.includes('no test specified') ? 'jest' : test },
+    scripts: {
+      synth: 'cdk8s-stages synth',
+      ...scripts,
+      test: !test || test.includes('no test specified') ? 'jest' : test,
+    },
     dependencies: { ...tested(PEERS), [own.name]: spec, ...project.dependencies },
     devDependencies: { ...tested(TOOLS), ...project.devDependencies },
     jest: project.jest ?? { preset: 'ts-jest', roots: ['test', 'src'] },

@@ -37,7 +37,8 @@ export function dependencyOnSelf(): Dependency {
   const installed = path.basename(path.dirname(ROOT)) === 'node_modules' && fs.existsSync(installer);
   const spec = installed ? specIn(JSON.parse(fs.readFileSync(installer, 'utf8')), own.name) : undefined;
   // Credentials in the URL would be committed.
-  if (spec && !/^(?:file:|[./\\]|~\/|[a-z]:[\\/])/i.test(spec)) return { spec: spec.replace(/(https?:\/\/)[^/]*@/, '$1') };
+  if (spec && !/^(?:file:|[./\\]|~\/|[a-z]:[\\/])/i.test(spec))
+    return { spec: spec.replace(/(https?:\/\/)[^/]*@/, '$1') };
   const file = `vendor/${own.name}-${own.version}.tgz`;
   return { spec: `file:${file}`, archive: { file, bytes: pack(own) } };
 }
@@ -48,10 +49,12 @@ function pack({ scripts: _, ...own }: PackageJson): Buffer {
     // Without its scripts, npm does not try to build what is built already.
     fs.writeFileSync(path.join(scratch, 'package.json'), JSON.stringify(own, undefined, 2));
     for (const name of [...(own.files as string[]), 'README.md', 'LICENSE']) {
-      if (fs.existsSync(path.join(ROOT, name))) fs.cpSync(path.join(ROOT, name), path.join(scratch, name), { recursive: true });
+      if (fs.existsSync(path.join(ROOT, name)))
+        fs.cpSync(path.join(ROOT, name), path.join(scratch, name), { recursive: true });
     }
     const { status, stderr } = spawnSync('npm pack --silent', { cwd: scratch, shell: true, encoding: 'utf8' });
-    if (status !== 0) throw new UserError(`"npm pack" failed, and the project needs a copy of this package: ${stderr.trim()}`);
+    if (status !== 0)
+      throw new UserError(`"npm pack" failed, and the project needs a copy of this package: ${stderr.trim()}`);
     return fs.readFileSync(path.join(scratch, `${own.name}-${own.version}.tgz`));
   } finally {
     fs.rmSync(scratch, { recursive: true, force: true });

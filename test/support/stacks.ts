@@ -1,10 +1,10 @@
-import type { App, Stack } from '../../src';
+import type { Stack } from '../../src';
 
 export const image = 'registry.example.com/app:1.0.0';
 
 /** The findings of a stack's app, or only those of one check. */
 export const findingsOf = (stack: Stack, check?: string) =>
-  (stack.node.root as App).render().findings.filter((finding) => !check || finding.check === check);
+  stack.stage.app.render().findings.filter((finding) => !check || finding.check === check);
 
 export const errorsOf = (stack: Stack) =>
   findingsOf(stack)

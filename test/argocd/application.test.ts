@@ -1,0 +1,140 @@
+import { App, Claim, Config, EnvStage, Project, Resource, S2IBuild, Stack, Worker } from '../../src';
+import { manifestOf, testStack } from '../../src/testing';
+import { image } from '../support/stacks';
+
+const repoUrl = 'git@git.example.com:infra/Git_Ops.git';
+const source = { url: 'https://git.example.com/a.git', ref: 'main' };
+
+function render({
+  argoCd = {},
+  stage = {},
+  stack = {},
+  fill = (scope) => void new Worker(scope, 'w', { image }),
+} = {}) {
+  const app = new App({ argoCd: { repoUrl, ...argoCd } });
+  fill(new Stack(new EnvStage(app, 'dev', stage), 'shop', stack));
+  const { objects } = app.render();
+  const at = (file) => objects.find((object) => object.file === file).manifest;
+  return { application: at('applications/dev/shop.yaml'), root: at('bootstrap/dev.yaml'), at };
+}
+
+test('without argoCd there is no Application', () => {
+  const stack = testStack();
+  new Worker(stack, 'w', { image });
+  expect((stack.node.root as App).render().objects.map(({ file }) => file)).toEqual([
+    'manifests/test/test/deployment.w.yaml',
+  ]);
+});
+
+test("the app of apps syncs the stage's Applications where Argo CD runs, wherever the stacks go", () => {
+  const { application, root } = render({ argoCd: { path: './infra/dist/' }, stage: { cluster: { name: 'edge' } } });
+  expect(application.spec.destination).toEqual({ name: 'edge', namespace: 'shop-dev' });
+  expect(application.spec.source.path).toBe('infra/dist/manifests/dev/shop');
+  expect(root.metadata).toEqual({ name: 'git-ops-dev-apps', namespace: 'argocd' });
+  expect(root.spec).toMatchObject({
+    source: { repoURL: repoUrl, targetRevision: 'main', path: 'infra/dist/applications/dev' },
+    destination: { server: 'https://kubernetes.default.svc', namespace: 'argocd' },
+  });
+});
+
+test("a stack's options win over its stage's, and false and 0 are kept", () => {
+  const { application } = render({
+    stage: { argoCd: { project: 'team', revision: 'v1', prune: false, retries: 3 } },
+    stack: {
+      argoCd: {
+        name: 'legacy',
+        namespace: 'gitops',
+        project: undefined,
+        selfHeal: false,
+        retries: 0,
+        cascadeDelete: true,
+      },
+    },
+  });
+  expect(application.metadata).toEqual({
+    name: 'legacy',
+    namespace: 'gitops',
+    finalizers: ['resources-finalizer.argocd.argoproj.io'],
+  });
+  expect(application.spec).toMatchObject({
+    project: 'team',
+    source: { targetRevision: 'v1' },
+    syncPolicy: { automated: { prune: false, selfHeal: false }, retry: { limit: 0 } },
+  });
+  expect(render({ stage: { argoCd: { autoSync: false } } }).application.spec.syncPolicy).not.toHaveProperty(
+    'automated',
+  );
+});
+
+test('patchApplication edits it as written', () => {
+  const fill = (stack) => stack.patchApplication(({ spec }) => spec.syncPolicy.syncOptions.push('PruneLast=true'));
+  expect(render({ fill }).application.spec.syncPolicy.syncOptions).toEqual(['CreateNamespace=true', 'PruneLast=true']);
+});
+
+test('on OpenShift the namespace is labelled for Argo CD, by the Application and by a Project', () => {
+  const { application, at } = render({
+    stage: { platform: 'openshift' },
+    fill: (stack) => void new Project(stack, 'p'),
+  });
+  const label = { 'argocd.argoproj.io/managed-by': 'openshift-gitops' };
+  expect(application.metadata.namespace).toBe('openshift-gitops');
+  expect(application.spec.syncPolicy.managedNamespaceMetadata.labels).toEqual(label);
+  expect(at('manifests/dev/shop/namespace.shop-dev.yaml').metadata.labels).toMatchObject(label);
+});
+
+test('an image that a trigger rolls out is left to OpenShift, and no other', () => {
+  const fill = (stack) => {
+    const built = new S2IBuild(stack, 'site', { builder: image, source, start: 'triggers' }).image;
+    new Worker(stack, 'w', { image: built, sidecars: { proxy: { image } } });
+  };
+  const { application, at } = render({ stage: { platform: 'openshift' }, fill });
+  expect(
+    JSON.parse(at('manifests/dev/shop/deployment.w.yaml').metadata.annotations['image.openshift.io/triggers']),
+  ).toEqual([
+    {
+      from: { kind: 'ImageStreamTag', name: 'site:latest' },
+      fieldPath: 'spec.template.spec.containers[?(@.name=="w")].image',
+    },
+  ]);
+  expect(application.spec.ignoreDifferences).toEqual([
+    {
+      group: 'apps',
+      kind: 'Deployment',
+      name: 'w',
+      namespace: 'shop-dev',
+      jqPathExpressions: ['.spec.template.spec.containers[] | select(.name == "w") | .image'],
+    },
+  ]);
+  expect(application.spec.syncPolicy.syncOptions).toContain('RespectIgnoreDifferences=true');
+});
+
+test('what holds data survives, unless the user says otherwise', () => {
+  const stack = testStack({ platform: 'openshift' });
+  new Resource(stack, 'other', { apiVersion: 'v1', kind: 'Namespace' });
+  new Claim(stack, 'data', { size: '1Gi' });
+  new Claim(stack, 'cache', { size: '1Gi', annotations: { 'argocd.argoproj.io/sync-options': 'Prune=true' } });
+  new S2IBuild(stack, 'site', { builder: image, source });
+  const options = (kind, name) => {
+    const { annotations } = manifestOf(stack, kind, name).metadata;
+    return ['sync', 'compare'].map((what) => annotations?.[`argocd.argoproj.io/${what}-options`]);
+  };
+  const kept = ['Prune=false,Delete=false', 'IgnoreExtraneous'];
+  expect([
+    options('Namespace', 'other'),
+    options('PersistentVolumeClaim', 'data'),
+    options('ImageStream', 'site'),
+  ]).toEqual([kept, kept, kept]);
+  expect(options('ImageStream', 'site-builder')).toEqual([undefined, undefined]);
+  expect(options('PersistentVolumeClaim', 'cache')).toEqual(['Prune=true,Delete=false', undefined]);
+});
+
+test.each([
+  ['x'.repeat(200_000), undefined],
+  ['x'.repeat(300_000), 'ServerSideApply=true'],
+  ['<'.repeat(50_000), 'ServerSideApply=true'],
+])('an object too large for a client-side apply is applied on the server (%#)', (text, option) => {
+  const stack = Stack.of(new Config(testStack(), 'dashboard', { data: { text } }));
+  expect(manifestOf(stack, 'ConfigMap', 'dashboard').metadata.annotations?.['argocd.argoproj.io/sync-options']).toBe(
+    option,
+  );
+});

@@ -1,0 +1,143 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { loadAll } from 'js-yaml';
+import { CLI, MODULES, Project, filesIn } from '../support/project';
+
+const main = (props = '', appProps = '') => `const { App, EnvStage, Stack, WebApp } = require('cdk8s-stages');
+const app = new App({ ${appProps} });
+new WebApp(new Stack(new EnvStage(app, 'dev'), 'shop'), 'api', { image: 'api:1.0.0', port: 8080, ${props} });
+app.synth();
+`;
+const DEPLOYMENT = 'dist/manifests/dev/shop/deployment.api.yaml';
+
+test('--check passes on a current dist/, also with CRLF, and lists what is stale without writing', () => {
+  const project = new Project({ 'main.js': main() });
+  expect(project.cli('synth', '--check')).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining(`missing   ${DEPLOYMENT}`),
+  });
+  expect(fs.existsSync(project.path('dist'))).toBe(false);
+  expect(project.cli('synth')).toEqual({
+    status: 0,
+    stdout: 'dist: 2 objects in 1 stage; files: 3 added, 0 changed, 0 removed\n',
+    stderr: '',
+  });
+  project.write({ [DEPLOYMENT]: project.read(DEPLOYMENT).replaceAll('\n', '\r\n') });
+  expect(project.cli('synth', '--check').status).toBe(0);
+
+  const before = filesIn(project.path('dist'));
+  project.write({ 'main.js': main('replicas: 2') });
+  expect(project.cli('synth', '--check')).toMatchObject({
+    status: 1,
+    stdout: `differs   ${DEPLOYMENT}\n`,
+    stderr: expect.stringContaining('dist is stale'),
+  });
+  expect(filesIn(project.path('dist'))).toEqual(before);
+});
+
+test('errors come with their place and fix, and with no stack trace or colour', () => {
+  const { status, stderr } = new Project({
+    'main.js': main("resources: { limits: { memory: '256m' } }, spread: 'x'"),
+  }).cli('synth');
+  expect(status).toBe(1);
+  expect(stderr).toMatch(
+    /^error {2}dev\/shop\/api: spread .*\[props\]\n {7}at main\.js:3\nerror {2}dev\/shop\/api.*write "256Mi".*\[quantity\]\n {7}at main\.js:3\n2 errors; dist is unchanged\n$/,
+  );
+});
+
+test('--strict fails on a warning, and writes nothing', () => {
+  const project = new Project({ 'main.js': main('drainSeconds: 60') });
+  expect(project.cli('synth', '--strict')).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/^warning .*1 warning under --strict/s),
+  });
+  expect(filesIn(project.path('dist'))).toEqual({});
+  expect(project.cli('synth').status).toBe(0);
+});
+
+test('it warns where git has dist/ at another path than the Applications', () => {
+  const project = new Project({
+    'main.js': main('', "outdir: 'infra/dist', argoCd: { repoUrl: 'https://git.example.com/a.git' }"),
+  });
+  project.git('init', '-q');
+  expect(project.cli('synth').stderr).toContain("set argoCd.path to 'infra/dist'");
+});
+
+test.each([
+  [{ 'main.js': '' }, 'ended without a synth'],
+  [{ 'cdk8s.yaml': 'language: typescript' }, 'cdk8s.yaml has no app'],
+  [{ 'cdk8s.yaml': 'app: [' }, 'cdk8s.yaml cannot be read'],
+])('%j cannot pass --check', (files, message) => {
+  expect(new Project(files).cli('synth', '--check')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining(message),
+  });
+});
+
+test('--watch follows changes, new folders included, and outlives an error', async () => {
+  const project = new Project({ 'main.js': main() });
+  const child = spawn(process.execPath, [CLI, 'synth', '--watch'], { cwd: project.dir });
+  let stderr = '';
+  child.stderr.on('data', (chunk) => (stderr += chunk));
+  const idleAfter = async (files, holds) => {
+    stderr = '';
+    project.write(files);
+    while (!stderr.endsWith('ends it.\n') || !holds()) await once(child.stderr, 'data');
+  };
+  const hasReplicas = (count) => () => project.read(DEPLOYMENT).includes(`replicas: ${count}`);
+  try {
+    await idleAfter({}, hasReplicas(1));
+    await idleAfter(
+      { 'lib/count.js': 'module.exports = -1', 'main.js': main("replicas: require('./lib/count')") },
+      () => /error .*replicas/.test(stderr),
+    );
+    await idleAfter({ 'lib/count.js': 'module.exports = 4' }, hasReplicas(4));
+    expect(child.exitCode).toBeNull();
+  } finally {
+    child.kill();
+  }
+});
+
+test("each command's help has an example", () => {
+  const project = new Project();
+  const commands = project
+    .cli('--help')
+    .stdout.match(/^ {2}(?!help)[a-z]+/gm)
+    .map((name) => name.trim());
+  expect(commands).toEqual(['init', 'synth', 'plan', 'graph', 'pin', 'promote', 'convert', 'deploy', 'destroy']);
+  for (const name of commands)
+    expect(project.cli(name, '--help').stdout).toMatch(new RegExp(`Examples?:\\n +cdk8s-stages ${name}`));
+});
+
+describe('through the cdk8s CLI', () => {
+  const cdk8s = (project, ...args) =>
+    project.run(process.execPath, [path.join(MODULES, 'cdk8s-cli/bin/cdk8s'), 'synth', ...args]);
+
+  test('dist/ is published, and a failure leaves it whole', () => {
+    const project = new Project({ 'main.js': main() });
+    expect(cdk8s(project)).toMatchObject({ status: 0, stderr: expect.stringMatching(/^dist: 2 objects[^\n]*\n$/) });
+    const before = filesIn(project.path('dist'));
+    expect(before).toHaveProperty([DEPLOYMENT.slice(5)]);
+    project.write({ 'main.js': main('replicas: -1') });
+    expect(cdk8s(project).status).toBe(1);
+    expect(filesIn(project.path('dist'))).toEqual(before);
+  });
+
+  test('--stdout gives every object, and leaves dist/ alone', () => {
+    const project = new Project({ 'main.js': main() });
+    expect(
+      loadAll(cdk8s(project, '--stdout').stdout)
+        .map(({ kind }) => kind)
+        .sort(),
+    ).toEqual(['Deployment', 'Service']);
+    expect(fs.existsSync(project.path('dist'))).toBe(false);
+  });
+
+  test('a project that lets it empty dist/ is told the line to add', () => {
+    const project = new Project({ 'main.js': main(), 'cdk8s.yaml': 'app: node main.js' });
+    expect(cdk8s(project).stderr).toContain('add "output: .cdk8s.out" to cdk8s.yaml');
+    expect(fs.existsSync(project.path(DEPLOYMENT))).toBe(true);
+  });
+});

@@ -1,0 +1,55 @@
+import { execFileSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { load, loadAll } from 'js-yaml';
+import { waveOf } from '../../src/assembly/annotations';
+import { readStage } from '../../src/assembly/read';
+import { SHARED, describeWithProgram, describeWithShared } from '../support/optional';
+import { ROOT } from '../support/project';
+
+const stackOf = (stage, name) => readStage(path.join(ROOT, 'dist'), stage, [name]).stacks[0];
+const byKind = (objects) => Object.fromEntries(objects.map((object) => [object.kind, object]));
+
+describeWithShared('the demo-web scenario', () => {
+  const scenario = path.join(SHARED, 'scenarios/demo-web');
+
+  describeWithProgram('kustomize')('beside kustomize', () => {
+    test.each(['dev', 'prod'])('%s has every field of the overlay, and adds only the seccomp profile', (stage) => {
+      const wanted = byKind(
+        loadAll(execFileSync('kustomize', ['build', path.join(scenario, 'overlays', stage)], { encoding: 'utf8' })),
+      );
+      wanted.Deployment.spec.template.spec.securityContext.seccompProfile = { type: 'RuntimeDefault' };
+      expect(byKind(stackOf(stage, 'demo-web').manifests)).toEqual(wanted);
+    });
+  });
+
+  test.each(['dev', 'prod'])("%s's Application has every field of the scenario's, but for the path", (stage) => {
+    const wanted = load(fs.readFileSync(path.join(scenario, `applications/demo-web-${stage}.yml`), 'utf8'));
+    wanted.spec.source.path = `dist/manifests/${stage}/demo-web`;
+    expect(stackOf(stage, 'demo-web').application).toMatchObject(wanted);
+  });
+});
+
+function waves(stage, stack) {
+  const result = {};
+  for (const manifest of stackOf(stage, stack).manifests)
+    (result[waveOf(manifest)] ??= []).push(`${manifest.kind} ${manifest.metadata.name}`);
+  return result;
+}
+
+test('the site goes in waves: streams and BuildConfig, the build hook, the migration, the app', () => {
+  expect(waves('ocp', 'site')).toEqual({
+    '-3': ['BuildConfig site', 'ImageStream site-builder', 'ImageStream site'],
+    '-2': ['Job site-build', 'Role site-build', 'RoleBinding site-build', 'ServiceAccount site-build'],
+    '-1': ['Job migrate'],
+    0: ['ConfigMap site-digest', 'CronJob report', 'Deployment web', 'Route web', 'Service web'],
+  });
+});
+
+test('the shop goes in waves: project and database, the migration, the rest', () => {
+  expect(waves('prod', 'shop')).toMatchObject({
+    '-2': expect.arrayContaining(['Namespace shop-prod', 'ResourceQuota shop', 'StatefulSet db', 'Service db']),
+    '-1': ['ConfigMap settings', 'Job migrate'],
+    0: expect.arrayContaining(['Deployment api', 'Deployment worker', 'CronJob report', 'Ingress api']),
+  });
+});
