@@ -1,7 +1,11 @@
-const QUANTITY = /^([+-]?)(\d*)(?:\.(\d*))?(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?\d+))?$/;
+const QUANTITY = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?\d+))?$/;
 const POWERS_OF_TEN: Record<string, number> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
 // Far beyond the 64 bits that Kubernetes keeps, and small enough that `1e999999999` costs nothing.
 const MAX_EXPONENT = 100;
+
+export function isQuantity(value: unknown): boolean {
+  return (typeof value === 'string' || typeof value === 'number') && QUANTITY.test(String(value).trim());
+}
 
 /** A quantity in billionths, which is the precision of Kubernetes: it rounds anything finer up. */
 export function nanosOf(value: unknown): bigint | undefined {
@@ -9,7 +13,6 @@ export function nanosOf(value: unknown): bigint | undefined {
   const match = QUANTITY.exec(String(value).trim());
   if (!match) return undefined;
   const [, sign, whole = '', fraction = '', binary, decimal, exponent] = match;
-  if (!whole && !fraction) return undefined;
 
   let digits = BigInt(whole + fraction);
   if (binary) digits *= 1024n ** BigInt('KMGTPE'.indexOf(binary) + 1);

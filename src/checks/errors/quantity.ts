@@ -1,5 +1,5 @@
 import { getKey } from '../../k8s/data';
-import { parseQuantity, sameQuantity } from '../../k8s/quantity';
+import { nanosOf, parseQuantity } from '../../k8s/quantity';
 import type { Quantity, ResourceRequirements } from '../../k8s/types';
 import { type Place, type Problem, type RuleCheck, on, show } from './walk/rule';
 import { QUANTITY } from './walk/walker';
@@ -31,7 +31,7 @@ function requestsWithinLimits({ requests, limits }: ResourceRequirements, at: Pl
     const request = requests[resource];
     const limit = getKey(limits, resource);
     if (request == null || limit == null || request === limit || amountProblem(resource, limit)) continue;
-    if (parseQuantity(request)! <= parseQuantity(limit)! || sameQuantity(request, limit)) continue;
+    if (nanosOf(request)! <= nanosOf(limit)!) continue;
     at.report(`${show(request)} is above the limit ${show(limit)}; lower it, or raise the limit`, 'requests', resource);
   }
 }

@@ -1,5 +1,5 @@
 import { nearest } from '../../../k8s/names';
-import { parseQuantity } from '../../../k8s/quantity';
+import { isQuantity } from '../../../k8s/quantity';
 import type { Scalar } from '../../../k8s/schema';
 import { type Problem, show } from './rule';
 
@@ -26,7 +26,7 @@ export function scalarProblem(form: Scalar, value: unknown): Problem {
       if (typeof value === 'number') return integerProblem(value, INT32);
       return typeof value !== 'string' && `is ${show(value)}; write a whole number or a string`;
     case 'quantity':
-      return parseQuantity(value) === undefined && notQuantity(value);
+      return !isQuantity(value) && notQuantity(value);
     case 'base64':
       // The value is not quoted, since it may be a secret.
       return !isBase64(value) && 'is not base64; encode it, or put plain text in data (in a Secret, stringData)';

@@ -120,14 +120,15 @@ export class Walker implements Place {
           fits = false;
         }
       } else if (child !== null && !this.#isEmpty(child, shape)) {
-        if (!this.walk(child, shape)) fits = false;
+        // Most values are strings, which need no call.
+        if (!(shape.form === 'string' && typeof child === 'string') && !this.walk(child, shape)) fits = false;
         else if (rules) this.#run(rules.get(field), child);
       }
       this.path.pop();
     }
     for (const field of struct.required) {
       const child = Object.hasOwn(value, field) ? value[field] : undefined;
-      if (child != null && !this.#isEmpty(child, struct.fields.get(field)!)) continue;
+      if (child != null && (child !== '' || !this.#isEmpty(child, struct.fields.get(field)!))) continue;
       if (!meant?.includes(field)) this.#misfit(MISSING_FIELD, 'is required; add it', field);
       fits = false;
     }
