@@ -33,3 +33,6 @@ export function shown(value: unknown): string {
 
 /** Outside a Stack, which is reported, a construct still makes its objects, so that the rest of the code can run. */
 export const NO_STAGE: HookSettings = { platform: 'kubernetes', images: {}, pod: {} };
+
+/** Stands for a refused host, URL or image until the synth fails, so that no check reports the same mistake again. */
+export const REFUSED = 'refused.example.invalid';

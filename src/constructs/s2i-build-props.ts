@@ -3,6 +3,7 @@ import type { ObjectRef } from '../core/existing';
 import type { ComponentProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
 
+/** The git repository that a build clones. */
 export interface GitSource {
   /** The repository, with no user or password in it. */
   readonly url: string;
@@ -39,6 +40,7 @@ export interface BuilderStreamTag {
   readonly grantAccess?: boolean;
 }
 
+/** A URL on the cluster that the git host calls on each push. */
 export interface BuildWebhook {
   /** Whose events it reads. */
   readonly type: 'github' | 'gitlab' | 'bitbucket' | 'generic';
@@ -48,11 +50,24 @@ export interface BuildWebhook {
 
 /** A BuildConfig's spec, without the fields that an S2IBuild must decide itself. */
 export interface BuildSpec extends Omit<k8s.BuildConfigSpec, 'source' | 'strategy' | 'output' | 'triggers'> {
+  /**
+   * Further inputs, such as `secrets` and `configMaps`, and git's proxies.
+   * @default only the repository
+   */
   source?: Omit<k8s.BuildSource, 'git'> & { git?: Omit<k8s.GitBuildSource, 'uri' | 'ref'> };
+  /**
+   * Such as `incremental`, `scripts`, `pullSecret` and `volumes`. An `env` here replaces the prop's.
+   * @default only the builder and `env`
+   */
   strategy?: { sourceStrategy?: Omit<k8s.SourceBuildStrategy, 'from'> };
+  /**
+   * `imageLabels` and `pushSecret`.
+   * @default only the output tag
+   */
   output?: Omit<k8s.BuildOutput, 'to'>;
 }
 
+/** What is built, with what, and what starts a build. */
 export interface S2IBuildProps extends ComponentProps {
   /** The image that builds the source. One given by name is imported once; a digest keeps all stages on the same one. */
   readonly builder: string | BuilderStreamTag;

@@ -11,7 +11,7 @@ import { isDnsLabel } from '../k8s/names';
 import type * as k8s from '../k8s/types';
 import { Component, nameOfRef } from './component';
 import { envVars } from './env';
-import { NO_STAGE, addRights, isStreamTag, shown, timeoutOf } from './hook';
+import { NO_STAGE, REFUSED, addRights, isStreamTag, shown, timeoutOf } from './hook';
 import type { BuildSpec, S2IBuildProps } from './s2i-build-props';
 import { buildSource } from './s2i-source';
 
@@ -84,27 +84,30 @@ function builderOf(
   build: S2IBuild,
   builder: S2IBuildProps['builder'],
 ): { from: k8s.ObjectReference; builderImage?: string; grantAccess: boolean } {
+  const fault = faultOf(builder);
+  if (fault) problem(build, fault);
+  if (fault || typeof builder === 'string') {
+    return { from: importedBuilder(build.name), builderImage: fault ? REFUSED : String(builder), grantAccess: false };
+  }
+  const { imageStreamTag: name, namespace, grantAccess = true } = builder;
+  const elsewhere = namespace === build._namespace ? undefined : namespace;
+  return { from: { kind: 'ImageStreamTag', name, namespace: elsewhere }, grantAccess };
+}
+
+function faultOf(builder: S2IBuildProps['builder']): string | undefined {
   if (typeof builder === 'object' && builder !== null) {
-    const { imageStreamTag: name, namespace, grantAccess = true } = builder;
-    if (!isStreamTag(name)) {
-      problem(
-        build,
-        `builder.imageStreamTag is ${shown(name)}; write name:tag, like 'nodejs:20-ubi9', and its namespace apart`,
-      );
+    const { imageStreamTag, namespace } = builder;
+    if (!isStreamTag(imageStreamTag)) {
+      return `builder.imageStreamTag is ${shown(imageStreamTag)}; write name:tag, like 'nodejs:20-ubi9', and its namespace apart`;
     }
-    if (namespace !== undefined && !isDnsLabel(namespace)) {
-      problem(build, `builder.namespace is ${shown(namespace)}, which no namespace can be called`);
-    }
-    const elsewhere = namespace === build._namespace ? undefined : namespace;
-    return { from: { kind: 'ImageStreamTag', name: String(name), namespace: elsewhere }, grantAccess };
+    if (namespace === undefined || isDnsLabel(namespace)) return undefined;
+    return `builder.namespace is ${shown(namespace)}; write a name of lower-case letters, digits and dashes`;
   }
-  if (!parseImage(builder)) {
-    const fix = String(builder).includes('~')
-      ? 'give the part after "~" as source.url'
-      : "write an image, like 'registry.access.redhat.com/ubi9/nginx-124', or { imageStreamTag }";
-    problem(build, `builder is ${withoutCredentials(shown(builder))}; ${fix}`);
-  }
-  return { from: importedBuilder(build.name), builderImage: withoutCredentials(String(builder)), grantAccess: false };
+  if (parseImage(builder)) return undefined;
+  const fix = String(builder).includes('~')
+    ? 'give the part after "~" as source.url'
+    : "write an image, like 'registry.access.redhat.com/ubi9/nginx-124', or { imageStreamTag }";
+  return `builder is ${withoutCredentials(shown(builder))}; ${fix}`;
 }
 
 function triggersOf(

@@ -3,7 +3,7 @@ import type { Stack } from '../core/stack';
 import { withoutCredentials } from '../hooks/credentials';
 import type * as k8s from '../k8s/types';
 import { type Component, nameOfRef } from './component';
-import { shown } from './hook';
+import { REFUSED, shown } from './hook';
 import type { GitSource } from './s2i-build-props';
 
 const COMMIT = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
@@ -16,7 +16,7 @@ export function buildSource(build: Component, source: GitSource, pinnedIn: Stack
   const pinnable = pinnedIn && uri && ref !== '' && !COMMIT.test(ref ?? '');
   return {
     type: 'Git',
-    git: { uri, ref: (pinnable && pinnedCommit(build, pinnedIn, uri, ref ?? 'HEAD')) || ref },
+    git: { uri: uri || REFUSED, ref: (pinnable && pinnedCommit(build, pinnedIn, uri, ref ?? 'HEAD')) || ref },
     contextDir: source?.contextDir || undefined,
     sourceSecret: secret === undefined ? undefined : { name: nameOfRef(build, secret, ['Secret'], 'source.secret') },
   };

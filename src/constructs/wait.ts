@@ -8,7 +8,7 @@ import { isClusterScoped } from '../k8s/kinds';
 import { typeOf } from '../k8s/manifest';
 import type * as k8s from '../k8s/types';
 import { Component } from './component';
-import { NO_STAGE, addRights, isStreamTag, shown, timeoutOf } from './hook';
+import { NO_STAGE, REFUSED, addRights, isStreamTag, shown, timeoutOf } from './hook';
 
 /** An object on the cluster. */
 export interface WaitResource {
@@ -98,8 +98,7 @@ export class Wait extends Component {
     const { hook, rights } = waitObjects({
       name: this.name,
       namespace,
-      // The problem stops the synth. Until then, the rest of the code may use the hook.
-      target: typeof target === 'string' ? { type: 'tcp', host: 'unknown.host.invalid', port: 1 } : target,
+      target: typeof target === 'string' ? { type: 'tcp', host: REFUSED, port: 1 } : target,
       timeoutSeconds: timeoutOf(this, props.timeoutSeconds, 600),
       settings: stage?.hookSettings ?? NO_STAGE,
     });

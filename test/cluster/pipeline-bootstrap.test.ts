@@ -5,7 +5,7 @@ import { parse } from 'yaml';
 import { isHook, isPlumbing } from '../../src/assembly/annotations';
 import { containersOf, podsOf } from '../../src/k8s/pods';
 import { ROOT, filesIn, scratch } from '../support/project';
-import { addHookImages } from './scenario';
+import { addOcImage } from './scenario';
 import { ArgoApp, GitOpsProject, REGISTRY, addImages, addVolume, apply, create, createNamespace } from './support';
 import { fetchService, get, kubectl, logs, makeImage, oc, steer, unique, until } from './support';
 
@@ -61,7 +61,7 @@ test.concurrent(
     }
     const commit = repository.commit();
     const site = buildConfig.metadata.namespace;
-    await Promise.all([addHookImages(), addAppImages(), steer(site, { imports: [{ seconds: 15 }] })]);
+    await Promise.all([addOcImage(), addAppImages(), steer(site, { imports: [{ seconds: 15 }] })]);
     const apps = applications.map(({ metadata }) => new ArgoApp(metadata.name, metadata.namespace));
     const namespaces = new Set(manifests.filter(isHook).map(({ metadata }) => metadata.namespace));
     for (const namespace of namespaces) expect(await get('Namespace', namespace)).toBeUndefined();
@@ -97,9 +97,9 @@ test.concurrent(
     const namespace = unique('race');
     await steer(namespace, { imports: [{ seconds: 3600 }] });
     await createNamespace(namespace);
-    await until('the builder account', () => get('ServiceAccount', 'builder', namespace));
     const objects = [...ofKind('ImageStream'), buildConfig];
     await apply(objects.map((object) => ({ ...object, metadata: { ...object.metadata, namespace } })));
+    await until('the builder account', () => get('ServiceAccount', 'builder', namespace));
     expect(await oc.try(['start-build', buildConfig.metadata.name, '-n', namespace])).toMatchObject({
       status: 1,
       stderr: expect.stringContaining('unable to find latest tagged image'),

@@ -1,12 +1,12 @@
 // Import, build, migration and rollout on the real Argo CD, with every hook in a pod under its own account.
 import { AWKWARD } from '../hooks/run-hook';
-import { Scenario, addHookImages, expectInOrder } from './scenario';
+import { Scenario, addOcImage, expectInOrder } from './scenario';
 import { create, createNamespace, get, list, oc, steer, until } from './support';
 
 const URL = 'http://git.example.com/team/site.git';
 const BUILDER = 'registry.access.redhat.com/rhscl/nginx-114-rhel7';
 
-beforeAll(addHookImages);
+beforeAll(addOcImage);
 
 /** A site that is built, migrated and serving, in a namespace that enforces Pod Security `restricted`. */
 async function runningSite() {
@@ -65,8 +65,11 @@ test.concurrent('a changed builder is never built with the old one, whether its 
   expect(log).toMatch(/error: the import of the builder .* failed again: .*nginx-114-rhel7:2" not found/);
   await site.serves('site', 'web', { build: 'site-1' });
 
+  const hookId = async () => (await get('Job', 'site-build', ns)).metadata.uid;
+  const failed = await hookId();
   const mended = site.commit({ builder: `${BUILDER}:3` });
   await site.app('site').refresh();
+  await until('the new hook', async () => (await hookId()) !== failed);
   await site.says('site', 'site-build', 'its image has not arrived');
   expect(await buildCount(ns)).toBe(1);
   await steer(ns, { imports: [{ match: ':3', digest }] });
@@ -127,7 +130,8 @@ describe('in place of `oc new-app BUILDER~URL#dev_1.0`', () => {
     const site = new Scenario('openshift', ({ Stack, S2IBuild, WebApp }, stage, build) => {
       const stack = new Stack(stage, 'site');
       const { image } = new S2IBuild(stack, 'site', build);
-      new WebApp(stack, 'web', { image, port: 8080 });
+      // This cluster cannot pull, which a pod made for `latest` would otherwise do each time.
+      new WebApp(stack, 'web', { image, imagePullPolicy: 'IfNotPresent', port: 8080 });
     });
     const head = site.source(URL, 'dev_1.0').commit();
     const commit = site.commit({ builder: BUILDER, source, start }, { pin: source.url === URL });

@@ -1,11 +1,11 @@
 // Tasks, Waits and Stack.dependsOn on the real Argo CD, with running pods.
 import { AWKWARD } from '../hooks/run-hook';
-import { Scenario, addHookImages, expectInOrder } from './scenario';
+import { Scenario, addOcImage, addWaitImages, expectInOrder } from './scenario';
 import { APP_IMAGE, create, createNamespace, deleteAfterAll, get, list, patch, steer, until } from './support';
 
 const RESTRICTED = { 'pod-security.kubernetes.io/enforce': 'restricted' };
 
-beforeAll(addHookImages);
+beforeAll(() => Promise.all([addOcImage(), addWaitImages()]));
 
 const readySince = (pod) => pod.status.conditions.find(({ type }) => type === 'Ready').lastTransitionTime;
 

@@ -3,11 +3,12 @@ import { Project } from '../support/project';
 import { ArgoApp, GitOpsProject, fetchService, kubectl, list, logs, unique, until } from './support';
 import { TOOLS_IMAGE, addImages, makeImage } from './support';
 
-/** Nothing can be pulled, so each default image's name gets one with the same programs and, where cheap, as root. */
-export async function addHookImages() {
-  await addImages([DEFAULT_HOOK_IMAGES.oc], TOOLS_IMAGE);
-  // `true` brings the dynamic loader, which kubectl needs and ldd does not list.
-  await makeImage(DEFAULT_HOOK_IMAGES.kubectl, ['kubectl', 'true'], { root: true });
+/** Nothing can be pulled, so the default image's name gets one with the same programs. */
+export const addOcImage = () => addImages([DEFAULT_HOOK_IMAGES.oc], TOOLS_IMAGE);
+
+/** The same for the other two, which have no bash, and no user that Pod Security would accept. */
+export async function addWaitImages() {
+  await makeImage(DEFAULT_HOOK_IMAGES.kubectl, ['kubectl'], { root: true });
   await makeImage(DEFAULT_HOOK_IMAGES.shell, ['curl'], { root: true });
 }
 

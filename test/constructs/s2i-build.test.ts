@@ -240,7 +240,10 @@ test.each([
   [{ timeoutSeconds: 0 }, 'timeoutSeconds is 0'],
   [{ name: 'x'.repeat(64) }, 'up to 63'],
 ])('%j is refused: %s', (props, message) => {
-  expect(site(props).findings('props')).toMatchObject([{ message: expect.stringContaining(message) }]);
+  const errors = site(props)
+    .findings('')
+    .filter(({ severity }) => severity === 'error');
+  expect(errors).toMatchObject([{ check: 'props', message: expect.stringContaining(message) }]);
 });
 
 test('a build needs OpenShift and a Stack, and says so', () => {
