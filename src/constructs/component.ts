@@ -26,8 +26,8 @@ export abstract class Component extends Construct {
     recordOrigin(this);
     this.name = props.name ?? id;
     this._namespace = props.namespace ?? Chart.of(this).namespace;
-    this.#labels = { ...(!props.adopt && { [NAME_LABEL]: fitName(this.name) }), ...props.labels };
-    this.#annotations = props.annotations ?? {};
+    this.#labels = { ...(!props.adopt && { [NAME_LABEL]: fitName(this.name) }), ...copy(props.labels) };
+    this.#annotations = copy(props.annotations ?? {});
     for (const prop in props) {
       const meant = meantProp(prop);
       if (meant)
@@ -43,7 +43,7 @@ export abstract class Component extends Construct {
     const metadata = {
       name,
       namespace: this._namespace,
-      labels: filled({ ...this.#labels, ...labels }),
+      labels: filled({ ...this.#labels, ...copy(labels) }),
       annotations: filled(annotations),
       ...others,
     };

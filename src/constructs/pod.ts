@@ -79,7 +79,7 @@ export function podOf(
     affinity: props.affinity,
     ...spreadOf(scope, options.spread, selector, props.affinity),
   };
-  const own = { labels: filled({ ...selector, ...props.podLabels }), annotations: filled(props.podAnnotations) };
+  const own = { labels: filled({ ...selector, ...copy(props.podLabels) }), annotations: filled(props.podAnnotations) };
   const metadata = copy(overlay<k8s.ObjectMeta>(own, props.podMetadata, []), true);
   return {
     template: {

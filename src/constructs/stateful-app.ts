@@ -1,6 +1,7 @@
 import type { Construct } from 'constructs';
 import { problem } from '../core/problems';
 import type { Resource } from '../core/resource';
+import { withDefaults } from '../core/with-defaults';
 import type * as k8s from '../k8s/types';
 import { type StorageProps, claimSpec } from './claim';
 import { podOf } from './pod';
@@ -63,7 +64,10 @@ export class StatefulApp extends Replicated {
     const options = { spread: all.spread, storage: storage.map(({ name }) => name) };
     const { template } = podOf(this, { ...all, mounts }, this.selector, options);
 
-    const service = typeof all.service === 'string' ? undefined : { clusterIP: 'None', ...all.service };
+    const service =
+      typeof all.service === 'string'
+        ? undefined
+        : withDefaults<ServiceOptions>({ clusterIP: 'None' }, all.service ?? {});
     const serviceName = service ? (service.name ?? this.name) : (all.service as string);
     const claims = storage.map(({ name, disk }) => ({ metadata: { name }, spec: claimSpec(disk) }));
     this.statefulSet = this.replicatedResource<k8s.StatefulSet>('StatefulSet', all, {

@@ -75,7 +75,7 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
     const own = {
       name,
       namespace,
-      labels: Object.keys(shared).length > 0 ? { ...shared, ...labels } : labels,
+      labels: Object.keys(shared).length > 0 ? { ...shared, ...copy(labels) } : labels,
       ...others,
     };
     try {

@@ -91,7 +91,7 @@ export class Stack extends Chart {
       throw new UserError(`the stack ${id} must be in an EnvStage and in no other stack: new Stack(stage, '${id}')`);
     }
     const given = props.namespace ?? stage._props.namespace;
-    const labels = { ...stage._props.labels, ...props.labels };
+    const labels = { ...stage._props.labels, ...copy(props.labels) };
     super(scope, freeId(scope, id), { namespace: given ?? fitName(`${id}-${stage.name}`), labels });
     recordOrigin(this);
     this.name = id;

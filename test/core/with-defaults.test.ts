@@ -1,4 +1,4 @@
-import { Config, WebApp, existingSecret, withDefaults } from '../../src';
+import { Config, StatefulApp, WebApp, existingSecret, withDefaults } from '../../src';
 import { manifestOf, testStack } from '../../src/testing';
 import { image } from '../support/stacks';
 
@@ -83,6 +83,22 @@ test("later wins, undefined keeps, and null removes the subclass's, the stage's 
       },
     ],
   });
+});
+
+test('undefined keeps a default in every map', () => {
+  const [name, stack] = ['app.kubernetes.io/name', testStack()];
+  const unset = { [name]: undefined };
+  new StatefulApp(stack, 'db', {
+    image,
+    labels: unset,
+    podLabels: unset,
+    service: { clusterIP: undefined, labels: unset },
+  });
+  expect(manifestOf(stack, 'Service', 'db')).toMatchObject({
+    metadata: { labels: { [name]: 'db' } },
+    spec: { clusterIP: 'None' },
+  });
+  expect(manifestOf(stack, 'StatefulSet', 'db').spec.template.metadata.labels).toEqual({ [name]: 'db' });
 });
 
 test('keys named like those of every object are data', () => {
