@@ -14,6 +14,7 @@ import { readManifests } from '../k8s/read/read';
 import type * as k8s from '../k8s/types';
 import { UserError } from '../k8s/user-error';
 
+/** Which manifests an `Include` reads, and where it puts them. */
 export interface IncludeProps extends Pick<ComponentProps, 'dependsOn'> {
   /** A YAML or JSON file, a folder of them with its subfolders, or a kustomization; from the project's folder. */
   readonly path: string;

@@ -4,7 +4,7 @@ import { canonicalJson } from '../../src/k8s/data';
 import { readManifests } from '../../src/k8s/read/read';
 import { quickProject, withoutArgoCd } from '../convert/support';
 import { SHARED, describeWithShared } from '../support/optional';
-import { ROOT } from '../support/project';
+import { Project, ROOT } from '../support/project';
 
 // These need no cluster, but Kustomize and more time than the quick tests have.
 describeWithShared('convert, on real apps', () => {
@@ -27,7 +27,7 @@ describeWithShared('convert, on real apps', () => {
     const result = convert('demo-web', { dev: path.join(overlays, 'dev'), prod: path.join(overlays, 'prod') });
     expectProven(result);
     expect(result.code.split('\n').length).toBeLessThan(70);
-    expect(result.code.match(/new \w+/g)).toEqual(['new WebApp']);
+    expect(result.code.match(/new [A-Z]\w+/g)).toEqual(['new WebApp']);
     expect(result.code.match(/(?<=readonly )\w+/g)).toEqual(['image', 'host', 'replicas', 'spread']);
 
     const flags = ['--module', 'node16', '--target', 'es2022', '--noCheck', '--outDir', 'out', 'src/demo-web/main.ts'];
@@ -40,6 +40,14 @@ describeWithShared('convert, on real apps', () => {
     for (const stage of ['dev', 'prod']) {
       expect(objectsIn(project.path('published/manifests', stage))).toEqual(objectsIn(path.join(overlays, stage)));
     }
+  });
+
+  test('TypeScript 5, which most projects have, serves as well as the native compiler', () => {
+    const args = [`dev=${path.join(CORPUS, 'podinfo/simple')}`, '--name', 'podinfo', '--out', 'src'];
+    expect(new Project().cli('convert', ...args)).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining('It compiles under strict'),
+    });
   });
 
   test("podinfo's three environments become one class", () => {

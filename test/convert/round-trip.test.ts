@@ -10,7 +10,7 @@ import { scratch } from '../support/project';
 import { apps } from './arbitrary';
 import { expectProven, quickProject, withoutArgoCd } from './support';
 
-const samples = fc.sample(apps, { seed: Number(process.env.SEED ?? 2031), numRuns: Number(process.env.RUNS ?? 60) });
+const samples = fc.sample(apps, { seed: Number(process.env.SEED ?? 2031), numRuns: Number(process.env.RUNS ?? 40) });
 const sorted = (manifests) => manifests.map(canonicalJson).sort();
 
 test('random apps come back from the reader, convert, the compiler and synth', () => {

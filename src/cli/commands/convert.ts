@@ -17,11 +17,11 @@ export function register(program: Command): void {
   program
     .command('convert')
     .description('write a Stack class for existing manifests, and prove that it makes the same objects')
-    .argument('<STAGE=PATH...>', 'a file, folder or kustomization for each stage')
-    .requiredOption('--name <STACK>', "the stack's name")
-    .requiredOption('--out <DIR>', 'the folder for <STACK>.ts')
+    .argument('<stage=path...>', 'a file, folder or kustomization for each stage')
+    .requiredOption('--name <stack>', "the stack's name")
+    .requiredOption('--out <dir>', 'the folder for <stack>.ts')
     .option(
-      '--namespace <[STAGE=]NAME>',
+      '--namespace <[stage=]name>',
       'the namespace of objects that name none, in one stage or all',
       (value: string, earlier: string[] = []) => [...earlier, value],
     )

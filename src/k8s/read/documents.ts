@@ -8,7 +8,7 @@ export interface DocumentText {
 
 /** Cuts a file into documents where kubectl does, which is before any YAML is parsed. */
 export function splitDocuments(text: string): DocumentText[] {
-  return (/^\s*\{/.test(text) ? splitJson(text) : undefined) ?? splitYaml(text.replaceAll('\r\n', '\n'));
+  return (/^\s*\{/.test(text) ? splitJson(text) : undefined) ?? splitYaml(text.replace(/\r\n?/g, '\n'));
 }
 
 /** JSON objects one after another, as `jq` prints them; undefined if the text is anything else. */

@@ -141,6 +141,9 @@ function causeOf(reason: string): string {
   if (reason.includes('single document')) return 'a second document starts without "---" before it';
   if (reason.includes('unidentified alias'))
     return 'an alias has no anchor in its document; quote text that starts with *';
+  if (reason.includes('end of the stream or')) {
+    return 'this line or one above it is no YAML; look for a wrong indent, a missing ": ", or stray text';
+  }
   if (reason.includes('flow collection')) return `${reason}; look for an unclosed [ or { here or above`;
   return reason;
 }

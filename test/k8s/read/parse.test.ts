@@ -37,6 +37,10 @@ test('skips blank documents, and says where each object starts', () => {
   expect(parseManifests(text, 'in.yaml').objects.map(({ place }) => place)).toEqual(['in.yaml:4', 'in.yaml:10']);
 });
 
+test('finds the documents of a file whose lines end in CR', () => {
+  expect(parse(`${documentWith(1)}\n---\n${documentWith(2)}`.replaceAll('\n', '\r'))).toHaveLength(2);
+});
+
 test('flattens Lists, also nested ones and those whose items have no type', () => {
   const roles = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'RoleList', items: [{ metadata: { name: 'r' } }] };
   const empty = { apiVersion: 'v1', kind: 'List', items: null };
@@ -86,6 +90,7 @@ test.each([
   [documentWith('{<<: 1}'), /merges a map/],
   [documentWith('"a \u2028"'), /^in.yaml:4: U\+2028/],
   [`${documentWith(1)}\n--- {}`, /^in.yaml:5: only a comment/],
+  ['```yaml\nkind: Service', /^in.yaml:1: this line or one above it is no YAML/],
   ['replicas: 3', /^in.yaml:1: the object has no apiVersion and no kind/],
   ['- a', /^in.yaml:1: this is no Kubernetes object/],
   ['apiVersion: v1\nkind: Service', /the Service has no metadata.name/],
