@@ -6,6 +6,7 @@ import { createRequire } from 'node:module';
 import * as os from 'node:os';
 import * as path from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
 
 type Loader = (module: NodeJS.Module, file: string) => void;
 
@@ -90,6 +91,10 @@ function registerNative(out: string): void {
   require.extensions['.ts'] = load;
   process.setSourceMapsEnabled(true);
 }
+
+// A synth lasts seconds, and by default V8 spends a third of its CPU time optimizing code that is about to end. These
+// flags are those of Node 20's V8, which is the one that they were measured on.
+if (process.versions.v8.startsWith('11.3.')) setFlagsFromString('--no-turbo-inlining --interrupt-budget=1000000');
 
 const compiler = nativeCompiler();
 if (compiler) registerNative(compile(compiler));

@@ -32,7 +32,7 @@ export interface StatefulAppProps extends ReplicatedProps, PortProps {
   readonly podManagementPolicy?: k8s.StatefulSetSpec['podManagementPolicy'] | null;
   /**
    * `{ rollingUpdate: { partition: 1 } }` updates only the pods from number 1 on; `{ type: 'OnDelete' }` none.
-   * @default the cluster's: one pod at a time, from the highest
+   * @default one pod at a time, from the highest
    */
   readonly updateStrategy?: k8s.StatefulSetUpdateStrategy | null;
   /**
@@ -41,6 +41,9 @@ export interface StatefulAppProps extends ReplicatedProps, PortProps {
    */
   readonly storage?: Readonly<Record<string, Storage | null | undefined>> | null;
 }
+
+// Left to itself, the server would add a `rollingUpdate`, and then refuse a change to `OnDelete`.
+const DEFAULTS = { revisionHistoryLimit: 3, updateStrategy: { type: 'RollingUpdate' } } as const;
 
 /** A StatefulSet and its headless Service. */
 export class StatefulApp extends Replicated {
@@ -51,7 +54,7 @@ export class StatefulApp extends Replicated {
   readonly host: string;
 
   constructor(scope: Construct, id: string, props: StatefulAppProps) {
-    const all = withHttpPort(settled(scope, { revisionHistoryLimit: 3 }, props));
+    const all = withHttpPort(settled(scope, DEFAULTS, props));
     super(scope, id, all);
 
     const storage = Object.entries(all.storage ?? {}).flatMap(([name, disk]) => (disk ? { name, disk } : []));

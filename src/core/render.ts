@@ -74,7 +74,9 @@ function renderStack(
   drafter: Drafter,
 ): RenderedStack {
   const dependencies = declared.objects.get(stack) ?? [];
-  for (const { check, manifest, message } of assignWaves(manifests, edgesOf(manifests, dependencies))) {
+  // Only a dependency, a hook or a written wave takes an object out of wave 0.
+  const hasOrder = dependencies.length > 0 || manifests.some(({ metadata }) => metadata.annotations);
+  for (const { check, manifest, message } of hasOrder ? assignWaves(manifests, edgesOf(manifests, dependencies)) : []) {
     const source = drafter.sources.get(manifest)!;
     drafter.problems.push({ severity: 'error', check, source, message: `${titleOf(manifest)} ${message}` });
   }

@@ -16,6 +16,8 @@ spec:
     matchLabels:
       app.kubernetes.io/name: db
   serviceName: db
+  updateStrategy:
+    type: RollingUpdate
   template:
     metadata:
       labels:

@@ -8,4 +8,4 @@ metadata:
   annotations:
     cdk8s-stages/part: digest
 data:
-  hooks: "2f12d9b02589a2f8cb018d2631506491"
+  hooks: "76b3f6b6caf2e1f380479666eb77c2d0"

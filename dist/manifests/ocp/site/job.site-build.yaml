@@ -96,6 +96,7 @@ spec:
                 sleep "${POLL_SECONDS:-2}"
               }
               trap 'fail "stopped from outside${reported:+; it last waited for $reported}"' TERM
+              command -v "${CLIENT:=oc}" >/dev/null || fail "this image has no $CLIENT; see to the stage's hookImages"
               if [ -z "${KUBECONFIG:-}" ]; then
                 account=/var/run/secrets/kubernetes.io/serviceaccount
                 host=${KUBERNETES_SERVICE_HOST:?}
@@ -108,7 +109,7 @@ spec:
                   'current-context: pod'
               fi
               ask() {
-                answer=$$("${CLIENT:-oc}" --request-timeout=30s --namespace="${NAMESPACE:?}" "$@" 2>"$HOME/stderr") && return
+                answer=$$("$CLIENT" --request-timeout=30s --namespace="${NAMESPACE:?}" "$@" 2>"$HOME/stderr") && return
                 answer=
                 while IFS= read -r error || [ -n "$error" ]; do
                   case $error in [EWI][0-9][0-9][0-9][0-9]\ * | '') ;; *) answer="${answer:+$answer }$error" ;; esac
