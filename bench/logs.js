@@ -60,7 +60,10 @@ async function main() {
 
   for (const format of ['text', 'json']) {
     let lines = 0;
-    const usage = await deploy('seq 1000000', format, (line) => (lines += /^logs\/talk \||"type":"log"/.test(line)));
+    const usage = await deploy('seq 1000000', format, (line) => {
+      if (/^logs\/talk \||"type":"log"/.test(line)) lines++;
+      else if (/warning|dropped/.test(line)) console.log(line);
+    });
     const cpu = (usage.userCPUTime + usage.systemCPUTime) / 1e6;
     console.log(`${format}: ${lines} lines, ${cpu.toFixed(1)} s of CPU, ${Math.round(usage.maxRSS / 1024)} MB at most`);
   }

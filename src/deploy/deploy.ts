@@ -3,6 +3,7 @@ import { idOf } from '../k8s/manifest';
 import { UserError } from '../k8s/user-error';
 import { allFinished, cached } from './concurrency';
 import { showChanges, showDeletions } from './dry-run';
+import { outlastEarlierTasks } from './hooks';
 import type { Inventory, Place } from './inventory';
 import type { KubeObject } from './kube-object';
 import {
@@ -78,6 +79,15 @@ class Deployment {
       const leftovers = await leftoversOf(session, inventory.name, gone, { action: 'Prune', staying });
       this.#leftovers.set(inventory, leftovers);
       await preflight.checkLeftovers(leftovers);
+      // More likely a folder that was not copied than a wish to delete everything.
+      if (
+        doomedAmong(leftovers).length > 0 &&
+        found.stacks.some(({ name, manifests }) => name === own && manifests.length === 0)
+      ) {
+        preflight.add(
+          `stack ${own} has no objects in dist/; run "cdk8s-stages synth", or remove the stack with destroy`,
+        );
+      }
     }
     for (const [name, state] of found.namespaces) {
       if (state !== 'present') preflight.add(await obstacleTo(session, name, state));
@@ -194,7 +204,7 @@ class Deployment {
     try {
       for (const step of waves) {
         const last = step.phase === 'Sync' && step === waves.at(-1);
-        await sync.runStep(step, { last, before: () => this.#makeWayFor(step) });
+        await sync.runStep(step, { last, before: () => this.#makeWayFor(stack, step) });
       }
       await this.#prune(leftovers);
       if (leftovers.length > 0) await record(leftovers.filter(({ fate }) => fate === 'keep' || fate === 'moved'));
@@ -220,9 +230,15 @@ class Deployment {
   }
 
   /** Old objects serve until the new ones are ready, unless they hold what a new one needs. */
-  async #makeWayFor({ manifests }: Step): Promise<void> {
+  async #makeWayFor(stack: StackAssembly, { manifests }: Step): Promise<void> {
     const doomed = doomedAmong([...this.#leftovers.values()].flat());
     if (doomed.length === 0) return;
+    await outlastEarlierTasks(
+      this.session,
+      stack.name,
+      manifests,
+      doomed.map(({ live }) => live),
+    );
     const needed = new Set(manifests.flatMap(exclusivesOf));
     const inTheWay = doomed.filter(({ live }) => exclusivesOf(live).some((thing) => needed.has(thing)));
     await allFinished(

@@ -2,6 +2,7 @@ import { annotationOf } from '../assembly/annotations';
 import { canonicalJson, getKey, isPlainMap } from '../k8s/data';
 import { normalize } from '../k8s/defaults';
 import { type FieldChange, diffManifests } from '../k8s/diff';
+import { NAME_LABEL } from '../k8s/names';
 import type { KubeObject } from './kube-object';
 import { DEPLOYED_BY, LAST_APPLIED, fieldsTakenOver } from './ownership';
 
@@ -28,9 +29,11 @@ export function changesBetween(before: KubeObject, after: KubeObject): FieldChan
 
 /** Whether a live object already has all that a manifest says. For when the user may not ask the server. */
 export function isCovered(wanted: KubeObject, live: KubeObject): boolean {
-  // These only steer a sync.
+  // These only steer a sync, or repeat the object's name.
   const meant = (map: Record<string, string> = {}): Record<string, string> =>
-    Object.fromEntries(Object.entries(map).filter(([key]) => !/^(argocd\.argoproj\.io|cdk8s-stages)\//.test(key)));
+    Object.fromEntries(
+      Object.entries(map).filter(([key]) => key !== NAME_LABEL && !/^(argocd\.argoproj\.io|cdk8s-stages)\//.test(key)),
+    );
   const { labels, annotations } = wanted.metadata;
   const { metadata, ...rest } = normalize(wanted);
   return contains(normalize(live), { ...rest, metadata: { labels: meant(labels), annotations: meant(annotations) } });

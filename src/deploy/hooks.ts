@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import {
   HOOK_DELETE_POLICY,
+  TASK_NAME,
   WAVE,
   annotate,
   annotationOf,
@@ -104,6 +105,22 @@ async function isStuck(session: Session, live: KubeObject): Promise<boolean> {
     return !live.status?.failed && session.api.now() - Date.parse(live.metadata.creationTimestamp!) > 60_000;
   const runs = pods.some((pod) => containerStatusesOf(pod).some(({ state }) => state?.running));
   return !runs && pods.some((pod) => diagnosePod(pod, session.api.now()).length > 0);
+}
+
+/** Waits for Jobs that are earlier versions of these Tasks under another name, so that two never run at once. */
+export async function outlastEarlierTasks(
+  session: Session,
+  stack: string,
+  tasks: readonly KubeObject[],
+  old: readonly KubeObject[],
+): Promise<void> {
+  const taskOf = (job: KubeObject): string => `${job.metadata.namespace}/${annotationOf(job, TASK_NAME)}`;
+  const due = new Set(tasks.filter((manifest) => partOf(manifest) === 'task').map(taskOf));
+  for (const job of old.filter((job) => isStillRunning(job) && due.has(taskOf(job)))) {
+    const live = await session.objects.get(refOf(job));
+    if (!live || !isStillRunning(live)) continue;
+    await ((await isStuck(session, live)) ? deleteObject(session, stack, live) : outlast(session, stack, live));
+  }
 }
 
 /** Lets an earlier version of a hook end, either way. */

@@ -5,6 +5,7 @@ import * as path from 'node:path';
 import type { Cluster, Context, KubeConfig, User } from '@kubernetes/client-node' with { 'resolution-mode': 'import' };
 import { load, YAMLException } from 'js-yaml';
 import { isPlainMap, mapsIn } from '../k8s/data';
+import { decodeText } from '../k8s/read/text';
 import { UserError, codeOf, messageOf } from '../k8s/user-error';
 
 /** Where a cluster is, and how to prove to it who we are. */
@@ -72,7 +73,7 @@ function defaultFiles(): string[] {
 
 function readFile(file: string, config: KubeConfig): Entries {
   try {
-    const raw = load(fs.readFileSync(file, 'utf8'), { json: true }) ?? {};
+    const raw = load(decodeText(fs.readFileSync(file)), { json: true }) ?? {};
     if (!isPlainMap(raw)) throw new Error('it is not a kubeconfig');
     config.loadFromString(JSON.stringify(raw), { onInvalidEntry: 'filter' });
     const folder = path.resolve(path.dirname(file));

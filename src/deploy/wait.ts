@@ -75,7 +75,8 @@ class Wait {
         return session.say(subject, 'ready', health.message);
       }
       if (health.state === 'degraded') throw await this.#failure(health.message);
-      if (health.message !== said) {
+      // A Job's pod stops being ready a moment before the Job ends, which reads as a start.
+      if (health.message !== said && !(said === 'running' && health.message === 'starting')) {
         [said, progressed] = [health.message, performance.now()];
         session.say(subject, 'waiting', said);
       }
@@ -150,7 +151,7 @@ class Wait {
     const problems = exit ? [exit] : (this.#pods?.diagnose(this.#live) ?? []);
     for (const problem of problems) await this.#explain(problem);
     const cause = problems[0] ?? this.#lastProblem;
-    return this.#fail(cause ? `${cause.message} (${message})` : message);
+    return this.#fail(cause ? `${cause.message}; ${message}` : message);
   }
 
   /** Explains each kind of problem once, however many pods have it. */

@@ -192,15 +192,20 @@ test.concurrent('an object applied in the instant of a kill is still pruned late
   });
 });
 
-test.concurrent('an edited hook starts only when its running earlier version has ended', async () => {
-  const site = new Site().synth((shop) => task(shop, 'migrate', `echo old; ${GATE}; echo old ended; exit 1`));
-  const first = site.start('deploy');
-  await first.shows('migrate | old');
-  first.child.kill('SIGTERM');
-  await first.exits(143);
+test.concurrent.each(['every-sync', 'on-change'])(
+  'an edited %s Task starts only when its earlier version has ended',
+  async (run) => {
+    const site = new Site().synth((shop) =>
+      task(shop, 'migrate', `echo old; ${GATE}; echo old ended; exit 1`, { run }),
+    );
+    const first = site.start('deploy');
+    await first.shows('| old');
+    first.child.kill('SIGTERM');
+    await first.exits(143);
 
-  const second = site.synth((shop) => task(shop, 'migrate', 'echo new')).start('deploy');
-  await second.shows('an earlier version is running');
-  await site.openGate('migrate');
-  expect((await second.exits(0)).linesOf('shop/migrate')).toEqual(['old', 'old ended', 'new']);
-});
+    const second = site.synth((shop) => task(shop, 'migrate', 'echo new', { run })).start('deploy', '--yes');
+    await second.shows('an earlier version is running');
+    await site.openGate((await list('Job', site.namespace))[0].metadata.name);
+    expect((await second.exits(0)).stdout.match(/(?<=^shop\S+ \| ).*/gm)).toEqual(['old', 'old ended', 'new']);
+  },
+);

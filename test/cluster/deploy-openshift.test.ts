@@ -62,7 +62,7 @@ test.concurrent(
 
 test.concurrent('leaves the image that a trigger wrote', async () => {
   const site = (await projectSite()).synth((shop) =>
-    web(shop, 'web', { image: build(shop, { start: 'triggers' }).image }),
+    web(shop, 'web', { image: build(shop, { start: 'triggers' }).image, imagePullPolicy: 'IfNotPresent' }),
   );
   const image = async () => (await get('Deployment', 'web', site.namespace)).spec.template.spec.containers[0].image;
   await site.deploy();

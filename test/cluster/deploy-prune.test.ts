@@ -1,3 +1,5 @@
+import * as fs from 'node:fs';
+import * as path from 'node:path';
 import { Claim, Resource, Stack, StatefulApp } from '../../src';
 import { Site, configMap, task, web } from './deploy/site';
 import { APP_IMAGE, addVolume, create, createNamespace, get, list, ordinaryUser, request, unique } from './support';
@@ -135,4 +137,12 @@ test.concurrent('a production stage is not touched without a yes', async () => {
   await site.deploy('--dry-run');
   expect(await get('Namespace', site.namespace)).toBeUndefined();
   await site.deploy('--yes');
+});
+
+test.concurrent("a stack's folder that is missing from dist/ prunes nothing", async () => {
+  const site = new Site().synth((shop) => configMap(shop, 'a'));
+  await site.deploy();
+  fs.rmSync(path.join(site.dir, 'dist/manifests'), { recursive: true });
+  expect((await site.start('deploy', '--yes').exits(1)).stderr).toContain('stack shop has no objects in dist/');
+  expect(await get('ConfigMap', 'a', site.namespace)).toBeDefined();
 });
