@@ -50,6 +50,12 @@ async function provide(namespace) {
   }
 }
 
+async function expectFirstSyncToPass(app) {
+  const isDecided = ({ status }) => status?.operationState?.finishedAt || status?.operationState?.retryCount;
+  const { phase, retryCount } = (await app.until('its first sync', isDecided, { seconds: 500 })).status.operationState;
+  if (phase !== 'Succeeded' || retryCount) throw new Error(`${app.name} needed a retry:\n${await app.describe()}`);
+}
+
 test.concurrent(
   'dist/bootstrap syncs every Application with no retry and no diff, although an import is slow',
   async () => {
@@ -67,22 +73,18 @@ test.concurrent(
     for (const namespace of namespaces) expect(await get('Namespace', namespace)).toBeUndefined();
 
     await kubectl(['apply', '-f', repository.path('dist/bootstrap')]);
-    await Promise.all([...namespaces].map(provide));
-    for (const app of apps) {
-      const ended = ({ operation, status }) => !operation && status?.operationState?.finishedAt;
-      const { operationState } = (await app.until('its first sync', ended, { seconds: 500 })).status;
-      expect([app.name, operationState.phase, operationState.retryCount]).toEqual([app.name, 'Succeeded', undefined]);
-    }
-    for (const app of apps) {
-      const { status } = await app.synced(commit);
-      // A second sync, even a self-heal that has ended, would have counted here.
-      const { history, operationState, conditions } = status;
-      expect([app.name, history.length, operationState.operation.sync.resources, conditions]).toEqual([
-        app.name,
-        1,
-        undefined,
-        undefined,
-      ]);
+    try {
+      await Promise.all([...[...namespaces].map(provide), ...apps.map(expectFirstSyncToPass)]);
+      for (const app of apps) {
+        const { history, operationState, conditions } = (await app.synced(commit)).status;
+        expect([app.name, history.length, conditions]).toEqual([app.name, 1, undefined]);
+        // Just after a sync, Argo CD's cache may lag and set off a self-heal. That must have found nothing to change.
+        const healed = operationState.operation.sync.resources ? operationState.syncResult.resources : [];
+        expect(healed.filter(({ message }) => !message.endsWith('unchanged'))).toEqual([]);
+      }
+    } finally {
+      // First, or they would bring back their Applications as the file's objects are deleted.
+      await kubectl(['delete', '--ignore-not-found', '--wait=false', '-f', repository.path('dist/bootstrap')]);
     }
 
     expect(await logs(site, 'job-name=site-build')).toMatch(/Started build site-1\.[^]*Built site:/);

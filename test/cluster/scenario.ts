@@ -76,16 +76,21 @@ export class Scenario {
   async succeeds(stack, commit) {
     const app = this.app(stack);
     const { phase } = await app.operation(commit, { seconds: 400 });
-    if (phase !== 'Succeeded')
-      throw new Error(`${await app.describe()}\n${await logs(this.namespace(stack), 'job-name')}`);
+    if (phase !== 'Succeeded') throw await this.#surprise(stack);
     await app.synced(commit);
   }
 
   /** Waits for the commit's sync, which must fail, and returns a hook's log. */
   async fails(stack, commit, hook) {
-    expect((await this.app(stack).operation(commit, { seconds: 400 })).phase).toBe('Failed');
+    const { phase, syncResult } = await this.app(stack).operation(commit, { seconds: 400 });
+    const failed = syncResult.resources.filter(({ hookPhase }) => hookPhase === 'Failed').map(({ name }) => name);
+    if (phase !== 'Failed' || !failed.includes(hook)) throw await this.#surprise(stack);
     await this.app(stack).until('OutOfSync', ({ status }) => status.sync.status === 'OutOfSync');
     return this.log(stack, hook);
+  }
+
+  async #surprise(stack) {
+    return new Error(`${await this.app(stack).describe()}\n${await logs(this.namespace(stack), 'job-name')}`);
   }
 
   log(stack, hook) {
