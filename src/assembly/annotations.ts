@@ -30,9 +30,6 @@ export const CONFIG_CHECKSUM = 'cdk8s-stages/config-checksum';
 /** `rights` are a hook's account, roles and bindings; `stack-wait` is the hook that `Stack.dependsOn` makes. */
 export type Part = 'task' | 'build' | 'wait' | 'stack-wait' | 'rights' | 'digest';
 
-/** The keys of a stack's digest ConfigMap. `content` is there only if another stack waits for this one. */
-export type DigestKey = 'hooks' | 'content';
-
 /** The annotations that make a Job run at every sync, under a fixed name. */
 export const SYNC_HOOK = { [HOOK]: 'Sync', [HOOK_DELETE_POLICY]: 'BeforeHookCreation' } as const;
 

@@ -61,7 +61,7 @@ export interface StageAssembly extends StageEntry {
   readonly bootstrap?: Manifest;
 }
 
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 export const INDEX_FILE = 'index.json';
 export const GENERATED_BY = 'cdk8s-stages';
 

@@ -5,7 +5,7 @@ import * as path from 'node:path';
 import { hashOf } from '../k8s/data';
 import { UserError, codeOf } from '../k8s/user-error';
 
-export const LOCK_FOLDER = '.synth';
+const LOCK_FOLDER = '.synth';
 const PATIENCE_MS = 60_000;
 // Publishing takes seconds. An older claim is a dead one whose process id was reused, or that is on another machine.
 const ABANDONED_MS = 600_000;

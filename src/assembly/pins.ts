@@ -17,7 +17,7 @@ export interface Pins {
   readonly builds: Record<string, BuildPin>;
 }
 
-export function pinsFile(dir: string, stage: string): string {
+function pinsFile(dir: string, stage: string): string {
   return path.join(dir, `${stage}.json`);
 }
 

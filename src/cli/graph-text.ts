@@ -4,7 +4,7 @@ import { addTo } from '../k8s/data';
 import { titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { printable } from './field-change';
-import { paint } from './output';
+import { paint } from '../assembly/color';
 
 /** An object that follows more than this many for one reason names only the first. */
 const MOST_NAMED = 6;

@@ -31,7 +31,7 @@ const WORDS: Record<Action, readonly [mark: string, done: string]> = {
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-export function baseOf({ base: { revision, commit } }: Plan): string {
+function baseOf({ base: { revision, commit } }: Plan): string {
   if (!commit) return 'an empty repository';
   return commit.startsWith(revision) ? commit.slice(0, 7) : `${revision} (${commit.slice(0, 7)})`;
 }

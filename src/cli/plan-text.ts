@@ -1,6 +1,6 @@
 import type { Plan } from '../plan/report';
 import { printable } from './field-change';
-import { paint } from './output';
+import { paint } from '../assembly/color';
 import { counted, headingOf, linesOf, subjectOf, summaryOf } from './plan-lines';
 
 const COLORS: Record<string, 'green' | 'red' | 'yellow' | undefined> = {

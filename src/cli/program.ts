@@ -1,11 +1,20 @@
-import * as fs from 'node:fs';
-import * as path from 'node:path';
 import { Command } from 'commander';
 import { codeOf } from '../k8s/user-error';
 import { ownPackage } from '../project/own-package';
 import { printError } from './errors';
 
-const COMMANDS = ['init', 'synth', 'plan', 'graph', 'pin', 'promote', 'convert', 'deploy', 'destroy'];
+// Only the command that is asked for is loaded.
+const COMMANDS = new Map<string, () => Promise<{ register(program: Command): void }>>([
+  ['init', () => import('./commands/init.js')],
+  ['synth', () => import('./commands/synth.js')],
+  ['plan', () => import('./commands/plan.js')],
+  ['graph', () => import('./commands/graph.js')],
+  ['pin', () => import('./commands/pin.js')],
+  ['promote', () => import('./commands/promote.js')],
+  ['convert', () => import('./commands/convert.js')],
+  ['deploy', () => import('./commands/deploy.js')],
+  ['destroy', () => import('./commands/destroy.js')],
+]);
 
 /** Runs the command line, and leaves the result in `process.exitCode`. */
 export async function run(argv: readonly string[]): Promise<void> {
@@ -20,10 +29,8 @@ export async function run(argv: readonly string[]): Promise<void> {
     .version(ownPackage().version)
     .showHelpAfterError('Add --help to see how it is used.');
   try {
-    for (const name of COMMANDS.includes(argv[2] ?? '') ? [argv[2]] : COMMANDS) {
-      if (fs.existsSync(path.join(__dirname, `commands/${name}.js`)))
-        (await import(`./commands/${name}.js`)).register(program);
-    }
+    const asked = COMMANDS.get(argv[2] ?? '');
+    for (const load of asked ? [asked] : COMMANDS.values()) (await load()).register(program);
     await program.parseAsync(argv);
   } catch (error) {
     printError(error);

@@ -25,7 +25,7 @@ const TAKEN = `App EnvStage Stack WebApp Worker StatefulApp NodeAgent Task CronT
 /** The stages' values stand in the stack's module if they would take more lines than this in the app's. */
 const MOST_LINES_IN_MAIN = 30;
 
-export function classNameOf(stack: string): string {
+function classNameOf(stack: string): string {
   const name = pascalCase(/^\d/.test(stack) ? `stack ${stack}` : stack);
   return TAKEN.includes(name) ? `${name}Stack` : name;
 }

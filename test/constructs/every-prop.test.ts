@@ -46,7 +46,7 @@ const SAMPLES = {
   size: '2Gi', volumeName: 'a', volumeMode: 'Block', podMetadata: { name: '' }, storageClassName: '', accessModes: ['ReadWriteMany'], displayName: '', description: '', quota: { pods: 0 },
   limits: { min: { cpu: 0 } }, admins: ['a'], podSecurity: 'baseline', builder: 'other:1', source: { ...source, contextDir: 'a' },
   runPolicy: 'Parallel', successfulBuildsHistoryLimit: 0, failedBuildsHistoryLimit: 0, timeoutSeconds: 77, start: 'triggers',
-  webhook: { secret }, spec: { postCommit: { script: 'true' } },
+  webhook: { type: 'github', secret }, spec: { postCommit: { script: 'true' } },
 };
 
 /** What a prop needs beside it. */

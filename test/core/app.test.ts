@@ -14,7 +14,7 @@ test('wrapping and reordering constructs leaves dist/ byte for byte the same', (
     const app = new App({ outdir: scratch(), argoCd: { repoUrl: 'https://git.example.com/infra.git' } });
     const stack = new Stack(new EnvStage(app, 'dev'), 'shop');
     const [first, second] = wrap ? [new Construct(stack, 'z'), new Construct(stack, 'a')].reverse() : [stack, stack];
-    const account = new kplus.ServiceAccount(first, 'cart');
+    const account = new kplus.ServiceAccount(first, 'cart', { automountToken: true });
     new kplus.Role(second, 'reader').bind(account);
     new kplus.ConfigMap(first, 'flags').permissions.grantRead(account);
     const claim = new Claim(first, 'data', { size: '1Gi' });

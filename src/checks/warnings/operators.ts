@@ -10,7 +10,7 @@ const PODLESS_GROUPS =
 const PODLESS_KINDS = new Set(['ServiceMonitor', 'PodMonitor', 'PrometheusRule', 'Rollout']);
 
 /** What the stage's objects probably make others create: the cluster will have it, and dist/ does not. */
-export class OperatorOutput {
+class OperatorOutput {
   readonly #index: StageIndex;
   readonly #owners = new Set<string>();
   readonly #secrets = new Set<string>();

@@ -4,7 +4,7 @@ import { titleOf } from '../../k8s/manifest';
 import { isDnsLabel, slugOf } from '../../k8s/names';
 import { UserError } from '../../k8s/user-error';
 import { describeChange, printable } from '../field-change';
-import { paint } from '../output';
+import { paint } from '../../assembly/color';
 
 interface Flags {
   readonly name: string;
