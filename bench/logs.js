@@ -60,7 +60,8 @@ async function main() {
 
   for (const format of ['text', 'json']) {
     let lines = 0;
-    const usage = await deploy('seq 1000000', format, (line) => {
+    // containerd drops what it has not yet read of a flood when the container ends.
+    const usage = await deploy('seq 1000000; sleep 10', format, (line) => {
       if (/^logs\/talk \||"type":"log"/.test(line)) lines++;
       else if (/warning|dropped/.test(line)) console.log(line);
     });

@@ -104,7 +104,8 @@ export class Watch {
 
   #changed(): void {
     this.#owned = undefined;
-    this.#timer ??= setTimeout(() => {
+    if (this.#timer) return;
+    this.#timer = setTimeout(() => {
       this.#timer = undefined;
       for (const listener of this.listeners) listener();
     }, 25);

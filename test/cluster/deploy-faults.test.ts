@@ -37,7 +37,8 @@ test.concurrent('streams logs while they are written, each line whole, apart and
 });
 
 test.concurrent('a million lines pass in under 300 MB', async () => {
-  const site = new Site().synth((shop) => task(shop, 'flood', `seq 1000000`));
+  // containerd drops what it has not yet read of a flood when the container ends, so this one waits.
+  const site = new Site().synth((shop) => task(shop, 'flood', `seq 1000000; ${GATE}`));
   const [preload, output] = ['peak.js', 'output'].map((name) => path.join(site.dir, name));
   fs.writeFileSync(
     preload,
@@ -47,6 +48,8 @@ test.concurrent('a million lines pass in under 300 MB', async () => {
   const run = new Run('bash', ['-c', script, '-', output, process.execPath, '-r', preload, ...site.argsOf('deploy')], {
     cwd: site.dir,
   });
+  await until('the last line', () => run.status !== undefined || fs.readFileSync(output).includes('| 1000000\n'));
+  await site.openGate('flood');
   await run.exits(0);
   run.stdout = fs.readFileSync(output, 'utf8');
   const lines = run.linesOf('shop/flood');
