@@ -30,6 +30,13 @@ export { Task, type TaskProps } from './constructs/task';
 export { WebApp, type WebAppProps } from './constructs/web-app';
 export { Worker, type WorkerProps } from './constructs/worker';
 export type { PodTemplate, Workload } from './constructs/workload';
-export { S2IBuild, type S2IBuildProps, type GitSource } from './constructs/s2i-build';
-export { Wait, type WaitProps } from './constructs/wait';
+export {
+  S2IBuild,
+  type BuildSpec,
+  type BuildWebhook,
+  type BuilderStreamTag,
+  type GitSource,
+  type S2IBuildProps,
+} from './constructs/s2i-build';
+export { Wait, type WaitProps, type WaitResource } from './constructs/wait';
 export { Include, type IncludeProps } from './constructs/include';

@@ -47,7 +47,7 @@ export class Claim extends Component {
     super(scope, id, props);
     const spec = { ...claimSpec(props), volumeName: props.volumeName ?? undefined };
     this.accessModes = spec.accessModes!;
-    this.persistentVolumeClaim = this.mainResource<k8s.PersistentVolumeClaim>(this.kind, {
+    this.persistentVolumeClaim = this._mainResource<k8s.PersistentVolumeClaim>(this.kind, {
       apiVersion: 'v1',
       kind: this.kind,
       spec,

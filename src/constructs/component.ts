@@ -34,11 +34,11 @@ export abstract class Component extends Construct {
         warn(this, 'unknown-prop', `there is no prop "${prop}", so it changes nothing; did you mean "${meant}"?`);
     }
     dependOn(this, props.dependsOn);
-    if (props.dependsOn?.length) this.requireStack('dependsOn');
+    if (props.dependsOn?.length) this._requireStack('dependsOn');
   }
 
   /** @internal One of the construct's objects, named like it unless it says otherwise, with its labels and no nulls. */
-  resource<T extends Manifest>(id: string, manifest: Draft<T>): Resource<T> {
+  _resource<T extends Manifest>(id: string, manifest: Draft<T>): Resource<T> {
     const { name = this.name, labels, annotations, ...others } = manifest.metadata ?? {};
     const metadata = {
       name,
@@ -51,15 +51,15 @@ export abstract class Component extends Construct {
   }
 
   /** @internal The object that takes the construct's annotations, and that `ApiObject.of` finds. */
-  mainResource<T extends Manifest>(id: string, manifest: Draft<T>): Resource<T> {
+  _mainResource<T extends Manifest>(id: string, manifest: Draft<T>): Resource<T> {
     const annotations = { ...manifest.metadata?.annotations, ...this.#annotations };
-    const resource = this.resource<T>(id, { ...manifest, metadata: { ...manifest.metadata, annotations } });
+    const resource = this._resource<T>(id, { ...manifest, metadata: { ...manifest.metadata, annotations } });
     this.node.defaultChild = resource;
     return resource;
   }
 
   /** @internal The stack, or a problem that says what needs one. */
-  requireStack(what: string): Stack | undefined {
+  _requireStack(what: string): Stack | undefined {
     const stack = Stack._find(this);
     if (!stack) problem(this, `${what} needs sync waves; put it in a Stack of cdk8s-stages, and not a plain Chart`);
     return stack;

@@ -13,8 +13,11 @@ import { codeOf, messageOf } from '../k8s/user-error';
 import { Component } from './component';
 import { parseEnvFile } from './env-file';
 
+/** Any path. Giving one tells the compiler, through `File`, that it cannot know every key. */
+export type Path<File extends string> = File | (string & Record<never, never>);
+
 /** The props of a `Config`. */
-export interface ConfigProps<Key extends string = string, File extends string = string> extends AdoptableProps {
+export interface ConfigProps<Key extends string = string, File extends string = never> extends AdoptableProps {
   /**
    * Values by key. They win over those of `envFile`.
    * @default none
@@ -25,12 +28,12 @@ export interface ConfigProps<Key extends string = string, File extends string = 
    * A folder in the list stands for the files in it.
    * @default none
    */
-  readonly files?: readonly File[] | Readonly<Record<string, File>> | null;
+  readonly files?: readonly Path<File>[] | Readonly<Record<string, Path<File>>> | null;
   /**
    * A `.env` file, from the project's folder. Nothing in it is expanded.
    * @default none
    */
-  readonly envFile?: File | null;
+  readonly envFile?: Path<File> | null;
 }
 
 /** A ConfigMap. A change to a value restarts the pods that read that value. */
@@ -60,7 +63,7 @@ export class Config<Key extends string = string, File extends string = never> ex
     const binary = sorted.flatMap(([key, value]) =>
       typeof value === 'string' ? [] : [[key, value.toString('base64')]],
     );
-    this.configMap = this.mainResource<k8s.ConfigMap>(this.kind, {
+    this.configMap = this._mainResource<k8s.ConfigMap>(this.kind, {
       apiVersion: 'v1',
       kind: this.kind,
       data: text.length > 0 ? Object.fromEntries(text) : undefined,

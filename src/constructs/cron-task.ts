@@ -58,6 +58,6 @@ export class CronTask extends Workload {
       jobTemplate: { spec: jobSpec(this, all) },
     };
     // Each run reads its configuration anew, so there is nothing to restart.
-    this.cronJob = this.workloadResource<k8s.CronJob>({ apiVersion: 'batch/v1', kind: 'CronJob', spec }, false);
+    this.cronJob = this._workloadResource<k8s.CronJob>({ apiVersion: 'batch/v1', kind: 'CronJob', spec }, false);
   }
 }

@@ -97,11 +97,11 @@ export function expose(app: Component, entries: readonly Expose[], service: Buil
     const id = metadata.name === app.name ? kind : `${kind}-${metadata.name}`;
     if (kind === 'Route') {
       const spec = routeSpec(app, first, service, adopt);
-      exposed.routes.push(app.resource<k8s.Route>(id, { apiVersion: 'route.openshift.io/v1', kind, metadata, spec }));
+      exposed.routes.push(app._resource<k8s.Route>(id, { apiVersion: 'route.openshift.io/v1', kind, metadata, spec }));
     } else {
       const spec = ingressSpec(app, group, service, adopt ? undefined : metadata.name);
       exposed.ingresses.push(
-        app.resource<k8s.Ingress>(id, { apiVersion: 'networking.k8s.io/v1', kind, metadata, spec }),
+        app._resource<k8s.Ingress>(id, { apiVersion: 'networking.k8s.io/v1', kind, metadata, spec }),
       );
     }
   }

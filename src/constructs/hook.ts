@@ -6,7 +6,7 @@ import type { Component } from './component';
 
 /** Adds a hook's account and roles to a construct. They may lie in two namespaces. */
 export function addRights(component: Component, rights: readonly Manifest[]): void {
-  for (const manifest of rights) component.resource(`${manifest.kind}.${manifest.metadata.name}`, manifest);
+  for (const manifest of rights) component._resource(`${manifest.kind}.${manifest.metadata.name}`, manifest);
 }
 
 /** A `timeoutSeconds` prop, or its default. */

@@ -23,7 +23,7 @@ export class NodeAgent extends Workload {
     const all = settled(scope, { revisionHistoryLimit: 3 }, props);
     super(scope, id, all);
     requireSelector(this);
-    this.daemonSet = this.workloadResource<k8s.DaemonSet>({
+    this.daemonSet = this._workloadResource<k8s.DaemonSet>({
       apiVersion: 'apps/v1',
       kind: 'DaemonSet',
       spec: {

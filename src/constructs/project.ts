@@ -66,7 +66,7 @@ export class Project extends Component {
     const stack = Stack._find(this);
     const openShift = stack?.stage.platform === 'openshift';
     const repository = openShift ? stack.stage.app._props.argoCd : undefined;
-    this.namespace = this.mainResource<k8s.Namespace>('Namespace', {
+    this.namespace = this._mainResource<k8s.Namespace>('Namespace', {
       apiVersion: 'v1',
       kind: 'Namespace',
       metadata: {
@@ -88,7 +88,7 @@ export class Project extends Component {
 
     if (quota) {
       const spec = { hard: copy(quota, true) as Record<string, k8s.Quantity> };
-      this.resourceQuota = this.resource<k8s.ResourceQuota>('ResourceQuota', {
+      this.resourceQuota = this._resource<k8s.ResourceQuota>('ResourceQuota', {
         apiVersion: 'v1',
         kind: 'ResourceQuota',
         spec,
@@ -96,10 +96,10 @@ export class Project extends Component {
     }
     if (limits) {
       const spec = { limits: [limits].flat().map((item) => copy({ type: 'Container', ...item }, true)) };
-      this.limitRange = this.resource<k8s.LimitRange>('LimitRange', { apiVersion: 'v1', kind: 'LimitRange', spec });
+      this.limitRange = this._resource<k8s.LimitRange>('LimitRange', { apiVersion: 'v1', kind: 'LimitRange', spec });
     }
     if (admins?.length) {
-      this.roleBinding = this.resource<k8s.RoleBinding>('RoleBinding', {
+      this.roleBinding = this._resource<k8s.RoleBinding>('RoleBinding', {
         apiVersion: `${RBAC}/v1`,
         kind: 'RoleBinding',
         metadata: { name: fitName(`${this.name}-admins`) },

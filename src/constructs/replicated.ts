@@ -82,7 +82,7 @@ export abstract class Replicated extends Workload {
   }
 
   /** @internal The workload, with the fields that all such have, and its autoscaler and budget. */
-  replicatedResource<T extends k8s.Deployment | k8s.StatefulSet>(
+  _replicatedResource<T extends k8s.Deployment | k8s.StatefulSet>(
     kind: T['kind'],
     props: ReplicatedProps,
     spec: Omit<T['spec'], 'selector'>,
@@ -99,7 +99,7 @@ export abstract class Replicated extends Workload {
       );
     }
     const replicas = adopt || fixed === 0 ? fixed : autoscale || props.replicas === null ? undefined : (fixed ?? 1);
-    const resource = this.workloadResource<T>({
+    const resource = this._workloadResource<T>({
       apiVersion: 'apps/v1',
       kind,
       spec: {
@@ -117,11 +117,11 @@ export abstract class Replicated extends Workload {
     }
 
     this.#workload = resource as unknown as Resource<k8s.Deployment | k8s.StatefulSet>;
-    if (autoscale) this.#autoscaler = this.resource('HorizontalPodAutoscaler', autoscalerOf(autoscale, resource));
+    if (autoscale) this.#autoscaler = this._resource('HorizontalPodAutoscaler', autoscalerOf(autoscale, resource));
     if (props.disruptionBudget) {
       const { name, labels, annotations, ...budget } = props.disruptionBudget === true ? {} : props.disruptionBudget;
       const limit = budget.minAvailable === undefined && budget.maxUnavailable === undefined && !adopt;
-      this.#disruptionBudget = this.resource<k8s.PodDisruptionBudget>('PodDisruptionBudget', {
+      this.#disruptionBudget = this._resource<k8s.PodDisruptionBudget>('PodDisruptionBudget', {
         apiVersion: 'policy/v1',
         kind: 'PodDisruptionBudget',
         metadata: { name, labels, annotations },

@@ -33,7 +33,7 @@ export class S2IBuild extends Component {
 
   constructor(scope: Construct, id: string, props: S2IBuildProps) {
     super(scope, id, props);
-    const stack = this.requireStack('an S2IBuild');
+    const stack = this._requireStack('an S2IBuild');
     if (stack && stack.stage.platform !== 'openshift') {
       problem(
         this,
@@ -68,14 +68,14 @@ export class S2IBuild extends Component {
       start,
       spec: resolved(withExtras(spec, copy(props.spec ?? {}, true))) as k8s.BuildConfigSpec,
       timeoutSeconds,
-      settings: stack?.stage.hookSettings ?? NO_STAGE,
+      settings: stack?.stage._hookSettings ?? NO_STAGE,
     });
     this.image = objects.image;
-    stack?.stage.registerBuiltImage(this.image);
-    this.buildConfig = this.mainResource<k8s.BuildConfig>('BuildConfig', objects.buildConfig);
-    this.imageStream = this.resource<k8s.ImageStream>('ImageStream', objects.imageStream);
-    this.builderStream = objects.builderStream && this.resource<k8s.ImageStream>('Builder', objects.builderStream);
-    this.hook = this.resource<k8s.Job>('Job', objects.hook);
+    stack?.stage._registerBuiltImage(this.image);
+    this.buildConfig = this._mainResource<k8s.BuildConfig>('BuildConfig', objects.buildConfig);
+    this.imageStream = this._resource<k8s.ImageStream>('ImageStream', objects.imageStream);
+    this.builderStream = objects.builderStream && this._resource<k8s.ImageStream>('Builder', objects.builderStream);
+    this.hook = this._resource<k8s.Job>('Job', objects.hook);
     addRights(this, objects.rights);
   }
 }

@@ -46,7 +46,7 @@ function refOf(build: Component, ref: unknown): string | undefined {
 }
 
 function pinnedCommit(build: Component, { name, stage }: Stack, url: string, ref: string): string | undefined {
-  const pin = stage.pinnedBuild({ key: `${name}/${build.name}`, url, ref });
+  const pin = stage._pinnedBuild({ key: `${name}/${build.name}`, url, ref });
   if (pin?.ref === ref) return pin.commit;
   const what = ref === 'HEAD' ? 'the default branch' : shown(ref);
   const state = pin ? `the pin is for ${shown(pin.ref)}, not ${what}` : `${what} is not pinned to a commit`;

@@ -57,7 +57,7 @@ export function serviceOf(
       protocol: target.protocol,
     }));
   if (given && typeof port === 'number') problem(workload, 'service has both port and ports; keep one');
-  const resource = workload.resource<k8s.Service>('Service', {
+  const resource = workload._resource<k8s.Service>('Service', {
     apiVersion: 'v1',
     kind: 'Service',
     metadata: { name, labels, annotations },

@@ -73,7 +73,7 @@ export class StatefulApp extends Replicated {
         : withDefaults<ServiceOptions>({ clusterIP: 'None' }, all.service ?? {});
     const serviceName = service ? (service.name ?? this.name) : (all.service as string);
     const claims = storage.map(({ name, disk }) => ({ metadata: { name }, spec: claimSpec(disk) }));
-    this.statefulSet = this.replicatedResource<k8s.StatefulSet>('StatefulSet', all, {
+    this.statefulSet = this._replicatedResource<k8s.StatefulSet>('StatefulSet', all, {
       serviceName,
       podManagementPolicy: all.podManagementPolicy ?? undefined,
       updateStrategy: all.updateStrategy ?? undefined,

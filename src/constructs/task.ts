@@ -42,10 +42,10 @@ export class Task extends Workload {
     super(scope, id, all);
 
     const run = all.run ?? (all.adopt ? undefined : 'every-sync');
-    if (run === 'every-sync') this.requireStack("a Task without run: 'on-change'");
+    if (run === 'every-sync') this._requireStack("a Task without run: 'on-change'");
     else if (run && run !== 'on-change') problem(this, `run is "${run}"; write 'every-sync' or 'on-change'`);
     const annotations = run && { ...(run === 'every-sync' && SYNC_HOOK), [PART]: 'task', [TASK_NAME]: this.name };
-    this.job = this.workloadResource<k8s.Job>(
+    this.job = this._workloadResource<k8s.Job>(
       { apiVersion: 'batch/v1', kind: 'Job', metadata: { annotations }, spec: jobSpec(this, all) },
       run === 'on-change',
     );

@@ -88,7 +88,7 @@ export class Wait extends Component {
 
   constructor(scope: Construct, id: string, props: WaitProps) {
     super(scope, id, props);
-    const stage = this.requireStack('a Wait')?.stage;
+    const stage = this._requireStack('a Wait')?.stage;
     const namespace = this._namespace ?? 'default';
     const target = targetOf(props, namespace);
     if (typeof target === 'string') problem(this, target);
@@ -100,9 +100,9 @@ export class Wait extends Component {
       namespace,
       target: typeof target === 'string' ? { type: 'tcp', host: REFUSED, port: 1 } : target,
       timeoutSeconds: timeoutOf(this, props.timeoutSeconds, 600),
-      settings: stage?.hookSettings ?? NO_STAGE,
+      settings: stage?._hookSettings ?? NO_STAGE,
     });
-    this.hook = this.mainResource<k8s.Job>('Job', hook);
+    this.hook = this._mainResource<k8s.Job>('Job', hook);
     addRights(this, rights);
   }
 }

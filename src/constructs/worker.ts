@@ -40,7 +40,7 @@ export function deploymentOf(workload: Replicated, props: WorkerProps): Resource
   const safest: k8s.DeploymentStrategy = hasSingleWriter
     ? { type: 'Recreate' }
     : { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } };
-  return workload.replicatedResource<k8s.Deployment>('Deployment', props, {
+  return workload._replicatedResource<k8s.Deployment>('Deployment', props, {
     strategy: props.strategy === undefined && !props.adopt ? safest : (props.strategy ?? undefined),
     progressDeadlineSeconds: props.progressDeadlineSeconds ?? undefined,
     template,

@@ -58,8 +58,8 @@ export abstract class Workload extends Component {
   }
 
   /** @internal The object that makes the pods. `followsConfig` restarts them when their configuration changes. */
-  workloadResource<T extends k8s.Manifest>(manifest: Draft<T>, followsConfig = true): Resource<T> {
-    const resource = this.mainResource<T>((manifest as Draft<k8s.Manifest>).kind as string, manifest);
+  _workloadResource<T extends k8s.Manifest>(manifest: Draft<T>, followsConfig = true): Resource<T> {
+    const resource = this._mainResource<T>((manifest as Draft<k8s.Manifest>).kind as string, manifest);
     resource._prepare = (draft) => {
       const template: PodTemplate = (draft.spec.jobTemplate ?? draft).spec.template;
       for (const edit of this.#podPatches) patchTemplate(template, edit);

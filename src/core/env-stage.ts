@@ -151,13 +151,13 @@ export class EnvStage extends Construct {
   }
 
   /** @internal Makes a build known to the `pin` command, and gives its pin. */
-  pinnedBuild(build: PinnableBuild): BuildPin | undefined {
+  _pinnedBuild(build: PinnableBuild): BuildPin | undefined {
     this.#builds.push(build);
     return getKey(this.#readPins()?.builds, build.key);
   }
 
   /** @internal */
-  registerBuiltImage(image: string): void {
+  _registerBuiltImage(image: string): void {
     this.app._builtImages.set(image, this);
   }
 
@@ -167,7 +167,7 @@ export class EnvStage extends Construct {
   }
 
   /** @internal */
-  get hookSettings(): HookSettings {
+  get _hookSettings(): HookSettings {
     const { nodeSelector, tolerations, imagePullSecrets } = this._props.workloadDefaults ?? {};
     const secrets = imagePullSecrets?.map((secret) => ({ name: typeof secret === 'string' ? secret : secret.name }));
     const pod = copy({ nodeSelector, tolerations, imagePullSecrets: secrets }, true) as HookSettings['pod'];

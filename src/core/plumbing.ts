@@ -125,7 +125,7 @@ export function connectStacks(drafts: readonly StackDraft[], graph: StackGraph, 
       contents.set(stack, hashOf([digestOf(own), earlierOf(stack).map((other) => contents.get(other))], DIGEST_LENGTH));
     }
     for (const other of earlierOf(stack)) {
-      const settings = stack.stage.hookSettings;
+      const settings = stack.stage._hookSettings;
       const wait = stackWait({ stack, other, digestName: digestName(other), digest: contents.get(other)!, settings });
       for (const manifest of wait.own) add(draft, manifest, drafter);
       for (const manifest of wait.other) add(byStack.get(other)!, manifest, drafter);

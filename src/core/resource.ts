@@ -55,7 +55,10 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
   /** @internal Edits that run before all patches. Returns whether there were any. */
   _prepare?: (manifest: Manifest) => boolean;
 
-  constructor(scope: Construct, id: string, manifest: ResourceManifest | NoInfer<T>, /** @internal */ derived = false) {
+  constructor(scope: Construct, id: string, manifest: ResourceManifest | NoInfer<T>);
+  /** @internal For an object that one of our constructs derives from its props. */
+  constructor(scope: Construct, id: string, manifest: T, derived: true);
+  constructor(scope: Construct, id: string, manifest: ResourceManifest | T, derived = false) {
     const { apiVersion, kind, metadata, ...body } = isPlainMap(manifest as unknown)
       ? manifest
       : ({} as ResourceManifest);

@@ -5,7 +5,7 @@ import { type DeployEvent, type ResultEvent, secondsSince } from '../../deploy/e
 import { connect } from '../../deploy/kubeconfig';
 import { Session } from '../../deploy/session';
 import { UserError, messageOf } from '../../k8s/user-error';
-import { paint } from '../output';
+import { paint } from '../../assembly/color';
 import type { RunOptions } from './options';
 import { confirm } from './prompt';
 import { Sink } from './sink';

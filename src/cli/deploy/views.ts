@@ -1,7 +1,7 @@
 import type { Writable } from 'node:stream';
 import type { DeployEvent, Reporter } from '../../deploy/events';
 import { jsonLine } from '../../deploy/json-line';
-import { paint } from '../output';
+import { paint } from '../../assembly/color';
 import { Sink, type SinkLimits } from './sink';
 import { Wording, describeDropped } from './wording';
 

@@ -1,1 +1,0 @@
-export { paint, useColor } from '../assembly/color';
