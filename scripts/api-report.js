@@ -71,7 +71,7 @@ const RESULTS = new Set([
   'EnvValueLike',
   'PodSelectorConfig',
   'RenderedObject',
-  'ResourceManifest',
+  'AnyManifest',
 ]);
 
 function undocumented(node) {

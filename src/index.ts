@@ -25,7 +25,7 @@ export { NodeAgent, type NodeAgentProps } from './constructs/node-agent';
 export { Project, type ProjectProps } from './constructs/project';
 export type { Autoscale } from './constructs/replicated';
 export type { ServiceOptions } from './constructs/service';
-export { StatefulApp, type StatefulAppProps, type Storage } from './constructs/stateful-app';
+export { StatefulApp, type StatefulAppProps, type StatefulStorage } from './constructs/stateful-app';
 export { Task, type TaskProps } from './constructs/task';
 export { WebApp, type WebAppProps } from './constructs/web-app';
 export { Worker, type WorkerProps } from './constructs/worker';

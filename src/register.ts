@@ -29,7 +29,7 @@ function fail(message: string): never {
 /** The native compiler's command. Its own launcher would cost a second Node process. */
 function nativeCompiler(): string[] | undefined {
   const manifest = find('typescript-native/package.json');
-  if (!manifest || !fs.existsSync('tsconfig.json')) return undefined;
+  if (!manifest) return undefined;
   const platform = find(
     `@typescript/typescript-${process.platform}-${process.arch}/package.json`,
     createRequire(manifest),
@@ -96,6 +96,8 @@ function registerNative(out: string): void {
 // flags are those of Node 20's V8, which is the one that they were measured on.
 if (process.versions.v8.startsWith('11.3.')) setFlagsFromString('--no-turbo-inlining --interrupt-budget=1000000');
 
+if (!fs.existsSync('tsconfig.json'))
+  fail('error  there is no tsconfig.json here; add one, as "cdk8s-stages init" writes it');
 const compiler = nativeCompiler();
 if (compiler) registerNative(compile(compiler));
 else registerTsNode();

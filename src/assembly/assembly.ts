@@ -139,7 +139,8 @@ export function findNamed<T extends { readonly name: string }>(
   const found = list.find((item) => item.name === name);
   if (found) return found;
   const names = list.map((item) => item.name);
-  const near = nearest(name, names);
+  const [first = '', second] = name.split('/');
+  const near = what === 'stage' && second && names.includes(first) ? `${first} ${second}` : nearest(name, names);
   const known = `it has ${names.slice(0, 20).join(', ') || 'none'}${names.length > 20 ? ' and more' : ''}`;
   throw new UserError(`${owner} has no ${what} "${name}"; ${near ? `did you mean "${near}"?` : known}`);
 }

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { codeOf } from '../k8s/user-error';
 import { ownPackage } from '../project/own-package';
+import { projectAbove } from '../project/root';
 import { printError } from './errors';
 
 // Only the command that is asked for is loaded.
@@ -27,6 +28,7 @@ export async function run(argv: readonly string[]): Promise<void> {
   const program = new Command('cdk8s-stages')
     .description('Typed stacks, synthesized to ordered YAML for Argo CD.')
     .version(ownPackage().version)
+    .configureOutput({ outputError: (text, write) => write(text.replace(/^error: /, 'error  ')) })
     .showHelpAfterError('Add --help to see how it is used.');
   try {
     const asked = COMMANDS.get(argv[2] ?? '');
@@ -34,6 +36,8 @@ export async function run(argv: readonly string[]): Promise<void> {
     await program.parseAsync(argv);
   } catch (error) {
     printError(error);
+    const above = argv[2] === 'init' ? undefined : projectAbove();
+    if (above) process.stderr.write(`       The project's folder is ${above}; run the command there.\n`);
     process.exitCode = 1;
   }
 }

@@ -4,6 +4,7 @@ import type { StringMap } from '../core/container-props';
 import { type ObjectRef, declareExisting } from '../core/existing';
 import { recordOrigin } from '../core/origin';
 import { freeId, problem, warn } from '../core/problems';
+import { inChart } from '../core/refusal';
 import { Resource } from '../core/resource';
 import { Stack, dependOn } from '../core/stack';
 import { copy } from '../core/values';
@@ -22,7 +23,7 @@ export abstract class Component extends Construct {
   readonly #annotations: StringMap;
 
   constructor(scope: Construct, id: string, props: AdoptableProps) {
-    super(scope, freeId(scope, id));
+    super(scope, freeId(inChart(scope, id), id));
     recordOrigin(this);
     this.name = props.name ?? id;
     this._namespace = props.namespace ?? Chart.of(this).namespace;

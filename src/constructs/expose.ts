@@ -135,6 +135,8 @@ function ingressSpec(app: Component, group: Expose[], service: BuiltService, nam
     }
     // cert-manager issues nothing for an entry that names no Secret.
     const issued = Object.keys(filled(entry.annotations) ?? {}).some((key) => key.startsWith('cert-manager.io/'));
+    if (issued && name && !entry.host)
+      problem(app, 'cert-manager issues a certificate only for a host; set expose.host');
     const secret = secretName
       ? nameOfRef(app, secretName, ['Secret'], 'expose.tls.secretName')
       : issued && name

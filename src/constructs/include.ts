@@ -2,6 +2,7 @@ import { Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import { recordOrigin, sharingOrigin } from '../core/origin';
 import { freeId, problem, warn } from '../core/problems';
+import { inChart } from '../core/refusal';
 import { Resource } from '../core/resource';
 import { dependOn } from '../core/stack';
 import type { ComponentProps } from '../core/workload-props';
@@ -66,7 +67,7 @@ export class Include extends Construct {
   #isBroken = false;
 
   constructor(scope: Construct, id: string, props: IncludeProps) {
-    super(scope, freeId(scope, id));
+    super(scope, freeId(inChart(scope, id), id));
     recordOrigin(this);
     dependOn(this, props.dependsOn);
     this.#path = props.path;

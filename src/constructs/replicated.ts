@@ -95,7 +95,7 @@ export abstract class Replicated extends Workload {
       warn(
         this,
         'autoscale-dip',
-        `replicas is left to the autoscaler, and ${dip}; write replicas: null once that is past`,
+        `replicas, from the props or their defaults, is left to the autoscaler, and ${dip}; write replicas: null if the workload is new or that is past`,
       );
     }
     const replicas = adopt || fixed === 0 ? fixed : autoscale || props.replicas === null ? undefined : (fixed ?? 1);

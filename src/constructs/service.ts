@@ -10,7 +10,7 @@ import type { Workload } from './workload';
 export interface ServiceOptions extends DerivedProps, Removable<k8s.ServiceSpec> {
   /**
    * The Service's port for the container's `http` port, or for its first if it has none of that name.
-   * @default 80 for `http`, but for a StatefulApp; every other port keeps its number
+   * @default 80 for `http`, but in a headless Service; every other port keeps its number
    */
   readonly port?: number | null;
 }

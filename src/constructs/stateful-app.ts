@@ -10,7 +10,7 @@ import { type PortProps, type ServiceOptions, hostOf, serviceOf, withHttpPort } 
 import { settled } from './workload';
 
 /** A disk of each pod's own. A live StatefulSet refuses any change to it but for `path`. */
-export interface Storage extends StorageProps {
+export interface StatefulStorage extends StorageProps {
   /**
    * Where the main container mounts it.
    * @default only where `mounts` name it
@@ -39,7 +39,7 @@ export interface StatefulAppProps extends ReplicatedProps, PortProps {
    * Each pod's disks, by name. They stay when the app goes.
    * @default none
    */
-  readonly storage?: Readonly<Record<string, Storage | null | undefined>> | null;
+  readonly storage?: Readonly<Record<string, StatefulStorage | null | undefined>> | null;
 }
 
 // Left to itself, the server would add a `rollingUpdate`, and then refuse a change to `OnDelete`.

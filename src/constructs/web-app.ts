@@ -19,10 +19,10 @@ export interface WebAppProps extends WorkerProps, PortProps {
    */
   readonly service?: ServiceOptions | null;
   /**
-   * An Ingress, or on OpenShift a Route. A list gives several hosts or paths.
+   * An Ingress, or on OpenShift a Route. `true` takes every default, and a list gives several hosts or paths.
    * @default reachable only inside the cluster
    */
-  readonly expose?: Expose | readonly Expose[] | null;
+  readonly expose?: boolean | Expose | readonly Expose[] | null;
 }
 
 /** A Deployment with its Service and, if it is exposed, its Ingress or Route. */
@@ -39,10 +39,12 @@ export class WebApp extends Replicated {
     super(scope, id, all);
     this.deployment = deploymentOf(this, all);
 
-    const entries: readonly Expose[] = [all.expose ?? []].flat();
+    const entries: readonly Expose[] = [all.expose === true ? {} : all.expose || []].flat();
     const options: ServiceOptions = { ...all.service };
     const type = options.type === undefined && !all.adopt ? 'ClusterIP' : options.type;
-    const service = serviceOf(this, { ...options, type }, servedPorts(all, entries), 80);
+    // A headless Service forwards nothing, so its ports are the pod's own.
+    const httpPort = options.clusterIP === 'None' ? undefined : 80;
+    const service = serviceOf(this, { ...options, type }, servedPorts(all, entries), httpPort);
     if (service.ports.length === 0 && options.clusterIP !== 'None') {
       problem(this, 'a WebApp needs the port that it listens on; give it port: 8080, or make it a Worker');
     }

@@ -1,4 +1,5 @@
 import type { Construct } from 'constructs';
+import { vetEdit } from '../core/edit';
 import { EnvStage } from '../core/env-stage';
 import type { Resource } from '../core/resource';
 import { copy } from '../core/values';
@@ -74,7 +75,7 @@ export abstract class Workload extends Component {
 function patchTemplate(template: PodTemplate, edit: (pod: PodTemplate) => void): void {
   const before = template.metadata as k8s.ObjectMeta | undefined;
   template.metadata = { labels: {}, annotations: {}, ...before };
-  edit(template);
+  vetEdit(edit(template), template);
   const after = (template.metadata ?? {}) as k8s.ObjectMeta;
   for (const map of ['labels', 'annotations'] as const) {
     if (!before?.[map] && Object.keys(after[map] ?? {}).length === 0) delete after[map];

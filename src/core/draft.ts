@@ -5,7 +5,8 @@ import { isClusterScoped } from '../k8s/kinds';
 import { typeOf } from '../k8s/manifest';
 import { namespacedTest } from '../k8s/move';
 import type { Manifest } from '../k8s/types';
-import { messageOf } from '../k8s/user-error';
+import { UserError, messageOf } from '../k8s/user-error';
+import { vetEdit } from './edit';
 import { settleForeignNames } from './foreign-names';
 import { Neighbours } from './neighbours';
 import type { Problem } from './problems';
@@ -60,7 +61,7 @@ export class Drafter {
   finish(source: IConstruct, make: () => Manifest): Manifest | undefined {
     const manifest = this.#attempt(source, () =>
       this.transforms.reduce((draft, transform) => {
-        transform(draft, source);
+        vetEdit(transform(draft, source), draft);
         return copy(draft);
       }, make()),
     );
@@ -78,8 +79,16 @@ export class Drafter {
     try {
       return work();
     } catch (error) {
-      const message = `could not be rendered: ${messageOf(error).split('\n')[0]}; mend the patch or value that threw`;
-      this.problems.push({ severity: 'error', check: 'construct', source, message, at: error as Error | undefined });
+      const cause = messageOf(error).split('\n')[0]!;
+      const message =
+        error instanceof UserError ? cause : `could not be rendered: ${cause}; mend the patch or value that threw`;
+      this.problems.push({
+        severity: 'error',
+        check: 'construct',
+        source,
+        message,
+        at: error instanceof UserError ? undefined : (error as Error | undefined),
+      });
       return undefined;
     }
   }

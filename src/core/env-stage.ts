@@ -11,6 +11,7 @@ import { UserError, messageOf } from '../k8s/user-error';
 import type { App } from './app';
 import { recordOrigin } from './origin';
 import { APP, freeId, problem } from './problems';
+import { refuse } from './refusal';
 import { copy } from './values';
 import type { WorkloadDefaults } from './workload-props';
 
@@ -106,7 +107,7 @@ export class EnvStage extends Construct {
     super(scope, freeId(scope, id));
     recordOrigin(this);
     if (!(APP in this.node.root) || EnvStage._find(scope)) {
-      throw new UserError(`the stage ${id} must be in the App of cdk8s-stages, and in no other stage`);
+      refuse(`the stage ${id} must be in the App of cdk8s-stages, and in no other stage`);
     }
     this.name = id;
     this.app = this.node.root as App;

@@ -67,7 +67,7 @@ function userLine({ stack = '' }: Trace, construct: IConstruct): string | undefi
 }
 
 /** The first line of a stack trace that is in neither this package, nor another, nor one of the functions named. */
-function firstUserLine(stack: string, skipped: ReadonlySet<string> = new Set()): string | undefined {
+export function firstUserLine(stack: string, skipped: ReadonlySet<string> = new Set()): string | undefined {
   for (const frame of stack.split('\n')) {
     const [, caller = '', address, line] = /^\s+at (?:(.*?) \()?(.+?):(\d+):\d+\)?$/.exec(frame) ?? [];
     if (!address || address.startsWith('node:') || skipped.has(caller)) continue;

@@ -80,11 +80,11 @@ export function freeId(scope: IConstruct, id: string): string {
   // The constructs library finds `constructor` among any scope's children.
   if (typeof taken !== 'function') {
     const first = locationOf(taken);
-    problem(
-      scope,
-      `the id "${id}" is already taken${first ? ` at ${first}` : ''}; give one of the two another id, ` +
-        `and name: '${id}' if they are of different kinds and should share a name`,
-    );
+    const fix =
+      scope === scope.node.root
+        ? 'pass that stage to each of its stacks'
+        : `give one of the two another id, and name: '${id}' if they are of different kinds and should share a name`;
+    problem(scope, `the id "${id}" is already taken${first ? ` at ${first}` : ''}; ${fix}`);
   }
   let count = 2;
   while (scope.node.tryFindChild(`${id}~${count}`)) count++;

@@ -13,6 +13,7 @@ import { assignWaves } from '../order/waves';
 import type { App } from './app';
 import { type Declared, resolveDependencies } from './dependencies';
 import { Drafter, type StackDraft } from './draft';
+import { vetEdit } from './edit';
 import type { EnvStage } from './env-stage';
 import { connectBuilds, connectDefinitions, connectStacks } from './plumbing';
 import type { Problem } from './problems';
@@ -110,7 +111,7 @@ function applicationFor(stack: Stack, manifests: Manifest[], settings: Omit<Appl
     { cluster: stage._props.cluster ?? {}, namespace, manifests },
   );
   return stack._applicationPatches.reduce((draft, edit) => {
-    edit(draft);
+    vetEdit(edit(draft), draft);
     return copy(draft);
   }, application as Application);
 }

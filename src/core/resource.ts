@@ -12,13 +12,20 @@ import { isClusterScoped } from '../k8s/kinds';
 import { typeOf } from '../k8s/manifest';
 import type { Manifest, ObjectMeta } from '../k8s/types';
 import { messageOf } from '../k8s/user-error';
+import { vetEdit } from './edit';
 import { Neighbours } from './neighbours';
 import { RESOURCE, recordOrigin } from './origin';
 import { APP, freeId, problem } from './problems';
+import { inChart } from './refusal';
 import { type Resolve, copy, holdsTokens, resolved } from './values';
 
-/** A manifest whose `metadata` may be left out. */
-export interface ResourceManifest {
+/** A manifest of the kind given, or else of any, whose `metadata` may be left out. */
+export type ResourceManifest<T extends Manifest> = string extends T['kind']
+  ? AnyManifest | Manifest
+  : Omit<T, 'metadata'> & { readonly metadata?: ObjectMeta };
+
+/** A manifest of a kind that the compiler does not know. */
+export interface AnyManifest {
   readonly apiVersion: string;
   readonly kind: string;
   readonly metadata?: ObjectMeta;
@@ -55,17 +62,15 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
   /** @internal Edits that run before all patches. Returns whether there were any. */
   _prepare?: (manifest: Manifest) => boolean;
 
-  constructor(scope: Construct, id: string, manifest: ResourceManifest | NoInfer<T>);
+  constructor(scope: Construct, id: string, manifest: ResourceManifest<NoInfer<T>>);
   /** @internal For an object that one of our constructs derives from its props. */
   constructor(scope: Construct, id: string, manifest: T, derived: true);
-  constructor(scope: Construct, id: string, manifest: ResourceManifest | T, derived = false) {
-    const { apiVersion, kind, metadata, ...body } = isPlainMap(manifest as unknown)
-      ? manifest
-      : ({} as ResourceManifest);
+  constructor(scope: Construct, id: string, manifest: AnyManifest, derived = false) {
+    const { apiVersion, kind, metadata, ...body } = isPlainMap(manifest as unknown) ? manifest : ({} as AnyManifest);
     const typed = typeof apiVersion === 'string' && /^[^/]+(?:\/[^/]+)?$/.test(apiVersion) && typeof kind === 'string';
     const type = typed ? { apiVersion, kind } : { apiVersion: 'unknown.example/v1', kind: 'Unknown' };
     const name = metadata?.name ?? (metadata?.generateName ? undefined : id);
-    super(scope, freeId(scope, id), { ...type, metadata: { name: name ?? metadata?.generateName } });
+    super(scope, freeId(inChart(scope, id), id), { ...type, metadata: { name: name ?? metadata?.generateName } });
     if (!derived) recordOrigin(this);
     if (!typed) problem(this, `the manifest needs an apiVersion and a kind, as in 'apps/v1' and 'Deployment'`);
     if (metadata && 'name' in metadata && metadata.name === undefined && !metadata.generateName) {
@@ -124,7 +129,7 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
     let manifest = plain(copy(this.#written));
     if (this._prepare?.(manifest)) manifest = plain(manifest);
     for (const edit of this.#patches) {
-      edit(manifest);
+      vetEdit(edit(manifest), manifest);
       // A patch may have put in an object of its own, which the next one must not change.
       manifest = plain(copy(manifest));
     }

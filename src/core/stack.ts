@@ -9,6 +9,7 @@ import { EXISTING } from './existing';
 import { foreignName } from './foreign-names';
 import { recordOrigin } from './origin';
 import { freeId, problem } from './problems';
+import { refuse } from './refusal';
 import { copy } from './values';
 
 /** How Argo CD syncs one stack. */
@@ -88,7 +89,7 @@ export class Stack extends Chart {
   constructor(scope: Construct, id: string, props: StackProps = {}) {
     const stage = EnvStage._find(scope);
     if (!stage || Stack._find(scope)) {
-      throw new UserError(`the stack ${id} must be in an EnvStage and in no other stack: new Stack(stage, '${id}')`);
+      refuse(`the stack ${id} must be in an EnvStage and in no other stack: new Stack(stage, '${id}')`);
     }
     const given = props.namespace ?? stage._props.namespace;
     const labels = { ...stage._props.labels, ...copy(props.labels) };
@@ -133,6 +134,7 @@ export class Stack extends Chart {
 }
 
 export function dependOn(construct: IConstruct, dependencies: readonly unknown[] | null | undefined): void {
+  if (dependencies && !Array.isArray(dependencies)) return problem(construct, 'dependsOn is no list; put it in [ ]');
   for (const dependency of dependencies ?? []) {
     if (typeof dependency === 'object' && dependency && Symbol.for('@aws-cdk/core.DependableTrait') in dependency) {
       construct.node.addDependency(dependency);

@@ -10,6 +10,7 @@ import { UserError } from '../k8s/user-error';
 import type { App, RenderResult } from './app';
 import { type Finding, formatFindings, toFindings } from './findings';
 import type { Problem, WarningId } from './problems';
+import { showIfUncaught } from './refusal';
 import { walk } from './tree';
 
 // The cdk8s CLI empties its output folder before it runs the app. With this one, that costs nothing.
@@ -25,7 +26,9 @@ export function synthesize(app: App, render: () => Synthesis): void {
     if (app._request) answer(app, app._request.answerFile);
     if (app._request?.mode !== 'describe') deliver(app, render());
   } catch (error) {
-    if (error instanceof UserError) showPlainlyIfUncaught(error);
+    if (error instanceof FindingsError)
+      showIfUncaught(error, formatFindings(error.findings, process.stderr) + error.summary);
+    else if (error instanceof UserError) showIfUncaught(error, `error  ${error.message}`);
     throw error;
   }
 }
@@ -131,19 +134,6 @@ class FindingsError extends UserError {
 export function failOnErrors(findings: readonly Finding[], consequence = ''): void {
   const errors = findings.filter(({ severity }) => severity === 'error');
   if (errors.length > 0) throw new FindingsError(errors, `${plural(errors.length, 'error')}${consequence}`);
-}
-
-/** A test or a tool can catch what `synth` throws. If nobody does, the user sees the message and no stack trace. */
-function showPlainlyIfUncaught(error: UserError): void {
-  const show = (thrown: unknown): void => {
-    if (thrown !== error) throw thrown;
-    const isList = error instanceof FindingsError;
-    const text = isList ? formatFindings(error.findings, process.stderr) + error.summary : `error  ${error.message}`;
-    process.stderr.write(`${text}\n`);
-    process.exitCode = 1;
-  };
-  process.once('uncaughtException', show);
-  setImmediate(() => process.off('uncaughtException', show)).unref();
 }
 
 function plural(count: number, noun: string): string {

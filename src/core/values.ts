@@ -96,7 +96,11 @@ export function badValues(manifest: object): BadValue[] {
     if (LONE_SURROGATE.test(text)) add('value', 'holds half of a character; cut the text between characters');
     const slip = /\[object (?:Object|Promise)\]/.exec(text)?.[0];
     if (slip) add('interpolation', `holds "${slip}"; put a field of the object in the text, such as its name`);
-    else if (NAMING_FIELDS.has(`${path.at(-1)}`) && /(?:^|[-.:/@])undefined(?:$|[-.:/@])/.test(text)) {
+    else if (text === 'undefined' && path.at(-3) === 'env')
+      add('interpolation', 'is "undefined"; set the variable that was undefined');
+    else if (/^[a-z][\w+.:-]*:\/\/(?:\S*[/:@])?undefined(?:$|[/:@?])\S*$/.test(text)) {
+      add('interpolation', 'is a URL with "undefined" in it; set the variable that was undefined');
+    } else if (NAMING_FIELDS.has(`${path.at(-1)}`) && /(?:^|[-.:/@])undefined(?:$|[-.:/@])/.test(text)) {
       add('interpolation', `is "${text}"; set the variable that was undefined`);
     }
   };

@@ -2,7 +2,7 @@ import type { IConstruct } from 'constructs';
 import { BUILT_IN_CHECKS, runChecks } from '../checks/run';
 import { titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { messageOf } from '../k8s/user-error';
+import { UserError, messageOf } from '../k8s/user-error';
 import type { App } from './app';
 import type { EnvStage } from './env-stage';
 import { vetSuppression } from './findings';
@@ -74,9 +74,10 @@ function runCustom(check: Check, { stages, sources }: Rendered): Problem[] {
         problems.push({ severity: check.severity, check: check.id, source: source ?? stack, message });
       };
       try {
-        check.run({ stage, stack, manifests: [...copies.keys()], report });
+        const result: unknown = check.run({ stage, stack, manifests: [...copies.keys()], report });
+        if (result instanceof Promise) throw new UserError('it is async, and synth does not wait for it');
       } catch (error) {
-        const message = `the check "${check.id}" threw: ${messageOf(error)}`;
+        const message = `the check "${check.id}" failed: ${messageOf(error)}`;
         problems.push({
           severity: 'error',
           check: 'construct',

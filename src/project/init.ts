@@ -40,7 +40,9 @@ export function init(dir: string, repoUrl: string | undefined): InitResult {
     (file) => has(file) && !MAY_EXIST.has(file),
   );
   if (inTheWay.length > 0) {
-    throw new UserError(`${dir} has ${inTheWay.join(', ')} already, and init overwrites nothing; name an empty folder`);
+    throw new UserError(
+      `${dir === '.' ? 'this folder' : dir} has ${inTheWay.join(', ')} already, and init overwrites nothing; name an empty folder`,
+    );
   }
   for (const file of [...files.keys()].filter(has)) {
     const present = fs.readFileSync(path.join(dir, file), 'utf8').split(/\r?\n/);
@@ -101,6 +103,7 @@ function packageJson(dir: string, spec: string | undefined, project: Partial<Pac
   return {
     name: slugOf(path.basename(path.resolve(dir))) || 'infrastructure',
     private: true,
+    type: 'commonjs',
     ...project,
     scripts: {
       synth: 'cdk8s-stages synth',

@@ -47,6 +47,15 @@ test('errors come with their place and fix, and with no stack trace or colour', 
   );
 });
 
+test('a construct with no Stack, and a command in the wrong folder, get a plain message', () => {
+  const project = new Project({
+    'main.js': main().replace("new Stack(new EnvStage(app, 'dev'), 'shop')", "new EnvStage(app, 'dev')"),
+    'src/x': '',
+  });
+  expect(project.cli('synth').stderr).toMatch(/^error {2}"api" is in dev and in no Stack;.*\n {7}at main\.js:3\n$/);
+  expect(project.run('sh', ['-c', `cd src && node "${CLI}" synth`]).stderr).toContain("The project's folder is ..");
+});
+
 test('--strict fails on a warning, and writes nothing', () => {
   const project = new Project({ 'main.js': main('drainSeconds: 60') });
   expect(project.cli('synth', '--strict')).toMatchObject({

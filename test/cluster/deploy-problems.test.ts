@@ -13,7 +13,7 @@ test.concurrent(
     expect(first.stdout).toMatch(
       /container migrate ended with exit code 3\n {2}last lines of pod .*\n {2}\| 22\n[^]*\| migration succeeded\n/,
     );
-    expect(first.stderr).toMatch(/^error: shop: Job migrate-\w+: container migrate ended with exit code 3/);
+    expect(first.stderr).toMatch(/^error {2}shop: Job migrate-\w+: container migrate ended with exit code 3/);
     expect(await get('Deployment', 'web', site.namespace)).toBeUndefined();
     expect((await site.start('deploy').exits(1)).stdout).toMatch(/Job migrate-\w+ created/);
   },
@@ -92,7 +92,7 @@ test.concurrent('a rollout fails at its progress deadline, and going back to the
 test.concurrent('--timeout fails the run, with what it was waiting for', async () => {
   const site = new Site().synth((shop) => task(shop, 'endless', 'sleep 600'));
   const { stderr } = await site.start('deploy', '--timeout', '2s').exits(1);
-  expect(stderr).toContain('error: timed out after 2s');
+  expect(stderr).toContain('error  timed out after 2s');
 });
 
 test.concurrent('a user who may only read is told the right that is lacking', async () => {

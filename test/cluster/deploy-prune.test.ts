@@ -76,7 +76,7 @@ test.concurrent("another repository's stage of the same name is reported and lef
     configMap(new Stack(stage, 'blog'), 'ours'),
   );
   expect((await ours.deploy('--yes')).stdout).toContain(
-    `warning: namespace ${theirs.namespace} holds a stack ${theirs.stage}/shop`,
+    `warning  namespace ${theirs.namespace} holds a stack ${theirs.stage}/shop`,
   );
   await ours.destroy('--yes');
   expect(await namesOf('ConfigMap', theirs.namespace)).toContain('theirs');

@@ -45,7 +45,7 @@ const SAMPLES = {
   failedJobsHistoryLimit: 0, suspend: false, data: { a: '' }, files: [path.join(ROOT, 'LICENSE')], envFile: path.join(ROOT, '.npmrc'),
   size: '2Gi', volumeName: 'a', volumeMode: 'Block', podMetadata: { name: '' }, storageClassName: '', accessModes: ['ReadWriteMany'], displayName: '', description: '', quota: { pods: 0 },
   limits: { min: { cpu: 0 } }, admins: ['a'], podSecurity: 'baseline', builder: 'other:1', source: { ...source, contextDir: 'a' },
-  runPolicy: 'Parallel', successfulBuildsHistoryLimit: 0, failedBuildsHistoryLimit: 0, timeoutSeconds: 77, start: 'triggers',
+  runPolicy: 'Serial', successfulBuildsHistoryLimit: 0, failedBuildsHistoryLimit: 0, timeoutSeconds: 77, start: 'triggers',
   webhook: { type: 'github', secret }, spec: { postCommit: { script: 'true' } },
 };
 

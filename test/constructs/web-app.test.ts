@@ -34,6 +34,14 @@ test("the URL and the Ingress follow the Service's name and port", () => {
   expect(specs('Ingress').web.rules[0].http.paths[0].backend.service.name).toBe('front');
 });
 
+test("a headless app's URL has the pod's own port", () => {
+  expect(web({ service: { clusterIP: 'None' } }).app.url).toBe('http://web.test-test.svc:3000');
+});
+
+test('expose takes true and false', () => {
+  expect([true, false].map((expose) => web({ expose }).app.ingresses.length)).toEqual([1, 0]);
+});
+
 test('hosts and paths share an Ingress as far as one can hold them', () => {
   const { specs, stack } = web({
     ports: { admin: 9000 },

@@ -83,6 +83,19 @@ test("cdk8s's metadata, lazy values and resolvers work", () => {
   });
 });
 
+test.each([
+  [(web) => web.deployment.patch((object) => ({ ...object, spec: {} })), ['returns a new object']],
+  [(web) => web.patchPod(async () => {}), ['is async']],
+  [(web) => web.patchPod((pod) => ({ ...pod })), ['returns a new object']],
+  [(web) => web.deployment.patch(({ spec }) => (spec.template = { ...spec.template })), []],
+])('an edit whose changes would be lost is an error (%#)', (edit, messages) => {
+  const stack = testStack();
+  edit(new WebApp(stack, 'web', { image, port: 80 }));
+  expect(findingsOf(stack).map(({ message }) => message)).toEqual(
+    messages.map((text) => expect.stringContaining(text)),
+  );
+});
+
 const loop = {};
 Object.assign(loop, { a: loop, b: loop });
 
@@ -93,6 +106,8 @@ test.each([
   [{ metadata: { name: undefined } }, 'metadata.name is undefined'],
   [{ spec: { image: `web:${undefined}` } }, 'spec.image is "web:undefined"'],
   [{ spec: { url: `http://${{}}/` } }, 'spec.url holds "[object Object]"'],
+  [{ spec: { url: `postgres://${undefined}:5432/db` } }, 'spec.url is a URL with "undefined"'],
+  [{ spec: { env: [{ value: `${undefined}` }] } }, 'spec.env[0].value is "undefined"'],
   [{ spec: { when: new Date(0) } }, 'spec.when is a Date'],
   [{ spec: { text: '\u{1f600}'.slice(0, 1) } }, 'spec.text holds half of a character'],
   [{ spec: loop }, 'a value contains itself'],

@@ -77,6 +77,15 @@ test("a build's image orders any object that names it, even by a patch", () => {
   expect(waves['Job site-build']).toBeLessThan(waves['ImageStream chained-builder']);
 });
 
+test("a workload with a migration's image that does not wait for it is a warning", () => {
+  const stack = testStack();
+  const migrate = new Task(stack, 'migrate', { image, dependsOn: [new Worker(stack, 'db', { image })] });
+  new Worker(stack, 'api', { image, dependsOn: [migrate] });
+  new Worker(stack, 'forgotten', { image });
+  new Worker(stack, 'unrelated', { image: 'other:1.0.0' });
+  expect(findingsOf(stack)).toMatchObject([{ check: 'unordered-workload', path: 'test/test/forgotten' }]);
+});
+
 test('depending on a claim does not put it in a wave before its pod', () => {
   const stack = testStack();
   const claim = new Claim(stack, 'data', { size: '1Gi' });

@@ -52,7 +52,9 @@ function containerMounts({ volumeMounts, volumeDevices, securityContext }: Conta
 
 function projectedPaths({ sources }: ProjectedVolumeSource): Problem {
   const paths = (sources ?? [])
-    .flatMap(({ configMap, secret, downwardAPI }) => (configMap ?? secret ?? downwardAPI)?.items ?? [])
+    .flatMap(
+      ({ configMap, secret, downwardAPI }): { path: string }[] => (configMap ?? secret ?? downwardAPI)?.items ?? [],
+    )
     .map(({ path }) => path);
   const twice = paths.find((path, index) => paths.indexOf(path) < index);
   return twice && `puts two files at ${show(twice)}; move one`;

@@ -5,6 +5,7 @@ import { autoscalerRequests } from './autoscaler-requests';
 import { autoscalerTarget } from './autoscaler-target';
 import { bindingSubject } from './binding-subject';
 import { buildStart } from './build-start';
+import { commandWords } from './command-words';
 import { dataLoss } from './data-loss';
 import { disruptionBudget } from './disruption-budget';
 import { doubleDollar } from './double-dollar';
@@ -41,6 +42,8 @@ import { syncOption } from './sync-option';
 import { trackingLabel } from './tracking-label';
 import { triggeredTask } from './triggered-task';
 import { unmountedClaim } from './unmounted-claim';
+import { unorderedWorkload } from './unordered-workload';
+import { unreadableFile } from './unreadable-file';
 import { untrackedHook } from './untracked-hook';
 import { waitOnJob } from './wait-on-job';
 import { waveWait } from './wave-wait';
@@ -53,6 +56,7 @@ export const WARNING_CHECKS: readonly BuiltInCheck[] = [
   autoscalerTarget,
   bindingSubject,
   buildStart,
+  commandWords,
   dataLoss,
   disruptionBudget,
   doubleDollar,
@@ -89,6 +93,8 @@ export const WARNING_CHECKS: readonly BuiltInCheck[] = [
   trackingLabel,
   triggeredTask,
   unmountedClaim,
+  unorderedWorkload,
+  unreadableFile,
   untrackedHook,
   waitOnJob,
   waveWait,

@@ -38,14 +38,20 @@ function oddities(resources: ResourceRequirements | undefined, messages: string[
 
 function oddity(resource: string, value: unknown): string | undefined {
   // Nearly all quantities end here, unparsed.
-  if (typeof value === 'string' && !/\.|\d{3}$/.test(value)) return undefined;
+  if (typeof value === 'string' && (resource === 'cpu' ? /^\d+m$/ : /^\d+[A-Z]i?$/).test(value)) return undefined;
   const amount = parseQuantity(value);
   if (amount === undefined) return undefined;
   const lead = `${resource} ${JSON.stringify(value)}`;
   if (resource === 'cpu' && /^\d+$/.test(`${value}`) && amount >= MOST_CORES) {
     return `${lead} is ${amount} whole cores; write "${amount}m" for thousandths`;
   }
-  // Less than a mebibyte is an error.
+  if (resource === 'cpu' && /[kMGTPE]i?$/.test(`${value}`)) {
+    return `${lead} is ${amount} cores; CPU is in cores or thousandths, as in "500m"`;
+  }
+  if (resource === 'storage' && /^\d+$/.test(`${value}`) && amount > 0 && amount < MEBIBYTE) {
+    return `${lead} is ${amount} bytes; write "${amount}Gi" or "${amount}Mi"`;
+  }
+  // Less than a mebibyte of memory is an error.
   if (isBytes(resource) && amount >= MEBIBYTE && !Number.isInteger(amount)) {
     return `${lead} is no whole number of bytes, and is stored in thousandths of one; write "${Math.round(amount / MEBIBYTE)}Mi"`;
   }

@@ -18,8 +18,8 @@ export function register(program: Command): void {
     .command('convert')
     .description('write a Stack class for existing manifests, and prove that it makes the same objects')
     .argument('<stage=path...>', 'a file, folder or kustomization for each stage')
-    .requiredOption('--name <stack>', "the stack's name")
-    .requiredOption('--out <dir>', 'the folder for <stack>.ts')
+    .requiredOption('--name <stack>', "the stack's name (required)")
+    .requiredOption('--out <dir>', 'the folder for <stack>.ts (required)')
     .option(
       '--namespace <[stage=]name>',
       'the namespace of objects that name none, in one stage or all',
@@ -110,6 +110,8 @@ function show({ files, linesToAdd, notes, typeErrors, errors, stages }: Conversi
   const isProven = !typeErrors && errors.length === 0 && stages.every(({ differences }) => differences.length === 0);
   if (!isProven) tell('error', 'red', 'the written code is not proven to make your objects; mend it before you sync');
   if (linesToAdd)
-    say(`\nAdd this to your app, with the import's path from there and the stages that it has:\n\n${linesToAdd}`);
+    say(
+      `\nAdd this to your app. Mend the import's path, and pass a stage that it has in place of a new EnvStage:\n\n${linesToAdd}`,
+    );
   return isProven;
 }

@@ -26,6 +26,7 @@ export function register(program: Command): void {
       if (format === 'json') process.stdout.write(`${JSON.stringify(plan, undefined, 2)}\n`);
       else if (format === 'markdown') process.stdout.write((await import('../plan-markdown.js')).planMarkdown(plan));
       else process.stdout.write((await import('../plan-text.js')).planText(plan, process.stdout));
+      if (plan.stacks.length === 0 && process.stderr.isTTY) console.error(`plan reads ${dist} as it is; synth first.`);
       if (plan.dangers.length > 0) process.exitCode = DANGER_EXIT_CODE;
     });
 }

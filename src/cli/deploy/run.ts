@@ -109,7 +109,7 @@ export async function run(
       : new Promise<never>(() => {});
   const unread = await Promise.race([view.sink.flush(), stop]);
   const lines = [
-    ...(unread > 0 ? [`warning: the last ${count(unread, 'line')} of output went unread`] : []),
+    ...(unread > 0 ? [`warning  the last ${count(unread, 'line')} of output went unread`] : []),
     ...(status === 'succeeded'
       ? []
       : describeEnd(result, command, (style, text) => paint(process.stderr, style, text))),

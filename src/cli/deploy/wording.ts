@@ -99,7 +99,7 @@ export class Wording {
           ...(event.fix ? [`  fix: ${printable(event.fix)}`] : []),
         ];
       case 'warning':
-        return [`${this.paint('yellow', 'warning')}: ${printable(event.message)}`];
+        return [`${this.paint('yellow', 'warning')}  ${printable(event.message)}`];
       case 'dropped':
         return [describeDropped(event.lines).trimEnd()];
       case 'result':
@@ -122,7 +122,7 @@ export class Wording {
 /** What to say on stderr of a run that did not succeed. */
 export function describeEnd({ status, message = '', running }: ResultEvent, command: string, paint: Paint): string[] {
   const label = status === 'failed' ? paint('red', 'error') : paint('yellow', 'interrupted');
-  const lines = message.split('\n').map((line, index) => `${index === 0 ? `${label}: ` : '  '}${printable(line)}`);
+  const lines = message.split('\n').map((line, index) => `${index === 0 ? `${label}  ` : '  '}${printable(line)}`);
   if (running.length === 0)
     return status === 'failed' ? lines : [...lines, 'Nothing that it started is still running in the cluster.'];
   return [

@@ -16,8 +16,10 @@ reported=
 # not_yet WHAT STATE: pauses before the next look, or ends the hook if its time is up.
 not_yet() {
   [ "$(now)" -lt "$deadline" ] || fail "timed out after ${TIMEOUT_SECONDS}s waiting for $1: $2"
-  [ "$reported" = "$1: $2" ] || say "Waiting for $1: $2"
-  reported="$1: $2"
+  if [ "$reported" != "$1: $2" ]; then
+    reported="$1: $2"
+    say "Waiting for $reported"
+  fi
   sleep "${POLL_SECONDS:-2}"
 }
 

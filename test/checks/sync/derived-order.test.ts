@@ -30,7 +30,7 @@ function fill(stack, parts) {
   parts.forEach(({ kind, after, ...uses }, index) => {
     const id = `${kind}-${index}`;
     const props = {
-      image: 'app:1',
+      image: `${id}:1`,
       resources: { requests: { cpu: '10m', memory: '16Mi' } },
       envFrom: uses.maps.map((n) => maps[n]),
       mounts: Object.fromEntries(uses.claims.map((n) => [`/data/${n}`, claims[n]])),

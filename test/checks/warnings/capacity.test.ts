@@ -191,6 +191,8 @@ const requesting = (requests) => [api({ container: asking(requests, requests) })
 cases('odd-quantity', {
   finds: {
     'fractional bytes': [requesting({ memory: '1.3Gi' }), 'write "1331Mi"'],
+    'CPU in bytes': [requesting({ cpu: '500Mi' }), 'CPU is in cores'],
+    'a disk with no unit': [[claim('data', asking({ storage: '10' }))], 'write "10Gi"'],
     'hundreds of cores': [requesting({ cpu: 500 }), 'write "500m"'],
     'a claim': [[claim('data', asking({ storage: '0.1Ti' }))], 'no whole number of bytes'],
   },

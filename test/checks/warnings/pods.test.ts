@@ -51,6 +51,30 @@ cases('file-mode', {
   passes: { '0o644, which is 420': [volume({ secret: { ...keys, defaultMode: 0o644 } })] },
 });
 
+const reading = (defaultMode, securityContext) =>
+  running(
+    { volumeMounts: [{ name: 'keys', mountPath: '/keys' }] },
+    { securityContext, volumes: [{ name: 'keys', secret: { ...keys, defaultMode } }] },
+  );
+
+cases('unreadable-file', {
+  finds: {
+    "the owner's alone": [reading(0o400, { runAsNonRoot: true }), 'give the pod an fsGroup'],
+    "another group's": [reading(0o440, { runAsUser: 1000, runAsGroup: 1000 }), 'mode 0440'],
+  },
+  passes: {
+    'an fsGroup': [reading(0o400, { runAsNonRoot: true, fsGroup: 1000 })],
+    'the root group': [reading(0o440, { runAsUser: 1000 })],
+    root: [reading(0o400, {})],
+    OpenShift: [reading(0o400, { runAsNonRoot: true }), OPENSHIFT],
+  },
+});
+
+cases('command-words', {
+  finds: { 'a command line': [running({ command: ['npm start'] }), 'give each word as an item'] },
+  passes: { 'a script for a shell': [running({ command: ['sh', '-c', 'npm start'] })] },
+});
+
 const importing = (variables) => running({ ...env(variables), envFrom: [{ configMapRef: { name: 'base' } }] });
 const base = object('ConfigMap', 'base', { data: { ZONE: 'a' } });
 

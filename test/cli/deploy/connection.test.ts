@@ -38,7 +38,7 @@ test('with no kubeconfig it says so, also as JSON, and tries no default server',
   const { status, stdout, stderr } = await deploy({}, ['--format', 'json']);
   expect([status, stderr]).toEqual([
     1,
-    'error: there is no kubeconfig at KUBECONFIG (config); log in to the cluster, or pass --kubeconfig\n',
+    'error  there is no kubeconfig at KUBECONFIG (config); log in to the cluster, or pass --kubeconfig\n',
   ]);
   expect(JSON.parse(stdout)).toMatchObject({
     type: 'result',
@@ -49,7 +49,7 @@ test('with no kubeconfig it says so, also as JSON, and tries no default server',
 
 test('a broken kubeconfig is named with its line, and not quoted', async () => {
   const { stderr } = await deploy({ config: 'users:\n- user: {token: hunter2\nx: [' });
-  expect(stderr).toMatch(/^error: the kubeconfig config cannot be read \(.*, line 3\)/);
+  expect(stderr).toMatch(/^error {2}the kubeconfig config cannot be read \(.*, line 3\)/);
   expect(stderr).not.toContain('hunter2');
 });
 
@@ -62,7 +62,7 @@ test('of several kubeconfigs the first wins, as with kubectl, and refused creden
 
 test("a context other than the stage's is refused before any request", async () => {
   const { status, stderr } = await deploy({ config: kubeconfig('laptop') }, [], { context: 'staging' });
-  expect(stderr).toBe('error: stage dev belongs to context "staging", not "laptop"; pass --context staging\n');
+  expect(stderr).toBe('error  stage dev belongs to context "staging", not "laptop"; pass --context staging\n');
   expect([status, requests]).toEqual([1, []]);
 });
 

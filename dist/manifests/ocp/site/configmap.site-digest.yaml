@@ -8,4 +8,4 @@ metadata:
   annotations:
     cdk8s-stages/part: digest
 data:
-  hooks: "76b3f6b6caf2e1f380479666eb77c2d0"
+  hooks: "6268e34c8ee81a358fa838afc2b0c0ad"

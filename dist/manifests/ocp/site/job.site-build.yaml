@@ -91,8 +91,10 @@ spec:
               reported=
               not_yet() {
                 [ "$$(now)" -lt "$deadline" ] || fail "timed out after ${TIMEOUT_SECONDS}s waiting for $1: $2"
-                [ "$reported" = "$1: $2" ] || say "Waiting for $1: $2"
-                reported="$1: $2"
+                if [ "$reported" != "$1: $2" ]; then
+                  reported="$1: $2"
+                  say "Waiting for $reported"
+                fi
                 sleep "${POLL_SECONDS:-2}"
               }
               trap 'fail "stopped from outside${reported:+; it last waited for $reported}"' TERM
