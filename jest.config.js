@@ -7,6 +7,7 @@ module.exports = {
   transform: { '\\.ts$': ['ts-jest', { diagnostics: false }] },
   globalSetup: '<rootDir>/test/support/global-setup.js',
   globalTeardown: '<rootDir>/test/support/global-teardown.js',
+  reporters: ['default', '<rootDir>/test/support/skips-reporter.js'],
   testTimeout: 120_000,
   maxWorkers: '100%',
 };

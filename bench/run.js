@@ -14,7 +14,7 @@ const fleet = require('./fleet');
 const ROOT = path.join(__dirname, '..');
 const APPS = 1000;
 const { values: flags } = parseArgs({
-  options: { runs: { type: 'string', default: '5' }, quick: { type: 'boolean' }, chart: { type: 'string' } },
+  options: { runs: { type: 'string', default: '7' }, quick: { type: 'boolean' }, chart: { type: 'string' } },
 });
 const work = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'cdk8s-stages-bench-')));
 const env = {

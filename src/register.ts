@@ -53,11 +53,15 @@ function compile([program, ...args]: string[]): string {
   ];
   const flags = [...off.flatMap((flag) => [`--${flag}`, 'false']), '--sourceMap', '--outDir', out, '--rootDir', root];
   const pretty = process.stderr.isTTY && !process.env.NO_COLOR;
-  const { status, error } = spawnSync(program!, [...args, '-p', '.', ...flags, '--pretty', `${!!pretty}`], {
-    stdio: ['ignore', 2, 2],
-    // The compiler is gone in a moment, so collecting its garbage is wasted work.
-    env: { GOGC: '400', ...process.env },
-  });
+  const { status, error } = spawnSync(
+    program!,
+    [...args, '-p', '.', '--singleThreaded', ...flags, '--pretty', `${!!pretty}`],
+    {
+      stdio: ['ignore', 2, 2],
+      // The compiler is gone in a moment, so collecting its garbage is wasted work.
+      env: { GOGC: 'off', GOMEMLIMIT: '1GiB', ...process.env },
+    },
+  );
   if (status !== 0) fail(`error  ${error?.message ?? 'the project does not compile'}; nothing was synthesized`);
   return out;
 }
@@ -89,6 +93,8 @@ function registerNative(out: string): void {
     (module as NodeJS.Module & { _compile(code: string, file: string): void })._compile(code, file);
   };
   require.extensions['.ts'] = load;
+  // Node reads the source map of each module that it loads from here on, and cdk8s's are large.
+  createRequire(__filename)('./index');
   process.setSourceMapsEnabled(true);
 }
 

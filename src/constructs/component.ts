@@ -20,15 +20,15 @@ export abstract class Component extends Construct {
   /** @internal */
   readonly _namespace: string | undefined;
   readonly #labels: StringMap;
-  readonly #annotations: StringMap;
+  readonly #annotations: StringMap | undefined;
 
   constructor(scope: Construct, id: string, props: AdoptableProps) {
     super(scope, freeId(inChart(scope, id), id));
     recordOrigin(this);
     this.name = props.name ?? id;
     this._namespace = props.namespace ?? Chart.of(this).namespace;
-    this.#labels = { ...(!props.adopt && { [NAME_LABEL]: fitName(this.name) }), ...copy(props.labels) };
-    this.#annotations = copy(props.annotations ?? {});
+    this.#labels = props.adopt ? copy(props.labels ?? {}) : { [NAME_LABEL]: fitName(this.name), ...copy(props.labels) };
+    this.#annotations = copy(props.annotations ?? undefined);
     for (const prop in props) {
       const meant = meantProp(prop);
       if (meant)
@@ -39,22 +39,20 @@ export abstract class Component extends Construct {
   }
 
   /** @internal One of the construct's objects, named like it unless it says otherwise, with its labels and no nulls. */
-  _resource<T extends Manifest>(id: string, manifest: Draft<T>): Resource<T> {
-    const { name = this.name, labels, annotations, ...others } = manifest.metadata ?? {};
+  _resource<T extends Manifest>(id: string, manifest: Draft<T>, more?: StringMap): Resource<T> {
+    const { name = this.name, namespace = this._namespace, labels, annotations } = manifest.metadata ?? {};
     const metadata = {
       name,
-      namespace: this._namespace,
-      labels: filled({ ...this.#labels, ...copy(labels) }),
-      annotations: filled(annotations),
-      ...others,
+      namespace,
+      labels: filled(labels ? { ...this.#labels, ...copy(labels) } : this.#labels),
+      annotations: filled(more ? { ...annotations, ...more } : annotations),
     };
-    return new Resource<T>(this, id, { ...manifest, metadata } as unknown as T, true);
+    return new Resource<T>(this, id, Object.assign({}, manifest, { metadata }) as unknown as T, true);
   }
 
   /** @internal The object that takes the construct's annotations, and that `ApiObject.of` finds. */
   _mainResource<T extends Manifest>(id: string, manifest: Draft<T>): Resource<T> {
-    const annotations = { ...manifest.metadata?.annotations, ...this.#annotations };
-    const resource = this._resource<T>(id, { ...manifest, metadata: { ...manifest.metadata, annotations } });
+    const resource = this._resource<T>(id, manifest, this.#annotations);
     this.node.defaultChild = resource;
     return resource;
   }
@@ -69,7 +67,7 @@ export abstract class Component extends Construct {
 
 /** @internal A manifest before it has the construct's name and labels. */
 export type Draft<T extends Manifest> = { [K in keyof T as K extends 'metadata' ? never : K]: T[K] } & {
-  metadata?: DerivedProps & Omit<ObjectMeta, keyof DerivedProps>;
+  metadata?: DerivedProps & Pick<ObjectMeta, 'namespace'>;
 };
 
 /** @internal The map without its nulls, or none if nothing is left. */

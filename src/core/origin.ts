@@ -17,7 +17,7 @@ let muted = false;
 export function trace(): Trace {
   const holder = {};
   const limit = Error.stackTraceLimit;
-  Error.stackTraceLimit = 16;
+  Error.stackTraceLimit = 12;
   Error.captureStackTrace(holder, trace);
   Error.stackTraceLimit = limit;
   return holder;

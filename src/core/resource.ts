@@ -7,7 +7,7 @@ import {
   ResolutionContext,
 } from 'cdk8s';
 import type { Construct } from 'constructs';
-import { isPlainMap } from '../k8s/data';
+import { isPlainMap, setKey } from '../k8s/data';
 import { isClusterScoped } from '../k8s/kinds';
 import { typeOf } from '../k8s/manifest';
 import type { Manifest, ObjectMeta } from '../k8s/types';
@@ -66,29 +66,30 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
   /** @internal For an object that one of our constructs derives from its props. */
   constructor(scope: Construct, id: string, manifest: T, derived: true);
   constructor(scope: Construct, id: string, manifest: AnyManifest, derived = false) {
-    const { apiVersion, kind, metadata, ...body } = isPlainMap(manifest as unknown) ? manifest : ({} as AnyManifest);
+    const given = isPlainMap(manifest as unknown) ? manifest : ({} as AnyManifest);
+    const { apiVersion, kind, metadata } = given;
     const typed = typeof apiVersion === 'string' && /^[^/]+(?:\/[^/]+)?$/.test(apiVersion) && typeof kind === 'string';
     const type = typed ? { apiVersion, kind } : { apiVersion: 'unknown.example/v1', kind: 'Unknown' };
     const name = metadata?.name ?? (metadata?.generateName ? undefined : id);
-    super(scope, freeId(inChart(scope, id), id), { ...type, metadata: { name: name ?? metadata?.generateName } });
+    const identity = {
+      apiVersion: type.apiVersion,
+      kind: type.kind,
+      metadata: { name: name ?? metadata?.generateName },
+    };
+    super(scope, freeId(inChart(scope, id), id), identity);
     if (!derived) recordOrigin(this);
     if (!typed) problem(this, `the manifest needs an apiVersion and a kind, as in 'apps/v1' and 'Deployment'`);
     if (metadata && 'name' in metadata && metadata.name === undefined && !metadata.generateName) {
       problem(this, 'metadata.name is undefined; set it, or leave it out to use the id', 'value');
     }
 
-    const { name: _, namespace: given, labels, ...others } = metadata ?? {};
-    const namespace = isClusterScoped(typeOf(type)) ? undefined : given || this.chart.namespace;
+    const namespace = isClusterScoped(typeOf(type)) ? undefined : metadata?.namespace || this.chart.namespace;
     const shared = this.chart.labels;
-    const own = {
-      name,
-      namespace,
-      labels: Object.keys(shared).length > 0 ? { ...shared, ...copy(labels) } : labels,
-      ...others,
-    };
+    const labels = Object.keys(shared).length > 0 ? { ...shared, ...copy(metadata?.labels) } : metadata?.labels;
     try {
+      const own = withOthers({ name, namespace, labels }, metadata);
       // In the props of our constructs, a null removes.
-      this.#written = copy({ ...type, metadata: own, ...body }, derived);
+      this.#written = copy(withOthers({ apiVersion: type.apiVersion, kind: type.kind, metadata: own }, given), derived);
     } catch (error) {
       problem(this, messageOf(error), 'value');
       this.#written = { ...type, metadata: { name, namespace } };
@@ -148,6 +149,12 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
       return value;
     };
   }
+}
+
+/** Adds the fields that `first` lacks. This runs for every object, and Node 20 is slow at a rest and a spread. */
+function withOthers<T extends Record<string, unknown>>(first: T, others: object | undefined): T {
+  for (const key in others) if (!Object.hasOwn(first, key)) setKey<unknown>(first, key, (others as T)[key]);
+  return first;
 }
 
 /** cdk8s's way to edit metadata, acting on ours: its own drops empty values and fails on a key named `constructor`. */

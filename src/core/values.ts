@@ -16,14 +16,11 @@ export function copy<T>(value: T, dropNulls = false, depth = 0): T {
     return list as T;
   }
   if (!isPlainMap(value)) return value;
-  let whole = true;
-  for (const key in value) if (value[key] === undefined || (dropNulls && value[key] === null)) whole = false;
-  // A spread copies a map many times faster than assignments do, and a synth spends much of its time here.
-  const result: Record<string, unknown> = whole ? { ...value } : {};
+  const result: Record<string, unknown> = {};
   for (const key in value) {
     const field = value[key];
-    if (typeof field === 'object' && field !== null) setKey(result, key, copy(field, dropNulls, depth + 1));
-    else if (!whole && field !== undefined && (field !== null || !dropNulls)) setKey(result, key, field);
+    if (field === undefined || (field === null && dropNulls)) continue;
+    setKey(result, key, typeof field === 'object' ? copy(field, dropNulls, depth + 1) : field);
   }
   return result as T;
 }

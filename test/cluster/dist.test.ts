@@ -20,7 +20,11 @@ const namespaceAt = (level) => (namespaces[level] ??= namespace('dist', { [ENFOR
 // The text goes to kubectl as it is in git, so that kubectl's own parser reads it.
 async function dryRun(texts: string[]) {
   const ns = await namespaceAt('privileged');
-  const input = texts.map((text) => text.replace(/^ {2}namespace: .*/m, `  namespace: ${ns}`)).join('');
+  const moved = (text) =>
+    /^kind: Namespace$/m.test(text)
+      ? text.replace(/^ {2}name: .*/m, `  name: ${ns}-new`)
+      : text.replace(/^ {2}namespace: .*/m, `  namespace: ${ns}`);
+  const input = texts.map(moved).join('');
   const flags = ['--server-side', '--force-conflicts', '--dry-run=server', '--validate=strict'];
   return kubectl.try(['apply', ...flags, '-n', ns, '-o', 'name', '-f', '-'], { input });
 }

@@ -3,7 +3,7 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { CLI, MODULES, ROOT, scratch } from '../support/project';
-import { ArgoApp, addImages, get, kubectl, run, until } from './support';
+import { ArgoApp, addImages, command, get, kubectl, run, until } from './support';
 
 const IMAGE = 'docker.io/nginxinc/nginx-unprivileged';
 const SHELL = `set -e
@@ -15,7 +15,7 @@ test('the tutorial leads from init to a synced app, and on to a promotion', asyn
   const home = scratch();
   const [clone, remote] = ['clone', 'infra.git'].map((name) => path.join(home, name));
   fs.mkdirSync(clone);
-  await run('git', ['init', '-q', '--bare', '--initial-branch=main', remote]);
+  await command('git')(['init', '-q', '--bare', '--initial-branch=main', remote]);
   await addImages([`${IMAGE}:1.28.0`, `${IMAGE}:1.29.0`]);
   const [, app] = ['infra-dev-apps', 'hello-dev'].map((name) => new ArgoApp(name));
 
@@ -24,8 +24,11 @@ test('the tutorial leads from init to a synced app, and on to a promotion', asyn
     language === 'sh' ? text : `cat >${/^\/\/ (\S+)/.exec(text)[1]} <<'END'\n${text}END`,
   );
   const script = [SHELL, ...steps].join('\n').replaceAll('https://git.example.com/team/infra.git', `file://${remote}`);
-  const output = await run('bash', ['-c', script], { cwd: clone });
-  expect(output).toContain('deployment "web" successfully rolled out');
+  const result = await run('bash', ['-c', script], { cwd: clone });
+  expect(result).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('deployment "web" successfully rolled out'),
+  });
 
   await app.refresh();
   await until('the new version', async () => {
@@ -40,6 +43,6 @@ test('the tutorial leads from init to a synced app, and on to a promotion', asyn
     kubectl(['-n', 'hello-dev', 'exec', 'deployment/web', '--', 'cat', '/usr/share/nginx/html/index.html']),
   );
   expect(page).toBe('Hello from dev\n');
-  const prod = await run('git', ['show', 'main:dist/manifests/prod/hello/deployment.web.yaml'], { cwd: remote });
+  const prod = await command('git')(['show', 'main:dist/manifests/prod/hello/deployment.web.yaml'], { cwd: remote });
   expect(prod).toContain(`${IMAGE}:1.29.0`);
 });
