@@ -65,14 +65,7 @@ function describeDiagnostic({ file, messageText }) {
   return `${path.basename(file.fileName)}: ${ts.flattenDiagnosticMessageText(messageText, ' ')}`;
 }
 
-const RESULTS = new Set([
-  'Finding',
-  'KeyRef',
-  'EnvValueLike',
-  'PodSelectorConfig',
-  'RenderedObject',
-  'AnyManifest',
-]);
+const RESULTS = new Set(['Finding', 'KeyRef', 'EnvValueLike', 'PodSelectorConfig', 'RenderedObject', 'AnyManifest']);
 
 function undocumented(node) {
   const isProps = ts.isInterfaceDeclaration(node) && !RESULTS.has(node.name.text);
