@@ -2,7 +2,7 @@ const CODES = { red: [31, 39], green: [32, 39], yellow: [33, 39], bold: [1, 22],
 
 export type Style = keyof typeof CODES;
 
-export function useColor(stream: { isTTY?: boolean }): boolean {
+function useColor(stream: { isTTY?: boolean }): boolean {
   return !!stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
 }
 

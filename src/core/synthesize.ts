@@ -8,10 +8,10 @@ import type { SynthAnswer } from '../assembly/request';
 import { addTo } from '../k8s/data';
 import { UserError } from '../k8s/user-error';
 import type { App, RenderResult } from './app';
+import { EnvStage } from './env-stage';
 import { type Finding, formatFindings, toFindings } from './findings';
 import type { Problem, WarningId } from './problems';
 import { showIfUncaught } from './refusal';
-import { walk } from './tree';
 
 // The cdk8s CLI empties its output folder before it runs the app. With this one, that costs nothing.
 const CLI_SCRATCH = '.cdk8s.out';
@@ -34,7 +34,7 @@ export function synthesize(app: App, render: () => Synthesis): void {
 }
 
 function answer(app: App, file: string): void {
-  const stages = walk(app).stages.map(({ stage }) => stage._describe());
+  const stages = app.node.findAll().flatMap((construct) => (EnvStage._is(construct) ? construct._describe() : []));
   const reply: SynthAnswer = { outdir: path.resolve(app.outdir), pinsDir: app._pinsDir, stages };
   fs.writeFileSync(file, JSON.stringify(reply));
 }

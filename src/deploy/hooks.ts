@@ -26,7 +26,7 @@ import { isNamespace } from './steps';
 import { untilHealthy } from './wait';
 
 /** On a live hook: a hash of its manifest, by which a later run knows it for the same work. */
-export const HOOK_HASH = 'cdk8s-stages/hook-hash';
+const HOOK_HASH = 'cdk8s-stages/hook-hash';
 
 type DeletePolicy = 'BeforeHookCreation' | 'HookSucceeded' | 'HookFailed';
 

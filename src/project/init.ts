@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { withoutCredentials } from '../hooks/credentials';
 import { slugOf } from '../k8s/names';
 import { UserError, messageOf } from '../k8s/user-error';
 import { type PackageJson, dependencyOnSelf, ownPackage, specIn } from './own-package';
@@ -22,7 +23,8 @@ const TOOLS = ['@types/node', 'cdk8s-cli', 'jest', 'ts-jest', 'ts-node', 'typesc
 export function init(dir: string, repoUrl: string | undefined): InitResult {
   if (fs.existsSync(dir) && !fs.statSync(dir).isDirectory()) throw new UserError(`${dir} is a file; name a folder`);
   const git = gitPlace(dir);
-  const url = (repoUrl ?? git?.origin)?.replace(/(https?:\/\/)[^/]*@/, '$1');
+  const given = repoUrl ?? git?.origin;
+  const url = given && withoutCredentials(given);
   const notes = url ? [] : ["Set repoUrl in src/app.ts to this repository's git URL."];
   if (git?.folder) notes.push("Move .github/ to the repository's root, where GitHub looks for it.");
 

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as os from 'node:os';
 import * as path from 'node:path';
+import { withoutCredentials } from '../hooks/credentials';
 import { UserError } from '../k8s/user-error';
 
 export interface PackageJson {
@@ -37,8 +38,7 @@ export function dependencyOnSelf(): Dependency {
   const installed = path.basename(path.dirname(ROOT)) === 'node_modules' && fs.existsSync(installer);
   const spec = installed ? specIn(JSON.parse(fs.readFileSync(installer, 'utf8')), own.name) : undefined;
   // Credentials in the URL would be committed.
-  if (spec && !/^(?:file:|[./\\]|~\/|[a-z]:[\\/])/i.test(spec))
-    return { spec: spec.replace(/(https?:\/\/)[^/]*@/, '$1') };
+  if (spec && !/^(?:file:|[./\\]|~\/|[a-z]:[\\/])/i.test(spec)) return { spec: withoutCredentials(spec) };
   const file = `vendor/${own.name}-${own.version}.tgz`;
   return { spec: `file:${file}`, archive: { file, bytes: pack(own) } };
 }
