@@ -8,6 +8,7 @@ import {
   type Plan,
   type StackPlan,
 } from '../plan/report';
+import { plural } from '../assembly/plural';
 import { describeChange, printable } from './field-change';
 
 /** A line of a stack's plan. Its mark says whether something comes, goes, changes or stays. */
@@ -29,8 +30,6 @@ const WORDS: Record<Action, readonly [mark: string, done: string]> = {
   orphan: ['=', 'orphaned'],
 };
 
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
-
 function baseOf({ base: { revision, commit } }: Plan): string {
   if (!commit) return 'an empty repository';
   return commit.startsWith(revision) ? commit.slice(0, 7) : `${revision} (${commit.slice(0, 7)})`;
@@ -49,8 +48,8 @@ export function countsOf(stacks: readonly StackPlan[]): string {
 
 export function summaryOf(plan: Plan): string {
   if (plan.stacks.length === 0) return `No object changes since ${baseOf(plan)}.`;
-  const dangers = plan.dangers.length > 0 ? counted(plan.dangers.length, 'danger') : 'No dangers';
-  return `Since ${baseOf(plan)}: ${countsOf(plan.stacks)} in ${counted(plan.stacks.length, 'stack')}. ${dangers}.`;
+  const dangers = plan.dangers.length > 0 ? plural(plan.dangers.length, 'danger') : 'No dangers';
+  return `Since ${baseOf(plan)}: ${countsOf(plan.stacks)} in ${plural(plan.stacks.length, 'stack')}. ${dangers}.`;
 }
 
 export function headingOf({ stage, stack, production }: StackPlan): string {

@@ -1,6 +1,7 @@
 import type { Danger, Plan, StackPlan } from '../plan/report';
+import { plural } from '../assembly/plural';
 import { printable } from './field-change';
-import { counted, countsOf, headingOf, linesOf, subjectOf, summaryOf } from './plan-lines';
+import { countsOf, headingOf, linesOf, subjectOf, summaryOf } from './plan-lines';
 
 /** GitHub takes 65,536 characters in a comment. This is in bytes, and leaves room for a line that a workflow adds. */
 const LIMIT = 64_000;
@@ -53,7 +54,7 @@ function stackSection(stack: StackPlan, share: number, open: boolean): string {
   const shown = size(lines.join('')) > share ? fitting(diffLines(outline), share) : lines;
   const body = shown.join('');
   const fence = fenceFor(body, 3);
-  const cut = shown === lines ? '' : `\n${counted(lines.length - shown.length, 'line')} left out; ${SEE_ALL}.\n`;
+  const cut = shown === lines ? '' : `\n${plural(lines.length - shown.length, 'line')} left out; ${SEE_ALL}.\n`;
   const heading = shortened(printable(headingOf(stack))).replace(
     /[&<>@#]/g,
     (character) => `&#${character.charCodeAt(0)};`,
@@ -81,7 +82,7 @@ export function planMarkdown(plan: Plan): string {
     if (total === 0) return;
     const kept = fitting(items, Math.min(most, room()));
     text += `${heading}${kept.join('')}`;
-    if (kept.length < total) text += `\n**${counted(total - kept.length, `more ${noun}`)}** did not fit; ${SEE_ALL}.\n`;
+    if (kept.length < total) text += `\n**${plural(total - kept.length, `more ${noun}`)}** did not fit; ${SEE_ALL}.\n`;
   };
 
   append('\n#### Dangers\n\n', plan.dangers.map(dangerItem), plan.dangers.length, 'danger', LIMIT * 0.75);

@@ -1,7 +1,8 @@
 import type { Plan } from '../plan/report';
+import { plural } from '../assembly/plural';
 import { printable } from './field-change';
 import { paint } from '../assembly/color';
-import { counted, headingOf, linesOf, subjectOf, summaryOf } from './plan-lines';
+import { headingOf, linesOf, subjectOf, summaryOf } from './plan-lines';
 
 const COLORS: Record<string, 'green' | 'red' | 'yellow' | undefined> = {
   '+': 'green',
@@ -15,7 +16,7 @@ export function planText(plan: Plan, stream: { isTTY?: boolean }): string {
   const blocks: string[][] = [];
   if (plan.dangers.length > 0) {
     blocks.push([
-      paint(stream, 'bold', counted(plan.dangers.length, 'danger')),
+      paint(stream, 'bold', plural(plan.dangers.length, 'danger')),
       ...plan.dangers.flatMap((danger) => [
         `  ${paint(stream, 'red', danger.type)}  ${printable(`${subjectOf(danger)}: ${danger.message}`)}`,
         `           ${paint(stream, 'dim', printable(danger.fix))}`,

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { pathInGit } from '../argocd/application';
+import { plural } from '../assembly/plural';
 import { INDEX_FILE, type StageAssembly, formatIndex } from '../assembly/assembly';
 import { formatManifest } from '../assembly/files';
 import { type Changes, type Files, compare, publish } from '../assembly/publish';
@@ -134,8 +135,4 @@ class FindingsError extends UserError {
 export function failOnErrors(findings: readonly Finding[], consequence = ''): void {
   const errors = findings.filter(({ severity }) => severity === 'error');
   if (errors.length > 0) throw new FindingsError(errors, `${plural(errors.length, 'error')}${consequence}`);
-}
-
-function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -1,4 +1,5 @@
 import { type StackAssembly, findNamed } from '../assembly/assembly';
+import { plural } from '../assembly/plural';
 import { titleOf } from '../k8s/manifest';
 import { UserError } from '../k8s/user-error';
 import { ignoring } from './api';
@@ -69,7 +70,7 @@ export async function destroy(session: Session, options: DestroyOptions): Promis
 
   if (!dryRun) preflight.conclude('Nothing was changed.');
   if (!dryRun && (details.length > 0 || targets.some(({ hooks }) => hooks.length > 0))) {
-    const count = `${details.length} object${details.length === 1 ? '' : 's'}`;
+    const count = plural(details.length, 'object');
     await confirm(`Delete ${count} of ${stage.production ? 'the production stage' : 'stage'} ${stage.name}`, details);
   }
   announce(

@@ -1,4 +1,5 @@
 import { partOf } from '../assembly/annotations';
+import { plural } from '../assembly/plural';
 import type { StackAssembly, StageAssembly } from '../assembly/assembly';
 import { addTo, hashOf } from '../k8s/data';
 import { idOf, nameOf } from '../k8s/manifest';
@@ -180,7 +181,7 @@ function stagePanel({ name, stacks }: StageAssembly, byStep = false): Panel {
     (stack, { items }) => (byStep || (items.length > CROWDED && !linked.has(stack.name)) ? '' : stack),
     (group) => {
       const objects = group.reduce((sum, { manifests }) => sum + manifests.length, 0);
-      const caption = `${group.length > 1 ? `${group.length} stacks` : 'Stack'} · ${objects} object${objects === 1 ? '' : 's'}`;
+      const caption = `${group.length > 1 ? `${group.length} stacks` : 'Stack'} · ${plural(objects, 'object')}`;
       return listed(
         caption,
         group.map((stack) => stack.name),

@@ -1,5 +1,6 @@
 import { constants } from 'node:os';
 import { findNamed } from '../../assembly/assembly';
+import { plural } from '../../assembly/plural';
 import { readStage } from '../../assembly/read';
 import { type DeployEvent, type ResultEvent, secondsSince } from '../../deploy/events';
 import { connect } from '../../deploy/kubeconfig';
@@ -11,7 +12,7 @@ import { confirm } from './prompt';
 import { Sink } from './sink';
 import { TerminalView } from './terminal-view';
 import { JsonView, PlainView, type View } from './views';
-import { count, describeDropped, describeEnd, duration } from './wording';
+import { describeDropped, describeEnd, duration } from './wording';
 
 interface Ending extends Pick<ResultEvent, 'status' | 'message'> {
   readonly exitCode: number;
@@ -109,7 +110,7 @@ export async function run(
       : new Promise<never>(() => {});
   const unread = await Promise.race([view.sink.flush(), stop]);
   const lines = [
-    ...(unread > 0 ? [`warning  the last ${count(unread, 'line')} of output went unread`] : []),
+    ...(unread > 0 ? [`warning  the last ${plural(unread, 'line')} of output went unread`] : []),
     ...(status === 'succeeded'
       ? []
       : describeEnd(result, command, (style, text) => paint(process.stderr, style, text))),

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Style } from '../../assembly/color';
+import { plural } from '../../assembly/plural';
 import type { DeployEvent, LogEvent, ObjectStatus, ResultEvent, Subject, WaveRef } from '../../deploy/events';
 import { describeChange, printable } from '../field-change';
 
@@ -17,8 +18,6 @@ const STYLES: Partial<Record<string, Style>> = {
 };
 const MARKS = { create: '+', update: '~', recreate: '~', run: '>', delete: '-' };
 const WOULD = { create: 'to create', update: 'to update', recreate: 'to recreate', run: 'to run', delete: 'to delete' };
-
-export const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
 
 export const waveName = ({ phase, wave }: WaveRef): string =>
   phase === 'Sync' || phase === 'Delete' ? `wave ${wave}` : `${phase} wave ${wave}`;
@@ -39,7 +38,7 @@ export function harmless(line: string): string {
 }
 
 export const describeDropped = (lines: number): string =>
-  `(${count(lines, 'log line')} dropped: the output was not read fast enough)\n`;
+  `(${plural(lines, 'log line')} dropped: the output was not read fast enough)\n`;
 
 /** Puts events into lines of text, for a pipe and for a terminal's history alike. */
 export class Wording {
