@@ -26,15 +26,29 @@ export class LogCursor {
   /** The time of the long line whose next piece is due. */
   #continued?: string;
 
-  /** Starts on a new response, and returns the `sinceTime` to ask for. */
-  resume(): string | undefined {
+  /** The newest time of any line given, or `''`. */
+  get latest(): string {
+    return this.#latest;
+  }
+
+  /** Whether this response has come as far as the last line given, and holds no more. */
+  get caughtUp(): boolean {
+    return this.#last !== undefined && this.#repeats === 0 && this.#rest.length === 0;
+  }
+
+  /** What to ask for. A response to an earlier value is as good. */
+  get sinceTime(): string | undefined {
+    return (
+      this.#last && `${new Date(Date.parse(`${this.#last.time.slice(0, 19)}Z`) - 1000).toISOString().slice(0, 19)}Z`
+    );
+  }
+
+  /** Starts on a new response. */
+  resume(): void {
     this.#rest = NOTHING;
     this.#continued = undefined;
     this.#repeats = this.#last?.nth ?? 0;
     this.gap = false;
-    return (
-      this.#last && `${new Date(Date.parse(`${this.#last.time.slice(0, 19)}Z`) - 1000).toISOString().slice(0, 19)}Z`
-    );
   }
 
   /** The new lines that a chunk completes. */

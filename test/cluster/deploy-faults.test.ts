@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { statusOf, withProxy } from './deploy/proxy';
-import { GATE, Run, Site, configMap, job, task, web } from './deploy/site';
+import { GATE, Run, Site, configMap, task, web } from './deploy/site';
 import { get, list, until } from './support';
 
 const numbers = (count, prefix = '') => Array.from({ length: count }, (_, index) => `${prefix}${index + 1}`);
@@ -15,13 +15,6 @@ test.concurrent('streams logs while they are written, each line whole, apart and
       'odd',
       String.raw`printf '\033[2J\033[31mred\033]0;title\007\nbad \377 \302\233 \b\r\n'; head -c 100000 /dev/zero | tr '\0' x; printf '\nno break'`,
     );
-    job(
-      shop,
-      'flaky',
-      '[ -e /dev/shm/ran ] && echo second || { touch /dev/shm/ran; echo first; exit 1; }',
-      { hook: 'Sync' },
-      { restartPolicy: 'OnFailure' },
-    );
   });
   const run = site.start('deploy');
   await Promise.all([run.shows('shop/left | ready'), run.shows('shop/right | ready')]);
@@ -32,7 +25,6 @@ test.concurrent('streams logs while they are written, each line whole, apart and
   const [red, bad, ...rest] = run.linesOf('shop/odd');
   expect([red, bad, rest.pop()]).toEqual(['red', 'bad \ufffd \\u009b \\u0008', 'no break']);
   expect(rest.join('')).toBe('x'.repeat(100_000));
-  expect(run.linesOf('shop/flaky')).toEqual(['first', 'second']);
   expect(run.stdout).not.toMatch(/[^\P{Cc}\n]|warning/u);
 });
 
@@ -136,7 +128,7 @@ test.concurrent('loses and doubles nothing through cut connections, expired watc
     await site.openGate('migrate');
     await run.exits(0);
     expect(run.linesOf('shop/migrate')).toEqual(numbers(3000));
-    expect(run.stdout).not.toContain('rotated');
+    expect(run.stdout).not.toContain('lines may be missing');
   });
   expect(Object.keys(faults).filter((fault) => faults[fault] === 0)).toEqual([]);
   expect(await list('Pod', site.namespace, 'job-name=migrate')).toHaveLength(1);

@@ -12,6 +12,11 @@ const serve = (entries, since?) =>
       .join(''),
   );
 
+function resume(cursor) {
+  cursor.resume();
+  return cursor.sinceTime;
+}
+
 test('gives each line once, wherever streams are cut and however times repeat or go back', () => {
   const entry = fc.tuple(
     fc.constantFrom(0, 0, 0, 1, 400, 1500),
@@ -26,7 +31,7 @@ test('gives each line once, wherever streams are cut and however times repeat or
       const cursor = new LogCursor();
       const lines = [];
       for (const [cut, size] of [...cuts, [-1, 64], [-1, 64]]) {
-        const whole = serve(entries, cursor.resume());
+        const whole = serve(entries, resume(cursor));
         const data = cut < 0 ? whole : whole.subarray(0, cut % (whole.length + 1));
         for (let at = 0; at < data.length; at += size) lines.push(...cursor.push(data.subarray(at, at + size)));
         expect(cursor.gap).toBe(false);
@@ -43,7 +48,7 @@ test('cuts a very long line between characters, and resumes in the middle of it'
   const cursor = new LogCursor();
   const pieces = cursor.push(serve(entries).subarray(0, MAX_LINE_BYTES * 1.5));
   expect(pieces).toHaveLength(1);
-  pieces.push(...cursor.push(serve(entries, cursor.resume())));
+  pieces.push(...cursor.push(serve(entries, resume(cursor))));
   expect(pieces.join('') === text).toBe(true);
 });
 
@@ -62,7 +67,7 @@ test('skips no new line after a rotation, and knows that there may be a gap', ()
           [stamp(30), 'c'],
           [stamp(25), 'd'],
         ],
-        cursor.resume(),
+        resume(cursor),
       ),
     ),
   ).toEqual(['c', 'd']);
@@ -73,7 +78,7 @@ test('reads times with a zone or trimmed zeros, and passes over text with no tim
   const cursor = new LogCursor();
   const first = '2031-01-01T08:00:05.5+08:00 a\n';
   expect(cursor.push(Buffer.from(first))).toEqual(['a']);
-  expect(cursor.resume()).toBe('2031-01-01T00:00:04Z');
+  expect(resume(cursor)).toBe('2031-01-01T00:00:04Z');
   expect(
     cursor.push(Buffer.from(`end of a line\n${first}2031-01-01T00:00:05.51Z b\nunable to retrieve container logs`)),
   ).toEqual(['b']);
@@ -82,6 +87,6 @@ test('reads times with a zone or trimmed zeros, and passes over text with no tim
 
 test('gives a last line that has no line break once', () => {
   const cursor = new LogCursor();
-  const read = () => [cursor.resume(), ...cursor.push(Buffer.from(`${stamp(0)} end`)), ...cursor.finish()].slice(1);
+  const read = () => [resume(cursor), ...cursor.push(Buffer.from(`${stamp(0)} end`)), ...cursor.finish()].slice(1);
   expect([read(), read()]).toEqual([['end'], []]);
 });
