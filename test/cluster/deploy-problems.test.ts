@@ -25,7 +25,8 @@ test.concurrent(
     const site = new Site();
     const broken = {
       image: { image: 'example.test/absent:1', imagePullPolicy: 'Never' },
-      'crash-loop': { command: ['sh', '-c', 'echo no database; exit 7'] },
+      // With no probe, the node may call it ready for the instant that it runs.
+      'crash-loop': { command: ['sh', '-c', 'echo no database; exit 7'], readinessProbe: { path: '/' } },
       unschedulable: { nodeSelector: { disk: 'absent' } },
       config: { env: { URL: existingSecret('absent').key('url') } },
       volume: { mounts: { '/etc/tls': existingSecret('absent') } },
