@@ -165,7 +165,7 @@ export class Api {
     const cause = error instanceof SyntaxError ? 'its answer is not JSON' : messageOf(error).trim() || codeOf(error);
     const fix = /CERT|SIGNATURE|ISSUER/.test(codeOf(error) ?? '')
       ? "check the kubeconfig's certificate-authority, or log in again"
-      : 'check the address, and your network or VPN';
+      : `check the address, and your network or VPN${proxyHint()}`;
     return new UserError(`cannot reach ${server} (context "${context}"): ${cause}; ${fix}`);
   }
 
@@ -176,6 +176,11 @@ export class Api {
       `${server} rejects the credentials of context "${context}", which may have expired; log in again`,
     );
   }
+}
+
+function proxyHint(): string {
+  const isSet = Boolean(process.env.HTTPS_PROXY || process.env.https_proxy);
+  return isSet ? ". HTTPS_PROXY is not read: if the cluster is behind it, set the kubeconfig's proxy-url" : '';
 }
 
 function isPassing(failure: UserError): boolean {

@@ -56,6 +56,13 @@ test('a server that has never answered is soon called unreachable', async () => 
   expect(tokens).toHaveLength(4);
 });
 
+test('an unreachable server is not left a riddle for someone behind a proxy', async () => {
+  const env = jest.replaceProperty(process, 'env', { HTTPS_PROXY: 'http://proxy.example.test' });
+  const { api } = await apiWith([['cut']]);
+  await expect(api.json('/x')).rejects.toThrow("set the kubeconfig's proxy-url");
+  env.restore();
+});
+
 test("passes the server's warnings on, and sends nothing once closed", async () => {
   const { api, tokens, warnings } = await apiWith([[200, '{}', { warning: ['299 - "a, \\"b\\""', '299 - "c"'] }]]);
   await api.json('/x');
