@@ -8,6 +8,7 @@ export const OWN_CHECKS = {
   fatal: ['props', 'pin', 'value', 'cycle', 'construct'],
   error: ['interpolation', 'wave-conflict'],
   warning: [
+    'after-synth',
     'autoscale-dip',
     'argocd-path',
     'duplicate-key',

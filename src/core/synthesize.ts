@@ -11,6 +11,7 @@ import { UserError } from '../k8s/user-error';
 import type { App, RenderResult } from './app';
 import { EnvStage } from './env-stage';
 import { type Finding, formatFindings, toFindings } from './findings';
+import { reportLateConstructs } from './late-constructs';
 import type { Problem, WarningId } from './problems';
 import { showIfUncaught } from './refusal';
 
@@ -25,7 +26,10 @@ export interface Synthesis extends RenderResult {
 export function synthesize(app: App, render: () => Synthesis): void {
   try {
     if (app._request) answer(app, app._request.answerFile);
-    if (app._request?.mode !== 'describe') deliver(app, render());
+    if (app._request?.mode === 'describe') return;
+    deliver(app, render());
+    // Only under a command is the process this one app's.
+    if (app._request || process.env.CDK8S_OUTDIR) reportLateConstructs(app);
   } catch (error) {
     if (error instanceof FindingsError)
       showIfUncaught(error, formatFindings(error.findings, process.stderr) + error.summary);

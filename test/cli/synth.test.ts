@@ -56,6 +56,21 @@ test('a construct with no Stack, and a command in the wrong folder, get a plain 
   expect(project.run('sh', ['-c', `cd src && node "${CLI}" synth`]).stderr).toContain("The project's folder is ..");
 });
 
+test('a construct that is made after synth() is named, unless a later synth() takes it in', () => {
+  const late = (then) => `${main()}Promise.resolve().then(() => {
+    new WebApp(new Stack(app.node.findChild('dev'), 'blog'), 'web', { image: 'web:1.0.0', port: 8080 });
+    ${then}
+  });`;
+  const project = new Project({ 'main.js': late('') });
+  expect(project.cli('synth')).toMatchObject({
+    status: 0,
+    stderr: expect.stringMatching(/^warning {2}dev\/blog: was made after .*\[after-synth\]\n +at main\.js:6\n$/),
+  });
+  expect(project.cli('synth', '--check', '--strict').status).toBe(1);
+  project.write({ 'main.js': late('app.synth();') });
+  expect(project.cli('synth', '--strict')).toMatchObject({ status: 0, stderr: '' });
+});
+
 test('--strict fails on a warning, and writes nothing', () => {
   const project = new Project({ 'main.js': main('drainSeconds: 60') });
   expect(project.cli('synth', '--strict')).toMatchObject({

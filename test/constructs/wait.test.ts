@@ -1,5 +1,5 @@
 import { waveOf } from '../../src/assembly/annotations';
-import { App, Task, Wait, WebApp, Worker } from '../../src/index';
+import { App, StatefulApp, Task, Wait, WebApp, Worker } from '../../src/index';
 import { manifestOf, testStack } from '../../src/testing';
 import { AWKWARD } from '../hooks/run-hook';
 
@@ -128,4 +128,18 @@ test.each([
     { message: expect.stringContaining(message) },
   ]);
   expect(JSON.stringify(findings)).not.toContain('s3cret');
+});
+
+test.each([
+  [{ tcp: 'api:8080' }, ['Job up: waits for port 8080, which Service api lacks, so it times out; use 80']],
+  [{ http: 'https://api/ready' }, ['Job up: waits for port 443, which Service api lacks, so it times out; use 80']],
+  [{ http: 'http://api/ready' }, []],
+  [{ tcp: 'api.example.com:8080' }, []],
+  [{ tcp: 'db:9187' }, []],
+  [{ resource: { apiVersion: 'v1', kind: 'Service', name: 'api' }, jsonPath: '.spec.type', value: 'ClusterIP' }, []],
+])("%j is held to its Service's ports, unless that is headless", (props, messages) => {
+  const { stack, findings } = waitFor(props);
+  new WebApp(stack, 'api', { image, port: 8080 });
+  new StatefulApp(stack, 'db', { image, port: 5432 });
+  expect(findings().map(({ message }) => message)).toEqual(messages);
 });

@@ -1,12 +1,12 @@
 import { BUILT_IMAGE, INTERNAL_REGISTRY, WAITS_FOR, annotationOf, partOf } from '../../assembly/annotations';
 import { addTo, mapsIn } from '../../k8s/data';
 import { idOf, nameOf, titleOf, typeOf } from '../../k8s/manifest';
-import { containersOf, podsOf } from '../../k8s/pods';
 import type { Manifest } from '../../k8s/types';
 import type { BuiltInCheck } from '../check';
 import { selectorOf } from '../warnings/service-selector';
 import { StageIndex } from '../warnings/stage-index';
 import { Schedule, compareSteps, describeStep, timeOf, type Step } from './schedule';
+import { addressOf, inputOf } from './wait-inputs';
 
 /** A Wait holds back the very thing that it waits for. */
 export const waitDeadlock: BuiltInCheck = {
@@ -22,7 +22,7 @@ export const waitDeadlock: BuiltInCheck = {
 
     for (const wait of waits) {
       const isLate = (step: Step | undefined): step is Step => step !== undefined && compareSteps(step, wait) > 0;
-      const target = firstOf([annotationOf(wait.manifest, WAITS_FOR)]) ?? firstOf([hostOf(wait.manifest)]);
+      const target = firstOf([annotationOf(wait.manifest, WAITS_FOR)]) ?? firstOf([addressOf(wait.manifest)?.host]);
       if (!target) continue;
       const source = firstOf(sourcesOf(target.manifest, wait.manifest, StageIndex.of(stage)));
       const late = [source, target].find(isLate);
@@ -54,19 +54,7 @@ function providersIn({ steps }: Schedule): Map<string | undefined, Step[]> {
 /** What must have run before a Service answers, or before an ImageStream has the tag. Any one of them will do. */
 function sourcesOf(target: Manifest, wait: Manifest, index: StageIndex): string[] {
   const { namespace } = target.metadata;
-  if (typeOf(target) === 'Service' && hostOf(wait)) return index.select(namespace, selectorOf(target)).map(idOf);
+  if (typeOf(target) === 'Service' && addressOf(wait)) return index.select(namespace, selectorOf(target)).map(idOf);
   const tag = inputOf(wait, 'IMAGE_STREAM_TAG');
   return tag?.startsWith(`${nameOf(target)}:`) ? [`${INTERNAL_REGISTRY}/${namespace}/${tag}`] : [];
-}
-
-function hostOf(wait: Manifest): string | undefined {
-  const url = inputOf(wait, 'URL');
-  return url && URL.canParse(url) ? new URL(url).hostname : inputOf(wait, 'HOST');
-}
-
-function inputOf(wait: Manifest, variable: string): string | undefined {
-  const pods = podsOf(wait);
-  const env = pods ? containersOf(pods.spec).flatMap((container) => mapsIn(container.env)) : [];
-  const value = env.find(({ name }) => name === variable)?.value;
-  return typeof value === 'string' ? value : undefined;
 }

@@ -46,6 +46,7 @@ import { unorderedWorkload } from './unordered-workload';
 import { unreadableFile } from './unreadable-file';
 import { untrackedHook } from './untracked-hook';
 import { waitOnJob } from './wait-on-job';
+import { waitPort } from './wait-port';
 import { waveWait } from './wave-wait';
 
 /** What is legal and probably wrong. */
@@ -97,5 +98,6 @@ export const WARNING_CHECKS: readonly BuiltInCheck[] = [
   unreadableFile,
   untrackedHook,
   waitOnJob,
+  waitPort,
   waveWait,
 ];
