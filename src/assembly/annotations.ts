@@ -103,6 +103,9 @@ const UNRELIABLE_HEALTH = new Set([
   'Route.route.openshift.io',
   'HorizontalPodAutoscaler.autoscaling',
   'CronJob.batch',
+  'ScaledObject.keda.sh',
+  'Canary.flagger.app',
+  ...['HTTP', 'GRPC', 'TLS', 'TCP', 'UDP'].map((protocol) => `${protocol}Route.gateway.networking.k8s.io`),
 ]);
 
 /** Whether the object is of a kind that Argo CD may never find healthy, so that nothing may wait behind it. */

@@ -1,7 +1,8 @@
 import type { IConstruct } from 'constructs';
+import { hookPhasesOf } from '../assembly/annotations';
 import type { Dependency } from '../assembly/assembly';
 import { addTo, addToSet, compareText } from '../k8s/data';
-import { idOf } from '../k8s/manifest';
+import { idOf, titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { awaitedAmong } from '../order/awaited';
 import type { StackDraft } from './draft';
@@ -25,6 +26,7 @@ export function resolveDependencies(tree: Tree, drafts: ReadonlyMap<Stack, Stack
       .filter((_, index) => !without || span.start + index < without.start || span.start + index >= without.end)
       .filter((manifest) => manifest !== undefined);
   const awaited = new Map<IConstruct, Manifest[]>();
+  const postSync = new Map<IConstruct, Manifest | undefined>();
 
   for (const [source, targets] of tree.dependents) {
     const fail = (check: string, message: string): void =>
@@ -39,6 +41,16 @@ export function resolveDependencies(tree: Tree, drafts: ReadonlyMap<Stack, Stack
         fail('props', `depends on ${path}, but only stacks of one stage, and what is in them, can wait for each other`);
       } else if (from.tree !== to.tree) {
         addToSet(stacks, from.tree.stack, to.tree.stack);
+        if (target === to.tree.stack) continue;
+        if (!awaited.has(target)) awaited.set(target, toAwait(objectsIn(to)));
+        if (!postSync.has(target)) postSync.set(target, awaited.get(target)!.find(runsAfterSync));
+        const hook = postSync.get(target);
+        if (!hook) continue;
+        fail(
+          'wave-conflict',
+          `depends on ${titleOf(hook)} of stack ${to.tree.stack.name}, but another stack cannot wait for a PostSync ` +
+            'hook; make it a Sync hook, or depend on that stack',
+        );
       } else {
         const { stack } = from.tree;
         if (!pairs.has(stack)) pairs.set(stack, new Pairs());
@@ -51,6 +63,11 @@ export function resolveDependencies(tree: Tree, drafts: ReadonlyMap<Stack, Stack
     }
   }
   return { stacks, objects: new Map([...pairs].map(([stack, declared]) => [stack, declared.toDependencies()])) };
+}
+
+function runsAfterSync(manifest: Manifest): boolean {
+  const phases = hookPhasesOf(manifest);
+  return phases.includes('PostSync') && !phases.includes('Sync') && !phases.includes('PreSync');
 }
 
 function isInside(construct: IConstruct, scope: IConstruct): boolean {

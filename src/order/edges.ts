@@ -16,6 +16,7 @@ import { secretsMadeBy } from '../k8s/secret-makers';
 import type { Manifest, Subject } from '../k8s/types';
 import { awaitedAmong, goesLast, isClaim, isGround } from './awaited';
 import { STREAM_TYPE, buildEdges } from './build-edges';
+import { mentionEdges } from './mention-edges';
 
 /** Every `from` follows every `to`. Groups keep the number of edges linear in the number of objects. */
 export interface Edge {
@@ -23,7 +24,7 @@ export interface Edge {
   readonly to: Manifest[];
   /**
    * `ready`: in a later wave. `needs`: `to` goes in the wave of its first user.
-   * `serves`: the same for a Service, but it never holds a workload back.
+   * `serves`: the same, as for a Service, but `to` never holds `from` back.
    */
   readonly kind: 'ready' | 'needs' | 'serves';
   readonly reason: string;
@@ -44,12 +45,14 @@ export function edgesOf(manifests: readonly Manifest[], dependencies: readonly D
   const provide: Find = (id) => [...new Set([...find(id), ...(providers.get(id) ?? [])])];
   const needs = podEdges(manifests, provide);
   const services = serviceEdges(manifests);
+  const builds = buildEdges(manifests, provide);
   return [
     ...declaredEdges(dependencies, find),
     ...needs,
     ...services,
     ...definitionEdges(manifests),
-    ...buildEdges(manifests, provide),
+    ...builds,
+    ...mentionEdges(manifests, provide, [...needs, ...builds]),
     ...waitEdges(manifests, find, services),
     ...plumbingEdges(manifests, needs),
   ].filter(({ from, to }) => from.length > 0 && to.length > 0);

@@ -17,7 +17,7 @@ interface Node {
   readonly written?: number;
   readonly earlier: Arc[];
   readonly later: Arc[];
-  /** The workloads that this Service selects. */
+  /** What it must not come after, such as the workloads that a Service selects. */
   readonly served: Node[];
   /** Whether it goes in the wave of its first user. */
   floats: boolean;
@@ -112,9 +112,11 @@ function place(order: readonly Node[]): void {
 
   const end = lastWave();
   for (const node of last) node.wave = end;
-  for (const node of reversed) {
-    if (!node.floats || node.written !== undefined) continue;
-    const firstServed = -highest(node.served, ({ wave }) => -wave, -Infinity);
+  // Some of the served float too. Read before any has moved, their waves do not depend on the order of the code.
+  const floating = reversed
+    .filter(({ floats, written }) => floats && written === undefined)
+    .map((node) => ({ node, firstServed: -highest(node.served, ({ wave }) => -wave, -Infinity) }));
+  for (const { node, firstServed } of floating) {
     node.wave = Math.max(earliest(node), Math.min(latest(node), firstServed));
   }
   const start = -highest(objects, ({ wave }) => -wave, 0);

@@ -143,3 +143,12 @@ test.each([
   new StatefulApp(stack, 'db', { image, port: 5432 });
   expect(findings().map(({ message }) => message)).toEqual(messages);
 });
+
+test("a Wait for an on-change Task's Job, which has another name, is a warning", () => {
+  const { stack, findings } = waitFor({
+    resource: { apiVersion: 'batch/v1', kind: 'Job', name: 'seed' },
+    condition: 'Complete',
+  });
+  new Task(stack, 'seed', { image, run: 'on-change' });
+  expect(findings()).toMatchObject([{ check: 'wait-on-job', path: 'test/test/up' }]);
+});

@@ -14,6 +14,7 @@ import {
   Wait,
   WebApp,
   Worker,
+  existingSecret,
 } from '../../src';
 import { manifestOf, testStack } from '../../src/testing';
 import { errorsOf, findingsOf, image, wavesOf } from '../support/stacks';
@@ -109,6 +110,63 @@ test('a custom resource goes no earlier than its definition', () => {
     'Widget a': 0,
   });
   expect(manifestOf(stack, 'Widget', 'a').metadata).not.toHaveProperty('namespace');
+});
+
+describe('beside operators', () => {
+  const custom = (stack, apiVersion, kind, name, spec) =>
+    new Resource(stack, `${kind}-${name}`, { apiVersion, kind, metadata: { name }, spec });
+  const external = (stack, name) =>
+    custom(stack, 'external-secrets.io/v1', 'ExternalSecret', name, { target: { name } });
+
+  test('a Secret goes no later than a custom resource that names it', () => {
+    const stack = testStack();
+    external(stack, 'creds');
+    const db = custom(stack, 'postgresql.cnpg.io/v1', 'Cluster', 'db', { initdb: { secret: { name: 'creds' } } });
+    new Worker(stack, 'api', { image, envFrom: [existingSecret('creds')], dependsOn: [db] });
+    expect(wavesOf(stack)).toEqual({ 'ExternalSecret creds': -1, 'Cluster db': -1, 'Deployment api': 0 });
+  });
+
+  test("an account goes no later than a store that names it, and the app's Config still waits for the migration", () => {
+    const stack = testStack();
+    const serviceAccount = new kplus.ServiceAccount(stack, 'app');
+    custom(stack, 'external-secrets.io/v1', 'SecretStore', 'vault', { auth: { serviceAccountRef: { name: 'app' } } });
+    external(stack, 'app');
+    const migrate = new Task(stack, 'migrate', { image, envFrom: [existingSecret('app')] });
+    const config = new Config(stack, 'config', { name: 'app', data: {} });
+    new Worker(stack, 'api', { image, serviceAccount, envFrom: [config], dependsOn: [migrate] });
+    expect(wavesOf(stack)).toMatchObject({ 'ServiceAccount app': -1, 'ExternalSecret app': -1, 'ConfigMap app': 0 });
+  });
+
+  test("an account's pull secret goes no later than the account", () => {
+    const stack = testStack();
+    external(stack, 'regcred');
+    new Resource(stack, 'robot', { apiVersion: 'v1', kind: 'ServiceAccount', imagePullSecrets: [{ name: 'regcred' }] });
+    const migrate = new Task(stack, 'migrate', { image, serviceAccount: 'robot' });
+    new Worker(stack, 'api', { image, imagePullSecrets: ['regcred'], dependsOn: [migrate] });
+    expect(wavesOf(stack)).toMatchObject({ 'ExternalSecret regcred': -1, 'Job migrate': -1 });
+  });
+
+  test('a mention makes no cycle', () => {
+    const stack = testStack();
+    const db = custom(stack, 'postgresql.cnpg.io/v1', 'Cluster', 'db', { owner: 'creds' });
+    external(stack, 'creds').node.addDependency(db);
+    new Worker(stack, 'api', { image, envFrom: [existingSecret('creds')] });
+    expect([wavesOf(stack), errorsOf(stack)]).toEqual([
+      { 'Cluster db': -1, 'ExternalSecret creds': 0, 'Deployment api': 0 },
+      [],
+    ]);
+  });
+
+  test.each([
+    ['gateway.networking.k8s.io/v1', 'HTTPRoute', { rules: [{ backendRefs: [{ name: 'web', port: 80 }] }] }],
+    ['keda.sh/v1alpha1', 'ScaledObject', { scaleTargetRef: { name: 'web' } }],
+    ['flagger.app/v1beta1', 'Canary', { targetRef: { name: 'web' } }],
+  ])('a %s %s does not go before the app that it points at', (apiVersion, kind, spec) => {
+    const stack = testStack();
+    new WebApp(stack, 'web', { image, port: 8080, dependsOn: [new Task(stack, 'migrate', { image })] });
+    custom(stack, apiVersion, kind, 'web', spec);
+    expect(wavesOf(stack)).toMatchObject({ 'Job migrate': -1, 'Deployment web': 0, [`${kind} web`]: 0 });
+  });
 });
 
 test('a Wait for a Service of its own stack comes after that, and a URL alone orders nothing', () => {
@@ -250,6 +308,17 @@ describe('between stacks', () => {
     expect(wavesOf(api)).toMatchObject({ 'Job api-after-test': -2, 'Deployment api': -1, 'ConfigMap api-digest': 0 });
     expect(JSON.stringify(manifestOf(api, 'Job', 'api-after-test'))).toContain(digestOf(db).content);
     expect(errorsOf(db)).toEqual([]);
+  });
+
+  test('a hook that the wait cannot order is reported, on either side', () => {
+    const { db, api } = chain('1');
+    const inPhase = (phase) => ({ image, annotations: { 'argocd.argoproj.io/hook': phase } });
+    const smoke = new Task(db, 'smoke', inPhase('PostSync'));
+    new Task(api, 'migrate', inPhase('PreSync'));
+    const found = (check) => findingsOf(db, check).map(({ path }) => path);
+    expect([found('presync-hook'), found('wave-conflict')]).toEqual([['test/api/migrate'], []]);
+    new Worker(api, 'later', { image, dependsOn: [smoke] });
+    expect(found('wave-conflict')).toEqual(['test/api/later']);
   });
 
   test('a change reaches the stack beyond an unchanged one', () => {

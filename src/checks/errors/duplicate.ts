@@ -8,7 +8,7 @@ interface Definition {
 }
 
 /** Stages that name no cluster may each have an Argo CD of their own, so that much is only a warning. */
-function shareCluster(a: CheckedStage, b: CheckedStage): boolean {
+export function shareCluster(a: CheckedStage, b: CheckedStage): boolean {
   const same = (field: 'server' | 'name' | 'context'): boolean =>
     Boolean(a.cluster[field]) && a.cluster[field] === b.cluster[field];
   const isOwnCluster = a.cluster.server === 'https://kubernetes.default.svc' || a.cluster.name === 'in-cluster';

@@ -10,5 +10,7 @@ const CAUSES = new Map([
 
 /** Why Argo CD may wait in vain for an object of a kind that belongs in the last wave. */
 export function doubtAbout(manifest: Manifest): string | undefined {
-  return mayNeverBeHealthy(manifest) ? (CAUSES.get(manifest.kind) ?? 'may never be healthy') : undefined;
+  return mayNeverBeHealthy(manifest)
+    ? (CAUSES.get(manifest.kind) ?? 'is not healthy before what it points at is there')
+    : undefined;
 }

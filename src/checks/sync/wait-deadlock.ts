@@ -28,7 +28,7 @@ export const waitDeadlock: BuiltInCheck = {
       const late = [source, target].find(isLate);
       if (!late) continue;
       const chain = `${late === target ? '' : `${titleOf(target.manifest)} -> `}${describeStep(late)}`;
-      const fix = ['Ingress', 'Route'].includes(late.manifest.kind)
+      const fix = /Ingress$|Route$/.test(late.manifest.kind)
         ? 'wait for the Service behind it'
         : 'make the Wait depend on it, and not the other way round';
       report(wait.manifest, `runs as a ${timeOf(wait)} and waits for ${chain}, which comes only after it; ${fix}`);
@@ -44,7 +44,9 @@ function providersIn({ steps }: Schedule): Map<string | undefined, Step[]> {
     const type = typeOf(manifest);
     const rules = type === 'Ingress.networking.k8s.io' ? mapsIn<{ host?: string }>(manifest.spec?.rules) : [];
     const route = type === 'Route.route.openshift.io' ? manifest.spec?.host : undefined;
-    for (const key of [idOf(manifest), annotationOf(manifest, BUILT_IMAGE), route, ...rules.map(({ host }) => host)]) {
+    const gateway = type.endsWith('Route.gateway.networking.k8s.io') ? manifest.spec?.hostnames : undefined;
+    const hosts = [route, gateway, rules.map(({ host }) => host)].flat();
+    for (const key of [idOf(manifest), annotationOf(manifest, BUILT_IMAGE), ...hosts]) {
       if (typeof key === 'string') addTo(providers, key, step);
     }
   }

@@ -25,6 +25,7 @@ import { openshiftManagedBy } from './openshift-managed-by';
 import { openshiftQuota } from './openshift-quota';
 import { openshiftUserId } from './openshift-user-id';
 import { podSecurity } from './pod-security';
+import { presyncHook } from './presync-hook';
 import { quantityForm } from './quantity-form';
 import { quotaExceeded } from './quota-exceeded';
 import { quotaRequests } from './quota-requests';
@@ -34,6 +35,7 @@ import { scheduleNever } from './schedule-never';
 import { secretValue } from './secret-value';
 import { servicePort } from './service-port';
 import { serviceSelector } from './service-selector';
+import { sharedApplication } from './shared-application';
 import { sharedObject } from './shared-object';
 import { singleWriterClaim } from './single-writer-claim';
 import { spreadSurge } from './spread-surge';
@@ -77,6 +79,7 @@ export const WARNING_CHECKS: readonly BuiltInCheck[] = [
   openshiftQuota,
   openshiftUserId,
   podSecurity,
+  presyncHook,
   quantityForm,
   quotaExceeded,
   quotaRequests,
@@ -86,6 +89,7 @@ export const WARNING_CHECKS: readonly BuiltInCheck[] = [
   secretValue,
   servicePort,
   serviceSelector,
+  sharedApplication,
   sharedObject,
   singleWriterClaim,
   spreadSurge,

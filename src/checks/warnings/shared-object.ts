@@ -62,6 +62,6 @@ function mayShareCluster(a: CheckedStage, b: CheckedStage): boolean {
 }
 
 /** Whether it is the cluster of the stage's Argo CD, of which there may be one or several. */
-function isLocal({ server, name }: Cluster): boolean {
+export function isLocal({ server, name }: Cluster): boolean {
   return (!server || server.includes('//kubernetes.default')) && (!name || name === 'in-cluster');
 }

@@ -136,3 +136,16 @@ describe('shared-object', () => {
     [{}, { platform: 'openshift' }],
   ])('passes stages on %j and %j', (dev, prod) => expect(found(dev, prod)).toEqual([]));
 });
+
+test.each([
+  [{}, {}, 1],
+  [{ name: 'qa' }, { name: 'prod' }, 1],
+  [{ name: 'qa', context: 'qa' }, { name: 'prod', context: 'prod' }, 1],
+  [{ context: 'qa' }, { context: 'prod' }, 0],
+])('one Application in stages on %j and %j is %d warning', (qa, prod, count) => {
+  const application = object('Application', 'shop', { metadata: { namespace: 'argocd' } });
+  const stages = Object.entries({ qa, prod }).map(([name, cluster]) =>
+    stageOf([stackOf([], { application: structuredClone(application) })], { name, cluster }),
+  );
+  expect(findingsIn(...stages)).toEqual(Array(count).fill(expect.stringMatching(/^\[shared-application\] /)));
+});
