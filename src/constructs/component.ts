@@ -6,9 +6,10 @@ import { recordOrigin } from '../core/origin';
 import { freeId, problem, warn } from '../core/problems';
 import { inChart } from '../core/refusal';
 import { Resource } from '../core/resource';
-import { Stack, dependOn } from '../core/stack';
+import { Stack, dependOn, namespaceOf } from '../core/stack';
 import { copy } from '../core/values';
 import type { AdoptableProps, DerivedProps } from '../core/workload-props';
+import { isPlainMap } from '../k8s/data';
 import { NAME_LABEL, fitName } from '../k8s/names';
 import type { Manifest, ObjectMeta } from '../k8s/types';
 import { meantProp } from './known-props';
@@ -26,8 +27,9 @@ export abstract class Component extends Construct {
     super(scope, freeId(inChart(scope, id), id));
     recordOrigin(this);
     this.name = props.name ?? id;
-    this._namespace = props.namespace ?? Chart.of(this).namespace;
-    this.#labels = props.adopt ? copy(props.labels ?? {}) : { [NAME_LABEL]: fitName(this.name), ...copy(props.labels) };
+    this._namespace = props.namespace ?? namespaceOf(this);
+    const own = props.adopt ? undefined : { [NAME_LABEL]: fitName(this.name) };
+    this.#labels = props.labels === null ? {} : { ...Chart.of(this).labels, ...own, ...copy(props.labels) };
     this.#annotations = copy(props.annotations ?? undefined);
     for (const prop in props) {
       const meant = meantProp(prop);
@@ -81,6 +83,21 @@ export function isObjectRef(value: object): value is ObjectRef {
   return typeof (value as ObjectRef).kind === 'string' && 'name' in value;
 }
 
+const REF_KEYS = ['apiVersion', 'kind', 'name', 'accessModes'];
+
+/** @internal Refuses a reference that was written with more than it can carry, such as a mount's `readOnly`. */
+export function vetRef(scope: Construct, ref: object, prop: string, keys: readonly string[] = REF_KEYS): void {
+  if (!isPlainMap(ref)) return;
+  const stray = Object.keys(ref).find((key) => ref[key] !== undefined && !keys.includes(key));
+  if (stray === undefined) return;
+  const fix = prop.startsWith('mounts')
+    ? `a mount's options go beside its source, as in { from: …, readOnly: true }`
+    : prop === 'envFrom'
+      ? "options need the wire format, as in { secretRef: { name: 'db' }, prefix: 'DB_' }"
+      : 'remove it';
+  problem(scope, `${prop} has "${stray}" within a reference, where it would be ignored; ${fix}`);
+}
+
 /** @internal The name of a referenced object. One that no construct makes is thereby declared to exist. */
 export function nameOfRef(scope: Construct, ref: string | ObjectRef, kinds: readonly string[], prop: string): string {
   if (typeof ref === 'string') return ref;
@@ -88,6 +105,7 @@ export function nameOfRef(scope: Construct, ref: string | ObjectRef, kinds: read
     problem(scope, `${prop} takes a ${kinds.join(' or ')}, and was given ${ref?.kind ? `a ${ref.kind}` : ref}`);
     return ref?.name;
   }
+  vetRef(scope, ref, prop);
   const object = ApiObject.isApiObject(ref) ? ref : (ref as Partial<Construct>).node?.defaultChild;
   const theirs = (object as Partial<ApiObject> | undefined)?.metadata?.namespace;
   const ours = (scope as Partial<Component>)._namespace;

@@ -1,10 +1,9 @@
-import { Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import { recordOrigin, sharingOrigin } from '../core/origin';
 import { freeId, problem, warn } from '../core/problems';
 import { inChart } from '../core/refusal';
 import { Resource } from '../core/resource';
-import { dependOn } from '../core/stack';
+import { dependOn, namespaceOf } from '../core/stack';
 import type { ComponentProps } from '../core/workload-props';
 import { hashOf } from '../k8s/data';
 import { isClusterScoped } from '../k8s/kinds';
@@ -73,7 +72,7 @@ export class Include extends Construct {
     this.#path = props.path;
 
     const manifests = this.#read(props);
-    const namespace = props.namespace ?? Chart.of(this).namespace;
+    const namespace = props.namespace ?? namespaceOf(this);
     if (namespace) moveObjects(manifests, namespace, props.namespace === undefined ? 'homeless' : 'all');
     const counts = new Map<string, number>();
     for (const manifest of manifests) {

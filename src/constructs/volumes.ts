@@ -1,12 +1,13 @@
 import type { Construct } from 'constructs';
 import type { ContainerProps, Mount, VolumeSource } from '../core/container-props';
 import { problem } from '../core/problems';
+import { copy } from '../core/values';
 import type { WorkloadProps } from '../core/workload-props';
 import { canonicalJson, hashOf } from '../k8s/data';
 import { fitName, slugOf } from '../k8s/names';
 import type * as k8s from '../k8s/types';
-import { isObjectRef, nameOfRef } from './component';
-import { DATA_KINDS, isKeyRef } from './env';
+import { isObjectRef, nameOfRef, vetRef } from './component';
+import { DATA_KINDS, KEY_REF_KEYS, isKeyRef } from './env';
 
 type Source = Omit<k8s.Volume, 'name'>;
 
@@ -48,11 +49,12 @@ export class Volumes {
       const source = this.#withMode(this.#sourceOf(from, prop), mode, prop);
       const ref = isKeyRef(from) ? from.source : isObjectRef(from) ? from : undefined;
       const volume = name === undefined ? this.#addUnnamed(source, ref?.name, mountPath) : this.#add(source, name);
-      return { name: volume, mountPath, ...(isKeyRef(from) && { subPath: from.key }), ...options };
+      return { name: volume, mountPath, ...(isKeyRef(from) && { subPath: from.key }), ...copy(options) };
     });
   }
 
   #sourceOf(from: VolumeSource, prop: string): Source {
+    if (isKeyRef(from)) vetRef(this.#scope, from, prop, KEY_REF_KEYS);
     const ref = isKeyRef(from) ? from.source : from;
     if (!isObjectRef(ref)) return ref;
     const name = nameOfRef(this.#scope, ref, [...DATA_KINDS, 'PersistentVolumeClaim'], prop);

@@ -1,10 +1,10 @@
 import type { Construct } from 'constructs';
 import type { ContainerProps } from '../core/container-props';
-import { problem } from '../core/problems';
+import { problem, warn } from '../core/problems';
 import type { Resource } from '../core/resource';
 import { getKey } from '../k8s/data';
 import type * as k8s from '../k8s/types';
-import { mainPortOf } from './container';
+import { mainPortOf, portsOf } from './container';
 import { type Expose, expose } from './expose';
 import { Replicated } from './replicated';
 import { type PortProps, type ServiceOptions, hostOf, serviceOf, withHttpPort } from './service';
@@ -49,12 +49,25 @@ export class WebApp extends Replicated {
       problem(this, 'a WebApp needs the port that it listens on; give it port: 8080, or make it a Worker');
     }
     this.service = service.resource;
+    if (!all.adopt && entries.some(({ port }) => port === undefined)) warnOfGuess(this, all, service.ports);
     ({ ingresses: this.ingresses, routes: this.routes } = expose(this, entries, service, all.adopt));
 
     const { name, port = 80 } = mainPortOf(service.ports) ?? {};
     const [scheme, usual] = name === 'https' ? ['https', 443] : ['http', 80];
     this.url = `${scheme}://${hostOf(this.service.name, this.service.metadata.namespace)}${port === usual ? '' : `:${port}`}`;
   }
+}
+
+/** The wrong guess would publish metrics, or lead past a sidecar that guards the app. */
+function warnOfGuess(app: WebApp, { sidecars }: WebAppProps, served: readonly k8s.ServicePort[]): void {
+  const chosen = mainPortOf(served)?.name;
+  if (chosen === undefined || chosen === 'http' || chosen === 'https') return;
+  const ofSidecars = Object.values(sidecars ?? {}).flatMap((sidecar) => portsOf(sidecar?.ports));
+  const other = [...served, ...ofSidecars.filter(({ name }) => name === 'http')].find(
+    ({ name, protocol }) => name !== chosen && (protocol ?? 'TCP') === 'TCP',
+  );
+  if (other)
+    warn(app, 'guessed-port', `it exposes the port ${chosen}, and not ${other.name}; say which in expose.port`);
 }
 
 /** The main container's ports, and those of sidecars that `expose` names. */

@@ -1,6 +1,7 @@
 import type { Construct } from 'constructs';
 import { vetEdit } from '../core/edit';
 import { EnvStage } from '../core/env-stage';
+import { problem } from '../core/problems';
 import type { Resource } from '../core/resource';
 import { copy } from '../core/values';
 import { withDefaults } from '../core/with-defaults';
@@ -43,6 +44,9 @@ export abstract class Workload extends Component {
 
   /** For cdk8s-plus. */
   toPodSelectorConfig(): PodSelectorConfig {
+    if (Object.keys(this.selector).length === 0) {
+      problem(this, 'it has no selector, so cdk8s-plus would select every pod; give it the `selector` of its pods');
+    }
     const labelSelector = { isEmpty: () => false, _toKube: () => ({ matchLabels: { ...this.selector } }) };
     const namespace = this._namespace;
     return { labelSelector: labelSelector as never, namespaces: namespace ? { names: [namespace] } : undefined };
@@ -91,8 +95,10 @@ export function settled<P extends WorkloadProps>(scope: Construct, defaults: Par
   const stage = EnvStage._find(scope)?._props.workloadDefaults ?? {};
   // A Job serves nothing, and a probe that was meant for servers would kill it.
   const { readinessProbe, livenessProbe, startupProbe, drainSeconds, ...forJobs } = stage;
-  return withDefaults<P>(
+  const all = withDefaults<P>(
     withDefaults<Partial<P>>(defaults, ('restartPolicy' in defaults ? forJobs : stage) as Partial<P>),
     props,
   );
+  // The first port is the main one, which a port that the stage gives every workload is not.
+  return stage.ports && props?.ports ? { ...all, ports: { ...props.ports, ...all.ports } } : all;
 }

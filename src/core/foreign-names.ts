@@ -1,11 +1,12 @@
-import type { ApiObject } from 'cdk8s';
+import { ApiObject } from 'cdk8s';
 import type { IConstruct } from 'constructs';
 import { compareText, hashOf, mapsIn } from '../k8s/data';
 import { fitName, slugOf } from '../k8s/names';
 import type { Manifest, Subject } from '../k8s/types';
 
 // cdk8s-plus puts hashes of construct paths in the ids of its roles, bindings and network policies.
-const ADDRESSES = /(?:c8[0-9a-f]{40})+$/;
+// Of a binding in another namespace, the id holds only that.
+const UNSETTLED = /(?:c8[0-9a-f]{40})+$|(?<=^RoleBinding)-.*/;
 const PROVISIONAL = /^(.*)-by-path-[0-9a-f]{8}$/;
 
 /** The name of an object that is not ours and has none: its id, or its owner's where the id only says what it is. */
@@ -13,9 +14,11 @@ export function foreignName(object: ApiObject, stack: IConstruct): string {
   const nameFor = (construct: IConstruct): string => {
     const { id, scope } = construct.node;
     const owner = scope === stack ? undefined : scope;
-    if (owner && ['Resource', 'Default', object.kind].includes(id)) return nameFor(owner);
-    if (!owner || !ADDRESSES.test(id)) return /[A-Z]/.test(id) ? slugOf(id) : id;
-    const stem = `${nameFor(owner).replace(PROVISIONAL, '$1')}-${slugOf(id.replace(ADDRESSES, ''))}`;
+    const own = construct.node.tryFindChild('Resource');
+    const kind = own && ApiObject.isApiObject(own) ? own.kind : undefined;
+    if (owner && ['Resource', 'Default', object.kind, kind].includes(id)) return nameFor(owner);
+    if (!owner || !UNSETTLED.test(id)) return /[A-Z]/.test(id) ? slugOf(id) : id;
+    const stem = `${nameFor(owner).replace(PROVISIONAL, '$1')}-${slugOf(id.replace(UNSETTLED, ''))}`;
     return `${stem}-by-path-${hashOf(construct.node.path, 8)}`;
   };
   return nameFor(object);

@@ -14,6 +14,7 @@ export const OWN_CHECKS = {
     'duplicate-key',
     'empty-stack',
     'foreign-image',
+    'guessed-port',
     'output-folder',
     'patched-build',
     'stray-file',

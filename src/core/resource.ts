@@ -84,7 +84,8 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
     }
 
     const namespace = isClusterScoped(typeOf(type)) ? undefined : metadata?.namespace || this.chart.namespace;
-    const shared = this.chart.labels;
+    // A construct has merged these in itself, so that its props can remove one.
+    const shared = derived ? {} : this.chart.labels;
     const labels = Object.keys(shared).length > 0 ? { ...shared, ...copy(metadata?.labels) } : metadata?.labels;
     try {
       const own = withOthers({ name, namespace, labels }, metadata);

@@ -133,6 +133,11 @@ export class Stack extends Chart {
   }
 }
 
+/** The namespace of a construct's Chart or, since a Chart within a Stack may have none, of its Stack. */
+export function namespaceOf(construct: IConstruct): string | undefined {
+  return Chart.of(construct).namespace ?? Stack._find(construct)?.namespace;
+}
+
 export function dependOn(construct: IConstruct, dependencies: readonly unknown[] | null | undefined): void {
   if (dependencies && !Array.isArray(dependencies)) return problem(construct, 'dependsOn is no list; put it in [ ]');
   for (const dependency of dependencies ?? []) {

@@ -1,6 +1,6 @@
 import { WebApp, existingSecret } from '../../src';
 import { manifestOf, testStack } from '../../src/testing';
-import { errorsOf, image } from '../support/stacks';
+import { errorsOf, findingsOf, image } from '../support/stacks';
 
 function web(props, platform = 'kubernetes') {
   const stack = testStack({ platform });
@@ -107,4 +107,26 @@ test.each([
   [{ expose: { pathType: 'Exact' } }, 'openshift', 'only by prefix'],
 ])('%j on %s is a mistake', (props, platform, message) => {
   expect(errorsOf(web(props, platform).stack)).toContainEqual(expect.stringContaining(message));
+});
+
+test('a port that the stage gives every workload is not the one that is exposed, probed or called', () => {
+  const stack = testStack({ workloadDefaults: { ports: { metrics: 9090 } } });
+  const app = new WebApp(stack, 'web', { image, ports: { web: 3000 }, readinessProbe: '/', expose: {} });
+  const { readinessProbe } = manifestOf(stack, 'Deployment', 'web').spec.template.spec.containers[0];
+  expect(manifestOf(stack, 'Ingress', 'web').spec.rules[0].http.paths[0].backend).toEqual(backend('web'));
+  expect([readinessProbe.httpGet.port, app.url]).toEqual(['web', 'http://web.test-test.svc:3000']);
+});
+
+test.each([
+  [{ ports: { metrics: 9090, app: 3000 } }, ['it exposes the port metrics, and not app; say which in expose.port']],
+  [
+    { ports: { app: 3000 }, sidecars: { auth: { image, ports: { http: 4180 } } } },
+    ['it exposes the port app, and not http; say which in expose.port'],
+  ],
+  [{ ports: { metrics: 9090, app: 3000 }, expose: { port: 'app' } }, []],
+  [{ ports: { metrics: 9090, http: 3000 } }, []],
+  [{ ports: { app: 3000, dns: { containerPort: 53, protocol: 'UDP' } } }, []],
+])('a guess among ports is a warning: %j', (props, messages) => {
+  const { stack } = web({ port: undefined, expose: true, ...props });
+  expect(findingsOf(stack, 'guessed-port').map(({ message }) => message)).toEqual(messages);
 });

@@ -325,3 +325,27 @@ test.each([
 ])('%j is a mistake in props', (props, message) => {
   expect(() => deployment(props)).toThrow(message);
 });
+
+test.each([
+  [{ mounts: { '/a': { kind: 'PersistentVolumeClaim', name: 'a', readOnly: true } } }, '"readOnly"', '{ from: …'],
+  [{ mounts: { '/a': { ...existingSecret('a').key('b'), mode: '0400' } } }, '"mode"', '{ from: …'],
+  [{ envFrom: [{ kind: 'Secret', name: 'a', prefix: 'A_' }] }, '"prefix"', '{ secretRef: '],
+  [{ env: { A: { source: { kind: 'Secret', name: 'a', namespace: 'b' }, key: 'c' } } }, '"namespace"', 'remove it'],
+])('an option within a reference is refused, and not dropped: %j', (props, option, fix) => {
+  const stack = testStack();
+  new Worker(stack, 'w', { image, ...props });
+  const errors = errorsOf(stack);
+  expect(errors).toEqual([expect.stringContaining(`has ${option} within a reference`)]);
+  expect(errors[0]).toContain(fix);
+});
+
+test('an undefined subPath leaves a key mounted as a single file', () => {
+  const mounts = { '/a': { from: existingConfig('a').key('b'), subPath: undefined } };
+  expect(pod({ mounts }).containers[0].volumeMounts[0]).toEqual({ name: 'a', mountPath: '/a', subPath: 'b' });
+});
+
+test("null removes a label of the stage's", () => {
+  const labelsOf = (labels) => deployment({ labels }, { labels: { team: 'a', site: 'b' } }).metadata.labels;
+  expect(labelsOf({ team: null })).toEqual({ site: 'b', 'app.kubernetes.io/name': 'w' });
+  expect(labelsOf(null)).toBeUndefined();
+});

@@ -1,6 +1,6 @@
 import { ApiObject, Chart, Testing } from 'cdk8s';
 import * as kplus from 'cdk8s-plus-27';
-import { Config, CronTask, S2IBuild, Task, WebApp, Worker } from '../../src';
+import { Config, CronTask, S2IBuild, Task, Wait, WebApp, Worker } from '../../src';
 import { manifestOf, testStack } from '../../src/testing';
 import { errorsOf, findingsOf, image, wavesOf } from '../support/stacks';
 
@@ -115,4 +115,37 @@ describe('in a plain Chart', () => {
     fill(chart);
     expect(() => Testing.synth(chart)).toThrow(/needs sync waves; put it in a Stack/);
   });
+});
+
+test("what a Chart within a Stack holds is in the stack's namespace, hooks and addresses too", () => {
+  const stack = testStack({ platform: 'openshift' });
+  const chart = new Chart(stack, 'sub');
+  new Wait(chart, 'up', { resource: { apiVersion: 'v1', kind: 'Pod', name: 'db' }, condition: 'Ready' });
+  const source = { url: 'https://git.example.com/a.git', ref: 'f'.repeat(40) };
+  const build = new S2IBuild(chart, 'site', { builder: 'registry.example.com/nginx:1', source });
+  const { url } = new WebApp(chart, 'web', { image: build.image, port: 8080 });
+  expect(new Set(stack.toJson().map(({ metadata }) => metadata.namespace))).toEqual(new Set([stack.namespace]));
+  expect([url, build.image]).toEqual([`http://web.${stack.namespace}.svc`, expect.stringContaining(stack.namespace)]);
+});
+
+test('what cdk8s-plus derives is named after its owner, so that there can be two', () => {
+  const stack = testStack();
+  const robot = new kplus.ServiceAccount(stack, 'robot');
+  for (const id of ['a', 'b']) {
+    new kplus.Deployment(stack, id, { containers: [{ image, portNumber: 80 }] }).exposeViaIngress(`/${id}`);
+    new kplus.ClusterRole(stack, `read-${id}`).bindInNamespace(stack.namespace, robot);
+  }
+  const namesOf = (wanted) => stack.toJson().flatMap(({ kind, metadata }) => (kind === wanted ? metadata.name : []));
+  expect(['Service', 'Ingress', 'RoleBinding'].map(namesOf)).toEqual([
+    ['a', 'b'],
+    ['a', 'b'],
+    ['read-a-robot', 'read-b-robot'],
+  ]);
+});
+
+test('a network policy never takes a workload with no selector for every pod', () => {
+  const stack = testStack();
+  const task = new Task(stack, 'seed', { image, adopt: true, restartPolicy: 'Never' });
+  new kplus.NetworkPolicy(stack, 'policy').addIngressRule(task);
+  expect(errorsOf(stack)).toEqual([expect.stringContaining('would select every pod')]);
 });

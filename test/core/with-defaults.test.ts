@@ -110,3 +110,34 @@ test('keys named like those of every object are data', () => {
   );
   expect(JSON.stringify(manifestOf(stack, 'ConfigMap', 'c').data)).toBe('{"__proto__":"p","a":"1","constructor":"c"}');
 });
+
+describe('a default for expose', () => {
+  const expose = { ingressClassName: 'internal', tls: { secretName: 'wildcard' } };
+
+  test.each([
+    [true, expose],
+    [{ tls: true }, expose],
+    [
+      [{ host: 'a' }, { tls: false }],
+      [
+        { ...expose, host: 'a' },
+        { ...expose, tls: false },
+      ],
+    ],
+    [false, false],
+  ])('under %j gives %j', (given, result) => {
+    expect(withDefaults({ expose }, { expose: given })).toEqual({ expose: result });
+  });
+});
+
+test("the caller's http port wins over a default, however each of them writes it", () => {
+  const portOf = (defaults, props) => {
+    const stack = testStack();
+    new WebApp(stack, 'web', withDefaults(defaults, { image, ...props }));
+    return manifestOf(stack, 'Deployment', 'web').spec.template.spec.containers[0].ports;
+  };
+  const http = [{ name: 'http', containerPort: 3000 }];
+  expect(portOf({ port: 8080 }, { ports: { http: 3000 } })).toEqual(http);
+  expect(portOf({ port: 8080 }, { ports: { http: { containerPort: 3000 } } })).toEqual(http);
+  expect(portOf({ ports: { http: 8080 } }, { port: 3000 })).toEqual(http);
+});
