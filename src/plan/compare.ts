@@ -1,6 +1,6 @@
-import { isPlumbing } from '../assembly/annotations';
+import { hookPhasesOf, isPlumbing } from '../assembly/annotations';
 import { compareText, mapsIn } from '../k8s/data';
-import { titleOf } from '../k8s/manifest';
+import { nameOf, titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { type Outcome, effectsOf } from './effects';
 import {
@@ -95,7 +95,10 @@ class Comparison {
 
       const fate = declaredFateOf(old.manifest, { before: old.stack.stage, after: stack.stage });
       const to = now ?? renamed.get(old);
-      this.#list(old, { action: now ? 'move' : fate.action, to: to && placeOf(to), reason: fate.reason });
+      // What moves lives on in another stage, so the advice for an orphan would delete it.
+      const reason = now && fate.action === 'orphan' ? undefined : fate.reason;
+      this.#list(old, { action: now ? 'move' : fate.action, to: to && placeOf(to), reason });
+      if (deletes(fate) && old.manifest === old.stack.application) this.#deleteHooks(old.manifest, stack);
       // What one of our Applications takes with it is listed object by object.
       const isOurs = old.manifest === old.stack.application && old.stack.hasFolder && !now;
       const loses = old.manifest.kind === 'Application' ? cascades(old.manifest) && !isOurs : true;
@@ -109,6 +112,21 @@ class Comparison {
     }
     for (const draft of new Set(this.#drafts.values())) {
       this.#owners.set(draft.before, ownerOf(draft, heirs.get(draft.before)));
+    }
+  }
+
+  /** Argo CD runs these whenever an Application is deleted, cascade or not, from its folder as git has it by then. */
+  #deleteHooks(application: Manifest, stack: StackState): void {
+    for (const manifest of stack.manifests) {
+      const phase = hookPhasesOf(manifest).find((name) => name === 'PreDelete' || name === 'PostDelete');
+      if (!phase) continue;
+      const message = `it runs as a ${phase} hook, beside the running app, when the old Application ${nameOf(application)} is deleted`;
+      this.#danger(
+        { manifest, stack },
+        'deleted',
+        message,
+        'remove the hook for this merge, and put it back in the next',
+      );
     }
   }
 
@@ -157,12 +175,15 @@ class Comparison {
 
   #create(now: Placed, old: Placed | undefined): void {
     const fields = old && updateOf(underNewName(old.manifest, now.manifest), now.manifest).written;
-    this.#list(now, { action: 'create', from: old && placeOf(old), fields });
-    if (old && now.manifest.kind === 'PersistentVolumeClaim') {
-      const { namespace, name } = objectName(old.manifest);
-      this.#draft(now).plan.notes.push(
-        `${titleOf(now.manifest)} starts empty, without what is in ${namespace}/${name}`,
-      );
+    const reason = isSkipped(now.manifest) ? 'in git only: no sync applies it' : undefined;
+    this.#list(now, { action: 'create', from: old && placeOf(old), reason, fields });
+    if (!old) return;
+    const { namespace, name } = objectName(old.manifest);
+    const { notes } = this.#draft(now).plan;
+    if (now.manifest.kind === 'PersistentVolumeClaim') {
+      notes.push(`${titleOf(now.manifest)} starts empty, without what is in ${namespace}/${name}`);
+    } else if (mapsIn(old.manifest.spec?.volumeClaimTemplates).length > 0) {
+      notes.push(`${titleOf(now.manifest)} starts with empty volumes, without the data of ${namespace}/${name}`);
     }
   }
 

@@ -1,5 +1,5 @@
 // What the API server refuses when Argo CD applies a changed object, which it does as `kubectl apply` does.
-import { canonicalJson } from '../k8s/data';
+import { canonicalJson, mapsIn } from '../k8s/data';
 import type { FieldChange } from '../k8s/diff';
 import { nameOf, typeOf } from '../k8s/manifest';
 import { parseQuantity } from '../k8s/quantity';
@@ -37,6 +37,17 @@ const RECREATE = (update: Update): string => `give it a new name, or run ${delet
 
 /** Fields that the cluster fills in with a value of its own, which git does not show. */
 const ASSIGNED = new Set(['spec.storageClassName', 'spec.volumeName', 'spec.clusterIP', 'spec.host']);
+
+/** The server remembers each version that it has stored objects in, and a definition must go on listing those. */
+function storedVersion({ before, after }: Update): Refusal | undefined {
+  const versionsOf = ({ spec }: Manifest): { name: string; storage?: boolean }[] => mapsIn(spec?.versions);
+  const stored = versionsOf(before).find(({ storage }) => storage)?.name;
+  if (stored === undefined || versionsOf(after).some(({ name }) => name === stored)) return undefined;
+  return {
+    message: `spec.versions must keep ${stored}, in which its objects are stored`,
+    fix: `keep ${stored} with storage: false, until its objects are migrated and it has left status.storedVersions`,
+  };
+}
 
 /** Refuses a change within any of `paths`, but for those that `allowed` picks. */
 function immutable(
@@ -196,6 +207,7 @@ const RULES = new Map<string, Rule[]>(
     'RuntimeClass.node.k8s.io': [immutable(['handler'])],
     'CustomResourceDefinition.apiextensions.k8s.io': [
       immutable(inSpec('scope', 'names.kind'), () => 'undo it: deleting a definition deletes every object of its kind'),
+      storedVersion,
     ],
     'Route.route.openshift.io': [
       immutable(['spec.wildcardPolicy']),

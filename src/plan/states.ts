@@ -214,6 +214,12 @@ function parseFile(content: Buffer, where: string): Manifest[] {
       // Someone has edited it. The reader below knows all that kubectl does, but is slower.
     }
   }
+  const conflict = text.split('\n').findIndex((line) => line.startsWith('<<<<<<< '));
+  if (conflict >= 0) {
+    throw new UserError(
+      `${where}:${conflict + 1}: a merge conflict; if the file is generated, "cdk8s-stages synth" mends it`,
+    );
+  }
   try {
     return parseManifests(text, where).objects.map(({ manifest }) => manifest);
   } catch (error) {

@@ -38,6 +38,9 @@ if (first) config(cautious, 'goes');
 const relabelled = stack('relabelled', { argoCd: { name: '${id}-' + (first ? 'before' : 'after') } });
 if (first) config(relabelled, 'goes');
 
+const farewell = stack('farewell', { argoCd: { name: '${id}-' + (first ? 'hello' : 'goodbye') } });
+config(farewell, 'sweep', { 'argocd.argoproj.io/hook': 'PostDelete' });
+
 const [giver, taker] = [stack('giver'), new Stack(main, 'taker', { namespace: 'giver-${id}' })];
 config(taker, 'own');
 config(first ? giver : taker, 'handed', options('Prune=false'));
@@ -91,7 +94,7 @@ function readDist() {
     parents: stages.map(({ bootstrap }) => argoApp(bootstrap)),
     children: stacks.flatMap(({ application }) => (application ? argoApp(application) : [])),
     objects: stacks.flatMap((stack) =>
-      [...stack.manifests, stack.application].map((manifest) => ({
+      [...stack.manifests.filter(({ metadata }) => metadata.name !== 'sweep'), stack.application].map((manifest) => ({
         key: keyOf(stack, manifest.kind, manifest.metadata.name),
         manifest,
       })),
@@ -179,6 +182,11 @@ test.each([
 ])('%s: %s', (key, action) => {
   expect(planned.get(key)).toBe(action);
   expect(survived.get(key)).toBe(['keep', 'orphan', 'move'].includes(action));
+});
+
+test('a delete hook runs when its Application is only renamed, as plan warns', async () => {
+  expect(plan.dangers.filter(({ stack }) => stack === 'farewell')).toMatchObject([{ name: 'sweep' }]);
+  expect(await get('ConfigMap', 'sweep', `farewell-${id}`)).toBeDefined();
 });
 
 test('a sync fails exactly where plan says that it is refused', async () => {

@@ -61,6 +61,10 @@ beforeAll(async () => {
     if (before.kind === 'PersistentVolumeClaim') {
       await until('a claim to be bound', async () => (await live(before)).status.phase === 'Bound');
     }
+    if (before.kind === 'CustomResourceDefinition') {
+      const isEstablished = ({ type, status }) => type === 'Established' && status === 'True';
+      await until('a definition to be served', async () => (await live(before)).status.conditions.some(isEstablished));
+    }
     expect(await templatesOf(before)).toBe(HISTORY[before.kind] ? 1 : 0);
     stored.set(before, contentOf(await live(before)));
   }

@@ -47,6 +47,8 @@ const binding = (kind) => () => ({
   subjects: [{ kind: 'Group', name: 'example.test:nobody' }],
 });
 
+const version = (name, storage) => ({ name, served: true, storage, schema: { openAPIV3Schema: { type: 'object' } } });
+
 const STARTS = {
   Deployment: (name) => workload('Deployment', name),
   DaemonSet: (name) => workload('DaemonSet', name),
@@ -101,8 +103,19 @@ const STARTS = {
     spec: { controller: 'example.test/a' },
   }),
   RuntimeClass: () => ({ apiVersion: 'node.k8s.io/v1', kind: 'RuntimeClass', handler: 'one' }),
+  CustomResourceDefinition: (name) => ({
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `widgets.${name}.example.test` },
+    spec: {
+      group: `${name}.example.test`,
+      scope: 'Namespaced',
+      names: { kind: 'Widget', plural: 'widgets' },
+      versions: [version('v1beta1', true), version('v1alpha1', false)],
+    },
+  }),
 };
-const CLUSTER_WIDE = /^(ClusterRoleBinding|PersistentVolume|\w+Class)$/;
+const CLUSTER_WIDE = /^(ClusterRoleBinding|PersistentVolume|CustomResourceDefinition|\w+Class)$/;
 
 /** Sets fields by their dotted paths, in which `pod` and `main` are short for the pod's spec and its container. */
 function edited(manifest, fields) {
@@ -288,6 +301,11 @@ const TABLE: Record<keyof typeof STARTS, [string, Verdict, object, object?][]> =
   PriorityClass: [['another value', 'refused', { value: 2 }]],
   IngressClass: [['another controller', 'refused', { 'spec.controller': 'example.test/b' }]],
   RuntimeClass: [['another handler', 'refused', { handler: 'two' }]],
+  CustomResourceDefinition: [
+    ['dropping the stored version', 'refused', { 'spec.versions.0.name': 'v1' }],
+    ['storing a new version', 'accepted', { 'spec.versions.0.storage': false, 'spec.versions.1': version('v1', true) }],
+    ['another scope', 'refused', { 'spec.scope': 'Cluster' }],
+  ],
 };
 
 /** The table's objects, named after `namespace`. Claims ask for a storage class of that name too. */
@@ -296,7 +314,8 @@ export function changesIn(namespace: string) {
     rows.map(([what, verdict, edit, start = {}], at) => {
       const name = `${namespace}-${kind.toLowerCase()}-${at}`;
       const metadata = { name, namespace: CLUSTER_WIDE.test(kind) ? undefined : namespace };
-      const usual = { ...STARTS[kind](name, namespace), metadata };
+      const made = STARTS[kind](name, namespace);
+      const usual = { ...made, metadata: { ...metadata, ...made.metadata } };
       const before = edited(usual, start);
       return { title: `${kind}: ${what}`, verdict, before, after: edited(before, edit) };
     }),

@@ -60,6 +60,20 @@ describe('renames', () => {
     expect(plan.dangers).toEqual([]);
   });
 
+  test.each([
+    ['name', (first) => ['shop', first ? 'db' : 'store']],
+    ['stack', (first) => [first ? 'shop' : 'store', 'db']],
+  ])('a StatefulSet with another %s is said to lack its data', (_, names) => {
+    const plan = planApps((app, first) => {
+      const [stack, id] = names(first);
+      const storage = { data: { path: '/data', size: '1Gi' } };
+      new StatefulApp(new Stack(new EnvStage(app, 'dev'), stack), id, { ...web, storage });
+    });
+    expect(notesIn(plan)).toEqual([
+      expect.stringMatching(/starts with empty volumes, without the data of shop-dev\/db$/),
+    ]);
+  });
+
   test('another namespace prunes the old objects', () => {
     const plan = planApps((app, first) =>
       config(new Stack(new EnvStage(app, 'dev'), 'shop', { namespace: first ? 'a' : 'b' }), 'x'),
@@ -143,6 +157,25 @@ describe('moves', () => {
     });
     expect(objectIn(plan, 'Application', 'b').from.name).toBe('a');
     expect(dangersIn(plan)).toEqual(dangers);
+  });
+
+  test('nobody is told to delete an Application that a renamed stage takes over', () => {
+    const plan = planApps((app, first) => {
+      const props = { namespace: 'shop', argoCd: { name: 'shop', cascadeDelete: true } };
+      config(new Stack(new EnvStage(app, first ? 'prod' : 'live'), 'shop', props), 'x');
+    });
+    expect(actionsIn(plan)).toContain('move Application shop');
+    expect(JSON.stringify(plan)).not.toContain('delete');
+  });
+
+  test("a renamed Application sets off its stack's delete hooks, Helm's too", () => {
+    const plan = planApps((app, first) => {
+      const stack = new Stack(new EnvStage(app, 'dev'), 'shop', { argoCd: { name: first ? 'a' : 'b' } });
+      config(stack, 'x');
+      config(stack, 'wipe', { 'helm.sh/hook': 'pre-delete' });
+      config(stack, 'sweep', { 'argocd.argoproj.io/hook': 'PostDelete' });
+    });
+    expect(dangersIn(plan).sort()).toEqual(['deleted ConfigMap sweep', 'deleted ConfigMap wipe']);
   });
 
   test('a stage that goes to another cluster leaves its objects on the old one', () => {
@@ -293,5 +326,16 @@ describe('refusals', () => {
     });
     expect(actionsIn(plan)).toEqual(['change ConfigMap other', 'recreate Deployment w']);
     expect(dangersIn(plan)).toEqual(['deleted Deployment w']);
+  });
+});
+
+test('a new hook that no sync runs is not said to reach the cluster', () => {
+  const plan = planStack((stack, first) => [
+    config(stack, 'x'),
+    first || config(stack, 't', { 'helm.sh/hook': 'test' }),
+  ]);
+  expect(objectIn(plan, 'ConfigMap', 't')).toMatchObject({
+    action: 'create',
+    reason: expect.stringContaining('git only'),
   });
 });

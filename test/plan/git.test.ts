@@ -75,7 +75,7 @@ test('files written by hand count as they do for Argo CD', () => {
 
 test('a broken file is an error, but not once it is only in the base', () => {
   const { project, write, plan } = repository();
-  write('a.yaml', `${configMap('a')}<<<<<<< HEAD\n[\n`);
+  write('a.yaml', `${configMap('a')}[\n`);
   expect(() => plan()).toThrow(/a\.yaml:\d+: /);
   project.commit();
   write('a.yaml', configMap('a'));
@@ -123,4 +123,10 @@ test('a base that has moved on is pointed out', () => {
   project.commit();
   project.git('checkout', '-q', 'feature');
   expect(plan('main').notes).toEqual([expect.stringContaining('git merge-base main HEAD')]);
+});
+
+test('a merge conflict in dist/ is named, with the way out', () => {
+  const { write, plan } = repository();
+  write('a.yaml', `<<<<<<< HEAD\n${configMap('a')}=======\n${configMap('a', 'two')}>>>>>>> other\n`);
+  expect(plan).toThrow(/a\.yaml:1: a merge conflict; .*"cdk8s-stages synth"/);
 });
