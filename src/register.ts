@@ -2,7 +2,7 @@
 // has TypeScript's native compiler, as `typescript-native`, that does the work in a fraction of the time.
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
-import { createRequire } from 'node:module';
+import Module, { createRequire } from 'node:module';
 import * as os from 'node:os';
 import * as path from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -66,6 +66,21 @@ function compile([program, ...args]: string[]): string {
   return out;
 }
 
+/** Node would take an old `.js` or a `.json` beside the `.ts` file that was checked, and so run other code. */
+function preferSources(): void {
+  type Resolve = (request: string, parent?: NodeJS.Module | null, ...rest: unknown[]) => string;
+  const loader = Module as unknown as { _resolveFilename: Resolve };
+  const resolve = loader._resolveFilename;
+  loader._resolveFilename = (request, parent, ...rest) => {
+    if (request.startsWith('.') && parent?.filename?.endsWith('.ts')) {
+      const stem = path.resolve(parent.filename, '..', request.replace(/\.js$/, ''));
+      const isFolder = /(?:^|\/)\.{0,2}$/.test(request);
+      request = [...(isFolder ? [] : [`${stem}.ts`]), path.join(stem, 'index.ts')].find(fs.existsSync) ?? request;
+    }
+    return resolve.call(loader, request, parent, ...rest);
+  };
+}
+
 function registerTsNode(): Loader {
   if (!find('ts-node')) fail('error  there is no TypeScript here; run "npm install --save-dev ts-node typescript@5"');
   fromProject('ts-node').register();
@@ -107,3 +122,4 @@ if (!fs.existsSync('tsconfig.json'))
 const compiler = nativeCompiler();
 if (compiler) registerNative(compile(compiler));
 else registerTsNode();
+preferSources();

@@ -127,6 +127,10 @@ function gitPlace(dir: string): { folder: string; origin?: string; branch?: stri
   const below = path.relative(existing, dir).replaceAll(path.sep, '/');
   const branch =
     runGit(existing, 'symbolic-ref', '--short', 'refs/remotes/origin/HEAD')?.replace(/^origin\//, '') ??
+    // The current branch may be one that ends with its pull request.
+    ['main', 'master'].find((name) =>
+      runGit(existing, 'for-each-ref', `refs/heads/${name}`, `refs/remotes/origin/${name}`),
+    ) ??
     runGit(existing, 'symbolic-ref', '--short', 'HEAD');
   return {
     folder: `${prefix}${below}`.replace(/\/$/, ''),

@@ -20,9 +20,19 @@ export async function watch(run: () => Promise<string | undefined>, onIdle: () =
     const watchers: fs.FSWatcher[] = [];
     let wake: () => void;
     const changed = new Promise<void>((resolve) => (wake = resolve));
-    const state = scan(process.cwd(), outdir, hashes, (folder) => {
-      watchers.push(fs.watch(folder, () => wake()).on('error', () => wake()));
-    }).join('\n');
+    const read = (onFolder: (folder: string) => void): string =>
+      scan(process.cwd(), outdir, hashes, onFolder).join('\n');
+    // A run may read an edit that is undone before it ends, so what was seen no longer holds once there has been one.
+    const notice = (): void => {
+      if (read(() => {}) !== seen) seen = undefined;
+    };
+    let settling: NodeJS.Timeout | undefined;
+    const onChange = (): void => {
+      wake();
+      clearTimeout(settling);
+      settling = setTimeout(notice, SETTLE_MS);
+    };
+    const state = read((folder) => watchers.push(fs.watch(folder, onChange).on('error', onChange)));
     // An app that writes the same files at each run must not set itself off.
     if (state !== seen) {
       seen = state;
@@ -31,6 +41,7 @@ export async function watch(run: () => Promise<string | undefined>, onIdle: () =
     }
     await changed;
     for (const watcher of watchers) watcher.close();
+    clearTimeout(settling);
     await sleep(SETTLE_MS);
   }
 }

@@ -50,6 +50,14 @@ describe('a new project', () => {
     project.write({ 'src/stacks/hello.ts': source });
   });
 
+  test('runs the TypeScript that it checked, and not a .js or a .json beside it', () => {
+    const stale = { 'src/stacks/hello.js': '', 'src/app.json': '{}' };
+    project.write(stale);
+    const result = project.cli('synth');
+    for (const file of Object.keys(stale)) fs.rmSync(project.path(file));
+    expect(result).toMatchObject({ status: 0 });
+  });
+
   test('type-checks through ts-node an app that tsconfig.json leaves out', () => {
     project.write({ 'outside.ts': "const count: number = 'one';\nconsole.log(count);\n" });
     expect(project.run(process.execPath, ['-r', 'cdk8s-stages/register', 'outside.ts'])).toMatchObject({
@@ -104,4 +112,13 @@ test("in a repository's subfolder it takes the remote, the branch and the path f
     "{ repoUrl: 'git@git.example.com:team/shop.git', revision: 'trunk', path: 'ops/dist' }",
   );
   expect(fs.existsSync(project.path('ops/.git'))).toBe(false);
+});
+
+test('on a feature branch it has Argo CD follow the default one', () => {
+  const project = new Project({ 'ops/package.json': installing['package.json'] });
+  project.commit();
+  project.git('branch', '-m', 'master');
+  project.git('checkout', '-q', '-b', 'add-cdk8s');
+  project.cli('init', 'ops', '--repo-url', 'https://git.example.com/team/shop.git');
+  expect(project.read('ops/src/app.ts')).toContain("revision: 'master'");
 });

@@ -124,6 +124,21 @@ test('--watch follows changes, new folders included, and outlives an error', asy
   }
 });
 
+test('--watch runs again for an edit that was undone during a run', () => {
+  // Timers of one process fire in order, so the watcher's shorter one has looked at the edit before it is undone.
+  const script = `const fs = require('fs');
+    let runs = 0;
+    require(${JSON.stringify(path.join(CLI, '../../project/watch'))}).watch(async () => {
+      if (++runs === 2) process.exit(0);
+      const event = new Promise((resolve) => fs.watch('.', resolve));
+      fs.writeFileSync('count', '9');
+      await event;
+      await new Promise((resolve) => setTimeout(resolve, 300));
+      fs.writeFileSync('count', '2');
+    }, () => setTimeout(() => process.exit(1), 30_000));`;
+  expect(new Project({ count: '2' }).run(process.execPath, ['-e', script])).toMatchObject({ status: 0 });
+});
+
 test("each command's help has an example", () => {
   const project = new Project();
   const commands = project
