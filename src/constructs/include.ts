@@ -19,7 +19,7 @@ export interface IncludeProps extends Pick<ComponentProps, 'dependsOn'> {
   /** A YAML or JSON file, a folder of them with its subfolders, or a kustomization; from the project's folder. */
   readonly path: string;
   /**
-   * Moves every object that can have a namespace to this one, as Kustomize's `namespace` does.
+   * Moves every object that can have a namespace to this one. It makes no Namespace, and renames none.
    * @default an object keeps its own, and one that has none gets the stack's
    */
   readonly namespace?: string;

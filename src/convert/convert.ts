@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import type { Finding } from '../core/findings';
 import { readManifests } from '../k8s/read/read';
+import { decodeText } from '../k8s/read/text';
 import { UserError } from '../k8s/user-error';
 import { type Difference, compareStage } from './compare';
 import { type Note, prepareStage } from './input';
@@ -30,6 +31,8 @@ export interface Conversion {
   readonly errors: readonly Finding[];
   readonly stages: readonly { name: string; count: number; differences: readonly Difference[] }[];
 }
+
+const ANY_REPOSITORY = { repoUrl: 'https://git.example.com/gitops.git' };
 
 /** Writes a Stack class for existing manifests, then runs it and compares what it makes with them. */
 export function convert(request: ConvertRequest, givenSdk?: Sdk): Conversion {
@@ -64,10 +67,12 @@ export function convert(request: ConvertRequest, givenSdk?: Sdk): Conversion {
   };
   for (const [file, text] of sideFiles) write(file, text);
 
-  const draft = renderProgram({ name, ...printSources(model, new Map(), 'js') }, sdk, out);
-  const { suppressions, notes: suppressed } = suppressionsFor(draft.findings, name);
+  // Some checks speak only of a stack that has an Application, as it will in the user's app.
+  const draft = renderProgram({ name, ...printSources(model, new Map(), 'js') }, sdk, out, { argoCd: ANY_REPOSITORY });
+  const ofInput = draft.findings.filter(({ check }) => check !== 'application');
+  const { suppressions, notes: suppressed } = suppressionsFor(ofInput, name);
   const sources = printSources(model, suppressions, 'ts');
-  const addsMain = !fs.lstatSync(mainFile, { throwIfNoEntry: false }) && !hasDist(out);
+  const addsMain = !fs.lstatSync(mainFile, { throwIfNoEntry: false }) && !hasApp(out);
   write(stackFile, sources.stack);
   if (addsMain) write(mainFile, sources.main);
 
@@ -95,14 +100,21 @@ export function convert(request: ConvertRequest, givenSdk?: Sdk): Conversion {
   };
 }
 
-/** Whether an app has published in the project of `out`. A second app's synth would prune that one's stacks. */
-function hasDist(out: string): boolean {
+/** Whether the project of `out` has an app, or what one published. A second app's synth would prune its stacks. */
+function hasApp(out: string): boolean {
   let root = path.resolve(out);
   const isProject = (dir: string): boolean =>
     ['cdk8s.yaml', 'package.json'].some((file) => fs.existsSync(path.join(dir, file)));
   while (!isProject(root) && root !== path.dirname(root)) root = path.dirname(root);
   const isHere = !isProject(root) || !path.relative(root, '.').startsWith('..');
   return [out, ...(isProject(root) ? [root] : []), ...(isHere ? ['.'] : [])].some((dir) =>
-    fs.existsSync(path.join(dir, 'dist')),
+    ['dist', ...appFilesIn(dir)].some((file) => fs.existsSync(path.join(dir, file))),
   );
+}
+
+/** The scripts that a folder's cdk8s.yaml runs. */
+function appFilesIn(dir: string): string[] {
+  const file = path.join(dir, 'cdk8s.yaml');
+  const line = fs.existsSync(file) ? /^app:.*/m.exec(decodeText(fs.readFileSync(file)))?.[0] : undefined;
+  return line?.match(/[^\s'"]+\.[cm]?[jt]s\b/g) ?? [];
 }

@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { createRequire } from 'node:module';
 import * as os from 'node:os';
 import * as path from 'node:path';
-import type { App, RenderResult } from '../core/app';
+import type { App, AppProps, RenderResult } from '../core/app';
 import { UserError, messageOf } from '../k8s/user-error';
 
 /** A stack's module, and the app that imports it as `./<name>`. */
@@ -81,9 +81,13 @@ export function compile(program: Program, typescriptDir: string, packageDir: str
 }
 
 /** Runs a compiled program as if it lay in `dir`, and gives what its `app.synth()` would have published. */
-export function renderProgram(program: Program, sdk: Sdk, dir: string): RenderResult {
+export function renderProgram(program: Program, sdk: Sdk, dir: string, props?: AppProps): RenderResult {
   let result: RenderResult | undefined;
   class DryApp extends sdk.App {
+    constructor() {
+      super(props);
+    }
+
     override synth(): void {
       result = this.render();
     }

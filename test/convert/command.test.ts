@@ -26,6 +26,12 @@ test.each(['src/main.ts', 'dist/index.json'])('beside %s, it prints the lines to
   ).toBe('mine');
 });
 
+test('beside an app in another folder that has not yet synthesized, it writes no second one', () => {
+  const project = quickProject({ ...INPUT, 'main.js': 'mine' });
+  expect(project.cli(...ARGS).stdout).toContain("new Shop(new EnvStage(app, 'dev'));");
+  expect(Object.keys(filesIn(project.path('src')))).toEqual(['shop.ts']);
+});
+
 test('replaces a stack only with --force', () => {
   const project = quickProject({ ...INPUT, 'src/shop.ts': 'mine' });
   expect(project.cli(...ARGS)).toMatchObject({

@@ -1,4 +1,4 @@
-import { HTTP, autoscaler, configMap, converted, deployment, ingress, object, service } from './support';
+import { HTTP, autoscaler, configMap, converted, deployment, ingress, object, service, template } from './support';
 
 const propsIn = (code) => [...code.matchAll(/readonly (.*);/g)].map(([, member]) => member);
 const inNamespace = (namespace, objects) =>
@@ -95,4 +95,14 @@ test("a subject or a host that holds the stage's namespace follows the stack's",
   expect(propsIn(code)).toEqual(['namespace: string']);
   expect(code).toContain('DB: `db.${this.namespace}.svc:5432`');
   expect(code).toContain(`name: 'default', namespace: this.namespace`);
+});
+
+test('a warning that comes only with an Application is suppressed and told too', () => {
+  const spec = { template: template('migrate', {}, { restartPolicy: 'Never' }) };
+  const hook = object('batch/v1', 'Job', 'migrate', { spec }, { annotations: { 'helm.sh/hook': 'pre-upgrade' } });
+  const { code, notes } = converted({ dev: [deployment('api'), hook] });
+  expect([code, notes]).toEqual([
+    expect.stringContaining("'untracked-hook'"),
+    expect.stringContaining('untracked-hook'),
+  ]);
 });

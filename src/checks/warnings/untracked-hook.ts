@@ -17,7 +17,10 @@ export const untrackedHook: BuiltInCheck = {
     for (const hook of new Set(hooks.map(({ manifest }) => manifest))) {
       const images = imagesOf(hook);
       if (partOf(hook) || images.length === 0 || images.some((image) => tracked.has(image))) continue;
-      report(hook, 'Argo CD does not compare hooks, so a commit that changes only this one runs nothing; use a Task');
+      report(
+        hook,
+        'Argo CD does not compare hooks, so a commit that changes only this one runs nothing; use a Task without adopt',
+      );
     }
   },
 };
