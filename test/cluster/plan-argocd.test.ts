@@ -1,6 +1,6 @@
 import * as path from 'node:path';
 import { readIndex, readStage } from '../../src/assembly/read';
-import { APP_IMAGE, ArgoApp, GitOpsProject, deleteAfterAll, get, kubectl, unique, until } from './support';
+import { APP_IMAGE, ArgoApp, GitOpsProject, deleteAfterAll, get, kubectl, patch, unique, until } from './support';
 
 const id = unique('p');
 
@@ -111,6 +111,11 @@ const settle = (apps: ArgoApp[]) =>
     }),
   );
 
+const follow = (apps: ArgoApp[], targetRevision: string) =>
+  Promise.all(
+    apps.map(({ name, namespace }) => patch('Application', name, namespace, { spec: { source: { targetRevision } } })),
+  );
+
 let plan;
 let exitCode;
 /** What plan says of each object of the first version, and whether that very object is still on the cluster. */
@@ -119,13 +124,15 @@ const survived = new Map();
 
 beforeAll(async () => {
   project.write({ 'main.js': app(project.url, true) });
-  project.publish();
+  const firstCommit = project.publish();
   const before = readDist();
   deleteAfterAll(`/api/v1/namespaces/leased-${id}`);
   await kubectl(['apply', '-f', path.join(project.dir, 'dist/bootstrap')]);
   await Promise.all(before.children.map((child) => child.synced()));
   const uids = await Promise.all(before.objects.map(({ manifest, key }) => until(key, () => uidOf(manifest))));
 
+  // Where the order decides, plan gives the worse result, which comes of the stacks looking first.
+  await follow(before.parents, firstCommit);
   project.write({ 'main.js': app(project.url, false) });
   project.publish();
   const result = project.cli('plan', '--base', 'HEAD~1', '--format', 'json');
@@ -134,8 +141,8 @@ beforeAll(async () => {
     for (const { kind, name, action } of stack.objects) planned.set(keyOf(stack, kind, name), action);
   }
 
-  // Where the order decides, plan gives the worse result, which comes of the stacks looking first.
   await settle(before.children);
+  await follow(before.parents, 'main');
   await settle(before.parents);
   await settle(readDist().children.filter(({ name }) => name === `${id}-after`));
   const isThere = async (at) => (await uidOf(before.objects[at].manifest)) === uids[at];

@@ -20,7 +20,12 @@ export function request(method: string, url: string, body?: object, headers = {}
     https
       .request(SERVER + url, { agent, method, headers: { 'content-type': type, ...headers } })
       .on('response', (response) => resolve(answer(response)))
-      .on('error', reject)
+      // The server gives a handshake ten seconds, and a synchronous synth of another test may outlast that.
+      .on('error', (error) =>
+        error.message.includes('before secure TLS connection')
+          ? resolve(request(method, url, body, headers))
+          : reject(error),
+      )
       .end(body && JSON.stringify(body));
   });
 }

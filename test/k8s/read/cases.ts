@@ -33,7 +33,8 @@ export const VALUES: [string, unknown][] = [
   ['{a: {}, b: [], c: [{}], d: "", e: null, f: 0}', { a: {}, b: [], c: [{}], d: '', e: null, f: 0 }],
   ['{__proto__: 1, constructor: 2, toString: 3}', JSON.parse('{"__proto__": 1, "constructor": 2, "toString": 3}')],
   ['{<<: {a: 1, b: 1}, b: 2}', { a: 1, b: 2 }],
-  ['{a: 1, "80": 1, <<: {a: 2, 80: 2}}', { a: 2, 80: 2 }],
+  // With "80" and 80 in one map, kubectl itself picks at random.
+  ['{a: 1, 80: 1, <<: {a: 2, 80: 2}}', { a: 2, 80: 2 }],
   ['{<<: [{a: 1}, {a: 2, b: 2}]}', { a: 1, b: 2 }],
   ['{"<<": {a: 1}}', { '<<': { a: 1 } }],
   ['[&a 010, *a, &b "010", *b]', [8, 8, '010', '010']],
