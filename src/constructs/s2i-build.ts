@@ -2,6 +2,7 @@ import type { Construct } from 'constructs';
 import { problem } from '../core/problems';
 import type { Resource } from '../core/resource';
 import { copy, resolved } from '../core/values';
+import { withDefaults } from '../core/with-defaults';
 import { buildObjects, importedBuilder } from '../hooks/build';
 import type { BuildStart } from '../hooks/build-inputs';
 import { withoutCredentials } from '../hooks/credentials';
@@ -135,6 +136,7 @@ function withExtras(spec: k8s.BuildConfigSpec, extras: BuildSpec): k8s.BuildConf
   return copy({
     ...spec,
     ...extras,
+    resources: extras.resources ? withDefaults(spec.resources ?? {}, extras.resources) : spec.resources,
     source: { ...source, ...extras.source, git: { ...extras.source?.git, ...source!.git! } },
     strategy: { ...strategy, sourceStrategy: { ...strategy.sourceStrategy!, ...extras.strategy?.sourceStrategy } },
   });

@@ -20,7 +20,7 @@ export type StackGraph = Map<Stack, Set<Stack>>;
 const RBAC = 'rbac.authorization.k8s.io';
 const DIGEST_LENGTH = 32;
 
-/** Connects each workload with the build of its image: by an image trigger, and across stacks by a wait and rights. */
+/** Connects each workload with the build of its image: by a trigger, a wait across stacks, rights across namespaces. */
 export function connectBuilds(
   drafts: readonly StackDraft[],
   builtImages: ReadonlyMap<string, EnvStage>,
@@ -39,7 +39,7 @@ export function connectBuilds(
   );
 
   for (const { stack, manifests } of drafts) {
-    const pullers = new Map<StackDraft, Set<string>>();
+    const pullers = new Map<StackDraft, Map<string | undefined, Set<string>>>();
     for (const manifest of manifests) {
       addImageTriggers(manifest, triggered);
       for (const image of imagesOf(manifest)) {
@@ -53,26 +53,39 @@ export function connectBuilds(
             source: drafter.sources.get(manifest)!,
             message,
           });
-        } else if (build.owner.stack !== stack) {
-          addToSet(graph, stack, build.owner.stack);
+        } else {
+          const { owner, hook } = build;
+          if (owner.stack !== stack) addToSet(graph, stack, owner.stack);
           const { namespace } = manifest.metadata;
-          if (namespace === build.hook.metadata.namespace || !podsOf(manifest)) continue;
-          const account = podsOf(manifest)?.spec.serviceAccountName ?? 'default';
-          addToSet(pullers, build.owner, `${namespace}/${account}`);
+          const account = pullerOf(manifest);
+          if (namespace === hook.metadata.namespace || account === undefined) continue;
+          if (!pullers.has(owner)) pullers.set(owner, new Map());
+          addToSet(pullers.get(owner)!, hook.metadata.namespace, `${namespace}/${account}`);
         }
       }
     }
-    for (const [owner, accounts] of pullers) add(owner, pullerBinding(stack, owner.stack, accounts), drafter);
+    for (const [owner, byNamespace] of pullers) {
+      for (const [namespace, accounts] of byNamespace) {
+        add(owner, pullerBinding(fitName(`${stack.name}-pulls-${owner.stack.name}`), namespace, accounts), drafter);
+      }
+    }
   }
 }
 
-function pullerBinding(user: Stack, owner: Stack, accounts: ReadonlySet<string>): Manifest {
+/** The account that pulls an object's images. Which one an operator's pods use, we cannot know. */
+function pullerOf(manifest: Manifest): string | undefined {
+  const pods = podsOf(manifest);
+  if (pods) return pods.spec.serviceAccountName ?? 'default';
+  return /^(?:BuildConfig|ImageStream)$/.test(manifest.kind) ? (manifest.spec?.serviceAccount ?? 'builder') : undefined;
+}
+
+function pullerBinding(name: string, home: string | undefined, accounts: ReadonlySet<string>): Manifest {
   return {
     apiVersion: `${RBAC}/v1`,
     kind: 'RoleBinding',
     metadata: {
-      name: fitName(`${user.name}-pulls-${owner.name}`),
-      namespace: owner.namespace,
+      name,
+      namespace: home,
       annotations: { [PART]: 'rights' },
     },
     roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: 'system:image-puller' },

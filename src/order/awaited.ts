@@ -1,5 +1,5 @@
 import { isHook, mayNeverBeHealthy } from '../assembly/annotations';
-import { typeOf } from '../k8s/manifest';
+import { groupOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 
 const GROUND = new Set(['Namespace', 'ResourceQuota', 'LimitRange']);
@@ -24,6 +24,14 @@ export function isGround(manifest: Manifest): boolean {
 
 export function isClaim(manifest: Manifest): boolean {
   return typeOf(manifest) === 'PersistentVolumeClaim';
+}
+
+/** The spec of a custom resource, whose fields we can only guess at. */
+export function customSpecOf(manifest: Manifest): unknown {
+  const group = groupOf(manifest.apiVersion);
+  const isBuiltIn =
+    !group.includes('.') || /^(?:networking|apiextensions)\.k8s\.io$|^(?:build|image)\.openshift\.io$/.test(group);
+  return isBuiltIn ? undefined : manifest.spec;
 }
 
 export function goesLast(manifest: Manifest): boolean {

@@ -2,7 +2,15 @@ import { BUILD_CONFIG, BUILT_IMAGE, INTERNAL_REGISTRY, annotationOf, partOf } fr
 import { addTo, mapsIn } from '../k8s/data';
 import { idFor, typeOf } from '../k8s/manifest';
 import { containersOf, podsOf } from '../k8s/pods';
-import type { BuildConfigSpec, Manifest, ObjectReference, SourceBuildStrategy, TagReference } from '../k8s/types';
+import type {
+  BuildConfigSpec,
+  ImageSource,
+  Manifest,
+  ObjectReference,
+  SourceBuildStrategy,
+  TagReference,
+} from '../k8s/types';
+import { customSpecOf } from './awaited';
 import type { Edge, Find } from './edges';
 
 export const STREAM_TYPE = 'ImageStream.image.openshift.io';
@@ -50,13 +58,14 @@ function inputsOf(config: Manifest): string[] {
     ],
     Secret: [
       ...[source?.sourceSecret, pullSecret, output?.pushSecret].map((secret) => secret?.name),
+      ...mapsIn(source?.images).map((image) => image.pullSecret?.name),
       ...variables.map((value) => value?.secretKeyRef?.name),
       ...mapsIn(source?.secrets).map(({ secret }) => secret?.name),
       ...mapsIn(volumes).map((volume) => volume.source?.secret?.secretName),
     ],
   };
   return [
-    ...[from, output?.to].flatMap((ref) =>
+    ...[from, output?.to, ...mapsIn(source?.images).map((image) => image.from)].flatMap((ref) =>
       ref?.kind === 'ImageStreamTag'
         ? idFor(STREAM_TYPE, ref.namespace ?? namespace, String(ref.name).split(':')[0]!)
         : [],
@@ -71,9 +80,11 @@ function inputsOf(config: Manifest): string[] {
 export function imagesOf(manifest: Manifest): Set<string> {
   const pods = podsOf(manifest);
   if (pods) return new Set(containersOf(pods.spec).flatMap(({ image }) => image ?? []));
+  const custom = customSpecOf(manifest);
+  if (custom) return new Set(builtImagesIn(custom));
   const refs: (ObjectReference | undefined)[] =
     manifest.kind === 'BuildConfig'
-      ? [strategyOf(manifest).from]
+      ? [strategyOf(manifest), ...mapsIn<ImageSource>(manifest.spec?.source?.images)].map(({ from }) => from)
       : mapsIn<TagReference>(manifest.kind === 'ImageStream' ? manifest.spec?.tags : []).map(({ from }) => from);
   return new Set(
     refs.map((ref) =>
@@ -82,4 +93,9 @@ export function imagesOf(manifest: Manifest): Set<string> {
         : String(ref?.name),
     ),
   );
+}
+
+function builtImagesIn(value: unknown): string[] {
+  if (typeof value === 'string') return value.startsWith(`${INTERNAL_REGISTRY}/`) ? [value] : [];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(builtImagesIn) : [];
 }

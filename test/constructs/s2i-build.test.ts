@@ -253,3 +253,19 @@ test('a build needs OpenShift and a Stack, and says so', () => {
   new S2IBuild(chart, 'site', BASE);
   expect(() => Testing.synth(chart)).toThrow('put it in a Stack');
 });
+
+test("the node's architecture is an input of the tag, and an input image's credentials are not", () => {
+  const from = { kind: 'DockerImage', name: 'registry.example.com/assets:1' };
+  const tagOf = (image, nodeSelector?) =>
+    site({ spec: { source: { images: [{ from, ...image }] }, nodeSelector } }).tag;
+  expect(tagOf({ pullSecret: { name: 'pull' } }, { pool: 'builds' })).toBe(tagOf({}));
+  expect(tagOf({}, { 'kubernetes.io/arch': 'arm64' })).not.toBe(tagOf({}));
+});
+
+test("resources in the spec are merged over the prop's", () => {
+  const [limits, requests] = [{ memory: '1Gi' }, { cpu: '1' }];
+  expect(site({ resources: { limits }, spec: { resources: { requests } } }).spec().resources).toEqual({
+    limits,
+    requests,
+  });
+});

@@ -1,3 +1,4 @@
+import { Chart } from 'cdk8s';
 import * as kplus from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
 import fc from 'fast-check';
@@ -144,6 +145,43 @@ describe('beside operators', () => {
     const migrate = new Task(stack, 'migrate', { image, serviceAccount: 'robot' });
     new Worker(stack, 'api', { image, imagePullSecrets: ['regcred'], dependsOn: [migrate] });
     expect(wavesOf(stack)).toMatchObject({ 'ExternalSecret regcred': -1, 'Job migrate': -1 });
+  });
+
+  test('a reference with its kind counts in any field', () => {
+    const stack = testStack();
+    const values = new Config(stack, 'values', { data: {} });
+    const valuesFrom = [{ kind: 'ConfigMap', name: 'values' }];
+    const release = custom(stack, 'helm.toolkit.fluxcd.io/v2', 'HelmRelease', 'db', { valuesFrom });
+    new Worker(stack, 'api', { image, envFrom: [values], dependsOn: [release] });
+    expect(wavesOf(stack)['ConfigMap values']).toBe(-1);
+  });
+
+  test("a label or a store with the app's name does not bring its Secret ahead of the migration", () => {
+    const stack = testStack();
+    external(stack, 'web');
+    const selector = { matchLabels: { 'app.kubernetes.io/name': 'web' } };
+    custom(stack, 'networking.k8s.io/v1', 'NetworkPolicy', 'web', { podSelector: selector });
+    custom(stack, 'monitoring.coreos.com/v1', 'ServiceMonitor', 'web', { selector });
+    custom(stack, 'external-secrets.io/v1', 'ExternalSecret', 'other', { secretStoreRef: { name: 'web' } });
+    new Worker(stack, 'web', {
+      image,
+      envFrom: [existingSecret('web')],
+      dependsOn: [new Task(stack, 'migrate', { image })],
+    });
+    expect(wavesOf(stack)['ExternalSecret web']).toBe(0);
+  });
+
+  test('a custom resource or another build that takes a built image follows its build', () => {
+    const stack = testStack({ platform: 'openshift' });
+    const assets = new S2IBuild(stack, 'assets', build);
+    const images = [
+      { from: { kind: 'DockerImage', name: assets.image }, paths: [{ sourcePath: '/a', destinationDir: '.' }] },
+    ];
+    const site = new S2IBuild(stack, 'site', { ...build, spec: { source: { images } } });
+    custom(stack, 'k8s.keycloak.org/v2alpha1', 'Keycloak', 'sso', { image: site.image });
+    const waves = wavesOf(stack);
+    expect(waves['Job assets-build']).toBeLessThan(waves['Job site-build']);
+    expect(waves['Job site-build']).toBeLessThan(waves['Keycloak sso']);
   });
 
   test('a mention makes no cycle', () => {
@@ -337,6 +375,17 @@ describe('between stacks', () => {
     expect(manifestOf(builds, 'RoleBinding', 'a-pulls-test')).toMatchObject({
       roleRef: { name: 'system:image-puller' },
       subjects: [{ kind: 'ServiceAccount', name: 'default', namespace: 'a-test' }],
+    });
+  });
+
+  test('the right to pull goes where the image is, for pods and builds of any other namespace', () => {
+    const stack = testStack({ platform: 'openshift' });
+    const built = new S2IBuild(new Chart(stack, 'builds', { namespace: 'builds' }), 'base', build);
+    new Worker(stack, 'w', { image: built.image });
+    new S2IBuild(stack, 'site', { ...build, builder: built.image });
+    expect(manifestOf(stack, 'RoleBinding', 'test-pulls-test')).toMatchObject({
+      metadata: { namespace: 'builds' },
+      subjects: ['builder', 'default'].map((name) => ({ name, namespace: 'test-test' })),
     });
   });
 
