@@ -7,12 +7,12 @@ import { freeId, problem, warn } from '../core/problems';
 import { inChart } from '../core/refusal';
 import { Resource } from '../core/resource';
 import { Stack, dependOn, namespaceOf } from '../core/stack';
-import { copy } from '../core/values';
+import { copy, holdsLazy } from '../core/values';
 import type { AdoptableProps, DerivedProps } from '../core/workload-props';
 import { isPlainMap } from '../k8s/data';
 import { NAME_LABEL, fitName } from '../k8s/names';
 import type { Manifest, ObjectMeta } from '../k8s/types';
-import { meantProp } from './known-props';
+import { KNOWN_PROPS, meantProp } from './known-props';
 
 /** What all our constructs share: a name, labels, annotations and dependencies. */
 export abstract class Component extends Construct {
@@ -32,6 +32,12 @@ export abstract class Component extends Construct {
     this.#labels = props.labels === null ? {} : { ...Chart.of(this).labels, ...own, ...copy(props.labels) };
     this.#annotations = copy(props.annotations ?? undefined);
     for (const prop in props) {
+      if (KNOWN_PROPS.has(prop) && holdsLazy(props[prop as keyof AdoptableProps])) {
+        problem(
+          this,
+          `${prop} holds a Lazy, but props are read at once; set that value in a patch, which runs at the synth`,
+        );
+      }
       const meant = meantProp(prop);
       if (meant)
         warn(this, 'unknown-prop', `there is no prop "${prop}", so it changes nothing; did you mean "${meant}"?`);

@@ -84,9 +84,13 @@ export function portsOf(ports: ContainerProps['ports']): k8s.ContainerPort[] {
 
 /** The port that HTTP goes to, unless another is named. */
 export function mainPortOf<P extends { name?: string; protocol?: string }>(ports: readonly P[]): P | undefined {
-  return (
-    ports.find(({ name }) => name === 'http') ?? ports.find(({ protocol }) => (protocol ?? 'TCP') === 'TCP') ?? ports[0]
-  );
+  return ports.find(({ name }) => name === 'http') ?? ports.find(mayServeApp) ?? ports.find(isTcp) ?? ports[0];
+}
+
+const isTcp = ({ protocol }: { protocol?: string }): boolean => (protocol ?? 'TCP') === 'TCP';
+
+export function mayServeApp(port: { name?: string; protocol?: string }): boolean {
+  return isTcp(port) && !port.name?.includes('metrics');
 }
 
 function probeOf(

@@ -1,6 +1,6 @@
 import { EnvStage } from '../core/env-stage';
 import type { ObjectRef } from '../core/existing';
-import { problem } from '../core/problems';
+import { problem, warn } from '../core/problems';
 import type { Resource } from '../core/resource';
 import type { DerivedProps } from '../core/workload-props';
 import { addTo, canonicalJson, hashOf } from '../k8s/data';
@@ -48,7 +48,7 @@ export interface Expose extends DerivedProps {
   readonly pathType?: k8s.HTTPIngressPath['pathType'] | null;
   /**
    * The name of the port to serve, or its number on the Service. On an adopted Route, `null` writes none.
-   * @default `http`, or else the first
+   * @default `http`, or `https` where TLS reaches the pod; or else the first that is not for metrics
    */
   readonly port?: string | number | null;
   /**
@@ -108,8 +108,9 @@ export function expose(app: Component, entries: readonly Expose[], service: Buil
   return exposed;
 }
 
-function portFor(app: Component, { port }: Expose, { ports }: BuiltService): k8s.ServicePort {
-  const wanted = port ?? 'http';
+function portFor(app: Component, { port, tls }: Expose, { ports }: BuiltService): k8s.ServicePort {
+  const speaksTls = typeof tls === 'object' && (tls?.termination ?? 'edge') !== 'edge';
+  const wanted = port ?? (speaksTls ? 'https' : 'http');
   const found = ports.find((candidate) => candidate.name === wanted || candidate.port === wanted);
   if (!found && port !== undefined && port !== null) {
     const known = ports.map((candidate) => (candidate.name ? `'${candidate.name}'` : candidate.port)).join(', ');
@@ -129,7 +130,11 @@ function ingressSpec(app: Component, group: Expose[], service: BuiltService, nam
     addTo(paths, entry.host ?? undefined, { path: entry.path ?? '/', pathType: entry.pathType ?? 'Prefix', backend });
     if (!entry.tls) continue;
 
-    const { secretName, termination = 'edge' } = entry.tls === true ? ({} as ExposeTls) : entry.tls;
+    const options: ExposeTls = entry.tls === true ? {} : entry.tls;
+    const { secretName, termination = 'edge' } = options;
+    if (options.insecureEdgeTerminationPolicy === 'None') {
+      problem(app, "an Ingress has no field that turns plain HTTP off; use your controller's annotation");
+    }
     if (termination !== 'edge') {
       problem(app, `an Ingress has no field for ${termination} TLS; use your controller's annotation, and tls: true`);
     }
@@ -163,6 +168,10 @@ function routeSpec(app: Component, entry: Expose, service: BuiltService, adopt: 
       app,
       "a Route takes no Secret's name; add kind: 'Ingress' to expose, and OpenShift makes the Route from that",
     );
+  }
+  if (entry.ingressClassName && entry.kind !== 'Route') {
+    const message = `a Route has no class, so the default router serves it and not "${entry.ingressClassName}"`;
+    warn(app, 'route-class', `${message}; set expose.kind to 'Ingress' or, if that is right, to 'Route'`);
   }
   if (entry.pathType === 'Exact') problem(app, 'a Route matches only by prefix; remove expose.pathType');
   return {

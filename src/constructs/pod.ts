@@ -58,6 +58,8 @@ export function podOf(
   const native = options.batch && !props.adopt ? sidecars.splice(0) : [];
   const initContainers = [...first, ...native.map((sidecar) => ({ restartPolicy: 'Always', ...sidecar }))];
   const volumeList = volumes.list();
+  const affinity =
+    props.pod?.affinity === undefined ? props.affinity : withDefaults(props.affinity ?? {}, props.pod.affinity);
 
   const spec = {
     serviceAccountName:
@@ -76,15 +78,15 @@ export function podOf(
     volumes: volumeList.length > 0 ? volumeList : undefined,
     nodeSelector: filled(props.nodeSelector),
     tolerations: props.tolerations,
-    affinity: props.affinity,
-    ...spreadOf(scope, options.spread, selector, props.affinity),
+    affinity,
+    ...spreadOf(scope, options.spread, selector, affinity),
   };
   const own = { labels: filled({ ...selector, ...copy(props.podLabels) }), annotations: filled(props.podAnnotations) };
   const metadata = copy(overlay<k8s.ObjectMeta>(own, props.podMetadata, []), true);
   return {
     template: {
       metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
-      spec: overlay(spec, props.pod, APPENDED),
+      spec: overlay(spec, props.pod && { ...props.pod, affinity: undefined }, APPENDED),
     },
     hasSingleWriter: volumes.hasSingleWriter,
   };

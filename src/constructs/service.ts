@@ -57,6 +57,9 @@ export function serviceOf(
       protocol: target.protocol,
     }));
   if (given && typeof port === 'number') problem(workload, 'service has both port and ports; keep one');
+  if (spec.clusterIP === 'None' && !workload._adopted && (port ?? main?.containerPort) !== main?.containerPort) {
+    problem(workload, `a headless Service forwards nothing, so nobody would answer on ${port}; remove service.port`);
+  }
   const resource = workload._resource<k8s.Service>('Service', {
     apiVersion: 'v1',
     kind: 'Service',

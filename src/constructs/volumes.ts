@@ -91,6 +91,7 @@ export class Volumes {
   #addUnnamed(source: Source, objectName: string | undefined, mountPath: string): string {
     const claim = source.persistentVolumeClaim?.claimName;
     const identity = canonicalJson((objectName ?? claim) ? source : [source, mountPath]);
+    for (const [name, volume] of this.#volumes) if (volume.identity === identity) return name;
     let name = fitName(slugOf(objectName ?? claim ?? mountPath) || 'root');
     const known = this.#volumes.get(name);
     if (known && known.identity !== identity) name = fitName(`${name}-${hashOf(identity, 6)}`);

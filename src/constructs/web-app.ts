@@ -4,7 +4,7 @@ import { problem, warn } from '../core/problems';
 import type { Resource } from '../core/resource';
 import { getKey } from '../k8s/data';
 import type * as k8s from '../k8s/types';
-import { mainPortOf, portsOf } from './container';
+import { mainPortOf, mayServeApp } from './container';
 import { type Expose, expose } from './expose';
 import { Replicated } from './replicated';
 import { type PortProps, type ServiceOptions, hostOf, serviceOf, withHttpPort } from './service';
@@ -49,7 +49,10 @@ export class WebApp extends Replicated {
       problem(this, 'a WebApp needs the port that it listens on; give it port: 8080, or make it a Worker');
     }
     this.service = service.resource;
-    if (!all.adopt && entries.some(({ port }) => port === undefined)) warnOfGuess(this, all, service.ports);
+    for (const entry of all.adopt ? [] : entries) {
+      const guess = guessIn(all, service.ports, entry);
+      if (guess) warn(this, 'guessed-port', guess);
+    }
     ({ ingresses: this.ingresses, routes: this.routes } = expose(this, entries, service, all.adopt));
 
     const { name, port = 80 } = mainPortOf(service.ports) ?? {};
@@ -59,15 +62,21 @@ export class WebApp extends Replicated {
 }
 
 /** The wrong guess would publish metrics, or lead past a sidecar that guards the app. */
-function warnOfGuess(app: WebApp, { sidecars }: WebAppProps, served: readonly k8s.ServicePort[]): void {
-  const chosen = mainPortOf(served)?.name;
-  if (chosen === undefined || chosen === 'http' || chosen === 'https') return;
-  const ofSidecars = Object.values(sidecars ?? {}).flatMap((sidecar) => portsOf(sidecar?.ports));
-  const other = [...served, ...ofSidecars.filter(({ name }) => name === 'http')].find(
-    ({ name, protocol }) => name !== chosen && (protocol ?? 'TCP') === 'TCP',
-  );
-  if (other)
-    warn(app, 'guessed-port', `it exposes the port ${chosen}, and not ${other.name}; say which in expose.port`);
+function guessIn(
+  { ports, sidecars }: WebAppProps,
+  served: readonly k8s.ServicePort[],
+  entry: Expose,
+): string | undefined {
+  const chosen = mainPortOf(served);
+  const rival = Object.entries(sidecars ?? {}).find(([, sidecar]) => sidecar?.ports?.http)?.[0];
+  if (rival && ports?.http && (entry.port ?? 'http') === 'http') {
+    return `it exposes its own port http, and not that of ${rival}; rename the sidecar's, and say which in expose.port`;
+  }
+  if (entry.port != null || !chosen?.name || /^https?$/.test(chosen.name)) return undefined;
+  if (!mayServeApp(chosen))
+    return `it exposes the port ${chosen.name}; give it the app's port, or say so in expose.port`;
+  const other = rival ? 'http' : served.find((port) => port !== chosen && mayServeApp(port))?.name;
+  return other && `it exposes the port ${chosen.name}, and not ${other}; say which in expose.port`;
 }
 
 /** The main container's ports, and those of sidecars that `expose` names. */

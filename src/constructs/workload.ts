@@ -27,12 +27,13 @@ export interface PodSelectorConfig {
 export abstract class Workload extends Component {
   /** The labels that tell its pods from all others. */
   readonly selector: Readonly<Record<string, string>>;
-  readonly #adopted: boolean;
+  /** @internal */
+  readonly _adopted: boolean;
   readonly #podPatches: ((pod: PodTemplate) => void)[] = [];
 
   constructor(scope: Construct, id: string, props: WorkloadProps) {
     super(scope, id, props);
-    this.#adopted = props.adopt ?? false;
+    this._adopted = props.adopt ?? false;
     this.selector = { ...(props.selector ?? (props.adopt ? {} : { [NAME_LABEL]: fitName(this.name) })) };
   }
 
@@ -70,7 +71,7 @@ export abstract class Workload extends Component {
       for (const edit of this.#podPatches) patchTemplate(template, edit);
       return this.#podPatches.length > 0;
     };
-    if (followsConfig && !this.#adopted) resource._finishes.push(addConfigChecksum);
+    if (followsConfig && !this._adopted) resource._finishes.push(addConfigChecksum);
     return resource;
   }
 }

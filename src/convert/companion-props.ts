@@ -1,3 +1,4 @@
+import { mainPortOf } from '../constructs/container';
 import type * as k8s from '../k8s/types';
 import { compact, isSame } from './pod-props';
 import type { Props } from './unit';
@@ -32,7 +33,7 @@ export function serviceProps(service: k8s.Service, workload: k8s.Manifest): (Pro
     clusterIP: clusterIP ?? noIp,
     selector: isSame(selector, workload.spec.selector.matchLabels) ? undefined : (selector ?? null),
   };
-  const main = ports.find(({ name }) => name === 'http') ?? ports[0];
+  const main = mainPortOf(ports);
   return [common, { ...common, port: main?.port }, { ...common, ports }].map(compact);
 }
 

@@ -1,3 +1,4 @@
+import { mainPortOf } from '../constructs/container';
 import { canonicalJson, isPlainMap } from '../k8s/data';
 import type * as k8s from '../k8s/types';
 import { type Props, Ref } from './unit';
@@ -80,7 +81,7 @@ function containerProps(container: Partial<k8s.Container>, inlined: Props | unde
     const from = inlined && Object.hasOwn(inlined, name) ? inlined[name] : name;
     return [mountPath, compact(options) ? { from, ...options } : from];
   });
-  const usual = ports?.find(({ name }) => name === 'http') ?? ports?.[0];
+  const usual = mainPortOf(ports ?? []);
   const probe = (given: k8s.Probe | undefined): unknown => probeProp(given, usual?.name ?? usual?.containerPort);
   const drainSeconds = Number(/^sleep ([1-9]\d{0,5})$/.exec(lifecycle?.preStop?.exec?.command?.[2] ?? '')?.[1]);
   const drains = isSame(lifecycle, { preStop: { exec: { command: ['/bin/sh', '-c', `sleep ${drainSeconds}`] } } });

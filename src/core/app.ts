@@ -46,7 +46,7 @@ export interface AppProps {
    */
   readonly transforms?: readonly Transform[];
   /**
-   * cdk8s's resolvers, which may replace any value.
+   * cdk8s's resolvers, for the objects of constructs. Only `transforms` also see Applications and a stack's own hooks.
    * @default none
    */
   readonly resolvers?: readonly IResolver[];

@@ -42,7 +42,7 @@ export interface HttpProbe extends Omit<k8s.Probe, 'exec' | 'grpc' | 'httpGet' |
   readonly path: string;
   /**
    * A port's name or number.
-   * @default `http`, or else the container's first port
+   * @default `http`, or else the container's first TCP port that is not for metrics
    */
   readonly port?: string | number;
 }

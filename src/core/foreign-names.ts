@@ -5,8 +5,7 @@ import { fitName, slugOf } from '../k8s/names';
 import type { Manifest, Subject } from '../k8s/types';
 
 // cdk8s-plus puts hashes of construct paths in the ids of its roles, bindings and network policies.
-// Of a binding in another namespace, the id holds only that.
-const UNSETTLED = /(?:c8[0-9a-f]{40})+$|(?<=^RoleBinding)-.*/;
+const ADDRESSES = /(?:c8[0-9a-f]{40})+$/;
 const PROVISIONAL = /^(.*)-by-path-[0-9a-f]{8}$/;
 
 /** The name of an object that is not ours and has none: its id, or its owner's where the id only says what it is. */
@@ -14,14 +13,20 @@ export function foreignName(object: ApiObject, stack: IConstruct): string {
   const nameFor = (construct: IConstruct): string => {
     const { id, scope } = construct.node;
     const owner = scope === stack ? undefined : scope;
-    const own = construct.node.tryFindChild('Resource');
-    const kind = own && ApiObject.isApiObject(own) ? own.kind : undefined;
-    if (owner && ['Resource', 'Default', object.kind, kind].includes(id)) return nameFor(owner);
-    if (!owner || !UNSETTLED.test(id)) return /[A-Z]/.test(id) ? slugOf(id) : id;
-    const stem = `${nameFor(owner).replace(PROVISIONAL, '$1')}-${slugOf(id.replace(UNSETTLED, ''))}`;
+    if (owner && ['Resource', 'Default', object.kind, kindOf(construct)].includes(id)) return nameFor(owner);
+    // The id that `bindInNamespace` gives holds only the namespace.
+    const unsettled =
+      owner && kindOf(owner) === 'ClusterRole' ? /(?<=^RoleBinding)-.*|(?:c8[0-9a-f]{40})+$/ : ADDRESSES;
+    if (!owner || !unsettled.test(id)) return /[A-Z]/.test(id) ? slugOf(id) : id;
+    const stem = `${nameFor(owner).replace(PROVISIONAL, '$1')}-${slugOf(id.replace(unsettled, ''))}`;
     return `${stem}-by-path-${hashOf(construct.node.path, 8)}`;
   };
   return nameFor(object);
+}
+
+function kindOf({ node }: IConstruct): string | undefined {
+  const object = node.tryFindChild('Resource');
+  return object && ApiObject.isApiObject(object) ? object.kind : undefined;
 }
 
 /** Replaces the names that still follow construct paths with names from what the finished objects say. */

@@ -17,6 +17,7 @@ export const OWN_CHECKS = {
     'guessed-port',
     'output-folder',
     'patched-build',
+    'route-class',
     'stray-file',
     'unknown-check',
     'unknown-prop',

@@ -34,6 +34,15 @@ export function holdsTokens(value: unknown): boolean {
   return false;
 }
 
+/** Whether a prop holds a cdk8s `Lazy`. Deeper than this lies only wire format, which is resolved at the synth. */
+export function holdsLazy(value: unknown, depth = 8): boolean {
+  if (typeof value !== 'object' || value === null || depth === 0) return false;
+  if (Array.isArray(value)) return value.some((item) => holdsLazy(item, depth - 1));
+  if (!isPlainMap(value)) return typeof (value as { produce?: unknown }).produce === 'function';
+  for (const key in value) if (holdsLazy(value[key], depth - 1)) return true;
+  return false;
+}
+
 /** A deep copy in which cdk8s's lazy values, its wrapped quantities and what `custom` knows have become plain data. */
 export function resolved(value: unknown, custom?: Resolve, path: string[] = []): unknown {
   if (value === null || value === undefined) return value;

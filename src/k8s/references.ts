@@ -61,6 +61,6 @@ function mountedKeys(spec: PodSpec, volume: Volume): string[] | undefined {
   const keys = containersOf(spec)
     .flatMap((container) => mapsIn(container.volumeMounts))
     .filter((mount) => mount.name === volume.name)
-    .map((mount) => mount.subPath);
+    .map(({ subPath }) => (typeof subPath === 'string' ? subPath.replace(/^\.(?:\/+|$)/, '') : undefined));
   return keys.length > 0 && keys.every((key): key is string => !!key) ? keys : undefined;
 }

@@ -1,3 +1,4 @@
+import { Lazy } from 'cdk8s';
 import { WebApp, existingSecret } from '../../src';
 import { manifestOf, testStack } from '../../src/testing';
 import { errorsOf, findingsOf, image } from '../support/stacks';
@@ -110,23 +111,51 @@ test.each([
 });
 
 test('a port that the stage gives every workload is not the one that is exposed, probed or called', () => {
-  const stack = testStack({ workloadDefaults: { ports: { metrics: 9090 } } });
+  const stack = testStack({ workloadDefaults: { ports: { admin: 9000 } } });
   const app = new WebApp(stack, 'web', { image, ports: { web: 3000 }, readinessProbe: '/', expose: {} });
   const { readinessProbe } = manifestOf(stack, 'Deployment', 'web').spec.template.spec.containers[0];
   expect(manifestOf(stack, 'Ingress', 'web').spec.rules[0].http.paths[0].backend).toEqual(backend('web'));
   expect([readinessProbe.httpGet.port, app.url]).toEqual(['web', 'http://web.test-test.svc:3000']);
 });
 
+test("a subclass's metrics port is not the main one either", () => {
+  const { app } = web({ port: undefined, ports: { metrics: 9090, web: 3000 }, service: { port: 80 } });
+  expect(app.service.toJson().spec.ports.map(({ name, port }) => `${name} ${port}`)).toEqual([
+    'metrics 9090',
+    'web 80',
+  ]);
+});
+
+const auth = { sidecars: { auth: { image, ports: { http: 4180 } } } };
+
 test.each([
-  [{ ports: { metrics: 9090, app: 3000 } }, ['it exposes the port metrics, and not app; say which in expose.port']],
-  [
-    { ports: { app: 3000 }, sidecars: { auth: { image, ports: { http: 4180 } } } },
-    ['it exposes the port app, and not http; say which in expose.port'],
-  ],
-  [{ ports: { metrics: 9090, app: 3000 }, expose: { port: 'app' } }, []],
-  [{ ports: { metrics: 9090, http: 3000 } }, []],
-  [{ ports: { app: 3000, dns: { containerPort: 53, protocol: 'UDP' } } }, []],
-])('a guess among ports is a warning: %j', (props, messages) => {
+  [{ ports: { admin: 9000, app: 3000 } }, ['the port admin, and not app;']],
+  [{ ports: { admin: 9000, app: 3000 }, expose: { port: null } }, ['the port admin, and not app;']],
+  [{ ports: { metrics: 9090 } }, ["the port metrics; give it the app's port"]],
+  [{ ports: { app: 3000 }, ...auth }, ['the port app, and not http;']],
+  [{ port: 3000, ...auth }, ['its own port http, and not that of auth;']],
+  [{ ports: { admin: 9000, app: 3000 }, expose: { port: 'app' } }, []],
+  [{ ports: { admin: 9000, http: 3000 } }, []],
+  [{ ports: { metrics: 9090, app: 3000, dns: { containerPort: 53, protocol: 'UDP' } } }, []],
+])('a guess among ports is a warning: %j', (props, texts) => {
   const { stack } = web({ port: undefined, expose: true, ...props });
-  expect(findingsOf(stack, 'guessed-port').map(({ message }) => message)).toEqual(messages);
+  const messages = findingsOf(stack, 'guessed-port').map(({ message }) => message);
+  expect(messages).toEqual(texts.map((text) => expect.stringContaining(text)));
+});
+
+test('TLS that reaches the pod goes to its https port', () => {
+  const { specs } = web({ ports: { https: 8443 }, expose: { tls: { termination: 'passthrough' } } }, 'openshift');
+  expect(specs('Route').web.port).toEqual({ targetPort: 'https' });
+});
+
+test.each([
+  [{ expose: { ingressClassName: 'internal' } }, 'openshift', ['route-class']],
+  [{ expose: { ingressClassName: 'internal', kind: 'Route' } }, 'openshift', []],
+  [{ expose: { tls: { insecureEdgeTerminationPolicy: 'None' } } }, 'kubernetes', ['props']],
+  [{ service: { clusterIP: 'None', port: 80 } }, 'kubernetes', ['props']],
+  [{ service: { clusterIP: 'None', port: 3000 } }, 'kubernetes', []],
+  [{ expose: Lazy.any({ produce: () => false }) }, 'kubernetes', ['props']],
+  [{ expose: { tls: Lazy.any({ produce: () => ({ secretName: 'a' }) }) } }, 'kubernetes', ['props']],
+])('what cannot be honoured is not passed over: %j on %s', (props, platform, checks) => {
+  expect(findingsOf(web(props, platform).stack).map(({ check }) => check)).toEqual(checks);
 });

@@ -349,3 +349,26 @@ test("null removes a label of the stage's", () => {
   expect(labelsOf({ team: null })).toEqual({ site: 'b', 'app.kubernetes.io/name': 'w' });
   expect(labelsOf(null)).toBeUndefined();
 });
+
+test('a claim that is a named volume and a mount is one volume', () => {
+  const claim = { kind: 'PersistentVolumeClaim', name: 'files' };
+  const { volumes, containers } = pod({ hardening: 'none', volumes: { data: claim }, mounts: { '/a': claim } });
+  expect([volumes.map(({ name }) => name), containers[0].volumeMounts[0].name]).toEqual([['data'], 'data']);
+});
+
+test("a spread joins an anti-affinity that is given in the pod's wire format", () => {
+  const term = { labelSelector: { matchLabels: { app: 'db' } }, topologyKey: 'zone' };
+  const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } };
+  const { podAntiAffinity } = pod({ spread: 'require-nodes', pod: { affinity } }).affinity;
+  const keys = podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution.map(({ topologyKey }) => topologyKey);
+  expect(keys).toEqual(['zone', 'kubernetes.io/hostname']);
+});
+
+test.each(['./a', '.'])('a Config mounted with the subPath %s restarts the pods when it changes', (subPath) => {
+  const [one, two] = ['1', '2'].map(
+    (a) =>
+      deployment((stack) => ({ mounts: { '/a': { from: new Config(stack, 'c', { data: { a } }), subPath } } })).spec
+        .template.metadata.annotations,
+  );
+  expect(one).not.toEqual(two);
+});

@@ -1,5 +1,6 @@
 import { ApiObject, Chart, Testing } from 'cdk8s';
 import * as kplus from 'cdk8s-plus-27';
+import { Construct } from 'constructs';
 import { Config, CronTask, S2IBuild, Task, Wait, WebApp, Worker } from '../../src';
 import { manifestOf, testStack } from '../../src/testing';
 import { errorsOf, findingsOf, image, wavesOf } from '../support/stacks';
@@ -148,4 +149,10 @@ test('a network policy never takes a workload with no selector for every pod', (
   const task = new Task(stack, 'seed', { image, adopt: true, restartPolicy: 'Never' });
   new kplus.NetworkPolicy(stack, 'policy').addIngressRule(task);
   expect(errorsOf(stack)).toEqual([expect.stringContaining('would select every pod')]);
+});
+
+test("a binding whose id looks like one of cdk8s-plus's keeps its name in a group", () => {
+  const stack = testStack();
+  new kplus.RoleBinding(new Construct(stack, 'group'), 'RoleBinding-ci', { role: new kplus.Role(stack, 'reader') });
+  expect(manifestOf(stack, 'RoleBinding', 'role-binding-ci').roleRef.name).toBe('reader');
 });

@@ -13,10 +13,13 @@ export const missingKey: BuiltInCheck = {
     const index = StageIndex.of(stage);
     const seen = new Set<string>();
     for (const { manifest, references } of index.workloads) {
-      for (const { kind, name, keys } of references) {
+      for (const { kind, name, keys, use } of references) {
         const source = keys && index.find(kind, manifest.metadata.namespace, name);
         if (!source) continue;
         for (const key of keys) {
+          if (use === 'env' && getKey(source.binaryData, key) !== undefined) {
+            report(manifest, `reads "${key}" of ${kind} ${name} as a variable, but it is binary; mount it as a file`);
+          }
           if (typeof key !== 'string' || key === '' || hasKey(source, key) || isFilledLater(source)) continue;
           const id = `${idOf(source)}/${key}`;
           if (seen.has(id)) continue;

@@ -64,6 +64,7 @@ const settings = object('ConfigMap', 'settings', { data: { LOG_LEVEL: 'info' }, 
 cases('missing-key', {
   finds: {
     'a mistyped key': [[configured('LOGLEVEL'), settings], 'write "LOG_LEVEL"'],
+    'a binary value as a variable': [[configured('logo'), settings], 'is binary'],
     'a key that every JavaScript object has': [[configured('constructor'), settings], '"constructor"'],
     'a mounted file': [
       [
@@ -77,7 +78,14 @@ cases('missing-key', {
     ],
   },
   passes: {
-    'a binary key': [[configured('logo'), settings]],
+    'a binary key as a file': [
+      [
+        settings,
+        deployment('api', {
+          pod: { volumes: [{ name: 'v', configMap: { name: 'settings', items: [{ key: 'logo', path: 'a' }] } }] },
+        }),
+      ],
+    ],
     'a map that a controller fills': [[configured('ca.crt'), object('ConfigMap', 'settings')]],
   },
 });
@@ -101,7 +109,7 @@ describe('stack-dependency', () => {
         stackOf([settings], { name: 'base' }),
         stackOf([], { name: 'middle', dependsOn: ['base'] }),
         stackOf([], { name: 'loop', dependsOn: ['app', 'unknown'] }),
-        stackOf([configured('logo')], { name: 'app', dependsOn }),
+        stackOf([configured('LOG_LEVEL')], { name: 'app', dependsOn }),
       ]),
     );
 
