@@ -98,6 +98,11 @@ export function survives(manifest: Manifest, action: 'Prune' | 'Delete'): boolea
   return listOf(manifest, SYNC_OPTIONS).includes(`${action}=false`);
 }
 
+/** Whether a chart marks the object as one that must outlive its release, such as a generated password. */
+export function isKeptByHelm(manifest: Manifest): boolean {
+  return annotationOf(manifest, 'helm.sh/resource-policy') === 'keep';
+}
+
 const UNRELIABLE_HEALTH = new Set([
   'Ingress.networking.k8s.io',
   'Route.route.openshift.io',

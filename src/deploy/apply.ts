@@ -3,7 +3,7 @@ import type { StackAssembly } from '../assembly/assembly';
 import { titleOf, typeOf } from '../k8s/manifest';
 import { podsOf } from '../k8s/pods';
 import { UserError } from '../k8s/user-error';
-import { hasStatus } from './api';
+import { ApiError, hasStatus } from './api';
 import { changesBetween } from './difference';
 import { keepForeignFields } from './foreign-fields';
 import type { KubeObject } from './kube-object';
@@ -39,15 +39,56 @@ export function isImmutable(error: unknown): boolean {
   );
 }
 
-/** What to send for a manifest, given the live object. */
+/** What to send for a manifest, given the live object. Throws where the server would silently keep the old value. */
 export function prepare(session: Session, stack: StackAssembly, manifest: KubeObject, live?: KubeObject): KubeObject {
   const body = structuredClone(manifest);
+  if (live && staysHeadless(manifest, live)) {
+    throw new ApiError(422, `${titleOf(manifest)} is invalid: spec.clusterIP: Invalid value: may not change`);
+  }
+  foldStringData(body);
   const borrowed = live && keepForeignFields(body, live, stack, (message) => session.warn(message));
   annotate(body, DEPLOYED_BY, ownersAfter(session.ownerName(stack.name), live));
   // What we copied must not overwrite a newer value.
   if (live && (borrowed || hasOption(manifest, stack, 'Replace')))
     body.metadata.resourceVersion = live.metadata.resourceVersion;
   return body;
+}
+
+function staysHeadless(manifest: KubeObject, live: KubeObject): boolean {
+  const { clusterIP, clusterIPs, type } = manifest.spec ?? {};
+  const wantsAddress = !clusterIP && !clusterIPs && type !== 'ExternalName';
+  return typeOf(manifest) === 'Service' && wantsAddress && live.spec.clusterIP === 'None';
+}
+
+/** Server-side apply owns no key that it wrote through `stringData`, and so would never remove one. */
+function foldStringData(body: KubeObject): void {
+  if (typeOf(body) !== 'Secret' || !body.stringData) return;
+  const encoded = Object.entries(body.stringData).map(([key, text]) => [
+    key,
+    Buffer.from(String(text ?? '')).toString('base64'),
+  ]);
+  body.data = { ...body.data, ...Object.fromEntries(encoded) };
+  delete body.stringData;
+}
+
+/**
+ * The field whose strategy leaves `RollingUpdate`, if any. The server's default `rollingUpdate` is nobody's, so no
+ * apply can remove it, and the new type may not stand beside it.
+ */
+export function switchedStrategy({ spec }: KubeObject, live: KubeObject): string | undefined {
+  return ['strategy', 'updateStrategy'].find(
+    (field) =>
+      ['Recreate', 'OnDelete'].includes(spec?.[field]?.type) &&
+      !spec[field].rollingUpdate &&
+      live.spec?.[field]?.rollingUpdate,
+  );
+}
+
+async function switchStrategy({ objects }: Session, manifest: KubeObject, live: KubeObject): Promise<KubeObject> {
+  const field = switchedStrategy(manifest, live);
+  return field
+    ? objects.patch(live, { spec: { [field]: { type: manifest.spec[field].type, rollingUpdate: null } } })
+    : live;
 }
 
 /** Makes the live object match a manifest. */
@@ -61,7 +102,7 @@ export async function applyObject(session: Session, stack: StackAssembly, manife
     }
     try {
       if (!before) return { live: await objects.apply(prepare(session, stack, manifest)), status: 'created' };
-      const ours = await takeOver(session, manifest, before);
+      const ours = await takeOver(session, manifest, await switchStrategy(session, manifest, before));
       const body = prepare(session, stack, manifest, ours);
       const live = await (hasOption(manifest, stack, 'Replace') ? objects.replace(body) : objects.apply(body));
       return { live, status: changesBetween(before, live).length > 0 ? 'configured' : 'unchanged' };
@@ -78,9 +119,9 @@ export async function applyObject(session: Session, stack: StackAssembly, manife
 async function takeOver({ objects, options }: Session, manifest: KubeObject, live: KubeObject): Promise<KubeObject> {
   const marks = options.takeOver ? argoCdMarksOf(live, options.stage, manifest) : undefined;
   // Removing a mark changes managedFields, so it comes first.
-  const unmarked = marks?.application === undefined ? live : await objects.patchMetadata(live, marks.removal);
+  const unmarked = marks?.application === undefined ? live : await objects.patch(live, { metadata: marks.removal });
   const managedFields = fieldsTakenOver(unmarked);
-  return managedFields ? objects.patchMetadata(unmarked, { managedFields }) : unmarked;
+  return managedFields ? objects.patch(unmarked, { metadata: { managedFields } }) : unmarked;
 }
 
 /** Deletes an object, and waits until it is gone with its pods. */

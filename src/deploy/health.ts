@@ -41,7 +41,7 @@ function deployment(live: KubeObject): Health {
   }
   if (updatedReplicas < wanted) return progressing(`${updatedReplicas}/${wanted} pods updated`);
   if (replicas > updatedReplicas) return progressing(`old pods left: ${replicas - updatedReplicas}`);
-  const message = `${availableReplicas}/${wanted} pods available`;
+  const message = `${Math.min(availableReplicas, wanted)}/${wanted} pods available`;
   return availableReplicas < updatedReplicas ? progressing(message) : healthy(message);
 }
 

@@ -11,7 +11,8 @@ import {
   partOf,
 } from '../assembly/annotations';
 import type { StackAssembly } from '../assembly/assembly';
-import { hashOf } from '../k8s/data';
+import { hashOf, mapsIn } from '../k8s/data';
+import type { Container } from '../k8s/types';
 import { UserError } from '../k8s/user-error';
 import { ApiError, ignoring } from './api';
 import { type Applied, applyObject, deleteObject, hasOption } from './apply';
@@ -22,7 +23,7 @@ import { refOf } from './objects';
 import { ownersOf } from './ownership';
 import { podsOfJob } from './pod-watch';
 import type { Session } from './session';
-import { isNamespace } from './steps';
+import { holdsOthers } from './steps';
 import { untilHealthy } from './wait';
 
 /** On a live hook: a hash of its manifest, by which a later run knows it for the same work. */
@@ -39,15 +40,14 @@ const HELM_POLICIES = new Map([
 export function hasDeletePolicy(hook: KubeObject, policy: DeletePolicy): boolean {
   const helm = listOf(hook, 'helm.sh/hook-delete-policy').flatMap((name) => HELM_POLICIES.get(name) ?? []);
   const policies = [...listOf(hook, HOOK_DELETE_POLICY), ...helm];
-  // A Namespace would take all that is in it along.
-  return !isNamespace(hook) && (policies.length > 0 ? policies.includes(policy) : policy === 'BeforeHookCreation');
+  return !holdsOthers(hook) && (policies.length > 0 ? policies.includes(policy) : policy === 'BeforeHookCreation');
 }
 
 /** Whether every deploy makes the object anew: a hook, or what `Replace=true,Force=true` marks. */
 export function isRemade(manifest: KubeObject, stack: StackAssembly): boolean {
   return (
     isHook(manifest) ||
-    (hasOption(manifest, stack, 'Replace') && hasOption(manifest, stack, 'Force') && !isNamespace(manifest))
+    (hasOption(manifest, stack, 'Replace') && hasOption(manifest, stack, 'Force') && !holdsOthers(manifest))
   );
 }
 
@@ -55,10 +55,13 @@ export function isRemade(manifest: KubeObject, stack: StackAssembly): boolean {
 export async function start(session: Session, stack: StackAssembly, manifest: KubeObject): Promise<Applied> {
   if (isRemade(manifest, stack)) return remake(session, stack, manifest);
   // Argo CD never runs a failed on-change Task again. Here, running `deploy` again is the way to ask for that.
-  const task =
-    partOf(manifest) === 'task' && runsOnce(manifest) ? await session.objects.get(refOf(manifest)) : undefined;
-  if (task && healthOf(task)?.state === 'degraded') await deleteObject(session, stack.name, task);
+  const task = partOf(manifest) === 'task' ? await session.objects.get(refOf(manifest)) : undefined;
+  if (task && isFailedTask(task)) await deleteObject(session, stack.name, task);
   return applyObject(session, stack, manifest);
+}
+
+export function isFailedTask(live: KubeObject): boolean {
+  return partOf(live) === 'task' && runsOnce(live) && healthOf(live)?.state === 'degraded';
 }
 
 async function remake(session: Session, stack: StackAssembly, manifest: KubeObject): Promise<Applied> {
@@ -82,8 +85,10 @@ async function remake(session: Session, stack: StackAssembly, manifest: KubeObje
       if (!isPlumbing(live)) await outlast(session, stack.name, live);
     }
     const ended = healthOf(live)?.state === 'degraded' ? 'HookFailed' : 'HookSucceeded';
+    // A Job cannot be edited, so an edited hook needs a new one whatever its policy.
+    const edited = runsOnce(live) && annotationOf(live, HOOK_HASH) !== hash;
     const inTheWay =
-      name !== undefined && (running || !isHook(manifest) || hasDeletePolicy(manifest, 'BeforeHookCreation'));
+      name !== undefined && (running || edited || !isHook(manifest) || hasDeletePolicy(manifest, 'BeforeHookCreation'));
     // A run that was killed had no chance to follow the other policies.
     if (stuck || inTheWay || (runsOnce(live) && hasDeletePolicy(manifest, ended)))
       await deleteObject(session, stack.name, live);
@@ -103,8 +108,15 @@ async function isStuck(session: Session, live: KubeObject): Promise<boolean> {
   // With no pod after a minute, the Job's pods are being refused.
   if (pods.length === 0)
     return !live.status?.failed && session.api.now() - Date.parse(live.metadata.creationTimestamp!) > 60_000;
-  const runs = pods.some((pod) => containerStatusesOf(pod).some(({ state }) => state?.running));
-  return !runs && pods.some((pod) => diagnosePod(pod, session.api.now()).length > 0);
+  return !pods.some(isAtWork) && pods.some((pod) => diagnosePod(pod, session.api.now()).length > 0);
+}
+
+/** A sidecar runs for as long as its pod is there, and does none of the work. */
+function isAtWork(pod: KubeObject): boolean {
+  const sidecars = mapsIn<Container>(pod.spec.initContainers).filter(({ restartPolicy }) => restartPolicy === 'Always');
+  return containerStatusesOf(pod).some(
+    ({ name, state }) => state?.running && !sidecars.some((sidecar) => sidecar.name === name),
+  );
 }
 
 /** Waits for Jobs that are earlier versions of these Tasks under another name, so that two never run at once. */

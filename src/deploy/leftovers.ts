@@ -1,4 +1,4 @@
-import { survives, waveOf } from '../assembly/annotations';
+import { isKeptByHelm, survives, waveOf } from '../assembly/annotations';
 import type { StackAssembly } from '../assembly/assembly';
 import { addTo, getKey, mapsIn } from '../k8s/data';
 import { idOf, titleOf, typeOf } from '../k8s/manifest';
@@ -109,6 +109,7 @@ function fateOf(entry: Entry, live: KubeObject, owner: string, policy: Policy): 
     const spared = action === 'Delete' || entry.uid || survives(live, action);
     if (spared) return { fate: 'keep', reason: 'destroy --delete-claims deletes it' };
   }
+  if (isKeptByHelm(live)) return { fate: 'keep', reason: "it has Helm's resource-policy keep" };
   return survives(live, action) ? { fate: 'keep', reason: `it has ${action}=false` } : { fate: 'delete' };
 }
 
@@ -151,7 +152,7 @@ export async function spare(session: Session, leftovers: readonly Leftover[]): P
     const now = fate === 'release' && !session.options.dryRun ? await session.objects.get(refOf(live)) : undefined;
     if (now) {
       const owners = ownersOf(now).filter((owner) => owner !== session.ownerName(stack));
-      await session.objects.patchMetadata(now, { annotations: { [DEPLOYED_BY]: owners.join(',') } });
+      await session.objects.patch(now, { metadata: { annotations: { [DEPLOYED_BY]: owners.join(',') } } });
     }
     if (fate !== 'moved') session.say({ stack, object: refOf(live) }, 'kept', reason);
   }

@@ -116,13 +116,13 @@ export class Objects {
     return this.api.json(await this.pathOf(refOf(manifest)), { method: 'PUT', query, body: manifest });
   }
 
-  /** Changes an object's metadata, provided that the object is still as it was read. */
-  async patchMetadata(live: KubeObject, metadata: object): Promise<KubeObject> {
+  /** A merge patch, provided that the object is still as it was read. */
+  async patch(live: KubeObject, { metadata, spec }: { metadata?: object; spec?: object }): Promise<KubeObject> {
     return this.api.json(await this.pathOf(refOf(live)), {
       method: 'PATCH',
       contentType: 'application/merge-patch+json',
       query: { fieldManager: MANAGER },
-      body: { metadata: { ...metadata, resourceVersion: live.metadata.resourceVersion } },
+      body: { metadata: { ...metadata, resourceVersion: live.metadata.resourceVersion }, spec },
     });
   }
 

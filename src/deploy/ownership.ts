@@ -77,6 +77,8 @@ export function holds(fields: Fields | undefined, path: readonly string[]): bool
 export function isApplier({ manager = '', operation, subresource, fieldsV1 }: FieldOwner): boolean {
   if (subresource) return false;
   if (manager === MANAGER || manager === 'kubectl-client-side-apply' || ARGO_CD_MANAGERS.has(manager)) return true;
+  // `rollout undo` writes a whole pod template, and is the one command that does so under the program's bare name.
+  if ((manager === 'kubectl' || manager === 'oc') && holds(fieldsV1, ['spec', 'template'])) return true;
   return operation === 'Apply' ? manager === 'kubectl' : holds(fieldsV1, ['metadata', 'annotations', LAST_APPLIED]);
 }
 

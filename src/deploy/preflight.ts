@@ -139,9 +139,12 @@ export class Preflight {
   async #checkMutable(stack: StackAssembly, manifest: KubeObject, live: KubeObject): Promise<void> {
     const otherwise =
       hasOption(manifest, stack, 'Force') || hasOption(manifest, stack, 'Replace') || live.metadata.deletionTimestamp;
-    if (otherwise || fieldsTakenOver(live) || isCovered(manifest, live)) return;
+    if (otherwise) return;
     try {
-      await this.session.objects.apply(prepare(this.session, stack, manifest, live), { dryRun: true });
+      const body = prepare(this.session, stack, manifest, live);
+      // An immutable object cannot lose a key either.
+      if (fieldsTakenOver(live) || (!live.immutable && isCovered(manifest, live))) return;
+      await this.session.objects.apply(body, { dryRun: true });
     } catch (error) {
       if (isImmutable(error)) this.add(describeImmutable(manifest, error));
     }

@@ -25,6 +25,9 @@ export function definedType(manifest: KubeObject): string | undefined {
   return `${manifest.spec?.names?.kind}.${manifest.spec?.group}`;
 }
 
+/** Whether deleting the object would take along others, which may not be ours. */
+export const holdsOthers = (object: KubeObject): boolean => isNamespace(object) || definedType(object) !== undefined;
+
 /** The waves of these phases, in order. As in Argo CD, a Namespace or a definition moves up to its first user. */
 export function stepsOf(manifests: readonly KubeObject[], phases: readonly Phase[]): Step[] {
   const placed = phases.flatMap((phase) =>

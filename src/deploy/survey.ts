@@ -39,13 +39,17 @@ export async function survey(session: Session): Promise<Survey> {
   const own = (await Promise.all(stacks.map(read))).flatMap((inventory) => inventory ?? []);
   const departed = await inventories.peersOf(own, stage.stacks);
 
-  // A new stack may be an old one renamed, which no other stack's inventory leads to.
+  // No other stack's inventory leads to one that was renamed, or that was only ever deployed by name.
   const strangers: Inventory[] = [];
-  if (own.length < stacks.length || stacks.length < named.length || stacks.length === 0) {
+  const isNew = own.length < stacks.length || stacks.length < named.length || stacks.length === 0;
+  if (isNew || named.length === 0) {
     const known = new Set([...stage.stacks, ...departed].map(placeKey));
+    const deployed = new Set(own.map(placeKey));
     const found = await inventories.search([...names, ...named.map((name) => `${name}-${stage.name}`)]);
     for (const inventory of found.filter((place) => !known.has(placeKey(place)))) {
-      (isRenamed(inventory, stage) ? departed : strangers).push(inventory);
+      const isOurs = inventory.peers.some((peer) => deployed.has(placeKey(peer))) || isRenamed(inventory, stage);
+      if (isOurs) departed.push(inventory);
+      else if (isNew || stage.stacks.some(({ name }) => name === inventory.name)) strangers.push(inventory);
     }
   }
   return {

@@ -1,6 +1,7 @@
 import { isHook, isPlumbing } from '../assembly/annotations';
 import type { StackAssembly } from '../assembly/assembly';
 import { idOf, titleOf } from '../k8s/manifest';
+import { podsOf } from '../k8s/pods';
 import { UserError, messageOf } from '../k8s/user-error';
 import { ApiError } from './api';
 import { type Applied, deleteObject, isImmutable } from './apply';
@@ -12,7 +13,7 @@ import { refOf } from './objects';
 import { describeImmutable } from './preflight';
 import { inWave } from './schedule';
 import type { Session } from './session';
-import { type Step, batchesOf, definedType } from './steps';
+import { type Step, batchesOf, definedType, holdsOthers } from './steps';
 import { untilHealthy } from './wait';
 
 /** Runs the waves of one stack. */
@@ -74,7 +75,7 @@ export class Sync {
 
   /** Deletes every hook that has run, whatever its policy. */
   async removeHooks(): Promise<void> {
-    await allFinished([...this.#hooks.values()].map((live) => this.#delete(live)));
+    await allFinished([...this.#hooks.values()].filter((live) => !holdsOthers(live)).map((live) => this.#delete(live)));
     this.#hooks.clear();
   }
 
@@ -94,6 +95,10 @@ export class Sync {
       await session.objects.untilServed(subject.object);
       const applied = await start(session, stack, manifest);
       if (isHook(manifest)) this.#hooks.set(manifest, applied.live);
+      for (const hold of ['paused', 'suspend']) {
+        if (!podsOf(manifest) || !applied.live.spec[hold] || manifest.spec[hold]) continue;
+        session.warn(`${titleOf(manifest)} has spec.${hold} on the cluster and not in dist/, so it starts no new pod`);
+      }
       const old = applied.status === 'unchanged' && runsOnce(manifest) && healthOf(applied.live)?.state === 'degraded';
       const note =
         applied.status === 'attached'

@@ -1,5 +1,5 @@
 // What Argo CD does with an object that its Application no longer lists. It reads the live object, so the old one decides.
-import { COMPARE_OPTIONS, SYNC_OPTIONS, annotationOf, hookPhasesOf, listOf, survives } from '../assembly/annotations';
+import { COMPARE_OPTIONS, SYNC_OPTIONS, hookPhasesOf, isKeptByHelm, listOf, survives } from '../assembly/annotations';
 import { mapsIn } from '../k8s/data';
 import { idOf, nameOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
@@ -63,7 +63,8 @@ export function ownerOf({ before, after }: Pair<StackState>, heir: StackState | 
     if (!after.stage.entry) return orphans('deploy cannot reach a stage that is gone; destroy it first');
     if (after.stage.hasApplications) return orphans('Argo CD does not know what was applied without it');
     if (clusterOf(before) !== clusterOf(after)) return orphans('the stage goes to another cluster now');
-    return { next, fateOf: (manifest) => pruneFateOf(manifest, [], 'deploy') };
+    const kept: Fate = { action: 'keep', reason: "it has Helm's resource-policy keep" };
+    return { next, fateOf: (manifest) => (isKeptByHelm(manifest) ? kept : pruneFateOf(manifest, [], 'deploy')) };
   }
 
   const ends = !heir && deletes(declaredFateOf(application, { before: before.stage, after: after.stage }));
@@ -109,7 +110,7 @@ function pruneFateOf(manifest: Manifest, applications: Manifest[], who: string):
 
 function cascadeFateOf(manifest: Manifest, application: string): Fate {
   if (survives(manifest, 'Delete')) return { action: 'keep', reason: 'it has Delete=false' };
-  if (manifest.kind === 'CustomResourceDefinition' || annotationOf(manifest, 'helm.sh/resource-policy') === 'keep') {
+  if (manifest.kind === 'CustomResourceDefinition' || isKeptByHelm(manifest)) {
     return { action: 'keep', reason: 'Argo CD spares it when it deletes an Application' };
   }
   return { action: 'delete', reason: `with its Application ${application}` };

@@ -1,11 +1,11 @@
 import { SYNC_OPTIONS, isHook, listOf } from '../../assembly/annotations';
 import type { BuiltInCheck } from '../check';
 
-/** Annotations under which a sync deletes a claim or a namespace, whatever Prune=false and Delete=false say. */
+/** Annotations under which a sync deletes a claim, a namespace or a definition, whatever Prune=false and Delete=false say. */
 export const dataLoss: BuiltInCheck = {
   id: 'data-loss',
   severity: 'warning',
-  types: ['PersistentVolumeClaim', 'PersistentVolume', 'Namespace'],
+  types: ['PersistentVolumeClaim', 'PersistentVolume', 'Namespace', 'CustomResourceDefinition.apiextensions.k8s.io'],
   object(manifest, { report }) {
     if (isHook(manifest)) {
       report(

@@ -87,6 +87,15 @@ cases('wait-on-job', {
 cases('data-loss', {
   finds: {
     'a forced claim': [[withOptions('Replace=true,Force=true', claim('data'))], 'Force=true'],
+    'a definition as a hook': [
+      [
+        asHook(
+          'PreSync',
+          object('CustomResourceDefinition', 'as.example.com', { apiVersion: 'apiextensions.k8s.io/v1' }),
+        ),
+      ],
+      'is a hook',
+    ],
     'a Namespace as a hook': [[asHook('PreSync', object('Namespace', 'shop'))], 'is a hook'],
   },
   passes: { 'a kept claim': [[withOptions('Prune=false,Delete=false', claim('data'))]] },
