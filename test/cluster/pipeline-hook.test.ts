@@ -139,7 +139,7 @@ test.concurrent('a build that completes without an image does not pass', async (
   const hook = start(objects);
   await hook.says('build site-1 is complete, but its image is not in the stream');
   hook.stop();
-  expect((await hook.ended).status).toBe(1);
+  expect((await hook.ended).status).toBeGreaterThan(0);
 });
 
 test.concurrent('a build that is deleted fails the hook', async () => {
@@ -230,7 +230,7 @@ describe('every right is needed', () => {
     await hook.says(`cannot ${verb} resource "${resource}"`);
     hook.stop();
     const { status, log } = await hook.ended;
-    expect(resource === 'builds/log' ? !log.includes('a line of the log') : status === 1).toBe(true);
+    expect(resource === 'builds/log' ? !log.includes('a line of the log') : status > 0).toBe(true);
   });
 
   test.concurrent('with all of them, the same scenario passes', async () => {
@@ -244,6 +244,6 @@ describe('every right is needed', () => {
     const hook = start(await install(objectsFor(home, { from: from('1'), grantAccess: false })));
     await hook.says(`cannot get resource "imagestreams" in API group "image.openshift.io" in the namespace "${there}"`);
     hook.stop();
-    expect((await hook.ended).status).toBe(1);
+    expect((await hook.ended).status).toBeGreaterThan(0);
   });
 });

@@ -8,7 +8,8 @@ function expand(text, variables) {
 
 /**
  * Runs a hook Job's container as a process of this machine, and gives its status and log.
- * `log()` is the log so far, and `stop()` does what deleting the pod would.
+ * `log()` is the log so far, and `stop()` does what deleting the pod would. A stopped hook fails with 1 or, rarely,
+ * with 2: bash 5.2 cannot parse a trap that fires while it is parsing a command substitution.
  */
 export function runHook(job, { env = {} } = {}) {
   const [container] = job.spec.template.spec.containers;
