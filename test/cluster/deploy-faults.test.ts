@@ -7,29 +7,33 @@ import { get, list, until } from './support';
 const numbers = (count, prefix = '') => Array.from({ length: count }, (_, index) => `${prefix}${index + 1}`);
 
 test.concurrent('streams logs while they are written, each line whole, apart and harmless', async () => {
+  // containerd drops what it has not yet read of a burst when the container ends, so each waits at a gate after it.
   const site = new Site().synth((shop) => {
     for (const name of ['left', 'right'])
-      task(shop, name, `echo ready; printf half; ${GATE}; echo ' a line'; seq 2000 | sed s/^/${name}/`);
+      task(shop, name, `echo ready; printf half; ${GATE}; echo ' a line'; seq 2000 | sed s/^/${name}/; ${GATE}`);
     task(
       shop,
       'odd',
-      String.raw`printf '\033[2J\033[31mred\033]0;title\007\nbad \377 \302\233 \b\r\n'; head -c 100000 /dev/zero | tr '\0' x; printf '\nno break'`,
+      String.raw`printf '\033[2J\033[31mred\033]0;title\007\nbad \377 \302\233 \b\r\n'; head -c 100000 /dev/zero | tr '\0' x; printf '\nend\n'; ${GATE}; printf 'no break'`,
     );
   });
   const run = site.start('deploy');
   await Promise.all([run.shows('shop/left | ready'), run.shows('shop/right | ready')]);
   await Promise.all([site.openGate('left'), site.openGate('right')]);
+  for (const [name, last] of Object.entries({ left: 'left2000', right: 'right2000', odd: 'end' })) {
+    await run.shows(`shop/${name} | ${last}\n`);
+    await site.openGate(name);
+  }
   await run.exits(0);
   for (const name of ['left', 'right'])
     expect(run.linesOf(`shop/${name}`)).toEqual(['ready', 'half a line', ...numbers(2000, name)]);
   const [red, bad, ...rest] = run.linesOf('shop/odd');
-  expect([red, bad, rest.pop()]).toEqual(['red', 'bad \ufffd \\u009b \\u0008', 'no break']);
+  expect([red, bad, ...rest.splice(-2)]).toEqual(['red', 'bad \ufffd \\u009b \\u0008', 'end', 'no break']);
   expect(rest.join('')).toBe('x'.repeat(100_000));
   expect(run.stdout).not.toMatch(/[^\P{Cc}\n]|warning/u);
 });
 
 test.concurrent('a million lines pass in under 300 MB', async () => {
-  // containerd drops what it has not yet read of a flood when the container ends, so this one waits.
   const site = new Site().synth((shop) => task(shop, 'flood', `seq 1000000; ${GATE}`));
   const [preload, output] = ['peak.js', 'output'].map((name) => path.join(site.dir, name));
   fs.writeFileSync(
