@@ -6,6 +6,8 @@ import type { Manifest, Subject } from '../k8s/types';
 
 // cdk8s-plus puts hashes of construct paths in the ids of its roles, bindings and network policies.
 const ADDRESSES = /(?:c8[0-9a-f]{40})+$/;
+// The id that a ClusterRole's `bindInNamespace` gives holds only the namespace.
+const NAMESPACE_OR_ADDRESSES = new RegExp(`(?<=^RoleBinding)-.*|${ADDRESSES.source}`);
 const PROVISIONAL = /^(.*)-by-path-[0-9a-f]{8}$/;
 
 /** The name of an object that is not ours and has none: its id, or its owner's where the id only says what it is. */
@@ -14,9 +16,7 @@ export function foreignName(object: ApiObject, stack: IConstruct): string {
     const { id, scope } = construct.node;
     const owner = scope === stack ? undefined : scope;
     if (owner && ['Resource', 'Default', object.kind, kindOf(construct)].includes(id)) return nameFor(owner);
-    // The id that `bindInNamespace` gives holds only the namespace.
-    const unsettled =
-      owner && kindOf(owner) === 'ClusterRole' ? /(?<=^RoleBinding)-.*|(?:c8[0-9a-f]{40})+$/ : ADDRESSES;
+    const unsettled = owner && kindOf(owner) === 'ClusterRole' ? NAMESPACE_OR_ADDRESSES : ADDRESSES;
     if (!owner || !unsettled.test(id)) return /[A-Z]/.test(id) ? slugOf(id) : id;
     const stem = `${nameFor(owner).replace(PROVISIONAL, '$1')}-${slugOf(id.replace(unsettled, ''))}`;
     return `${stem}-by-path-${hashOf(construct.node.path, 8)}`;

@@ -1,5 +1,6 @@
 import { SYNC_OPTIONS, annotate, listOf } from '../assembly/annotations';
 import type { StackAssembly } from '../assembly/assembly';
+import { withEncodedData } from '../k8s/defaults';
 import { titleOf, typeOf } from '../k8s/manifest';
 import { podsOf } from '../k8s/pods';
 import { UserError } from '../k8s/user-error';
@@ -41,11 +42,13 @@ export function isImmutable(error: unknown): boolean {
 
 /** What to send for a manifest, given the live object. Throws where the server would silently keep the old value. */
 export function prepare(session: Session, stack: StackAssembly, manifest: KubeObject, live?: KubeObject): KubeObject {
-  const body = structuredClone(manifest);
+  // Server-side apply owns no key that it wrote through `stringData`, and so would never remove one.
+  const body = structuredClone(
+    typeOf(manifest) === 'Secret' && manifest.stringData ? withEncodedData(manifest) : manifest,
+  );
   if (live && staysHeadless(manifest, live)) {
     throw new ApiError(422, `${titleOf(manifest)} is invalid: spec.clusterIP: Invalid value: may not change`);
   }
-  foldStringData(body);
   const borrowed = live && keepForeignFields(body, live, stack, (message) => session.warn(message));
   annotate(body, DEPLOYED_BY, ownersAfter(session.ownerName(stack.name), live));
   // What we copied must not overwrite a newer value.
@@ -58,17 +61,6 @@ function staysHeadless(manifest: KubeObject, live: KubeObject): boolean {
   const { clusterIP, clusterIPs, type } = manifest.spec ?? {};
   const wantsAddress = !clusterIP && !clusterIPs && type !== 'ExternalName';
   return typeOf(manifest) === 'Service' && wantsAddress && live.spec.clusterIP === 'None';
-}
-
-/** Server-side apply owns no key that it wrote through `stringData`, and so would never remove one. */
-function foldStringData(body: KubeObject): void {
-  if (typeOf(body) !== 'Secret' || !body.stringData) return;
-  const encoded = Object.entries(body.stringData).map(([key, text]) => [
-    key,
-    Buffer.from(String(text ?? '')).toString('base64'),
-  ]);
-  body.data = { ...body.data, ...Object.fromEntries(encoded) };
-  delete body.stringData;
 }
 
 /**

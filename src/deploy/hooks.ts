@@ -11,8 +11,8 @@ import {
   partOf,
 } from '../assembly/annotations';
 import type { StackAssembly } from '../assembly/assembly';
-import { hashOf, mapsIn } from '../k8s/data';
-import type { Container } from '../k8s/types';
+import { hashOf } from '../k8s/data';
+import { sidecarsOf } from '../k8s/pods';
 import { UserError } from '../k8s/user-error';
 import { ApiError, ignoring } from './api';
 import { type Applied, applyObject, deleteObject, hasOption } from './apply';
@@ -113,7 +113,7 @@ async function isStuck(session: Session, live: KubeObject): Promise<boolean> {
 
 /** A sidecar runs for as long as its pod is there, and does none of the work. */
 function isAtWork(pod: KubeObject): boolean {
-  const sidecars = mapsIn<Container>(pod.spec.initContainers).filter(({ restartPolicy }) => restartPolicy === 'Always');
+  const sidecars = sidecarsOf(pod.spec);
   return containerStatusesOf(pod).some(
     ({ name, state }) => state?.running && !sidecars.some((sidecar) => sidecar.name === name),
   );

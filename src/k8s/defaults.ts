@@ -276,10 +276,11 @@ export function normalize(manifest: Manifest): Manifest {
   return given({ metadata: (value) => METADATA(value) ?? {}, status: ignored, ...rules })(object) as Manifest;
 }
 
-function withEncodedData({ stringData, ...secret }: Manifest): Fields {
+/** A Secret as the server stores it, with its `stringData` in `data`. */
+export function withEncodedData<T extends Manifest>({ stringData, ...secret }: T): T {
   const data: Fields = { ...secret.data };
   for (const [key, text] of Object.entries<unknown>(stringData ?? {})) {
     setKey<unknown>(data, key, Buffer.from(String(text ?? '')).toString('base64'));
   }
-  return { ...secret, data };
+  return { ...secret, data } as unknown as T;
 }

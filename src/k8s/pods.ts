@@ -39,6 +39,11 @@ export function containersOf(spec: PodSpec): Container[] {
   return [...mapsIn(spec.initContainers), ...mapsIn(spec.containers)];
 }
 
+/** A pod's native sidecars: the init containers that go on running. */
+export function sidecarsOf(spec: PodSpec): Container[] {
+  return mapsIn(spec.initContainers).filter(({ restartPolicy }) => restartPolicy === 'Always');
+}
+
 /** Whether the object's pods run to completion. */
 export function isBatch(manifest: Manifest): boolean {
   return manifest.kind === 'Job' || manifest.kind === 'CronJob';

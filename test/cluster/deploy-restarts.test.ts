@@ -39,15 +39,20 @@ async function withLateReader(site, meanwhile, afterwards) {
   });
 }
 
+/** Lets the second run end, and expects the lines of both with no warning. */
+async function expectBothRuns(site, run) {
+  await run.shows('| second');
+  await site.openGate('flaky');
+  await run.exits(0);
+  expect([run.linesOf('shop/flaky'), run.stdout.match(/^warning.*/gm)]).toEqual([['first', 'second'], null]);
+}
+
 test.concurrent('follows a container through a restart', async () => {
   const site = flaky();
   const run = site.start('deploy');
   await run.shows('| first');
   await site.openGate('flaky');
-  await run.shows('| second');
-  await site.openGate('flaky');
-  await run.exits(0);
-  expect([run.linesOf('shop/flaky'), run.stdout.match(/^warning.*/gm)]).toEqual([['first', 'second'], null]);
+  await expectBothRuns(site, run);
 });
 
 test.concurrent('shows the earlier run first when the node has moved on to the next', async () => {
@@ -56,12 +61,7 @@ test.concurrent('shows the earlier run first when the node has moved on to the n
     await site.openGate('flaky');
     await untilRunning(site, 1);
   };
-  await withLateReader(site, restart, async (run) => {
-    await run.shows('| second');
-    await site.openGate('flaky');
-    await run.exits(0);
-    expect([run.linesOf('shop/flaky'), run.stdout.match(/^warning.*/gm)]).toEqual([['first', 'second'], null]);
-  });
+  await withLateReader(site, restart, (run) => expectBothRuns(site, run));
 });
 
 test.concurrent('warns when the node has already removed the earlier run', async () => {

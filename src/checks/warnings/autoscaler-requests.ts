@@ -1,6 +1,6 @@
 import { getKey, mapsIn } from '../../k8s/data';
 import { titleOf } from '../../k8s/manifest';
-import { podsOf } from '../../k8s/pods';
+import { podsOf, sidecarsOf } from '../../k8s/pods';
 import type { Manifest, MetricSpec } from '../../k8s/types';
 import type { BuiltInCheck } from '../check';
 import { admittedAmount, containerLimitsIn } from './container-resources';
@@ -17,7 +17,7 @@ export const autoscalerRequests: BuiltInCheck = {
     const spec = target && podsOf(target)?.spec;
     if (!spec) return;
     const ranges = containerLimitsIn(index, autoscaler.metadata.namespace);
-    const sidecars = mapsIn(spec.initContainers).filter(({ restartPolicy }) => restartPolicy === 'Always');
+    const sidecars = sidecarsOf(spec);
     const lacking = sharesOf(autoscaler).flatMap(({ name: resource, container: only }) => {
       if (!only && getKey(spec.resources?.requests, resource) !== undefined) return [];
       return [...mapsIn(spec.containers), ...sidecars]
