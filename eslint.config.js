@@ -1,15 +1,22 @@
 const js = require('@eslint/js');
+const fs = require('node:fs');
+const path = require('node:path');
 const globals = require('globals');
 const ts = require('typescript-eslint');
 
 // Each folder of src/ imports only from the lines above its own.
 const LAYERS = [
+  ['base'],
   ['k8s'],
+  ['kinds'],
   ['assembly'],
-  ['order', 'checks', 'argocd', 'hooks'],
+  ['model'],
+  ['order', 'checks', 'argocd', 'hooks', 'helm'],
+  ['builds'],
   ['core'],
   ['constructs'],
-  ['plan', 'graph', 'deploy', 'convert', 'project'],
+  ['cluster'],
+  ['plan', 'graph', 'deploy', 'status', 'convert', 'project'],
   ['cli'],
   ['stacks'],
 ];
@@ -29,6 +36,26 @@ const layering = LAYERS.flatMap((line, depth) =>
   }),
 );
 
+// Every kind that kinds/ describes or lists, by the way that a type is written there: `Deployment.apps`, or `type: 'Pod'`.
+const kindsFolder = path.join(__dirname, 'src/kinds');
+const kindNames = fs
+  .readdirSync(kindsFolder)
+  .flatMap(
+    (file) =>
+      fs
+        .readFileSync(path.join(kindsFolder, file), 'utf8')
+        .match(/(?<=type: '|['`])[A-Z]\w+(?='(?<=type: '\w+')|\.[a-z$])/g) ?? [],
+  );
+const kindPattern = `/^(${[...new Set(kindNames)].join('|')})(\\.|$)/`;
+const noKindNames = [
+  `Literal[value=${kindPattern}]`,
+  `TemplateElement[value.raw=${kindPattern}]`,
+  'BinaryExpression[left.property.name="kind"][right.value=/^[A-Z]/]',
+].map((selector) => ({
+  selector,
+  message: 'Ask the kind for a trait, and keep its name in src/kinds; see CONTRIBUTING.md.',
+}));
+
 module.exports = ts.config(
   { ignores: ['lib', 'dist', '.tools', '.cache', '.cdk8s.out'] },
   js.configs.recommended,
@@ -46,5 +73,6 @@ module.exports = ts.config(
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
   },
   { files: ['test/**'], languageOptions: { globals: globals.jest } },
+  { files: ['src/{order,plan,graph}/**'], rules: { 'no-restricted-syntax': ['error', ...noKindNames] } },
   ...layering,
 );

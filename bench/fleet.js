@@ -179,21 +179,18 @@ export function createApp(): App {
   return { 'src/app.ts': app, ...Object.fromEntries(pins) };
 }
 
-/** One stack of 1,000 Workers, each of which depends on up to `each` of those before it. */
-function dependencies(each) {
-  const app = `import { App, EnvStage, Stack, Worker } from 'cdk8s-stages';
-
-export function createApp(): App {
-  const app = new App();
-  const stack = new Stack(new EnvStage(app, 'dev'), 'dense');
-  const workers: Worker[] = [];
-  for (let index = 0; index < 1000; index++) {
-    workers.push(new Worker(stack, \`worker-\${index}\`, { image: 'worker:1.0.0', dependsOn: workers.slice(-${each}) }));
-  }
-  return app;
-}
-`;
-  return { 'src/app.ts': app };
+/** The same fleet as plain JavaScript, with a moving tag in production, and so a warning on each app there. */
+function warned(count) {
+  const { 'src/app.ts': app, ...pins } = stages(count);
+  const main = app
+    .replace(/^import (.*) from (.*);/, 'const $1 = require($2);')
+    .replace('export function createApp(): App', 'function createApp()');
+  return {
+    ...pins,
+    'pins/prod.json': JSON.stringify({ images: { [IMAGE]: 'latest' } }),
+    'main.js': `${main}createApp().synth();\n`,
+    'cdk8s.yaml': yaml({ language: 'typescript', app: 'node main.js' }),
+  };
 }
 
 function write(dir, files) {
@@ -203,4 +200,4 @@ function write(dir, files) {
   }
 }
 
-module.exports = { STAGES, cdk8s, dependencies, helm, kustomize, manifests, namesOf, stages, write };
+module.exports = { STAGES, cdk8s, helm, kustomize, manifests, namesOf, stages, warned, write };

@@ -1,4 +1,5 @@
-// Times synth beside Helm, Kustomize and plain cdk8s: npm run bench -- [--runs N] [--quick] [--chart FILE]
+// Times synth beside Helm, Kustomize and plain cdk8s:
+//   npm run bench -- [--runs N] [--quick] [--only REGEX] [--keep] [--chart FILE]
 // Needs GNU time, helm and kustomize (tools/install-cluster-tools). --quick leaves out what takes minutes.
 const assert = require('node:assert');
 const { execFileSync, spawnSync } = require('node:child_process');
@@ -10,11 +11,20 @@ const { loadAll } = require('js-yaml');
 const { build } = require('../scripts/build');
 const { chart } = require('./chart');
 const fleet = require('./fleet');
+const growth = require('./growth');
+const helmCharts = require('./helm-charts');
 
 const ROOT = path.join(__dirname, '..');
 const APPS = 1000;
+const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 const { values: flags } = parseArgs({
-  options: { runs: { type: 'string', default: '7' }, quick: { type: 'boolean' }, chart: { type: 'string' } },
+  options: {
+    runs: { type: 'string', default: '7' },
+    quick: { type: 'boolean' },
+    only: { type: 'string', default: '' },
+    keep: { type: 'boolean' },
+    chart: { type: 'string' },
+  },
 });
 const work = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'cdk8s-stages-bench-')));
 const env = {
@@ -53,7 +63,9 @@ function cases() {
   const ours = (name, files, more) => ({ dir: project(name, files, 'template'), command: `${CLI} synth`, ...more });
   const sized = (name, apps, more) => ours(name, fleet.stages(apps), { apps, ...more });
   const commit = 'git add -A dist && git -c user.name=bench -c user.email=bench@example.com commit -qm fleet';
+  const [cached, templated] = [helmCharts.ours(CLI), helmCharts.helm()];
   const all = {
+    'synth, a new project': ours('new', {}),
     'npx cdk8s synth, 1 app': sized('npx', 1, { command: 'npx cdk8s synth' }),
     'synth, 1 app': sized('one', 1),
     'plain cdk8s, 1 app': peer('cdk8s', 1),
@@ -62,18 +74,25 @@ function cases() {
     'synth, 100 apps': sized('hundred', APPS / 10),
     'synth, 1,000 apps': sized('again', APPS),
     'synth from empty, 1,000 apps': sized('empty', APPS, { before: 'rm -rf dist' }),
+    'synth of JavaScript with warnings, 1,000 apps': ours('warned', fleet.warned(APPS)),
     'Helm, 1,000 apps': peer('helm', APPS),
     'plain cdk8s, 1,000 apps': peer('cdk8s', APPS, { slow: true }),
     'Kustomize, 1,000 apps': peer('kustomize', APPS, { slow: true }),
     'synth, 10,000 apps': ours('ten-thousand', fleet.stages(APPS * 10), { slow: true, setup: `${CLI} synth` }),
-    'synth, 20 dependencies each': ours('sparse', fleet.dependencies(20)),
-    'synth, 200 dependencies each': ours('dense', fleet.dependencies(200)),
+    'synth, 20 dependencies each': ours('sparse', growth.dependencies(20)),
+    'synth, 200 dependencies each': ours('dense', growth.dependencies(200)),
+    'synth, 1,000 custom resources': ours('few-custom', growth.customResources(1000)),
+    'synth, 10,000 custom resources': ours('many-custom', growth.customResources(10_000)),
+    'synth, 100 readers of a Config': ours('few-readers', growth.configReaders(100)),
+    'synth, 1,000 readers of a Config': ours('many-readers', growth.configReaders(1000)),
+    'synth, 6 charts in 5 stages': ours('charts', cached.files, cached),
+    'Helm, 6 charts in 5 stages': { dir: project('helm-charts', templated.files), command: templated.command },
     'plan, 1,000 apps, one changed': ours('plan', fleet.stages(APPS), {
       setup: `${CLI} synth && ${commit} && FIRST_PORT=8081 ${CLI} synth`,
       command: `${CLI} plan`,
     }),
   };
-  return Object.entries(all).filter(([, { slow }]) => !(slow && flags.quick));
+  return Object.entries(all).filter(([name, { slow }]) => new RegExp(flags.only).test(name) && !(slow && flags.quick));
 }
 
 /** CPU seconds of the command and all its children, and the peak memory of the largest of them. */
@@ -95,6 +114,12 @@ function measure({ dir, command, before }) {
 function assertWroteFleet(name, { dir, apps }) {
   const files = fs.readdirSync(path.join(dir, 'dist'), { recursive: true }).filter((file) => file.endsWith('.yaml'));
   const written = files.flatMap((file) => loadAll(fs.readFileSync(path.join(dir, 'dist', file), 'utf8')));
+  // Only ours tells Argo CD when to prune.
+  for (const item of written)
+    if (item?.metadata.annotations?.[SYNC_OPTIONS] === 'PruneLast=true') {
+      delete item.metadata.annotations[SYNC_OPTIONS];
+      if (Object.keys(item.metadata.annotations).length === 0) delete item.metadata.annotations;
+    }
   const wanted = fleet.STAGES.flatMap((stage) => fleet.namesOf(apps).flatMap((app) => fleet.manifests(app, stage)));
   const byId = (objects) =>
     Object.fromEntries(objects.map((item) => [`${item.kind} ${item.metadata.namespace}/${item.metadata.name}`, item]));
@@ -131,14 +156,20 @@ function report(results) {
   }
   const targets = [
     ['npx cdk8s synth, 1 app', 'plain cdk8s, 1 app', 'cpu', 0.5],
-    ['synth, 1,000 apps', 'Helm, 1,000 apps', 'cpu', 1.5],
-    ['synth, 1,000 apps', undefined, 'megabytes', 400],
+    ['synth, a new project', undefined, 'cpu', 1],
+    ...['synth, 1,000 apps', 'synth of JavaScript with warnings, 1,000 apps'].flatMap((name) => [
+      [name, 'Helm, 1,000 apps', 'cpu', 1],
+      [name, undefined, 'megabytes', 250],
+    ]),
     ['synth from empty, 1,000 apps', 'Kustomize, 1,000 apps', 'cpu', 0.05],
     ...['cpu', 'megabytes'].flatMap((key) => [
       ['synth, 1,000 apps', 'synth, 100 apps', key, 11],
       ['synth, 10,000 apps', 'synth, 1,000 apps', key, 11],
+      ['synth, 10,000 custom resources', 'synth, 1,000 custom resources', key, 11],
+      ['synth, 1,000 readers of a Config', 'synth, 100 readers of a Config', key, 11],
       ['synth, 200 dependencies each', 'synth, 20 dependencies each', key, 11],
     ]),
+    ['synth, 6 charts in 5 stages', 'Helm, 6 charts in 5 stages', 'cpu', 1],
     ['plan, 1,000 apps, one changed', 'synth, 1,000 apps', 'cpu', 0.5],
   ].filter(([name, other]) => results.has(name) && (!other || results.has(other)));
 
@@ -146,7 +177,8 @@ function report(results) {
   const met = targets.map(([name, other, key, most]) => {
     const value = results.get(name)[key] / (other ? results.get(other)[key] : 1);
     const unit = key === 'cpu' ? 'CPU time' : 'memory';
-    const shown = other ? `${value.toPrecision(2)}×` : `${value.toFixed(0)} MB`;
+    const amount = key === 'cpu' ? `${value.toFixed(2)} s` : `${value.toFixed(0)} MB`;
+    const shown = other ? `${value.toPrecision(3)}×` : amount;
     console.log(`| ${name} | ${other ?? ''} | ${unit} | ${shown} | ${most}${value <= most ? '' : ', missed'} |`);
     return value <= most;
   });
@@ -157,7 +189,7 @@ function draw(results) {
   const panel = (size) => ({
     title: `CPU time for ${size} in three stages`,
     bars: [...results]
-      .filter(([name]) => name.endsWith(`, ${size}`))
+      .filter(([name]) => name.endsWith(`, ${size}`) && !name.includes('JavaScript'))
       .map(([name, { cpu }]) => ({
         label: name
           .slice(0, -`, ${size}`.length)
@@ -177,5 +209,6 @@ try {
   process.exitCode = report(results) ? 0 : 1;
   if (flags.chart) draw(results);
 } finally {
-  fs.rmSync(work, { recursive: true, force: true });
+  if (flags.keep) console.error(`The projects are in ${work}`);
+  else fs.rmSync(work, { recursive: true, force: true });
 }

@@ -3,6 +3,7 @@ export type * as k8s from './k8s/types';
 export type { ArgoCdOptions, ArgoCdRepository } from './argocd/application';
 export type { Cluster, Platform } from './assembly/assembly';
 export type { HookImages } from './hooks/settings';
+export type { KindDefinition, RelatedObject } from './kinds/kind';
 
 export { App, type AppProps, type RenderResult, type RenderedObject } from './core/app';
 export type { ContainerProps, Env, Mount, Probe, VolumeSource } from './core/container-props';
@@ -10,17 +11,20 @@ export type { Transform } from './core/draft';
 export { EnvStage, type EnvStageProps } from './core/env-stage';
 export { type KeyRef, type ObjectRef, existingConfig, existingSecret } from './core/existing';
 export type { Finding } from './core/findings';
+export type { GatewayRef } from './core/gateway';
 export { suppress } from './core/problems';
 export { Resource } from './core/resource';
 export { Stack, type StackProps } from './core/stack';
 export type { Check, CheckContext } from './core/verify';
 export { withDefaults } from './core/with-defaults';
-export type { DisruptionBudget, Spread, WorkloadDefaults, WorkloadProps } from './core/workload-props';
+export type { DisruptionBudget, Metrics, Spread, WorkloadDefaults, WorkloadProps } from './core/workload-props';
 
+export { AppProject, type AppProjectProps } from './constructs/app-project';
 export { Claim, type ClaimProps } from './constructs/claim';
 export { Config, type ConfigProps } from './constructs/config';
 export { CronTask, type CronTaskProps } from './constructs/cron-task';
 export type { Expose } from './constructs/expose';
+export { ExternalSecret, type ExternalSecretProps, type RemoteRef } from './constructs/external-secret';
 export { NodeAgent, type NodeAgentProps } from './constructs/node-agent';
 export { Project, type ProjectProps } from './constructs/project';
 export type { Autoscale } from './constructs/replicated';
@@ -32,11 +36,15 @@ export { Worker, type WorkerProps } from './constructs/worker';
 export type { PodTemplate, Workload } from './constructs/workload';
 export {
   S2IBuild,
+  type BuildInput,
+  type BuildRegistry,
   type BuildSpec,
   type BuildWebhook,
   type BuilderStreamTag,
   type GitSource,
   type S2IBuildProps,
 } from './constructs/s2i-build';
+export { DockerBuild, type DockerBuildProps, type DockerBuildSpec } from './constructs/docker-build';
 export { Wait, type WaitProps, type WaitResource } from './constructs/wait';
+export { HelmChart, type HelmChartProps } from './constructs/helm-chart';
 export { Include, type IncludeProps } from './constructs/include';

@@ -26,6 +26,8 @@ new Shop(prod, {
   autoscale: { min: 2, max: 8, cpuPercent: 70 },
 });
 
-new Site(new EnvStage(app, 'ocp', { platform: 'openshift' }));
+const ocp = new EnvStage(app, 'ocp', { platform: 'openshift' });
+new Site(ocp);
+new Site(new EnvStage(app, 'ocp-prod', { platform: 'openshift', production: true, buildsFrom: ocp }));
 
 app.synth();

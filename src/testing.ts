@@ -1,10 +1,10 @@
-import { TASK_NAME, annotationOf } from './assembly/annotations';
+import { TASK_NAME } from './assembly/annotations';
+import { UserError } from './base/errors';
 import { App } from './core/app';
 import { EnvStage, type EnvStageProps } from './core/env-stage';
 import { Stack } from './core/stack';
-import { titleOf } from './k8s/manifest';
+import { annotationOf, titleOf } from './k8s/manifest';
 import type { Manifest } from './k8s/types';
-import { UserError } from './k8s/user-error';
 
 /** An empty stack `test`, in a stage `test` of an App of its own. */
 export function testStack(stageProps: EnvStageProps = {}): Stack {

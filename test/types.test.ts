@@ -38,6 +38,20 @@ const mixed = new sdk.Config(stack, 'b', { data: { LEVEL: 'info' }, files: ['a.c
 const all: sdk.Config[] = [typed, mixed, new MyConfig(stack, 'c', { files: { a: 'a.conf' } })];
 [typed.key('LEVEL'), mixed.key('a.conf'), all[0].key('any')];
 
+const store = { kind: 'ClusterSecretStore', name: 'vault' };
+const db = new sdk.ExternalSecret(stack, 'db', { store, data: { url: { key: 'db' } }, spec: { refreshPolicy: 'Periodic' } });
+const whole = new sdk.ExternalSecret(stack, 'all', { store, data: { url: { key: 'db' } }, spec: { dataFrom: [] } });
+const secrets: ReturnType<typeof sdk.existingSecret>[] = [db, whole];
+const externals: sdk.ExternalSecret[] = [db, whole];
+const env = { A: db.key('url'), B: whole.key('any'), C: secrets[0].key('any'), D: externals[0].key('any') };
+new sdk.WebApp(stack, 'c', { image, env, envFrom: [db], metrics: { port: 1 }, expose: { gateway: { name: 'a' } } });
+
+// @ts-expect-error
+db.key('uri');
+// @ts-expect-error
+new sdk.ExternalSecret(stack, 'a', { store, data: { url: { key: 'db' } } }).key('uri');
+// @ts-expect-error
+new sdk.Task(stack, 'a', { image, metrics: true });
 // @ts-expect-error
 typed.key('LEVLE');
 // @ts-expect-error

@@ -1,8 +1,5 @@
 // Regenerates imports/: `npm run imports [SCHEMAS]`. SCHEMAS is a folder with the files that NOTICE lists.
-// Kubernetes' schema comes from a local API server, so the programs of tools/local-cluster must be installed.
-const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
-const os = require('node:os');
 const path = require('node:path');
 const yaml = require('js-yaml');
 const { Model } = require('./model');
@@ -10,20 +7,7 @@ const overrides = require('./overrides');
 const { printSchema, printTypes } = require('./print');
 
 const root = path.join(__dirname, '../..');
-
-function kubernetesOpenApi() {
-  const work = fs.mkdtempSync(path.join(os.tmpdir(), 'imports-'));
-  const cluster = path.join(work, 'cluster');
-  const PATH = [path.join(root, '.tools/bin'), path.join(root, 'tools'), process.env.PATH].join(path.delimiter);
-  const run = (...args) => execFileSync('local-cluster', args, { env: { ...process.env, PATH }, maxBuffer: 1 << 26 });
-  try {
-    run('up', cluster);
-    return JSON.parse(run('exec', cluster, 'kubectl', 'get', '--raw', '/openapi/v2'));
-  } finally {
-    run('down', cluster);
-    fs.rmSync(work, { recursive: true });
-  }
-}
+const release = '1.36';
 
 function addKubernetes(model, { definitions, paths }) {
   const kinds = new Map();
@@ -31,6 +15,8 @@ function addKubernetes(model, { definitions, paths }) {
     const definition = post?.parameters?.find((parameter) => parameter.in === 'body')?.schema.$ref;
     if (!definition || url.includes('{name}')) continue;
     const { group, version, kind } = post['x-kubernetes-group-version-kind'];
+    // Alpha and beta APIs are off by default.
+    if (!/^v\d+$/.test(version)) continue;
     const apiVersion = group ? `${group}/${version}` : version;
     const id = definition.replace('#/definitions/', '');
     kinds.set(`${apiVersion} ${kind}`, { apiVersion, kind, id, clusterScoped: !url.includes('{namespace}') });
@@ -68,14 +54,13 @@ function timeZones() {
 }
 
 function generate(folder) {
-  const openApi = kubernetesOpenApi();
+  const openApi = JSON.parse(fs.readFileSync(path.join(folder, `kubernetes-${release}-swagger.json`), 'utf8'));
   const model = new Model();
   addKubernetes(model, openApi);
   addArgoCd(model, folder);
   addOpenShift(model, folder);
   model.apply(overrides);
 
-  const release = /\d+\.\d+/.exec(openApi.info.version)[0];
   const titles = { k8s: `Kubernetes ${release}`, argocd: 'Argo CD 3.5', openshift: 'OpenShift 4.20' };
   for (const [source, title] of Object.entries(titles)) {
     fs.writeFileSync(path.join(root, 'imports', `${source}.ts`), printTypes(model, source, title));

@@ -100,7 +100,9 @@ const UNENFORCED = [
   'PodFailurePolicyOnPodConditionsPattern.status',
   'PreferredSchedulingTerm.preference',
   'SleepAction.seconds',
+  'SourceRevision.type',
   'Sysctl.value',
+  'TLSConfig.termination',
 ];
 
 /** Marked as optional, although the server refuses an object without them. */
@@ -113,6 +115,9 @@ const REQUIRED = [
     ...['ConfigMapKeySelector', 'ConfigMapEnvSource', 'ConfigMapProjection', 'ConfigMapVolumeSource'].map(named),
     ...['SecretKeySelector', 'SecretEnvSource', 'SecretProjection', 'PodDNSConfigOption'].map(named),
     'SecretVolumeSource.secretName',
+    // Older releases mark these as required, and programs read them as such.
+    'PodFailurePolicyOnPodConditionsPattern.status',
+    'PriorityClass.value',
     'EphemeralVolumeSource.volumeClaimTemplate',
   );
 

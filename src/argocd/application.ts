@@ -1,9 +1,11 @@
-import { MANAGED_BY_LABEL } from '../assembly/annotations';
+import { partOf } from '../assembly/annotations';
 import type { Cluster, Platform } from '../assembly/assembly';
-import { compareText } from '../k8s/data';
 import { fitName, slugOf } from '../k8s/names';
 import type { Manifest } from '../k8s/types';
-import { triggeredFields } from './image-triggers';
+import { CASCADE_FINALIZER, MANAGED_BY_LABEL } from '../model/applications';
+import { IN_CLUSTER } from '../model/cluster';
+import { startsWithHook } from '../model/steps';
+import { ignoredDifferences } from './ignored-differences';
 
 /** Where Argo CD finds dist/. */
 export interface ArgoCdRepository {
@@ -29,10 +31,15 @@ export interface ArgoCdRepository {
 /** How Argo CD syncs a stage's stacks. */
 export interface ArgoCdOptions {
   /**
-   * The AppProject.
+   * The AppProject of the stacks' Applications.
    * @default 'default'
    */
   readonly project?: string;
+  /**
+   * On a stage: the AppProject of its app of apps, which must allow Applications in Argo CD's own namespace.
+   * @default the stage's `project`; 'default' where that is an `AppProject` of this app
+   */
+  readonly appOfAppsProject?: string;
   /**
    * The namespace that holds the Application.
    * @default the App's
@@ -64,8 +71,21 @@ export interface ArgoCdOptions {
    */
   readonly cascadeDelete?: boolean;
   /**
-   * How often a failed sync is tried again. Each try repeats the hooks, and blocks newer commits meanwhile.
-   * @default 1
+   * Keeps what leaves git until the rest of the stack is healthy, so that a renamed app serves until its successor
+   * does. Such a sync also waits for Ingresses to have an address.
+   * @default true, unless the stack has something that may never be healthy
+   */
+  readonly pruneLast?: boolean;
+  /**
+   * Has Argo CD create the stack's namespace, and on OpenShift label it for OpenShift GitOps. Turn it off for an
+   * Argo CD that has rights only inside namespaces, which someone else must then create.
+   * @default true
+   */
+  readonly createNamespace?: boolean;
+  /**
+   * How often a failed sync is tried again. Each try repeats the hooks.
+   * @default 1; 2 if the first wave holds a hook; 3 for a stack that waits for another; 4 on OpenShift, with
+   * `createNamespace`; 5 in another stage's `AppProject`
    */
   readonly retries?: number;
 }
@@ -78,8 +98,6 @@ export interface ApplicationSettings {
   /** The folder to sync, within dist/. */
   readonly folder: string;
 }
-
-const IN_CLUSTER = 'https://kubernetes.default.svc';
 
 export function argoCdNamespace(
   repository: ArgoCdRepository | undefined,
@@ -103,30 +121,61 @@ export function stackApplication(
   stack: { readonly cluster: Cluster; readonly namespace: string; readonly manifests: readonly Manifest[] },
 ): Manifest {
   const { cluster, namespace, manifests } = stack;
-  const target = cluster.name === undefined ? { server: cluster.server ?? IN_CLUSTER } : { name: cluster.name };
-  const application = applicationOf(name, settings, { ...target, namespace });
+  const { options, platform } = settings;
+  const destination =
+    cluster.name === undefined
+      ? { server: cluster.server ?? IN_CLUSTER, namespace }
+      : { name: cluster.name, namespace };
+  const application = applicationOf(name, settings, destination);
   const { metadata, spec } = application;
-  if (settings.options.cascadeDelete) metadata.finalizers = ['resources-finalizer.argocd.argoproj.io'];
+  if (options.cascadeDelete) metadata.finalizers = [CASCADE_FINALIZER];
 
-  spec.syncPolicy.syncOptions = ['CreateNamespace=true'];
-  spec.syncPolicy.retry = { limit: settings.options.retries ?? 1 };
+  const { createNamespace = true } = options;
+  const ignored = ignoredDifferences(manifests);
+  const syncOptions = [
+    ...(createNamespace ? ['CreateNamespace=true'] : []),
+    ...(ignored.length > 0 ? ['RespectIgnoreDifferences=true'] : []),
+  ];
+  // Argo CD drops an empty list when it writes an Application, which would then differ from git.
+  if (syncOptions.length > 0) spec.syncPolicy.syncOptions = syncOptions;
+  spec.syncPolicy.retry = retryPolicy(options, manifests, platform);
   // OpenShift GitOps has no rights in a namespace until it has this label.
-  if (settings.platform === 'openshift') {
+  if (platform === 'openshift' && createNamespace) {
     spec.syncPolicy.managedNamespaceMetadata = { labels: { [MANAGED_BY_LABEL]: metadata.namespace } };
   }
-  const ignored = triggeredFields(manifests);
-  if (ignored.length > 0) {
-    spec.ignoreDifferences = ignored.sort((a, b) => compareText(JSON.stringify(a), JSON.stringify(b)));
-    spec.syncPolicy.syncOptions.push('RespectIgnoreDifferences=true');
-  }
+  if (ignored.length > 0) spec.ignoreDifferences = ignored;
   return application;
 }
 
+const waitsForStack = (manifest: Manifest): boolean => ['stack-wait', 'crd-wait'].includes(partOf(manifest) ?? '');
+
+/** Argo CD doubles the duration before the first retry too, so the pauses are 10 s, and then 20 s each. */
+const BACKOFF = { duration: '5s', factor: 2, maxDuration: '20s' };
+
+/**
+ * How often a stack's sync is tried again. `waits` says that it has a hook which waits for another stack. OpenShift
+ * GitOps gets its rights in a new namespace some time after it has created it: four pauses allow 70 s for that.
+ */
+export function retriesOf(options: ArgoCdOptions, waits: boolean, platform?: Platform): number {
+  const awaitsRights = platform === 'openshift' && options.createNamespace !== false;
+  return options.retries ?? (awaitsRights ? 4 : waits ? 3 : 1);
+}
+
+/** With `refresh`, each retry takes the newest commit. It needs Argo CD 3.2, so only what counts on retries has it. */
+export function retryPolicy(options: ArgoCdOptions, manifests: readonly Manifest[], platform: Platform): object {
+  const waits = manifests.some(waitsForStack);
+  const limit = retriesOf(options, waits, platform);
+  const countsOnRetries = waits ? limit !== 0 : options.retries === undefined && limit > 1;
+  if (countsOnRetries) return { limit, refresh: true, backoff: { ...BACKOFF } };
+  // A single retry would only delete the failed hook, with its log.
+  return { limit: options.retries === undefined && startsWithHook(manifests) ? 2 : limit };
+}
+
 /** The Application that syncs a stage's other Applications, where Argo CD itself runs. */
-export function appOfApps(stage: string, settings: ApplicationSettings): Manifest {
+export function appOfApps(appName: string | undefined, stage: string, settings: ApplicationSettings): Manifest {
   const { repository, options, platform } = settings;
   const lastPart = repository.repoUrl.replace(/(?:\.git)?\/*$/, '').replace(/^.*[/:]/, '');
-  const name = fitName([slugOf(lastPart.toLowerCase()), stage, 'apps'].filter(Boolean).join('-'));
+  const name = fitName([appName ?? slugOf(lastPart.toLowerCase()), stage, 'apps'].filter(Boolean).join('-'));
   return applicationOf(name, settings, {
     server: IN_CLUSTER,
     namespace: argoCdNamespace(repository, options, platform),

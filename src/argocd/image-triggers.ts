@@ -1,8 +1,8 @@
-import { IMAGE_TRIGGERS, INTERNAL_REGISTRY, annotate, annotationOf } from '../assembly/annotations';
-import { mapsIn } from '../k8s/data';
-import { groupOf } from '../k8s/manifest';
-import { podsOf } from '../k8s/pods';
+import { mapsIn } from '../base/data';
+import { annotate, annotationOf, groupOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
+import { IMAGE_TRIGGERS, INTERNAL_REGISTRY } from '../kinds/openshift-builds';
+import { podsOf } from '../kinds/pods';
 
 interface ImageTrigger {
   readonly from: { readonly kind: string; readonly name: string; readonly namespace?: string };
@@ -22,7 +22,7 @@ const TRIGGERED_KINDS = new Set(['Deployment', 'StatefulSet', 'DaemonSet', 'Cron
 const FIELD_PATH = /^((?:\w+\.)*(?:containers|initContainers))\[(?:(\d+)|\?\(@\.name=="([\w-]+)"\))\]\.image$/;
 
 /** Has OpenShift roll out each new build of these images, which are in its own registry. */
-export function addImageTriggers(manifest: Manifest, images: ReadonlySet<string>): void {
+export function addImageTriggers(manifest: Manifest, images: ReadonlySet<string | undefined>): void {
   const pods = podsOf(manifest);
   if (!pods || !TRIGGERED_KINDS.has(manifest.kind)) return;
   const written = triggersOf(manifest);

@@ -1,30 +1,37 @@
-import { COMPARE_OPTIONS, SYNC_OPTIONS, annotate, isHook, listOf } from '../assembly/annotations';
-import { idFor, idOf, typeOf } from '../k8s/manifest';
+import { PROMOTED_FROM } from '../assembly/annotations';
+import { annotate, annotationOf, idFor, idOf, listOf, typeOf } from '../k8s/manifest';
 import { sizeBound } from '../k8s/size';
 import type { Manifest } from '../k8s/types';
+import { builtInKind } from '../kinds';
+import { BUILD_CONFIG_TYPE, streamOf } from '../kinds/openshift-builds';
+import { COMPARE_OPTIONS, SYNC_OPTIONS, hasSyncOption } from '../model/applications';
+import { streamFilledBy } from '../model/build-hooks';
+import { isOrdinary } from '../model/hooks';
 
-const KEPT = new Set(['Namespace', 'PersistentVolumeClaim', 'Project.project.openshift.io']);
 // A client-side apply copies the object into an annotation, and all annotations together may have 256 KiB.
 const LARGEST_FOR_CLIENT_SIDE = 240 * 1024;
 
 /** Marks what holds data, so that neither a prune nor the deletion of its Application takes it. */
 export function keepStatefulObjects(manifests: readonly Manifest[]): void {
-  const outputs = new Set(manifests.filter(({ kind }) => kind === 'BuildConfig').map(outputStreamOf));
+  const outputs = new Set(
+    manifests
+      .filter((manifest) => typeOf(manifest) === BUILD_CONFIG_TYPE)
+      .flatMap(({ spec, metadata }) =>
+        streamOf(spec?.output?.to).map(({ kind, name, namespace }) =>
+          idFor(kind, namespace ?? metadata.namespace, name!),
+        ),
+      ),
+  );
+  // Once the source has lost an image, the stream that it was promoted to is all that keeps it.
+  for (const hook of manifests) if (annotationOf(hook, PROMOTED_FROM)) outputs.add(streamFilledBy(hook));
   for (const manifest of manifests) {
-    const holdsData = KEPT.has(typeOf(manifest)) || (outputs.size > 0 && outputs.has(idOf(manifest)));
-    if (!holdsData || isHook(manifest)) continue;
+    const holdsData = builtInKind(manifest).holdsData || (outputs.size > 0 && outputs.has(idOf(manifest)));
+    if (!holdsData || !isOrdinary(manifest)) continue;
     addSyncOption(manifest, 'Prune=false');
     addSyncOption(manifest, 'Delete=false');
     // Without this, a kept object leaves the Application OutOfSync and self-heal loops.
-    if (listOf(manifest, SYNC_OPTIONS).includes('Prune=false'))
-      addOption(manifest, COMPARE_OPTIONS, 'IgnoreExtraneous');
+    if (hasSyncOption(manifest, 'Prune=false')) addOption(manifest, COMPARE_OPTIONS, 'IgnoreExtraneous');
   }
-}
-
-function outputStreamOf(config: Manifest): string | undefined {
-  const { kind, name, namespace = config.metadata.namespace } = config.spec?.output?.to ?? {};
-  if (kind !== 'ImageStreamTag') return undefined;
-  return idFor('ImageStream.image.openshift.io', namespace, String(name).split(':')[0]!);
 }
 
 export function applyServerSideIfLarge(manifest: Manifest): void {

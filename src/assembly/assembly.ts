@@ -1,7 +1,9 @@
-import { compareText } from '../k8s/data';
-import { nearest } from '../k8s/names';
+import { compareText } from '../base/data';
+import { UserError, messageOf } from '../base/errors';
+import { nearest } from '../base/text';
+import type { CrdEntry } from '../k8s/crd';
 import type { Manifest } from '../k8s/types';
-import { UserError, messageOf } from '../k8s/user-error';
+import type { KindDefinition, RelatedObject } from '../kinds/kind';
 
 /** What kind of cluster a stage runs on. */
 export type Platform = 'kubernetes' | 'openshift';
@@ -31,22 +33,34 @@ export interface Dependency {
   readonly to: readonly string[];
 }
 
+/** An entry of the App's `kinds`, with what its functions said of each object of the stage, by `idOf` id. */
+export interface KindEntry extends Omit<KindDefinition, 'needs' | 'makes'> {
+  readonly objects: Readonly<Record<string, { needs?: readonly RelatedObject[]; makes?: readonly RelatedObject[] }>>;
+}
+
 /** What dist/index.json says of a stack. */
 export interface StackEntry {
   readonly name: string;
   readonly namespace: string;
   /** The stacks of its stage that it waits for. */
   readonly dependsOn: readonly string[];
+  /** The other stacks whose CRDs it uses. It waits for those CRDs, and not for the stacks. */
+  readonly usesKindsOf?: readonly string[];
   readonly dependencies: readonly Dependency[];
 }
 
 /** What dist/index.json says of a stage. */
 export interface StageEntry {
   readonly name: string;
+  /** The `name` of its App, if that has one. */
+  readonly appName?: string;
   readonly platform: Platform;
   readonly production: boolean;
   readonly kubernetesVersion?: string;
   readonly cluster: Cluster;
+  readonly kinds?: readonly KindEntry[];
+  /** Those of the App's `crds` that the stage has objects of. */
+  readonly crds?: readonly CrdEntry[];
   readonly stacks: readonly StackEntry[];
 }
 
@@ -58,6 +72,8 @@ export interface StackAssembly extends StackEntry {
 /** A rendered stage: all that dist/ holds of it. */
 export interface StageAssembly extends StageEntry {
   readonly stacks: readonly StackAssembly[];
+  /** The AppProjects that its app of apps syncs. */
+  readonly projects?: readonly Manifest[];
   readonly bootstrap?: Manifest;
 }
 
@@ -69,28 +85,38 @@ export const GENERATED_BY = 'cdk8s-stages';
 export const manifestsPath = (stage: string, stack: string): string => `manifests/${stage}/${stack}`;
 export const applicationsPath = (stage: string): string => `applications/${stage}`;
 export const applicationFile = (stage: string, stack: string): string => `${applicationsPath(stage)}/${stack}.yaml`;
+// No stack's name has a dot.
+export const projectFile = (stage: string, project: string): string => applicationFile(stage, `appproject.${project}`);
+export const isProjectFile = (file: string): boolean => /(?:^|\/)appproject\.[^/]+\.yaml$/.test(file);
 export const bootstrapFile = (stage: string): string => `bootstrap/${stage}.yaml`;
 
 /** The text of dist/index.json. It holds no hash of content, so that two branches seldom conflict in it. */
 export function formatIndex(stages: readonly StageEntry[]): string {
   const byName = <T extends { name: string }>(list: readonly T[]): T[] =>
     [...list].sort((a, b) => compareText(a.name, b.name));
+  const ifAny = <T>(list: readonly T[] | undefined): readonly T[] | undefined => (list?.length ? list : undefined);
   const index = {
     generatedBy: GENERATED_BY,
     formatVersion: FORMAT_VERSION,
-    stages: byName(stages).map(({ name, platform, production, kubernetesVersion, cluster, stacks }) => ({
-      name,
-      platform,
-      production,
-      kubernetesVersion,
-      cluster: { server: cluster.server, name: cluster.name, context: cluster.context },
-      stacks: byName(stacks).map(({ name, namespace, dependsOn, dependencies }) => ({
+    stages: byName(stages).map(
+      ({ name, appName, platform, production, kubernetesVersion, cluster, kinds, crds, stacks }) => ({
         name,
-        namespace,
-        dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
-        dependencies: dependencies.length > 0 ? dependencies : undefined,
-      })),
-    })),
+        appName,
+        platform,
+        production,
+        kubernetesVersion,
+        cluster: { server: cluster.server, name: cluster.name, context: cluster.context },
+        kinds: ifAny(kinds?.filter(({ objects }) => Object.keys(objects).length > 0)),
+        crds: ifAny(crds?.map(({ type, scope, plural, transitions }) => ({ type, scope, plural, transitions }))),
+        stacks: byName(stacks).map(({ name, namespace, dependsOn, usesKindsOf, dependencies }) => ({
+          name,
+          namespace,
+          dependsOn: ifAny(dependsOn),
+          usesKindsOf: ifAny(usesKindsOf),
+          dependencies: ifAny(dependencies),
+        })),
+      }),
+    ),
   };
   return `${JSON.stringify(index, undefined, 2)}\n`;
 }

@@ -1,4 +1,4 @@
-import { addTo, hashOf } from '../k8s/data';
+import { addTo, hashOf } from '../base/data';
 import { groupOf, idOf, nameOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { toYaml } from '../k8s/yaml-writer';

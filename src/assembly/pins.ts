@@ -1,13 +1,27 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { compareText, isPlainMap } from '../k8s/data';
+import { compareText, isPlainMap } from '../base/data';
+import { UserError, codeOf, messageOf } from '../base/errors';
 import { decodeText } from '../k8s/read/text';
-import { UserError, codeOf, messageOf } from '../k8s/user-error';
 
 export interface BuildPin {
   readonly ref: string;
   readonly commit: string;
+  /** In a stage with `buildsFrom`: the tag of the image that was built from the commit. */
+  readonly tag?: string;
 }
+
+export interface ChartPin {
+  readonly version: string;
+  /** Of the archive's bytes: `sha256:…`. */
+  readonly digest: string;
+}
+
+/**
+ * A file says its version only if it needs more than 1. Release 1.0 refuses the key, and so cannot drop a tag or a
+ * chart.
+ */
+const FORMAT_VERSION = 2;
 
 /** The versions that a stage runs. */
 export interface Pins {
@@ -15,9 +29,13 @@ export interface Pins {
   readonly images: Record<string, string>;
   /** By `<stack>/<name>`. */
   readonly builds: Record<string, BuildPin>;
+  /** By the chart's address: `oci://…/<name>`, or `<repo>/<name>`. */
+  readonly charts: Record<string, ChartPin>;
 }
 
-function pinsFile(dir: string, stage: string): string {
+type PinsToWrite = Omit<Pins, 'charts'> & Partial<Pins>;
+
+export function pinsFile(dir: string, stage: string): string {
   return path.join(dir, `${stage}.json`);
 }
 
@@ -26,28 +44,45 @@ export function isImageVersion(text: string): boolean {
   return /^(?:\w[\w.-]{0,127}|(?:\w[\w.-]{0,127}@)?(?:sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}))$/.test(text);
 }
 
+/** Whether the text is one version of a chart, and no range. */
+export function isChartVersion(text: unknown): text is string {
+  return typeof text === 'string' && /^v?\d+\.\d+\.\d+(?:-[\dA-Za-z.-]+)?(?:\+[\dA-Za-z.-]+)?$/.test(text);
+}
+
+/** Whether a git ref is a commit's full hash. */
+export function isCommit(ref: unknown): ref is string {
+  return typeof ref === 'string' && /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/.test(ref);
+}
+
 export function pinnedImage(repository: string, version: string): string {
   return `${repository}${/^sha\d+:/.test(version) ? '@' : ':'}${version}`;
 }
 
-/** A stage's pins; none if it has no file. */
-export function readPins(dir: string, stage: string): Pins {
+/** A stage's pins; none if it has no file. A `draft` is read in place of that file. */
+export function readPins(dir: string, stage: string, draft?: string): Pins {
   const file = pinsFile(dir, stage);
   try {
-    return parsePins(decodeText(fs.readFileSync(file)));
+    return parsePins(decodeText(fs.readFileSync(draft ?? file)));
   } catch (error) {
-    if (codeOf(error) === 'ENOENT') return { images: {}, builds: {} };
+    if (codeOf(error) === 'ENOENT') return { images: {}, builds: {}, charts: {} };
     throw new UserError(`${path.relative('.', file)}: ${messageOf(error)}`);
   }
 }
 
 function parsePins(text: string): Pins {
   const data = text.trim() === '' ? {} : parseJson(text);
-  if (!isPlainMap(data)) throw new UserError('this must be a map with "images" and "builds"');
-  const { images = {}, builds = {}, ...others } = data;
-  if (!isPlainMap(images) || !isPlainMap(builds)) throw new UserError('"images" and "builds" must be maps');
+  if (!isPlainMap(data)) throw new UserError('this must be a map with "images", "builds" or "charts"');
+  const { formatVersion = 1, images = {}, builds = {}, charts = {}, ...others } = data;
+  if (formatVersion !== 1 && formatVersion !== FORMAT_VERSION) {
+    throw new UserError(`this release cannot read format ${JSON.stringify(formatVersion)}; upgrade cdk8s-stages`);
+  }
+  if (!isPlainMap(images) || !isPlainMap(builds) || !isPlainMap(charts)) {
+    throw new UserError('"images", "builds" and "charts" must be maps');
+  }
 
-  const faults = Object.keys(others).map((key) => `"${key}" is not known here; pins go under "images" or "builds"`);
+  const faults = Object.keys(others).map(
+    (key) => `"${key}" is not known here; pins go under "images", "builds" or "charts"`,
+  );
   for (const [repository, version] of Object.entries(images)) {
     if (typeof version !== 'string') faults.push(`the tag of ${repository} must be text; put it in quotes`);
     else if (!isImageVersion(version)) {
@@ -57,13 +92,21 @@ function parsePins(text: string): Pins {
     }
   }
   for (const [key, pin] of Object.entries(builds)) {
-    const { ref, commit } = isPlainMap(pin) ? pin : { ref: undefined, commit: undefined };
-    if (typeof ref !== 'string' || typeof commit !== 'string' || !/^(?:[0-9a-f]{40}|[0-9a-f]{64})$/.test(commit)) {
+    const { ref, commit, tag }: Record<string, unknown> = isPlainMap(pin) ? pin : {};
+    if (typeof ref !== 'string' || !isCommit(commit)) {
       faults.push(`build ${key} needs a "ref" and a full "commit"; remove it and run "cdk8s-stages pin"`);
+    } else if (tag !== undefined && (typeof tag !== 'string' || !/^[0-9a-f]{12}$/.test(tag))) {
+      faults.push(`${JSON.stringify(tag)} is no tag that build ${key} makes; remove it and run "cdk8s-stages promote"`);
+    }
+  }
+  for (const [address, pin] of Object.entries(charts)) {
+    const { version, digest }: Record<string, unknown> = isPlainMap(pin) ? pin : {};
+    if (!isChartVersion(version) || typeof digest !== 'string' || !/^sha256:[0-9a-f]{64}$/.test(digest)) {
+      faults.push(`chart ${address} needs a "version" and a "digest"; remove it and run "cdk8s-stages pin"`);
     }
   }
   if (faults.length > 0) throw new UserError(faults.join('\n'));
-  return { images, builds } as Pins;
+  return { images, builds, charts } as Pins;
 }
 
 function parseJson(text: string): unknown {
@@ -93,18 +136,18 @@ function parseJson(text: string): unknown {
   return data;
 }
 
-/** Replaces a stage's file whole. */
-export function writePins(dir: string, stage: string, { images, builds }: Pins): void {
+/**
+ * The text of a stage's file. Git merges two changes only if a line stands between them, so pins are set apart by blank
+ * lines, which Prettier keeps.
+ */
+export function formatPins({ images, builds, charts = {} }: PinsToWrite): string {
   const sorted = (map: object): object => Object.fromEntries(Object.entries(map).sort(([a], [b]) => compareText(a, b)));
-  const data = { images: sorted(images), builds: Object.keys(builds).length > 0 ? sorted(builds) : undefined };
-  const file = pinsFile(dir, stage);
-  const draft = `${file}.${process.pid}.tmp`;
-  try {
-    fs.mkdirSync(dir, { recursive: true });
-    fs.writeFileSync(draft, `${JSON.stringify(data, undefined, 2)}\n`);
-    fs.renameSync(draft, file);
-  } catch (error) {
-    if (fs.existsSync(draft)) fs.rmSync(draft);
-    throw new UserError(`${path.relative('.', file)} cannot be written: ${messageOf(error)}`);
-  }
+  const hasCharts = Object.keys(charts).length > 0;
+  const data = {
+    formatVersion: hasCharts || Object.values(builds).some(({ tag }) => tag) ? FORMAT_VERSION : undefined,
+    images: sorted(images),
+    builds: Object.keys(builds).length > 0 ? sorted(builds) : undefined,
+    charts: hasCharts ? sorted(charts) : undefined,
+  };
+  return `${JSON.stringify(data, undefined, 2).replace(/,\n(?= {4}")/g, ',\n\n')}\n`;
 }

@@ -1,9 +1,13 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { UserError, codeOf, messageOf } from '../k8s/user-error';
-import { GENERATED_BY, INDEX_FILE, refuseNewerFormat } from './assembly';
+import { isDeepStrictEqual } from 'node:util';
+import { UserError, codeOf, messageOf } from '../base/errors';
+import { GENERATED_BY, INDEX_FILE, applicationFile, bootstrapFile, refuseNewerFormat } from './assembly';
+import { affectsSync, parseGenerated, useOf } from './directory';
 import { MARKER } from './files';
-import { removeIfEmpty, withLock } from './lock';
+import { type JournalEntry, applyEdits, digestOf, distOf, realPath, undoAll, writeJournal } from './journal';
+import { isLive, recover, withLock } from './lock';
+import type { Transaction } from './request';
 
 /** The text of each file, by its path within dist/. */
 export type Files = ReadonlyMap<string, string>;
@@ -25,31 +29,66 @@ const FOLDERS = ['manifests', 'applications', 'bootstrap'];
 
 /** What publishing would do. It throws where that would overwrite a file that we did not write. */
 export function compare(dist: string, files: Files, vet: Vet): Changes {
-  const changes = explainingFailures(dist, () => findChanges(dist, files));
+  const changes = explainingFailures(dist, () => {
+    recover(dist);
+    return findChanges(dist, files);
+  });
   vet(changes);
   return changes;
 }
 
-/** Makes the folder hold these files. At no moment does it lack an object that it had before and has after. */
-export function publish(dist: string, files: Files, vet: Vet): Changes {
-  return explainingFailures(dist, () =>
-    withLock(dist, (scratch) => {
-      const changes = compare(dist, files, vet);
-      const writes = [...changes.added, ...changes.changed];
-      // All is written before anything is replaced, so that a full disk changes nothing.
-      writes.forEach((file, number) => fs.writeFileSync(`${scratch}/${number}`, files.get(file)!));
-      for (const folder of new Set(writes.map(path.dirname))) {
-        fs.mkdirSync(path.join(dist, folder), { recursive: true });
-        fs.accessSync(path.join(dist, folder), fs.constants.W_OK);
-      }
-      writes.forEach((file, number) => fs.renameSync(`${scratch}/${number}`, `${dist}/${file}`));
-      for (const file of changes.removed) fs.unlinkSync(`${dist}/${file}`);
-      for (let folder of new Set(changes.removed.map(path.dirname))) {
-        while (folder !== '.' && removeIfEmpty(path.join(dist, folder))) folder = path.dirname(folder);
-      }
-      return changes;
-    }),
-  );
+/**
+ * Makes the folder hold these files and writes the transaction's drafts, or does neither. At no moment does the folder
+ * lack an object that it had before and has after.
+ */
+export function publish(
+  dist: string,
+  files: Files,
+  vet: Vet,
+  transaction?: Transaction,
+): Changes & { journal: JournalEntry[] } {
+  return whileLocked(dist, transaction, (own, shared) => {
+    if (shared && !(fs.existsSync(shared) && isLive(shared))) throw commandEnded(dist);
+    const changes = findChanges(dist, files);
+    vet(changes);
+    const root = realPath(dist);
+    const edits = new Map<string, string | Buffer | undefined>();
+    for (const file of [...changes.added, ...changes.changed, ...changes.removed]) {
+      edits.set(path.join(root, file), files.get(file));
+    }
+    for (const { source, target, replaces } of transaction?.drafts ?? []) {
+      const now = digestOf(target);
+      if (now === digestOf(source)) continue;
+      if (now !== replaces) throw new UserError(`${path.relative('.', target)} was edited meanwhile; try again`);
+      edits.set(target, fs.readFileSync(source));
+    }
+    return { ...changes, journal: applyEdits(shared ?? own, edits) };
+  });
+}
+
+/** Takes back what these calls of `publish` did. */
+export function unpublish(dist: string, journals: readonly (readonly JournalEntry[])[]): void {
+  for (const journal of [...journals].reverse()) {
+    whileLocked(dist, undefined, (own) => {
+      writeJournal(own, journal);
+      undoAll(own);
+    });
+  }
+}
+
+export function commandEnded(dist: string): UserError {
+  return new UserError(`the command that started this synth has ended, so ${dist} is not written`);
+}
+
+function whileLocked<T>(
+  dist: string,
+  transaction: Transaction | undefined,
+  work: (own: string, shared?: string) => T,
+): T {
+  return explainingFailures(dist, () => {
+    const shared = transaction?.claims.find((claim) => distOf(claim) === realPath(dist));
+    return withLock(dist, (own) => work(own, shared), shared);
+  });
 }
 
 function findChanges(dist: string, files: Files): Changes {
@@ -68,12 +107,11 @@ function findChanges(dist: string, files: Files): Changes {
       const text = fs.readFileSync(`${dist}/${file}`, AS_TEXT);
       // Git may have checked the file out with CRLF.
       if (text === wanted || text.replaceAll('\r\n', '\n') === wanted) return;
+      if (file === INDEX_FILE && isSameJson(text, wanted)) return;
       (isOurs(dist, file, text) ? changes.changed : inTheWay).push(file);
-    } else if (/\.(?:ya?ml|json|jsonnet)$/.test(file)) {
-      const ours = file.endsWith('.yaml') && isOurs(dist, file, fs.readFileSync(`${dist}/${file}`, 'utf8'));
-      if (ours) changes.removed.push(file);
-      else if (/^(?:manifests\/[^/]+|applications)\/[^/]+\/[^/]+$/.test(file)) changes.strays.push(file);
-    }
+    } else if (file.endsWith('.yaml') && isOurs(dist, file, fs.readFileSync(`${dist}/${file}`, AS_TEXT))) {
+      changes.removed.push(file);
+    } else if (isSynced(dist, file, files)) changes.strays.push(file);
   };
   const list = (folder: string): fs.Dirent[] => fs.readdirSync(`${dist}/${folder}`, { withFileTypes: true });
 
@@ -88,6 +126,28 @@ function findChanges(dist: string, files: Files): Changes {
   return changes;
 }
 
+/** Whether a file of the user's takes part in the sync of a stack's Application, or of a stage's app of apps. */
+function isSynced(dist: string, file: string, files: Files): boolean {
+  const [folder, stage = '', ...below] = file.split('/');
+  const stack = folder === 'manifests' ? below.shift() : undefined;
+  if (folder === 'bootstrap' || below.length === 0) return false;
+  const owner = stack ? applicationFile(stage, stack) : bootstrapFile(stage);
+  const text = files.get(owner);
+  const application = text === undefined ? undefined : parseGenerated(text, owner);
+  const name = below.join('/');
+  // A file that Argo CD does not open may be large, or not ours to read.
+  return useOf(name, application) !== undefined && affectsSync(name, fs.readFileSync(`${dist}/${file}`), application);
+}
+
+// A formatter such as Prettier lays the file out in its own way.
+function isSameJson(text: string, wanted: string): boolean {
+  try {
+    return isDeepStrictEqual(JSON.parse(text), JSON.parse(wanted));
+  } catch {
+    return false;
+  }
+}
+
 function isAbove(link: string, files: Files): boolean {
   return [...files.keys()].some((file) => file.startsWith(`${link}/`));
 }
@@ -100,11 +160,14 @@ function isOurs(dist: string, file: string, text: string): boolean {
   return start.includes(`"${GENERATED_BY}"`);
 }
 
-function explainingFailures<T>(dist: string, work: () => T): T {
+/** Turns a failure of the file system into an error for the user. */
+export function explainingFailures<T>(dist: string, work: () => T): T {
   try {
     return work();
   } catch (error) {
     if (!codeOf(error)) throw error;
-    throw new UserError(`${dist} cannot be used (${messageOf(error)}); mend that and run synth again`);
+    throw new UserError(
+      `${path.relative('.', dist) || '.'} cannot be updated (${messageOf(error)}); fix that and try again`,
+    );
   }
 }

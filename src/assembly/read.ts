@@ -1,23 +1,30 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { CORE_SCHEMA, load } from 'js-yaml';
-import { isPlainMap } from '../k8s/data';
+import { UserError, codeOf, messageOf } from '../base/errors';
+import { idOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { UserError, codeOf, messageOf } from '../k8s/user-error';
 import {
   INDEX_FILE,
   type StageAssembly,
   type StageEntry,
   applicationFile,
+  applicationsPath,
   bootstrapFile,
   findNamed,
+  isProjectFile,
   manifestsPath,
   parseIndex,
 } from './assembly';
+import { SKIP_FILE, filesBelow, inNamespace, parseFile, parseGenerated, useOf } from './directory';
+import { MARKER } from './files';
+import { refuseHalfWritten } from './lock';
+
+type Warn = (message: string) => void;
 
 export function readIndex(dist: string): StageEntry[] {
+  refuseHalfWritten(dist);
   const file = path.join(dist, INDEX_FILE);
-  const text = readIfThere(file);
+  const text = readIfThere(file)?.toString();
   if (text === undefined) {
     throw new UserError(`${file} is not there; run "cdk8s-stages synth" first, in the project's folder`);
   }
@@ -25,50 +32,69 @@ export function readIndex(dist: string): StageEntry[] {
 }
 
 /** A stage with the objects of all its stacks, or of those named. */
-export function readStage(dist: string, stageName: string, stackNames: readonly string[] = []): StageAssembly {
+export function readStage(
+  dist: string,
+  stageName: string,
+  stackNames: readonly string[] = [],
+  warn: Warn = console.error,
+): StageAssembly {
   const stage = findNamed(readIndex(dist), stageName, 'stage', dist);
   const wanted = [...new Set(stackNames)].map((name) => findNamed(stage.stacks, name, 'stack', `stage ${stage.name}`));
   const optional = (file: string): Manifest | undefined => {
-    const text = readIfThere(path.join(dist, file));
+    const text = readIfThere(path.join(dist, file))?.toString();
     return text === undefined ? undefined : parseGenerated(text, path.join(dist, file));
   };
   return {
     ...stage,
+    projects: filesBelow(path.join(dist, applicationsPath(stage.name)))
+      .filter(isProjectFile)
+      .flatMap((file) => optional(`${applicationsPath(stage.name)}/${file}`) ?? []),
     bootstrap: optional(bootstrapFile(stage.name)),
-    stacks: (wanted.length > 0 ? wanted : stage.stacks).map((stack) => ({
-      ...stack,
-      manifests: readFolder(path.join(dist, manifestsPath(stage.name, stack.name))),
-      application: optional(applicationFile(stage.name, stack.name)),
-    })),
+    stacks: (wanted.length > 0 ? wanted : stage.stacks).map((stack) => {
+      const application = optional(applicationFile(stage.name, stack.name));
+      const namespace = application?.spec?.destination?.namespace ?? stack.namespace;
+      const found = readFolder(path.join(dist, manifestsPath(stage.name, stack.name)), application, warn);
+      // Of two manifests for one object, Argo CD takes the last.
+      const placed = found.map((manifest) => inNamespace(manifest, namespace));
+      const byId = new Map(placed.map((manifest) => [manifest.metadata.name ? idOf(manifest) : manifest, manifest]));
+      return { ...stack, manifests: [...byId.values()], application };
+    }),
   };
 }
 
-function readFolder(folder: string): Manifest[] {
-  const names = fs.existsSync(folder) ? fs.readdirSync(folder).sort() : [];
-  return names
-    .filter((name) => name.endsWith('.yaml'))
-    .map((name) => path.join(folder, name))
-    .map((file) => parseGenerated(fs.readFileSync(file, 'utf8'), file));
+function readFolder(folder: string, application: Manifest | undefined, warn: Warn): Manifest[] {
+  return filesBelow(folder).flatMap((name) => {
+    const [use, file] = [useOf(name, application), path.join(folder, name)];
+    if (use === 'tool') {
+      throw new UserError(`${file} has Argo CD render its folder with Kustomize or Helm; move it out of ${folder}`);
+    }
+    if (use === 'jsonnet') warn(`${file} is left out: only Argo CD evaluates Jsonnet`);
+    const content = use === 'manifests' ? readIfThere(file) : undefined;
+    const manifests = content ? parseFile(content, file) : [];
+    // Argo CD would prune the object of a generated file that is cut short.
+    if (content && manifests.length === 0 && isGenerated(content) && !content.includes(SKIP_FILE)) {
+      throw new UserError(`${file} holds no Kubernetes object; run "cdk8s-stages synth" to write it again`);
+    }
+    return manifests;
+  });
 }
 
-/** The object in one file that we wrote. `where` names the file in errors. */
-export function parseGenerated(text: string, where: string): Manifest {
-  let data: unknown;
-  try {
-    data = load(text, { schema: CORE_SCHEMA });
-  } catch (error) {
-    const cause = messageOf(error).split('\n')[0];
-    throw new UserError(`${where} cannot be read: ${cause}; run "cdk8s-stages synth" to write it again`);
-  }
-  if (isPlainMap(data) && typeof data.apiVersion === 'string' && typeof data.kind === 'string') {
-    if (isPlainMap(data.metadata)) return data as Manifest;
-  }
-  throw new UserError(`${where} holds no Kubernetes object; remove it, then run "cdk8s-stages synth"`);
+const isGenerated = (content: Buffer | undefined): boolean => content?.subarray(0, 200).includes(MARKER) === true;
+
+/** The folders of a stage that hold generated manifests, and that the index does not list. */
+export function unlistedStacks(dist: string, stage: StageEntry): string[] {
+  const folder = path.join(dist, manifestsPath(stage.name, ''));
+  const names = filesBelow(folder).flatMap((file) => {
+    const [name, inside] = file.split('/');
+    if (!inside?.endsWith('.yaml') || stage.stacks.some((stack) => stack.name === name)) return [];
+    return isGenerated(readIfThere(path.join(folder, file))) ? name! : [];
+  });
+  return [...new Set(names)];
 }
 
-function readIfThere(file: string): string | undefined {
+function readIfThere(file: string): Buffer | undefined {
   try {
-    return fs.readFileSync(file, 'utf8');
+    return fs.readFileSync(file);
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return undefined;
     throw new UserError(`${file} cannot be read: ${messageOf(error)}`);

@@ -1,4 +1,5 @@
-import type { Pins } from './pins';
+import * as os from 'node:os';
+import { UserError, messageOf } from '../base/errors';
 
 /** The environment variable through which the `cdk8s-stages` command speaks to the App that it runs. */
 export const REQUEST_VARIABLE = 'CDK8S_STAGES_REQUEST';
@@ -8,19 +9,62 @@ export interface SynthRequest {
   readonly mode: 'publish' | 'check' | 'describe';
   /** Fails on warnings. */
   readonly strict?: boolean;
-  /** Pins to use in place of a stage's file. */
-  readonly pins?: Readonly<Record<string, Pins>>;
-  /** Where the App writes its `SynthAnswer`, before it renders. */
+  /** Has each stage's answer tell of its `stacks`, which takes a render. */
+  readonly stacks?: boolean;
+  readonly transaction?: Transaction;
+  /**
+   * Where each App adds its `SynthAnswer` as a line, before it renders. The command removes the file when it stops
+   * waiting, and then the App may no longer write.
+   */
   readonly answerFile: string;
 }
 
-/** A build whose git ref `pin` can resolve. */
+/** The line that an App adds to the answers if its pins changed under it. */
+export const RUN_AGAIN = 'again';
+
+/** Files that must change together with dist/. */
+export interface Transaction {
+  /** The command's claims on the lock of each dist/. The App keeps its journals there, for the command to undo. */
+  readonly claims: readonly string[];
+  readonly drafts: readonly Draft[];
+}
+
+/** The App reads `source` in place of `target`, and publishes it there. */
+export interface Draft {
+  readonly source: string;
+  /** A real, absolute path. */
+  readonly target: string;
+  /** The hash of the content that the draft was made from; none for a new file. */
+  readonly replaces?: string;
+}
+
+/** A build with hashed tags, as `pin` and `promote` see it. */
 export interface PinnableBuild {
   /** Its key in the pins file: `<stack>/<name>`. */
   readonly key: string;
   readonly url: string;
-  /** The branch or tag; `HEAD` for the repository's default branch. */
+  /** The branch, tag or commit; `HEAD` for the repository's default branch. */
   readonly ref: string;
+  /** The commit and the image's tag that the stage runs now. None while it has no pin. */
+  readonly runs?: { readonly commit: string; readonly tag: string };
+  /** If the stage does not build it: the stage that it takes the image from, that one's source, and so on. */
+  readonly sources?: readonly string[];
+}
+
+/** A remote chart, as `pin` and `promote` see it. */
+export interface PinnableChart {
+  /** Its key in the pins file: `oci://…/<name>`, or `<repo>/<name>`. */
+  readonly key: string;
+  /** The stacks that render it. */
+  readonly stacks: readonly string[];
+}
+
+export interface StackAnswer {
+  readonly name: string;
+  /** The pinned repositories and the builds, by key, whose images its objects name. */
+  readonly pins: readonly string[];
+  /** Whether dist/ holds what the code and the pins now give. */
+  readonly isPublished: boolean;
 }
 
 export interface StageAnswer {
@@ -29,6 +73,8 @@ export interface StageAnswer {
   /** The repositories that the stage's code passed to `image()`. */
   readonly images: readonly string[];
   readonly builds: readonly PinnableBuild[];
+  readonly charts?: readonly PinnableChart[];
+  readonly stacks?: readonly StackAnswer[];
 }
 
 export interface SynthAnswer {
@@ -36,4 +82,11 @@ export interface SynthAnswer {
   readonly outdir: string;
   readonly pinsDir: string;
   readonly stages: readonly StageAnswer[];
+}
+
+/** The answers pass through the system's temporary folder. */
+export function temporaryFolderError(cause: unknown): UserError {
+  return new UserError(
+    `the temporary folder ${os.tmpdir()} cannot be written (${messageOf(cause)}); make room there, or set TMPDIR to another folder`,
+  );
 }

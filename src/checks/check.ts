@@ -1,34 +1,27 @@
-import type { StackAssembly, StageAssembly } from '../assembly/assembly';
-import type { Pods } from '../k8s/pods';
 import type { Manifest } from '../k8s/types';
+import type { Pods } from '../kinds/pods';
+import { type ModelStack, type ModelStage, StageModel } from '../model/stage-model';
+import type { Rules } from './errors/walk/rule';
 
 export type Severity = 'error' | 'warning';
-
-export interface CheckedStack extends StackAssembly {
-  /** `Kind/name` of each object that the stack's code says exists already, as in `Secret/db`. */
-  readonly existing: ReadonlySet<string>;
-}
-
-export interface CheckedStage extends StageAssembly {
-  readonly stacks: readonly CheckedStack[];
-}
 
 /** The message says what is wrong and the fix. The place, the object's kind and name and the id are added to it. */
 export type Report = (manifest: Manifest, message: string) => void;
 
 export interface AppScope {
-  readonly stages: readonly CheckedStage[];
+  readonly models: readonly StageModel[];
   readonly report: Report;
   /** Where an object comes from, as in `prod/shop/api (src/stacks/shop.ts:14)`, for a message that names a second one. */
   readonly placeOf: (manifest: Manifest) => string;
 }
 
 export interface StageScope extends AppScope {
-  readonly stage: CheckedStage;
+  readonly stage: ModelStage;
+  readonly model: StageModel;
 }
 
 export interface StackScope extends StageScope {
-  readonly stack: CheckedStack;
+  readonly stack: ModelStack;
 }
 
 /**
@@ -39,6 +32,8 @@ export interface BuiltInCheck {
   /** What `suppress` takes. Part of the API. */
   readonly id: string;
   readonly severity: Severity;
+  /** Run on the parts of each object that fit its schema, all checks' in one walk. */
+  readonly rules?: Rules;
   /** Limits `object` to these `typeOf` types, such as `Deployment.apps`. */
   readonly types?: readonly string[];
   /** Called for each object of each stack, and for its Application. */

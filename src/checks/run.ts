@@ -1,13 +1,22 @@
+import { cached } from '../base/data';
+import { messageOf } from '../base/errors';
 import { typeOf } from '../k8s/manifest';
-import { podsOf } from '../k8s/pods';
 import type { Manifest } from '../k8s/types';
-import { messageOf } from '../k8s/user-error';
-import type { AppScope, BuiltInCheck, CheckedStage } from './check';
+import { podsOf } from '../kinds/pods';
+import { isSkipped } from '../model/hooks';
+import { type ModelStage, StageModel } from '../model/stage-model';
+import type { AppScope, BuiltInCheck } from './check';
 import { ERROR_CHECKS } from './errors';
-import { SYNC_CHECKS } from './sync';
-import { WARNING_CHECKS } from './warnings';
+import { SCHEMA_CHECKS, walk } from './errors/walk/schema-checks';
+import { type RuleBook, ruleBookOf } from './errors/walk/walker';
+import * as syncChecks from './sync';
+import * as warningChecks from './warnings';
 
-export const BUILT_IN_CHECKS: readonly BuiltInCheck[] = [...ERROR_CHECKS, ...SYNC_CHECKS, ...WARNING_CHECKS];
+export const BUILT_IN_CHECKS: readonly BuiltInCheck[] = [
+  ...ERROR_CHECKS,
+  ...Object.values(syncChecks),
+  ...Object.values(warningChecks),
+];
 
 export interface Verdict {
   readonly check: BuiltInCheck;
@@ -18,10 +27,15 @@ export interface Verdict {
   readonly broke?: boolean;
 }
 
-export function runChecks(stages: readonly CheckedStage[], placeOf: AppScope['placeOf']): Verdict[] {
+let book: RuleBook | undefined;
+
+export function runChecks(stages: readonly ModelStage[], placeOf: AppScope['placeOf']): Verdict[] {
   const verdicts: Verdict[] = [];
   let check: BuiltInCheck;
-  const report = (manifest: Manifest, message: string): void => void verdicts.push({ check, manifest, message });
+  const report = (manifest: Manifest, message: string): void => {
+    // What is never applied, such as a chart's test, can do no harm.
+    if (check.severity === 'error' || !isSkipped(manifest)) verdicts.push({ check, manifest, message });
+  };
   const each = (checks: readonly BuiltInCheck[], run: (check: BuiltInCheck) => void, manifest?: Manifest): void => {
     for (check of checks) {
       try {
@@ -31,22 +45,29 @@ export function runChecks(stages: readonly CheckedStage[], placeOf: AppScope['pl
       }
     }
   };
+  const runRules = (manifest: Manifest, model: StageModel): void => {
+    for (const { id, message } of walk(manifest, model, (book ??= ruleBookOf(BUILT_IN_CHECKS)))) {
+      verdicts.push({ check: BUILT_IN_CHECKS.find((known) => known.id === id)!, manifest, message });
+    }
+  };
 
-  const [forWorkloads, forStacks] = [having('workload'), having('stack')];
-  const app = { stages, report, placeOf };
-  for (const stage of stages) {
+  const [forWorkloads, forStacks, forRules] = [having('workload'), having('stack'), SCHEMA_CHECKS.slice(0, 1)];
+  const models = stages.map((stage) => new StageModel(stage));
+  for (const model of models) {
+    const { stage } = model;
     for (const stack of stage.stacks) {
-      const scope = { ...app, stage, stack };
+      const scope = { models, report, placeOf, model, stage, stack };
       for (const manifest of stack.application ? [...stack.manifests, stack.application] : stack.manifests) {
         each(checksFor(typeOf(manifest)), (next) => next.object!(manifest, scope), manifest);
+        each(forRules, () => runRules(manifest, model), manifest);
         const pods = podsOf(manifest);
         if (pods) each(forWorkloads, (next) => next.workload!(manifest, pods, scope), manifest);
       }
       each(forStacks, (next) => next.stack!(scope), stack.manifests[0]);
     }
-    each(having('stage'), (next) => next.stage!({ ...app, stage }));
+    each(having('stage'), (next) => next.stage!({ models, report, placeOf, model, stage }));
   }
-  each(having('app'), (next) => next.app!(app));
+  each(having('app'), (next) => next.app!({ models, report, placeOf }));
   return verdicts;
 }
 
@@ -57,7 +78,5 @@ function having(level: 'object' | 'workload' | 'stack' | 'stage' | 'app'): Built
 const checksByType = new Map<string, BuiltInCheck[]>();
 
 function checksFor(type: string): BuiltInCheck[] {
-  let checks = checksByType.get(type);
-  if (!checks) checksByType.set(type, (checks = having('object').filter(({ types }) => types?.includes(type) ?? true)));
-  return checks;
+  return cached(checksByType, type, () => having('object').filter(({ types }) => types?.includes(type) ?? true));
 }

@@ -1,5 +1,5 @@
-import { paint } from '../assembly/color';
-import { UserError, codeOf, messageOf } from '../k8s/user-error';
+import { paint } from '../base/color';
+import { UserError, codeOf, messageOf } from '../base/errors';
 
 export function printError(error: unknown): undefined {
   // What is neither the user's nor the system's is a fault of ours, and its stack belongs in the bug report.

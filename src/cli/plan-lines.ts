@@ -1,14 +1,14 @@
 // The wording of a plan, which the text and the Markdown share.
+import { plural } from '../base/text';
 import {
   ACTIONS,
   type Action,
   type Danger,
   type ObjectChange,
-  type Place,
+  type ObjectLocation,
   type Plan,
   type StackPlan,
 } from '../plan/report';
-import { plural } from '../assembly/plural';
 import { describeChange, printable } from './field-change';
 
 /** A line of a stack's plan. Its mark says whether something comes, goes, changes or stays. */
@@ -30,6 +30,9 @@ const WORDS: Record<Action, readonly [mark: string, done: string]> = {
   orphan: ['=', 'orphaned'],
 };
 
+/** For more stacks than this, a hint names their stages. */
+const MOST_FLAGS = 5;
+
 function baseOf({ base: { revision, commit } }: Plan): string {
   if (!commit) return 'an empty repository';
   return commit.startsWith(revision) ? commit.slice(0, 7) : `${revision} (${commit.slice(0, 7)})`;
@@ -49,7 +52,16 @@ export function countsOf(stacks: readonly StackPlan[]): string {
 export function summaryOf(plan: Plan): string {
   if (plan.stacks.length === 0) return `No object changes since ${baseOf(plan)}.`;
   const dangers = plan.dangers.length > 0 ? plural(plan.dangers.length, 'danger') : 'No dangers';
-  return `Since ${baseOf(plan)}: ${countsOf(plan.stacks)} in ${plural(plan.stacks.length, 'stack')}. ${dangers}.`;
+  const allowed = plan.allowed?.length ? `, and ${plan.allowed.length} allowed` : '';
+  return `Since ${baseOf(plan)}: ${countsOf(plan.stacks)} in ${plural(plan.stacks.length, 'stack')}. ${dangers}${allowed}.`;
+}
+
+/** The flags that would say that the plan's deletions are meant. None if it has no deletion among its dangers. */
+export function allowFlagsOf({ dangers }: Plan): string | undefined {
+  const deletions = dangers.filter(({ type }) => type === 'deleted');
+  const stacks = new Set(deletions.map(({ stage, stack }) => `${stage}/${stack}`));
+  const scopes = stacks.size > MOST_FLAGS ? new Set(deletions.map(({ stage }) => stage)) : stacks;
+  return [...scopes].map((scope) => `--allow-delete ${scope}`).join(' ') || undefined;
 }
 
 export function headingOf({ stage, stack, production }: StackPlan): string {
@@ -84,7 +96,7 @@ export function linesOf(stack: StackPlan): Line[] {
 }
 
 /** How an object relates to its other self, as in `renamed from web`. */
-function relation(stack: StackPlan, object: ObjectChange, other: Place, direction: 'from' | 'to'): string {
+function relation(stack: StackPlan, object: ObjectChange, other: ObjectLocation, direction: 'from' | 'to'): string {
   const moves = [
     other.stage !== stack.stage || other.stack !== stack.stack ? `stack ${other.stage}/${other.stack}` : '',
     other.namespace !== object.namespace ? `namespace ${other.namespace}` : '',

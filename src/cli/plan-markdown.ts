@@ -1,7 +1,7 @@
+import { plural } from '../base/text';
 import type { Danger, Plan, StackPlan } from '../plan/report';
-import { plural } from '../assembly/plural';
 import { printable } from './field-change';
-import { countsOf, headingOf, linesOf, subjectOf, summaryOf } from './plan-lines';
+import { allowFlagsOf, countsOf, headingOf, linesOf, subjectOf, summaryOf } from './plan-lines';
 
 /** GitHub takes 65,536 characters in a comment. This is in bytes, and leaves room for a line that a workflow adds. */
 const LIMIT = 64_000;
@@ -38,10 +38,12 @@ function prose(text: string): string {
   return parts.map((part, at) => (at % 2 === 1 ? code(part) : escape(part))).join('');
 }
 
-function dangerItem(danger: Danger): string {
+function allowedItem(danger: Danger): string {
   const subject = code(shortened(printable(subjectOf(danger))));
-  return `- **${danger.type}** ${subject}: ${prose(danger.message)}\n  - ${prose(danger.fix)}\n`;
+  return `- **${danger.type}** ${subject}: ${prose(danger.message)}\n`;
 }
+
+const dangerItem = (danger: Danger): string => `${allowedItem(danger)}  - ${prose(danger.fix)}\n`;
 
 function diffLines(stack: StackPlan): string[] {
   return linesOf(stack).map(({ mark, text, nested }) => `${mark} ${nested ? '    ' : ''}${shortened(text)}\n`);
@@ -86,6 +88,10 @@ export function planMarkdown(plan: Plan): string {
   };
 
   append('\n#### Dangers\n\n', plan.dangers.map(dangerItem), plan.dangers.length, 'danger', LIMIT * 0.75);
+  const flags = allowFlagsOf(plan);
+  if (flags) text += `\nIf the deletions are meant, run plan with ${code(shortened(printable(flags)))}.\n`;
+  const allowed = (plan.allowed ?? []).map(allowedItem);
+  append('\n#### Allowed deletions\n\n', allowed, allowed.length, 'deletion', LIMIT * 0.5);
   const notes = plan.notes.map((note) => `- ${prose(note)}\n`);
   append('\n#### Notes\n\n', notes, notes.length, 'note', LIMIT * 0.1);
 

@@ -1,8 +1,8 @@
+import { paint } from '../base/color';
+import { plural } from '../base/text';
 import type { Plan } from '../plan/report';
-import { plural } from '../assembly/plural';
 import { printable } from './field-change';
-import { paint } from '../assembly/color';
-import { headingOf, linesOf, subjectOf, summaryOf } from './plan-lines';
+import { allowFlagsOf, headingOf, linesOf, subjectOf, summaryOf } from './plan-lines';
 
 const COLORS: Record<string, 'green' | 'red' | 'yellow' | undefined> = {
   '+': 'green',
@@ -14,13 +14,24 @@ const COLORS: Record<string, 'green' | 'red' | 'yellow' | undefined> = {
 /** A plan for a terminal, coloured if `stream` is one. */
 export function planText(plan: Plan, stream: { isTTY?: boolean }): string {
   const blocks: string[][] = [];
+  const flags = allowFlagsOf(plan);
   if (plan.dangers.length > 0) {
     blocks.push([
       paint(stream, 'bold', plural(plan.dangers.length, 'danger')),
       ...plan.dangers.flatMap((danger) => [
         `  ${paint(stream, 'red', danger.type)}  ${printable(`${subjectOf(danger)}: ${danger.message}`)}`,
-        `           ${paint(stream, 'dim', printable(danger.fix))}`,
+        `${' '.repeat(danger.type.length + 4)}${paint(stream, 'dim', printable(danger.fix))}`,
       ]),
+      ...(flags ? [printable(`  If the deletions are meant, run plan with ${flags}`)] : []),
+    ]);
+  }
+  if (plan.allowed?.length) {
+    blocks.push([
+      paint(stream, 'bold', 'Allowed by --allow-delete'),
+      ...plan.allowed.map(
+        (danger) =>
+          `  ${paint(stream, 'yellow', danger.type)}  ${printable(`${subjectOf(danger)}: ${danger.message}`)}`,
+      ),
     ]);
   }
   for (const stack of plan.stacks) {

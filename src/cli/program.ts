@@ -1,7 +1,8 @@
 import { Command } from 'commander';
-import { codeOf } from '../k8s/user-error';
+import { codeOf } from '../base/errors';
+import { Interrupted } from '../project/child';
 import { ownPackage } from '../project/own-package';
-import { projectAbove } from '../project/root';
+import { wrongFolderHint } from '../project/root';
 import { printError } from './errors';
 
 // Only the command that is asked for is loaded.
@@ -13,6 +14,7 @@ const COMMANDS = new Map<string, () => Promise<{ register(program: Command): voi
   ['pin', () => import('./commands/pin.js')],
   ['promote', () => import('./commands/promote.js')],
   ['convert', () => import('./commands/convert.js')],
+  ['status', () => import('./commands/status.js')],
   ['deploy', () => import('./commands/deploy.js')],
   ['destroy', () => import('./commands/destroy.js')],
 ]);
@@ -35,9 +37,11 @@ export async function run(argv: readonly string[]): Promise<void> {
     for (const load of asked ? [asked] : COMMANDS.values()) (await load()).register(program);
     await program.parseAsync(argv);
   } catch (error) {
+    // All is cleaned up by now, and the caller must still see that the signal ended us.
+    if (error instanceof Interrupted) return void process.kill(process.pid, error.signal);
     printError(error);
-    const above = argv[2] === 'init' ? undefined : projectAbove();
-    if (above) process.stderr.write(`       The project's folder is ${above}; run the command there.\n`);
+    const hint = argv[2] === 'init' ? undefined : wrongFolderHint();
+    if (hint) process.stderr.write(`${hint}\n`);
     process.exitCode = 1;
   }
 }

@@ -1,18 +1,26 @@
 import { ApiObject, Chart } from 'cdk8s';
 import { Construct } from 'constructs';
+import { isPlainMap } from '../base/data';
 import type { StringMap } from '../core/container-props';
 import { type ObjectRef, declareExisting } from '../core/existing';
 import { recordOrigin } from '../core/origin';
 import { freeId, problem, warn } from '../core/problems';
+import type { Field } from '../core/prop-names';
 import { inChart } from '../core/refusal';
 import { Resource } from '../core/resource';
 import { Stack, dependOn, namespaceOf } from '../core/stack';
 import { copy, holdsLazy } from '../core/values';
+import { mapOverNull } from '../core/with-defaults';
 import type { AdoptableProps, DerivedProps } from '../core/workload-props';
-import { isPlainMap } from '../k8s/data';
 import { NAME_LABEL, fitName } from '../k8s/names';
 import type { Manifest, ObjectMeta } from '../k8s/types';
-import { KNOWN_PROPS, meantProp } from './known-props';
+import { KNOWN_PROPS, intendedProp } from './known-props';
+import { propOf } from './prop-names/objects';
+import { rephrase } from './prop-names/phrases';
+import { type KeptDefault, keptDefaults, warnOfKeptDefaults } from './unclear-defaults';
+
+/** @internal Where a workload's props carry what `keptDefaults` found before their maps were rebuilt. */
+export const KEPT_DEFAULTS = Symbol('keptDefaults');
 
 /** What all our constructs share: a name, labels, annotations and dependencies. */
 export abstract class Component extends Construct {
@@ -21,6 +29,7 @@ export abstract class Component extends Construct {
   /** @internal */
   readonly _namespace: string | undefined;
   readonly #labels: StringMap;
+  readonly #inheritsLabels: boolean;
   readonly #annotations: StringMap | undefined;
 
   constructor(scope: Construct, id: string, props: AdoptableProps) {
@@ -29,8 +38,11 @@ export abstract class Component extends Construct {
     this.name = props.name ?? id;
     this._namespace = props.namespace ?? namespaceOf(this);
     const own = props.adopt ? undefined : { [NAME_LABEL]: fitName(this.name) };
-    this.#labels = props.labels === null ? {} : { ...Chart.of(this).labels, ...own, ...copy(props.labels) };
-    this.#annotations = copy(props.annotations ?? undefined);
+    const onlyLabels = props.labels === null ? {} : mapOverNull(props.labels);
+    this.#inheritsLabels = !onlyLabels;
+    this.#labels = copy(onlyLabels) ?? { ...Chart.of(this).labels, ...own, ...copy(props.labels) };
+    this.#annotations = copy(mapOverNull(props.annotations) ?? props.annotations ?? undefined);
+    warnOfKeptDefaults(this, (props as { [KEPT_DEFAULTS]?: KeptDefault[] })[KEPT_DEFAULTS] ?? keptDefaults(props));
     for (const prop in props) {
       if (KNOWN_PROPS.has(prop) && holdsLazy(props[prop as keyof AdoptableProps])) {
         problem(
@@ -38,24 +50,27 @@ export abstract class Component extends Construct {
           `${prop} holds a Lazy, but props are read at once; set that value in a patch, which runs at the synth`,
         );
       }
-      const meant = meantProp(prop);
-      if (meant)
-        warn(this, 'unknown-prop', `there is no prop "${prop}", so it changes nothing; did you mean "${meant}"?`);
+      const intended = intendedProp(prop);
+      if (intended)
+        warn(this, 'unknown-prop', `there is no prop "${prop}", so it changes nothing; did you mean "${intended}"?`);
     }
     dependOn(this, props.dependsOn);
     if (props.dependsOn?.length) this._requireStack('dependsOn');
   }
 
-  /** @internal One of the construct's objects, named like it unless it says otherwise, with its labels and no nulls. */
+  /** @internal Adds an object with the construct's labels and, by default, its name. Nulls are removed. */
   _resource<T extends Manifest>(id: string, manifest: Draft<T>, more?: StringMap): Resource<T> {
     const { name = this.name, namespace = this._namespace, labels, annotations } = manifest.metadata ?? {};
+    const allLabels = labels ? { ...this.#labels, ...copy(labels) } : this.#labels;
     const metadata = {
       name,
       namespace,
-      labels: filled(labels ? { ...this.#labels, ...copy(labels) } : this.#labels),
-      annotations: filled(more ? { ...annotations, ...more } : annotations),
+      labels: nonEmptyMap(allLabels),
+      annotations: nonEmptyMap(more ? { ...annotations, ...more } : annotations),
     };
-    return new Resource<T>(this, id, Object.assign({}, manifest, { metadata }) as unknown as T, true);
+    const resource = new Resource<T>(this, id, Object.assign({}, manifest, { metadata }) as unknown as T, true);
+    resource._labelProps = this.#inheritsLabels ? allLabels : null;
+    return resource;
   }
 
   /** @internal The object that takes the construct's annotations, and that `ApiObject.of` finds. */
@@ -65,7 +80,17 @@ export abstract class Component extends Construct {
     return resource;
   }
 
-  /** @internal The stack, or a problem that says what needs one. */
+  /** @internal See `PropNames`. */
+  _propOf(field: Field): string | undefined {
+    return propOf(field);
+  }
+
+  /** @internal See `PropNames`. */
+  _rephrase(message: string, manifest: Manifest): string {
+    return rephrase(message, manifest);
+  }
+
+  /** @internal The construct's Stack. If there is none, it records that `what` needs one. */
   _requireStack(what: string): Stack | undefined {
     const stack = Stack._find(this);
     if (!stack) problem(this, `${what} needs sync waves; put it in a Stack of cdk8s-stages, and not a plain Chart`);
@@ -78,8 +103,8 @@ export type Draft<T extends Manifest> = { [K in keyof T as K extends 'metadata' 
   metadata?: DerivedProps & Pick<ObjectMeta, 'namespace'>;
 };
 
-/** @internal The map without its nulls, or none if nothing is left. */
-export function filled(map: StringMap | null | undefined): Record<string, string> | undefined {
+/** @internal The map without its nulls, or undefined if nothing is left. */
+export function nonEmptyMap(map: StringMap | null | undefined): Record<string, string> | undefined {
   const entries = map && (copy(map, true) as Record<string, string>);
   return entries && Object.keys(entries).length > 0 ? entries : undefined;
 }
@@ -91,36 +116,40 @@ export function isObjectRef(value: object): value is ObjectRef {
 
 const REF_KEYS = ['apiVersion', 'kind', 'name', 'accessModes'];
 
-/** @internal Refuses a reference that was written with more than it can carry, such as a mount's `readOnly`. */
-export function vetRef(scope: Construct, ref: object, prop: string, keys: readonly string[] = REF_KEYS): void {
+/** @internal Reports a key that a reference would ignore, such as a mount's `readOnly`. */
+export function checkRefKeys(scope: Construct, ref: object, prop: string, keys: readonly string[] = REF_KEYS): void {
   if (!isPlainMap(ref)) return;
-  const stray = Object.keys(ref).find((key) => ref[key] !== undefined && !keys.includes(key));
-  if (stray === undefined) return;
+  const unknownKey = Object.keys(ref).find((key) => ref[key] !== undefined && !keys.includes(key));
+  if (unknownKey === undefined) return;
   const fix = prop.startsWith('mounts')
     ? `a mount's options go beside its source, as in { from: …, readOnly: true }`
     : prop === 'envFrom'
       ? "options need the wire format, as in { secretRef: { name: 'db' }, prefix: 'DB_' }"
       : 'remove it';
-  problem(scope, `${prop} has "${stray}" within a reference, where it would be ignored; ${fix}`);
+  problem(scope, `${prop} has "${unknownKey}" within a reference, where it would be ignored; ${fix}`);
 }
 
-/** @internal The name of a referenced object. One that no construct makes is thereby declared to exist. */
+/** @internal The name of a referenced object. If no construct makes it, it is declared as existing. */
 export function nameOfRef(scope: Construct, ref: string | ObjectRef, kinds: readonly string[], prop: string): string {
   if (typeof ref === 'string') return ref;
   if (!kinds.includes(ref?.kind)) {
     problem(scope, `${prop} takes a ${kinds.join(' or ')}, and was given ${ref?.kind ? `a ${ref.kind}` : ref}`);
     return ref?.name;
   }
-  vetRef(scope, ref, prop);
+  checkRefKeys(scope, ref, prop);
   const object = ApiObject.isApiObject(ref) ? ref : (ref as Partial<Construct>).node?.defaultChild;
-  const theirs = (object as Partial<ApiObject> | undefined)?.metadata?.namespace;
-  const ours = (scope as Partial<Component>)._namespace;
+  const refNamespace = (object as Partial<ApiObject> | undefined)?.metadata?.namespace;
+  const ownNamespace = (scope as Partial<Component>)._namespace;
   if (!object) declareExisting(scope, ref.kind, ref.name);
-  else if (theirs && ours && theirs !== ours) {
+  else if (refNamespace && ownNamespace && refNamespace !== ownNamespace) {
     problem(
       scope,
-      `${prop} names ${ref.kind} ${ref.name} of the namespace ${theirs}, which ${ours} cannot read; define it here too`,
+      `${prop} names ${ref.kind} ${ref.name} of the namespace ${refNamespace}, which ${ownNamespace} cannot read; define it here too`,
     );
+  } else if ((ref as { _isAwaited?: boolean })._isAwaited) {
+    // Within one stack, the order comes from the manifests.
+    const [own, other] = [Stack._find(scope), Stack._find(object as Construct)];
+    if (own && other && own !== other && own.stage === other.stage) dependOn(scope, [object as Construct]);
   }
   return ref.name;
 }

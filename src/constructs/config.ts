@@ -1,17 +1,15 @@
 import { isUtf8 } from 'node:buffer';
-import * as fs from 'node:fs';
-import * as path from 'node:path';
 import type { Construct } from 'constructs';
+import { compareText } from '../base/data';
 import type { KeyRef } from '../core/existing';
-import { problem } from '../core/problems';
+import { problem, warn } from '../core/problems';
+import { noteProp } from '../core/prop-names';
 import type { Resource } from '../core/resource';
 import type { AdoptableProps } from '../core/workload-props';
-import { compareText } from '../k8s/data';
-import { decodeText } from '../k8s/read/text';
 import type * as k8s from '../k8s/types';
-import { codeOf, messageOf } from '../k8s/user-error';
 import { Component } from './component';
-import { parseEnvFile } from './env-file';
+import { ConfigFiles } from './config-files';
+import { crlfWarning } from './line-endings';
 
 /** Any path. Giving one tells the compiler, through `File`, that it cannot know every key. */
 export type Path<File extends string> = File | (string & Record<never, never>);
@@ -43,7 +41,8 @@ export class Config<Key extends string = string, File extends string = never> ex
 
   constructor(scope: Construct, id: string, props: ConfigProps<Key, File>) {
     super(scope, id, props);
-    const values = new Map<string, string | Buffer>(props.envFile ? readEnvFile(this, props.envFile) : []);
+    const files = new ConfigFiles(this);
+    const values = new Map<string, string | Buffer>(props.envFile ? files.readEnv(props.envFile) : []);
     for (const [key, value] of Object.entries<unknown>(props.data ?? {})) {
       if (value === null) values.delete(key);
       else if (typeof value === 'object' || (typeof value === 'number' && !Number.isFinite(value))) {
@@ -51,11 +50,16 @@ export class Config<Key extends string = string, File extends string = never> ex
         problem(this, `data.${key} is ${what}; give a string, as JSON.stringify does`, 'value');
       } else if (value !== undefined) values.set(key, String(value));
     }
-    for (const [key, file] of filesOf(props.files)) {
+    for (const [key, file] of files.list(props.files)) {
       if (values.has(key))
         problem(this, `the key "${key}" of ${file} is there already; give files as a map from key to path`);
-      const bytes = read(this, file, (content) => content);
-      if (bytes) values.set(key, isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : bytes);
+      const bytes = files.read(file);
+      if (!bytes) continue;
+      const content = isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : bytes;
+      values.set(key, content);
+      noteProp(this, `files.${key}`);
+      const warning = typeof content === 'string' && crlfWarning(String(file), key, content);
+      if (warning) warn(this, 'line-endings', warning);
     }
 
     const sorted = [...values].sort(([a], [b]) => compareText(a, b));
@@ -74,34 +78,5 @@ export class Config<Key extends string = string, File extends string = never> ex
   /** One value, for `env` or as a file in `mounts`. The compiler knows the keys, unless some come from files. */
   key(name: Key | ([File] extends [never] ? never : string)): KeyRef {
     return { source: this, key: name };
-  }
-}
-
-function filesOf(files: ConfigProps['files']): [key: string, file: string][] {
-  if (!Array.isArray(files)) return Object.entries(files ?? {});
-  return files.flatMap((file: string): [string, string][] => {
-    if (!fs.existsSync(file) || !fs.statSync(file).isDirectory()) return [[path.basename(file), file]];
-    // Editors and file managers leave hidden files, which would make dist/ differ between machines.
-    const names = fs.readdirSync(file).filter((name) => !name.startsWith('.') && name !== 'Thumbs.db');
-    return names.map((name) => [name, path.join(file, name)]);
-  });
-}
-
-function readEnvFile(config: Construct, file: string): Map<string, string> | undefined {
-  const parsed = read(config, file, (bytes) => parseEnvFile(decodeText(bytes)));
-  for (const fault of parsed?.faults ?? []) problem(config, `${file}:${fault}`);
-  return parsed?.values;
-}
-
-function read<T>(config: Construct, file: string, parse: (bytes: Buffer) => T): T | undefined {
-  try {
-    return parse(fs.readFileSync(file));
-  } catch (error) {
-    const causes: Record<string, string> = {
-      ENOENT: "is not there; give its path from the project's folder",
-      EISDIR: 'is a folder, and a ConfigMap has none; name the files in it',
-    };
-    problem(config, `${file} ${causes[codeOf(error) ?? ''] ?? `cannot be read: ${messageOf(error)}`}`);
-    return undefined;
   }
 }

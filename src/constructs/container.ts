@@ -1,10 +1,12 @@
 import type { Construct } from 'constructs';
 import type { ContainerProps, Probe } from '../core/container-props';
 import { problem } from '../core/problems';
-import { withDefaults } from '../core/with-defaults';
+import { noteProp } from '../core/prop-names';
+import { mapOverNull, withDefaults } from '../core/with-defaults';
 import type { WorkloadProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
 import { envSources, envVars } from './env';
+import { keptDefaults, warnOfKeptDefaults } from './unclear-defaults';
 import type { Volumes } from './volumes';
 
 export type Hardening = NonNullable<WorkloadProps['hardening']>;
@@ -15,7 +17,7 @@ const HARDENED: Record<Hardening, Pick<ContainerProps, 'securityContext'>> = {
   restricted: { securityContext: RESTRICTED },
   none: {},
 };
-const APPENDED = ['env', 'envFrom', 'ports', 'volumeMounts'];
+const CONCATENATED_LISTS = ['env', 'envFrom', 'ports', 'volumeMounts'];
 
 export interface ContainerContext {
   readonly scope: Construct;
@@ -23,19 +25,26 @@ export interface ContainerContext {
   readonly volumes: Volumes;
 }
 
-export function containerOf(name: string, props: ContainerProps, context: ContainerContext): k8s.Container {
+/** `at` leads to these props in messages, as in `sidecars.proxy.`. */
+export function containerOf(name: string, props: ContainerProps, context: ContainerContext, at = ''): k8s.Container {
   const { scope, volumes } = context;
   const hardening = context.hardeningFor(props.image);
   const securityContext = withDefaults(HARDENED[hardening] ?? {}, {
     securityContext: props.securityContext,
   }).securityContext;
+  warnOfKeptDefaults(scope, keptDefaults(securityContext, [`${at}securityContext`]));
   if (typeof props.image !== 'string') problem(scope, `the container ${name} has no image; give it one`);
 
   const ports = portsOf(props.ports);
-  const probe = (prop: 'readinessProbe' | 'livenessProbe' | 'startupProbe'): k8s.Probe | undefined =>
-    probeOf(scope, prop, props[prop], [...ports, ...(props.container?.ports ?? [])]);
+  const probe = (prop: 'readinessProbe' | 'livenessProbe' | 'startupProbe'): k8s.Probe | undefined => {
+    if ((props[prop] as k8s.Probe | undefined)?.httpGet) noteProp(scope, `${at}${prop}.httpGet`);
+    return probeOf(scope, prop, props[prop], [...ports, ...(props.container?.ports ?? [])]);
+  };
+  for (const key in props.container) noteProp(scope, `${at}container.${key}`);
   const mounts =
     hardening === 'strict' && !mountsTmp(props) ? { ...props.mounts, '/tmp': { emptyDir: {} } } : props.mounts;
+  if (mounts !== props.mounts && mapOverNull(props.mounts))
+    warnOfKeptDefaults(scope, [{ prop: `${at}mounts`, keys: ['/tmp'] }]);
   const volumeMounts = volumes.mountsOf(mounts);
 
   const container = {
@@ -49,16 +58,16 @@ export function containerOf(name: string, props: ContainerProps, context: Contai
     ports: ports.length > 0 ? ports : undefined,
     resources: props.resources,
     securityContext,
-    lifecycle: drainOf(scope, props),
+    lifecycle: preStopSleep(scope, props),
     startupProbe: probe('startupProbe'),
     readinessProbe: probe('readinessProbe'),
     livenessProbe: probe('livenessProbe'),
     volumeMounts: volumeMounts.length > 0 ? volumeMounts : undefined,
   };
-  return overlay(container, props.container, APPENDED);
+  return overlay(container, props.container, CONCATENATED_LISTS);
 }
 
-/** What the props gave, with further wire-format fields over it. The lists named are joined. */
+/** Merges wire-format `fields` over `base`. The arrays named in `lists` are concatenated, not replaced. */
 export function overlay<T>(base: object, fields: object | null | undefined, lists: readonly string[]): T {
   const [own, extra] = [base, fields ?? {}] as Record<string, unknown>[];
   const result = fields ? withDefaults(own!, extra!) : own!;
@@ -84,12 +93,12 @@ export function portsOf(ports: ContainerProps['ports']): k8s.ContainerPort[] {
 
 /** The port that HTTP goes to, unless another is named. */
 export function mainPortOf<P extends { name?: string; protocol?: string }>(ports: readonly P[]): P | undefined {
-  return ports.find(({ name }) => name === 'http') ?? ports.find(mayServeApp) ?? ports.find(isTcp) ?? ports[0];
+  return ports.find(({ name }) => name === 'http') ?? ports.find(isAppPort) ?? ports.find(isTcp) ?? ports[0];
 }
 
 const isTcp = ({ protocol }: { protocol?: string }): boolean => (protocol ?? 'TCP') === 'TCP';
 
-export function mayServeApp(port: { name?: string; protocol?: string }): boolean {
+export function isAppPort(port: { name?: string; protocol?: string }): boolean {
   return isTcp(port) && !port.name?.includes('metrics');
 }
 
@@ -109,7 +118,7 @@ function probeOf(
   return undefined;
 }
 
-function drainOf(scope: Construct, { drainSeconds, container }: ContainerProps): k8s.Lifecycle | undefined {
+function preStopSleep(scope: Construct, { drainSeconds, container }: ContainerProps): k8s.Lifecycle | undefined {
   if (drainSeconds === null || drainSeconds === undefined || drainSeconds === 0) return undefined;
   if (!Number.isInteger(drainSeconds) || drainSeconds < 0) {
     problem(scope, `drainSeconds is ${drainSeconds}; give a whole number of seconds`);

@@ -2,7 +2,7 @@ import type { Construct } from 'constructs';
 import type { Resource } from '../core/resource';
 import type * as k8s from '../k8s/types';
 import { type JobProps, jobSpec } from './job';
-import { Workload, settled } from './workload';
+import { Workload, withWorkloadDefaults } from './workload';
 
 /** The props of a `CronTask`. */
 export interface CronTaskProps extends JobProps {
@@ -45,7 +45,7 @@ export class CronTask extends Workload {
   readonly cronJob: Resource<k8s.CronJob>;
 
   constructor(scope: Construct, id: string, props: CronTaskProps) {
-    const all = settled(scope, { restartPolicy: 'Never', concurrencyPolicy: 'Forbid' }, props);
+    const all = withWorkloadDefaults(scope, { restartPolicy: 'Never', concurrencyPolicy: 'Forbid' }, props);
     super(scope, id, all);
     const spec = {
       schedule: all.schedule,

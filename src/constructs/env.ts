@@ -3,7 +3,7 @@ import type { ContainerProps, Env, EnvValueLike } from '../core/container-props'
 import type { KeyRef } from '../core/existing';
 import { problem } from '../core/problems';
 import type * as k8s from '../k8s/types';
-import { isObjectRef, nameOfRef, vetRef } from './component';
+import { isObjectRef, nameOfRef, checkRefKeys } from './component';
 
 export const DATA_KINDS = ['ConfigMap', 'Secret'];
 
@@ -31,7 +31,7 @@ function valueOf(scope: Construct, name: string, value: NonNullable<Env[string]>
   }
   if (typeof value !== 'object') return { value: String(value) };
   if (isKeyRef(value)) {
-    vetRef(scope, value, `env.${name}`, KEY_REF_KEYS);
+    checkRefKeys(scope, value, `env.${name}`, KEY_REF_KEYS);
     const { source, key, optional } = value;
     const ref = { name: nameOfRef(scope, source, DATA_KINDS, `env.${name}`), key, optional };
     return { valueFrom: source.kind === 'Secret' ? { secretKeyRef: ref } : { configMapKeyRef: ref } };

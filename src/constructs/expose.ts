@@ -1,13 +1,16 @@
+import { addTo, canonicalJson, hashOf } from '../base/data';
 import { EnvStage } from '../core/env-stage';
 import type { ObjectRef } from '../core/existing';
+import type { GatewayRef } from '../core/gateway';
 import { problem, warn } from '../core/problems';
 import type { Resource } from '../core/resource';
 import type { DerivedProps } from '../core/workload-props';
-import { addTo, canonicalJson, hashOf } from '../k8s/data';
 import { fitName } from '../k8s/names';
 import type * as k8s from '../k8s/types';
-import { type Component, filled, nameOfRef } from './component';
+import { GATEWAY_GROUP } from '../kinds/gateway-api';
+import { type Component, nonEmptyMap, nameOfRef } from './component';
 import { mainPortOf } from './container';
+import { httpRouteSpec } from './http-route';
 import type { BuiltService } from './service';
 
 /** How HTTPS is served. */
@@ -33,7 +36,7 @@ export interface ExposeTls {
 export interface Expose extends DerivedProps {
   /**
    * The host name.
-   * @default any host for an Ingress; `<name>-<namespace>.<the cluster's domain>` for a Route
+   * @default any host for an Ingress or HTTPRoute; `<name>-<namespace>.<the cluster's domain>` for a Route
    */
   readonly host?: string | null;
   /**
@@ -42,7 +45,7 @@ export interface Expose extends DerivedProps {
    */
   readonly path?: string | null;
   /**
-   * How an Ingress matches the path.
+   * How an Ingress or HTTPRoute matches the path.
    * @default 'Prefix'
    */
   readonly pathType?: k8s.HTTPIngressPath['pathType'] | null;
@@ -57,7 +60,7 @@ export interface Expose extends DerivedProps {
    */
   readonly ingressClassName?: string | null;
   /**
-   * Serves HTTPS.
+   * Serves HTTPS. Through a Gateway, its listener does that, and has the certificate.
    * @default false
    */
   readonly tls?: boolean | ExposeTls | null;
@@ -66,36 +69,64 @@ export interface Expose extends DerivedProps {
    * @default 'Route' on OpenShift, else 'Ingress'
    */
   readonly kind?: 'Ingress' | 'Route' | null;
+  /**
+   * The Gateway to attach an HTTPRoute to, in place of an Ingress or Route. `null` does without the stage's.
+   * @default the stage's, unless the entry has a `kind` or an `ingressClassName`, or the app is adopted
+   */
+  readonly gateway?: GatewayRef | null;
 }
 
 export interface Exposed {
   readonly ingresses: Resource<k8s.Ingress>[];
   readonly routes: Resource<k8s.Route>[];
+  readonly httpRoutes: Resource[];
 }
 
-/** @internal Entries that one Ingress can hold share one. Each Route has one host and path. */
+/**
+ * @internal Entries with the same name, labels and annotations share an Ingress if they have one class, and an HTTPRoute
+ * if they have one host and Gateway. Each Route is one entry.
+ */
 export function expose(app: Component, entries: readonly Expose[], service: BuiltService, adopt = false): Exposed {
-  const usual = EnvStage._find(app)?.platform === 'openshift' ? 'Route' : 'Ingress';
+  const stage = EnvStage._find(app);
+  const defaultKind = stage?.platform === 'openshift' ? 'Route' : 'Ingress';
+  // An entry that names its controller, perhaps an internal one, must not move to the stage's Gateway.
+  const gatewayOf = ({ gateway, kind, ingressClassName }: Expose): GatewayRef | null | undefined =>
+    gateway !== undefined || kind || ingressClassName || adopt ? gateway : stage?._props.gateway;
+  const kindOf = (entry: Expose): 'HTTPRoute' | 'Ingress' | 'Route' =>
+    gatewayOf(entry) ? 'HTTPRoute' : (entry.kind ?? defaultKind);
   const groups = new Map<string, Expose[]>();
   entries.forEach((entry, index) => {
-    const shared = [entry.name, entry.ingressClassName, filled(entry.labels), filled(entry.annotations)];
-    addTo(groups, (entry.kind ?? usual) === 'Route' ? `Route ${index}` : canonicalJson(shared), entry);
+    const kind = kindOf(entry);
+    const way = { Route: index, Ingress: entry.ingressClassName, HTTPRoute: [entry.host, gatewayOf(entry)] }[kind];
+    const shared = [kind, way, entry.name, nonEmptyMap(entry.labels), nonEmptyMap(entry.annotations)];
+    addTo(groups, canonicalJson(shared), entry);
   });
 
-  const hostless = entries.filter(({ kind, host, name }) => (kind ?? usual) === 'Route' && !host && !name);
+  const hostless = entries.filter((entry) => kindOf(entry) === 'Route' && !entry.host && !entry.name);
   if (hostless.length > 1) problem(app, 'OpenShift would give each of these Routes a host of its own; set expose.host');
 
-  const exposed: Exposed = { ingresses: [], routes: [] };
+  const exposed: Exposed = { ingresses: [], routes: [], httpRoutes: [] };
   const named = new Set<string>();
   for (const group of groups.values()) {
     const first = group[0]!;
-    const kind = first.kind ?? usual;
-    // Beyond the first, a name follows the host and path, so that adding an entry renames no other.
-    const derived = named.has(kind) ? fitName(`${app.name}-${hashOf([first.host, first.path], 6)}`) : app.name;
+    const kind = kindOf(first);
+    // The first object has the app's name. Later ones add a hash of host and path, so a new entry renames none.
+    const address = [first.host, first.path, ...(first.gateway ? [first.gateway] : [])];
+    const derived = named.has(kind) ? fitName(`${app.name}-${hashOf(address, 6)}`) : app.name;
     if (first.name === undefined || first.name === app.name) named.add(kind);
     const metadata = { name: first.name ?? derived, labels: first.labels, annotations: first.annotations };
     const id = metadata.name === app.name ? kind : `${kind}-${metadata.name}`;
-    if (kind === 'Route') {
+    if (kind === 'HTTPRoute') {
+      if (exposed.httpRoutes.some(({ name }) => name === metadata.name)) {
+        problem(app, `two HTTPRoutes would be named ${metadata.name}; give each host or Gateway its own expose.name`);
+        continue;
+      }
+      const rules = group.map((entry) => ({ entry, port: portFor(app, entry, service).port }));
+      const spec = httpRouteSpec(app, gatewayOf(first)!, service.resource.name, rules);
+      exposed.httpRoutes.push(
+        app._resource<k8s.Manifest>(id, { apiVersion: `${GATEWAY_GROUP}/v1`, kind, metadata, spec }),
+      );
+    } else if (kind === 'Route') {
       const spec = routeSpec(app, first, service, adopt);
       exposed.routes.push(app._resource<k8s.Route>(id, { apiVersion: 'route.openshift.io/v1', kind, metadata, spec }));
     } else {
@@ -109,8 +140,8 @@ export function expose(app: Component, entries: readonly Expose[], service: Buil
 }
 
 function portFor(app: Component, { port, tls }: Expose, { ports }: BuiltService): k8s.ServicePort {
-  const speaksTls = typeof tls === 'object' && (tls?.termination ?? 'edge') !== 'edge';
-  const wanted = port ?? (speaksTls ? 'https' : 'http');
+  const podServesTls = typeof tls === 'object' && (tls?.termination ?? 'edge') !== 'edge';
+  const wanted = port ?? (podServesTls ? 'https' : 'http');
   const found = ports.find((candidate) => candidate.name === wanted || candidate.port === wanted);
   if (!found && port !== undefined && port !== null) {
     const known = ports.map((candidate) => (candidate.name ? `'${candidate.name}'` : candidate.port)).join(', ');
@@ -119,10 +150,10 @@ function portFor(app: Component, { port, tls }: Expose, { ports }: BuiltService)
   return found ?? mainPortOf(ports) ?? { port: 80 };
 }
 
-/** `name` is the Ingress's, where a certificate's Secret may be named after it. */
+/** With `name`, the Secret of a cert-manager certificate defaults to `<name>-tls`. */
 function ingressSpec(app: Component, group: Expose[], service: BuiltService, name?: string): k8s.IngressSpec {
   const paths = new Map<string | undefined, k8s.HTTPIngressPath[]>();
-  const secured = new Map<string | undefined, Set<string>>();
+  const tlsHostsBySecret = new Map<string | undefined, Set<string>>();
   for (const entry of group) {
     const target = portFor(app, entry, service);
     const port = target.name && typeof entry.port !== 'number' ? { name: target.name } : { number: target.port };
@@ -139,17 +170,22 @@ function ingressSpec(app: Component, group: Expose[], service: BuiltService, nam
       problem(app, `an Ingress has no field for ${termination} TLS; use your controller's annotation, and tls: true`);
     }
     // cert-manager issues nothing for an entry that names no Secret.
-    const issued = Object.keys(filled(entry.annotations) ?? {}).some((key) => key.startsWith('cert-manager.io/'));
-    if (issued && name && !entry.host)
+    const usesCertManager = Object.keys(nonEmptyMap(entry.annotations) ?? {}).some((key) =>
+      key.startsWith('cert-manager.io/'),
+    );
+    if (usesCertManager && name && !entry.host)
       problem(app, 'cert-manager issues a certificate only for a host; set expose.host');
     const secret = secretName
       ? nameOfRef(app, secretName, ['Secret'], 'expose.tls.secretName')
-      : issued && name
+      : usesCertManager && name
         ? `${name}-tls`
         : undefined;
-    secured.set(secret, new Set([...(secured.get(secret) ?? []), ...(entry.host ? [entry.host] : [])]));
+    tlsHostsBySecret.set(
+      secret,
+      new Set([...(tlsHostsBySecret.get(secret) ?? []), ...(entry.host ? [entry.host] : [])]),
+    );
   }
-  const tls = [...secured].map(([secretName, hosts]) => ({
+  const tls = [...tlsHostsBySecret].map(([secretName, hosts]) => ({
     hosts: hosts.size > 0 ? [...hosts] : undefined,
     secretName,
   }));
@@ -178,7 +214,7 @@ function routeSpec(app: Component, entry: Expose, service: BuiltService, adopt: 
     host: entry.host || undefined,
     path: entry.path === '/' && !adopt ? undefined : (entry.path ?? undefined),
     to: { kind: 'Service', name: service.resource.name },
-    // The router finds a port by the Service's name for it or by the pod's number, and never by the Service's number.
+    // A Route's targetPort is the name of a Service port or the number of a pod's port, never the Service's number.
     port: adopt && entry.port === null ? undefined : { targetPort: target.name ?? target.targetPort ?? target.port },
     tls: tls && {
       termination: tls.termination ?? 'edge',

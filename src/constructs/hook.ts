@@ -1,12 +1,13 @@
 import type { Construct } from 'constructs';
 import { problem } from '../core/problems';
+import { Resource } from '../core/resource';
 import type { HookSettings } from '../hooks/settings';
 import type { Manifest } from '../k8s/types';
 import type { Component } from './component';
 
-/** Adds a hook's account and roles to a construct. They may lie in two namespaces. */
-export function addRights(component: Component, rights: readonly Manifest[]): void {
-  for (const manifest of rights) component._resource(`${manifest.kind}.${manifest.metadata.name}`, manifest);
+/** Adds a hook's ServiceAccount, Roles and RoleBindings to a construct. They may be in two namespaces. */
+export function addRights(component: Component, rights: readonly Manifest[]): Resource[] {
+  return rights.map((manifest) => component._resource(`${manifest.kind}.${manifest.metadata.name}`, manifest));
 }
 
 /** A `timeoutSeconds` prop, or its default. */
@@ -31,8 +32,8 @@ export function shown(value: unknown): string {
   return typeof value === 'number' ? String(value) : (JSON.stringify(value) ?? 'missing');
 }
 
-/** Outside a Stack, which is reported, a construct still makes its objects, so that the rest of the code can run. */
+/** The settings of a construct outside a Stack. That is an error, but the user's code runs on to show other errors. */
 export const NO_STAGE: HookSettings = { platform: 'kubernetes', images: {}, pod: {} };
 
-/** Stands for a refused host, URL or image until the synth fails, so that no check reports the same mistake again. */
+/** Replaces an invalid host, URL or image that is already reported, so that no check reports it again. */
 export const REFUSED = 'refused.example.invalid';

@@ -1,6 +1,6 @@
-import { nearest } from '../k8s/names';
+import { nearest } from '../base/text';
 
-/** Every prop of any of our constructs. A test holds this to the types. */
+/** Every prop of any of our constructs. A test compares it with the types. */
 export const KNOWN_PROPS = new Set(
   `name namespace labels annotations dependsOn adopt image imagePullPolicy command args env envFrom ports mounts resources
   securityContext readinessProbe livenessProbe startupProbe drainSeconds container podLabels podAnnotations podMetadata
@@ -12,24 +12,25 @@ export const KNOWN_PROPS = new Set(
   schedule timeZone concurrencyPolicy startingDeadlineSeconds successfulJobsHistoryLimit failedJobsHistoryLimit suspend
   data files envFile size storageClassName accessModes volumeMode volumeName displayName description quota limits admins
   podSecurity builder source start webhook runPolicy successfulBuildsHistoryLimit failedBuildsHistoryLimit timeoutSeconds
-  spec http tcp imageStreamTag resource condition jsonPath value`.split(/\s+/),
+  spec http tcp imageStreamTag resource condition jsonPath value inputs output dockerfile buildArgs from
+  metrics store refreshInterval`.split(/\s+/),
 );
 
-const KUBERNETES_WORDS = new Map([
+const PROPS_BY_KUBERNETES_FIELD = new Map([
   ['serviceAccountName', 'serviceAccount'],
   ['volumeMounts', 'mounts'],
   ['containerPort', 'port'],
 ]);
 
 /**
- * The prop that an unknown one is a slip for. The compiler does not see into a spread, and a subclass may pass on props
- * of its own, so only what is very near one of ours counts.
+ * The prop that an unknown one is probably a typo of; the compiler misses those in a spread. Only a close match counts,
+ * because a subclass may pass on props of its own.
  */
-export function meantProp(given: string): string | undefined {
+export function intendedProp(given: string): string | undefined {
   if (KNOWN_PROPS.has(given)) return undefined;
-  if (!meant.has(given))
-    meant.set(given, KUBERNETES_WORDS.get(given) ?? nearest(given, KNOWN_PROPS, given.length < 8 ? 1 : 2));
-  return meant.get(given);
+  if (!cache.has(given))
+    cache.set(given, PROPS_BY_KUBERNETES_FIELD.get(given) ?? nearest(given, KNOWN_PROPS, given.length < 8 ? 1 : 2));
+  return cache.get(given);
 }
 
-const meant = new Map<string, string | undefined>();
+const cache = new Map<string, string | undefined>();

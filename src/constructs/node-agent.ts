@@ -1,13 +1,15 @@
 import type { Construct } from 'constructs';
 import type { Resource } from '../core/resource';
-import type { ReplicaProps, WorkloadProps } from '../core/workload-props';
+import type { MetricsProps, ReplicaProps, WorkloadProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
+import { monitorOf } from './metrics';
 import { podOf } from './pod';
 import { requireSelector } from './replicated';
-import { Workload, settled } from './workload';
+import { Workload, withWorkloadDefaults } from './workload';
 
 /** The props of a `NodeAgent`. */
-export interface NodeAgentProps extends WorkloadProps, Pick<ReplicaProps, 'revisionHistoryLimit' | 'minReadySeconds'> {
+export interface NodeAgentProps
+  extends WorkloadProps, MetricsProps, Pick<ReplicaProps, 'revisionHistoryLimit' | 'minReadySeconds'> {
   /**
    * How new pods replace old ones.
    * @default the cluster's: one node at a time
@@ -18,9 +20,11 @@ export interface NodeAgentProps extends WorkloadProps, Pick<ReplicaProps, 'revis
 /** A DaemonSet: one pod on each node. */
 export class NodeAgent extends Workload {
   readonly daemonSet: Resource<k8s.DaemonSet>;
+  /** The PodMonitor of `metrics`. */
+  readonly metricsMonitor?: Resource;
 
   constructor(scope: Construct, id: string, props: NodeAgentProps) {
-    const all = settled(scope, { revisionHistoryLimit: 3 }, props);
+    const all = withWorkloadDefaults(scope, { revisionHistoryLimit: 3 }, props);
     super(scope, id, all);
     requireSelector(this);
     this.daemonSet = this._workloadResource<k8s.DaemonSet>({
@@ -34,5 +38,6 @@ export class NodeAgent extends Workload {
         template: podOf(this, all, this.selector, {}).template,
       },
     });
+    this.metricsMonitor = monitorOf(this, all);
   }
 }

@@ -2,19 +2,22 @@ import type { Construct } from 'constructs';
 import type { ContainerProps } from '../core/container-props';
 import { EnvStage } from '../core/env-stage';
 import { problem } from '../core/problems';
+import { noteProp } from '../core/prop-names';
 import { copy } from '../core/values';
 import { withDefaults } from '../core/with-defaults';
 import type { Spread, WorkloadProps } from '../core/workload-props';
 import { fitName } from '../k8s/names';
 import type * as k8s from '../k8s/types';
-import { filled, nameOfRef } from './component';
+import { nonEmptyMap, nameOfRef } from './component';
 import { type Hardening, containerOf, overlay } from './container';
+import type { PortProps } from './service';
+import { keptDefaults, warnOfKeptDefaults } from './unclear-defaults';
 import { Volumes } from './volumes';
 
 /** What a kind of workload decides about its pods. */
 export interface PodOptions {
   readonly spread?: Spread | null;
-  /** Makes it a pod that runs to its end. */
+  /** Set for the pods of a Job. */
   readonly batch?: { readonly restartPolicy?: k8s.PodSpec['restartPolicy'] | null };
   /** The names of a StatefulSet's claim templates. */
   readonly storage?: readonly string[];
@@ -28,7 +31,7 @@ export interface BuiltPod {
 const RESTRICTED: Pick<WorkloadProps, 'podSecurityContext'> = {
   podSecurityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
 };
-const APPENDED = ['containers', 'initContainers', 'volumes', 'topologySpreadConstraints'];
+const CONCATENATED_LISTS = ['containers', 'initContainers', 'volumes', 'topologySpreadConstraints'];
 
 export function podOf(
   scope: Construct & { readonly name: string },
@@ -42,24 +45,30 @@ export function podOf(
   }
   // S2I images write to their own folders when they start.
   const hardeningFor = (image: string): Hardening =>
-    hardening ?? (EnvStage._find(scope)?._isBuilt(image) ? 'restricted' : 'strict');
+    hardening ?? (EnvStage._find(scope)?._isBuilt(image, scope) ? 'restricted' : 'strict');
+  for (const key in props.pod) noteProp(scope, `pod.${key}`);
+  if (props.ports?.http != null && (props as PortProps).port == null) noteProp(scope, 'ports.http');
   const reserved = [...(options.storage ?? []), ...(props.pod?.volumes ?? []).map(({ name }) => name)];
   const volumes = new Volumes(scope, props.volumes, reserved);
   const context = { scope, hardeningFor, volumes };
-  const named = (containers: WorkloadProps['sidecars']): k8s.Container[] =>
-    Object.entries(containers ?? {}).flatMap(([name, container]) =>
-      container ? containerOf(name, container, context) : [],
+  const named = (prop: 'sidecars' | 'initContainers'): k8s.Container[] =>
+    Object.entries(props[prop] ?? {}).flatMap(([name, container]) =>
+      container ? containerOf(name, container, context, `${prop}.${name}.`) : [],
     );
 
   const main = containerOf(fitName(scope.name.replaceAll('.', '-')), props satisfies ContainerProps, context);
-  const sidecars = named(props.sidecars);
-  const first = named(props.initContainers);
+  const sidecars = named('sidecars');
+  const first = named('initContainers');
   // An ordinary sidecar would keep a Job from ever completing.
   const native = options.batch && !props.adopt ? sidecars.splice(0) : [];
   const initContainers = [...first, ...native.map((sidecar) => ({ restartPolicy: 'Always', ...sidecar }))];
   const volumeList = volumes.list();
   const affinity =
     props.pod?.affinity === undefined ? props.affinity : withDefaults(props.affinity ?? {}, props.pod.affinity);
+  const { podSecurityContext } = withDefaults(hardening === 'none' ? {} : RESTRICTED, {
+    podSecurityContext: props.podSecurityContext,
+  });
+  warnOfKeptDefaults(scope, keptDefaults({ podSecurityContext }));
 
   const spec = {
     serviceAccountName:
@@ -70,23 +79,24 @@ export function podOf(
     restartPolicy: options.batch?.restartPolicy,
     terminationGracePeriodSeconds: props.terminationGracePeriodSeconds,
     enableServiceLinks: props.enableServiceLinks,
-    securityContext: withDefaults(hardening === 'none' ? {} : RESTRICTED, {
-      podSecurityContext: props.podSecurityContext,
-    }).podSecurityContext,
+    securityContext: podSecurityContext,
     initContainers: initContainers.length > 0 ? initContainers : undefined,
     containers: [main, ...sidecars],
     volumes: volumeList.length > 0 ? volumeList : undefined,
-    nodeSelector: filled(props.nodeSelector),
+    nodeSelector: nonEmptyMap(props.nodeSelector),
     tolerations: props.tolerations,
     affinity,
     ...spreadOf(scope, options.spread, selector, affinity),
   };
-  const own = { labels: filled({ ...selector, ...copy(props.podLabels) }), annotations: filled(props.podAnnotations) };
+  const own = {
+    labels: nonEmptyMap({ ...selector, ...copy(props.podLabels) }),
+    annotations: nonEmptyMap(props.podAnnotations),
+  };
   const metadata = copy(overlay<k8s.ObjectMeta>(own, props.podMetadata, []), true);
   return {
     template: {
       metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
-      spec: overlay(spec, props.pod && { ...props.pod, affinity: undefined }, APPENDED),
+      spec: overlay(spec, props.pod && { ...props.pod, affinity: undefined }, CONCATENATED_LISTS),
     },
     hasSingleWriter: volumes.hasSingleWriter,
   };

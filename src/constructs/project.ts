@@ -1,6 +1,5 @@
 import type { Construct } from 'constructs';
 import { argoCdNamespace } from '../argocd/application';
-import { MANAGED_BY_LABEL } from '../assembly/annotations';
 import type { Removable } from '../core/container-props';
 import { problem } from '../core/problems';
 import type { Resource } from '../core/resource';
@@ -9,6 +8,7 @@ import { copy } from '../core/values';
 import type { ComponentProps } from '../core/workload-props';
 import { fitName } from '../k8s/names';
 import type * as k8s from '../k8s/types';
+import { MANAGED_BY_LABEL } from '../model/applications';
 import { Component } from './component';
 
 /** The props of a `Project`. */
@@ -74,7 +74,7 @@ export class Project extends Component {
         labels: copy(
           {
             'pod-security.kubernetes.io/enforce': podSecurity,
-            // Enforcement refuses only pods. This one tells whoever applies their Deployment.
+            // `enforce` refuses only pods. `warn` also tells whoever applies their Deployment.
             'pod-security.kubernetes.io/warn': podSecurity,
             [MANAGED_BY_LABEL]: repository && argoCdNamespace(repository, stack!._argoCd, 'openshift'),
           },

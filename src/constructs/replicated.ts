@@ -1,7 +1,8 @@
 import type { Construct } from 'constructs';
 import { problem, warn } from '../core/problems';
+import { noteProp } from '../core/prop-names';
 import type { Resource } from '../core/resource';
-import type { DerivedProps, ReplicaProps, WorkloadProps } from '../core/workload-props';
+import type { DerivedProps, MetricsProps, ReplicaProps, WorkloadProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
 import type { Draft } from './component';
 import { Workload } from './workload';
@@ -28,7 +29,7 @@ export interface Autoscale extends DerivedProps, Pick<k8s.HorizontalPodAutoscale
 }
 
 /** The props of a workload that an autoscaler can size. */
-export interface ReplicatedProps extends WorkloadProps, ReplicaProps {
+export interface ReplicatedProps extends WorkloadProps, ReplicaProps, MetricsProps {
   /**
    * Lets a HorizontalPodAutoscaler set the number of pods.
    * @default a fixed number
@@ -44,7 +45,7 @@ export interface ScalingTarget {
   readonly containers: never[];
 }
 
-/** A workload that runs a number of like pods. cdk8s-plus's autoscaler can target it. */
+/** A workload that runs a number of identical pods. cdk8s-plus's autoscaler can target it. */
 export abstract class Replicated extends Workload {
   /** For cdk8s-plus. */
   hasAutoscaler = false;
@@ -81,7 +82,7 @@ export abstract class Replicated extends Workload {
     return { apiVersion, kind, name, containers: containers as never[] };
   }
 
-  /** @internal The workload, with the fields that all such have, and its autoscaler and budget. */
+  /** @internal Adds the Deployment or StatefulSet, with its autoscaler and PodDisruptionBudget. */
   _replicatedResource<T extends k8s.Deployment | k8s.StatefulSet>(
     kind: T['kind'],
     props: ReplicatedProps,
@@ -89,7 +90,7 @@ export abstract class Replicated extends Workload {
   ): Resource<T> {
     const { adopt, autoscale } = props;
     const fixed = props.replicas ?? undefined;
-    // Zero stays: it is how Kubernetes stops an autoscaled workload.
+    // `replicas: 0` is kept: it is how Kubernetes stops an autoscaled workload.
     if (autoscale && fixed && !adopt) {
       const dip = 'on a live workload that had it, the first sync drops to one pod until the autoscaler acts';
       warn(
@@ -111,13 +112,17 @@ export abstract class Replicated extends Workload {
       },
     } as unknown as Draft<T>);
     if (!adopt && replicas) {
-      resource._finishes.push((manifest, neighbours) => {
-        if (manifest.spec?.replicas === replicas && neighbours.isAutoscaled(manifest)) delete manifest.spec.replicas;
+      resource._finishes.push((manifest, stage) => {
+        if (manifest.spec?.replicas === replicas && stage.scalerOf(manifest)) delete manifest.spec.replicas;
       });
     }
 
     this.#workload = resource as unknown as Resource<k8s.Deployment | k8s.StatefulSet>;
     if (autoscale) this.#autoscaler = this._resource('HorizontalPodAutoscaler', autoscalerOf(autoscale, resource));
+    if (autoscale?.metrics) {
+      const before = [autoscale.cpuPercent, autoscale.memoryPercent].filter((percent) => percent != null);
+      noteProp(this, `autoscale.metrics@${before.length}`);
+    }
     if (props.disruptionBudget) {
       const { name, labels, annotations, ...budget } = props.disruptionBudget === true ? {} : props.disruptionBudget;
       const limit = budget.minAvailable === undefined && budget.maxUnavailable === undefined && !adopt;

@@ -48,6 +48,43 @@ export interface BuildWebhook {
   readonly secret: string | ObjectRef;
 }
 
+/** A repository outside the cluster that a build pushes to. */
+export interface BuildRegistry {
+  /** Such as `'quay.io/team/site'`, with no tag. */
+  readonly repository: string;
+  /**
+   * The Secret with which the build pushes, and with which its hook asks whether the tag exists.
+   * @default the build pushes with a Secret of its account, and the hook asks without logging in
+   */
+  readonly pushSecret?: string | ObjectRef | null;
+  /**
+   * The Secret with which a stage that has `buildsFrom` asks whether the tag exists. It does not reach the workloads.
+   * @default the `imagePullSecrets` of the stage's `workloadDefaults`, and `pushSecret` if the namespace has it
+   */
+  readonly pullSecret?: string | ObjectRef | null;
+  /**
+   * Lets the hook log in although it cannot verify the registry's certificate.
+   * @default false
+   */
+  readonly insecure?: boolean | null;
+}
+
+/** An image that a build copies files from. */
+export interface BuildInput {
+  /** Any image, such as another build's `image`. */
+  readonly image: string;
+  /**
+   * For each absolute path in the image, the folder of the source that it is copied into. `/dist/.` copies the contents.
+   * @default nothing is copied
+   */
+  readonly paths?: Readonly<Record<string, string>>;
+  /**
+   * The name in a Dockerfile's `FROM` or `COPY --from` that the image stands in for.
+   * @default none
+   */
+  readonly as?: string;
+}
+
 /** A BuildConfig's spec, without the fields that an S2IBuild must decide itself. */
 export interface BuildSpec extends Omit<k8s.BuildConfigSpec, 'source' | 'strategy' | 'output' | 'triggers'> {
   /**
@@ -69,10 +106,20 @@ export interface BuildSpec extends Omit<k8s.BuildConfigSpec, 'source' | 'strateg
 
 /** What is built, with what, and what starts a build. */
 export interface S2IBuildProps extends ComponentProps {
-  /** The image that builds the source. One given by name is imported once; a digest keeps all stages on the same one. */
+  /** The image that builds the source, such as another build's `image`. One given by name is imported once. */
   readonly builder: string | BuilderStreamTag;
   /** What is built. */
   readonly source: GitSource;
+  /**
+   * Images that files are copied from.
+   * @default none
+   */
+  readonly inputs?: readonly BuildInput[] | null;
+  /**
+   * Where the image goes, so that other clusters can run it.
+   * @default an ImageStream of the build's name
+   */
+  readonly output?: BuildRegistry | null;
   /**
    * Variables of the build. They stay in the image.
    * @default none
@@ -95,12 +142,12 @@ export interface S2IBuildProps extends ComponentProps {
    */
   readonly webhook?: BuildWebhook | null;
   /**
-   * Whether builds may overlap. Under hashed tags they cannot disturb each other, and a stuck one holds up no mend.
+   * Whether builds may overlap. Each has its own tag, and a stuck build must not block the commit that fixes it.
    * @default 'Parallel'; with triggers, 'Serial'
    */
   readonly runPolicy?: k8s.BuildConfigSpec['runPolicy'] | null;
   /**
-   * How many completed Builds OpenShift keeps. Their images stay either way.
+   * How many completed Builds OpenShift keeps. Their images stay either way. With triggers, at least 1 is kept.
    * @default 5
    */
   readonly successfulBuildsHistoryLimit?: number | null;

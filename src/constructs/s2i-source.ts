@@ -1,3 +1,4 @@
+import { isCommit } from '../assembly/pins';
 import { problem, warn } from '../core/problems';
 import type { Stack } from '../core/stack';
 import { withoutCredentials } from '../hooks/credentials';
@@ -6,23 +7,37 @@ import { type Component, nameOfRef } from './component';
 import { REFUSED, shown } from './hook';
 import type { GitSource } from './s2i-build-props';
 
-const COMMIT = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
+/** A build's key in a pins file. */
+export function buildKey(stack: Stack, build: Component): string {
+  return `${stack.name}/${build.name}`;
+}
 
-/** A BuildConfig's `source`. Given a stack, a branch or tag becomes the commit that its stage has pinned. */
-export function buildSource(build: Component, source: GitSource, pinnedIn: Stack | undefined): k8s.BuildSource {
+/**
+ * A BuildConfig's `source`, and what `pin` needs of it if it is valid. Given a stack, a branch or tag becomes the commit
+ * that its stage has pinned.
+ */
+export function buildSource(
+  build: Component,
+  source: GitSource,
+  pinnedIn: Stack | undefined,
+): { source: k8s.BuildSource; git?: { url: string; ref: string } } {
   const uri = urlOf(build, source?.url);
   const ref = refOf(build, source?.ref);
   const secret = source?.secret ?? undefined;
-  const pinnable = pinnedIn && uri && ref !== '' && !COMMIT.test(ref ?? '');
+  const git = uri && ref !== '' ? { url: uri, ref: ref ?? 'HEAD' } : undefined;
+  const commit = pinnedIn && git && !isCommit(ref) ? pinnedCommit(build, pinnedIn, git.ref) : undefined;
   return {
-    type: 'Git',
-    git: { uri: uri || REFUSED, ref: (pinnable && pinnedCommit(build, pinnedIn, uri, ref ?? 'HEAD')) || ref },
-    contextDir: source?.contextDir || undefined,
-    sourceSecret: secret === undefined ? undefined : { name: nameOfRef(build, secret, ['Secret'], 'source.secret') },
+    git,
+    source: {
+      type: 'Git',
+      git: { uri: uri || REFUSED, ref: commit ?? ref },
+      contextDir: source?.contextDir || undefined,
+      sourceSecret: secret === undefined ? undefined : { name: nameOfRef(build, secret, ['Secret'], 'source.secret') },
+    },
   };
 }
 
-/** Empty if it is faulty, so that nothing of it reaches `pin` or a manifest. */
+/** Empty if the URL is invalid, so that a password in it reaches neither `pin` nor a manifest. */
 function urlOf(build: Component, url: unknown): string {
   const fail = (message: string): string => (problem(build, `source.url ${message}`), '');
   if (typeof url !== 'string' || !/^[^-\s]/.test(url)) {
@@ -36,7 +51,7 @@ function urlOf(build: Component, url: unknown): string {
   return ref ? fail(`ends in a ref; write url: ${shown(repository)}, ref: ${shown(ref)}`) : url;
 }
 
-/** Empty if it is faulty. */
+/** Empty if the ref is invalid. */
 function refOf(build: Component, ref: unknown): string | undefined {
   if (ref === undefined || ref === null || ref === 'HEAD') return undefined;
   // The builder would hand git a ref that starts with a dash as an option.
@@ -45,8 +60,9 @@ function refOf(build: Component, ref: unknown): string | undefined {
   return '';
 }
 
-function pinnedCommit(build: Component, { name, stage }: Stack, url: string, ref: string): string | undefined {
-  const pin = stage._pinnedBuild({ key: `${name}/${build.name}`, url, ref });
+function pinnedCommit(build: Component, stack: Stack, ref: string): string | undefined {
+  const { stage } = stack;
+  const pin = stage._buildPin(buildKey(stack, build));
   if (pin?.ref === ref) return pin.commit;
   const what = ref === 'HEAD' ? 'the default branch' : shown(ref);
   const state = pin ? `the pin is for ${shown(pin.ref)}, not ${what}` : `${what} is not pinned to a commit`;

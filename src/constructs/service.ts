@@ -1,5 +1,6 @@
 import type { ContainerProps, Removable } from '../core/container-props';
 import { problem } from '../core/problems';
+import { noteProp } from '../core/prop-names';
 import type { Resource } from '../core/resource';
 import type { DerivedProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
@@ -27,16 +28,20 @@ export interface PortProps {
 export interface BuiltService {
   readonly resource: Resource<k8s.Service>;
   readonly ports: readonly k8s.ServicePort[];
+  /** Whether its ports are derived, and one more would be reachable only inside the cluster. */
+  readonly takesPorts: boolean;
 }
 
 /** @internal The props, with `port` first among `ports`. */
 export function withHttpPort<P extends PortProps & ContainerProps>(props: P): P {
   if (props?.port === undefined || props.port === null) return props;
   const { http, ...others } = props.ports ?? {};
-  return { ...props, ports: { http: { ...(typeof http === 'object' && http), containerPort: props.port }, ...others } };
+  const ports = { http: { ...(typeof http === 'object' && http), containerPort: props.port }, ...others };
+  // Node 20 gives each result of `{ ...props, ports }` a shape of its own, which slows all that reads the props.
+  return Object.assign({}, props, { ports });
 }
 
-/** @internal `listening` are the ports to serve, and `httpPort` the Service's number for the one named `http`. */
+/** @internal `listening` are the container's ports. `httpPort` is the Service port for the one named `http`. */
 export function serviceOf(
   workload: Workload,
   options: ServiceOptions,
@@ -56,6 +61,7 @@ export function serviceOf(
       targetPort: target.name,
       protocol: target.protocol,
     }));
+  if (given) noteProp(workload, 'service.ports');
   if (given && typeof port === 'number') problem(workload, 'service has both port and ports; keep one');
   if (spec.clusterIP === 'None' && !workload._adopted && (port ?? main?.containerPort) !== main?.containerPort) {
     problem(workload, `a headless Service forwards nothing, so nobody would answer on ${port}; remove service.port`);
@@ -66,7 +72,8 @@ export function serviceOf(
     metadata: { name, labels, annotations },
     spec: { type, ...spec, selector, ports: ports.length > 0 ? ports : undefined } as k8s.ServiceSpec,
   });
-  return { resource, ports };
+  const isInternal = (type ?? 'ClusterIP') === 'ClusterIP' && !spec.externalIPs;
+  return { resource, ports, takesPorts: isInternal && !given && !workload._adopted };
 }
 
 /** @internal How other pods reach a Service. */

@@ -4,12 +4,13 @@ import type { Resource } from '../core/resource';
 import { withDefaults } from '../core/with-defaults';
 import type * as k8s from '../k8s/types';
 import { type StorageProps, claimSpec } from './claim';
+import { monitorOf } from './metrics';
 import { podOf } from './pod';
 import { Replicated, type ReplicatedProps } from './replicated';
 import { type PortProps, type ServiceOptions, hostOf, serviceOf, withHttpPort } from './service';
-import { settled } from './workload';
+import { withWorkloadDefaults } from './workload';
 
-/** A disk of each pod's own. A live StatefulSet refuses any change to it but for `path`. */
+/** A disk for each pod. On a live StatefulSet, only `path` can change. */
 export interface StatefulStorage extends StorageProps {
   /**
    * Where the main container mounts it.
@@ -42,7 +43,7 @@ export interface StatefulAppProps extends ReplicatedProps, PortProps {
   readonly storage?: Readonly<Record<string, StatefulStorage | null | undefined>> | null;
 }
 
-// Left to itself, the server would add a `rollingUpdate`, and then refuse a change to `OnDelete`.
+// Without a type, the API server adds `rollingUpdate`, and then refuses a change to `OnDelete`.
 const DEFAULTS = { revisionHistoryLimit: 3, updateStrategy: { type: 'RollingUpdate' } } as const;
 
 /** A StatefulSet and its headless Service. */
@@ -50,20 +51,24 @@ export class StatefulApp extends Replicated {
   readonly statefulSet: Resource<k8s.StatefulSet>;
   /** None where `service` names one that is defined elsewhere. */
   readonly service?: Resource<k8s.Service>;
+  /** The ServiceMonitor or PodMonitor of `metrics`. */
+  readonly metricsMonitor?: Resource;
   /** The name by which other pods reach the app. One pod is at `<name>-<number>.<host>`. */
   readonly host: string;
 
   constructor(scope: Construct, id: string, props: StatefulAppProps) {
-    const all = withHttpPort(settled(scope, DEFAULTS, props));
+    const all = withHttpPort(withWorkloadDefaults(scope, DEFAULTS, props));
     super(scope, id, all);
 
     const storage = Object.entries(all.storage ?? {}).flatMap(([name, disk]) => (disk ? { name, disk } : []));
-    const mounts = { ...all.mounts };
+    const paths: Record<string, string> = {};
     for (const { name, disk } of storage) {
       if (disk.path === undefined) continue;
-      if (mounts[disk.path]) problem(this, `storage.${name} and mounts both use ${disk.path}; keep one`);
-      mounts[disk.path] = name;
+      if (paths[disk.path] ?? all.mounts?.[disk.path])
+        problem(this, `storage.${name} and mounts both use ${disk.path}; keep one`);
+      paths[disk.path] = name;
     }
+    const { mounts } = withDefaults<Pick<StatefulAppProps, 'mounts'>>({ mounts: all.mounts }, { mounts: paths });
     const options = { spread: all.spread, storage: storage.map(({ name }) => name) };
     const { template } = podOf(this, { ...all, mounts }, this.selector, options);
 
@@ -81,7 +86,9 @@ export class StatefulApp extends Replicated {
       volumeClaimTemplates: claims.length > 0 ? (claims as k8s.StatefulSetSpec['volumeClaimTemplates']) : undefined,
     });
     // A headless Service forwards nothing, so its ports are the pod's own.
-    this.service = service && serviceOf(this, service, all.ports).resource;
+    const built = service && serviceOf(this, service, all.ports);
+    this.service = built?.resource;
+    this.metricsMonitor = monitorOf(this, all, built);
     this.host = hostOf(serviceName, this.statefulSet.metadata.namespace);
   }
 }

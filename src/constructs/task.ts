@@ -1,21 +1,23 @@
 import type { Construct } from 'constructs';
-import { PART, SYNC_HOOK, TASK_NAME } from '../assembly/annotations';
-import { problem } from '../core/problems';
+import { PART, TASK_NAME } from '../assembly/annotations';
+import { hashOf } from '../base/data';
+import { problem, warn } from '../core/problems';
 import type { Resource } from '../core/resource';
-import { hashOf } from '../k8s/data';
 import { fitName } from '../k8s/names';
 import type * as k8s from '../k8s/types';
+import { HELM_HOOK, HOOK, SYNC_HOOK, phasesOf } from '../model/hooks';
 import { type JobProps, jobSpec } from './job';
-import { Workload, settled } from './workload';
+import { Workload, withWorkloadDefaults } from './workload';
 
 /** The props of a `Task`. */
 export interface TaskProps extends JobProps {
   /**
    * `every-sync` is a hook, which a retry runs again: it suits migrations. `on-change` is a plain Job whose name holds a
-   * hash of its spec, so it runs once for each change. Either must be safe to run twice.
-   * @default 'every-sync'; with `adopt`, a plain Job under its own name
+   * hash of its spec, so it runs once for each change. `post-sync` is a hook that runs once everything is healthy, routes
+   * included: it suits smoke tests. Each must be safe to run twice.
+   * @default 'every-sync'; with `adopt`, or as a delete hook of Helm's, a Job that is left as it is
    */
-  readonly run?: 'every-sync' | 'on-change' | null;
+  readonly run?: 'every-sync' | 'on-change' | 'post-sync' | null;
   /**
    * How often a failed pod is tried again.
    * @default 2; no limit beside `backoffLimitPerIndex`
@@ -29,30 +31,48 @@ export interface TaskProps extends JobProps {
 }
 
 // Leaves room for the hash, and for the index that an Indexed Job adds to its pods' host names.
-const LONGEST_STEM = 48;
+const MAX_NAME_PREFIX = 48;
 
 /** A Job that runs during a sync. What depends on it waits until it has succeeded. */
 export class Task extends Workload {
   readonly job: Resource<k8s.Job>;
 
   constructor(scope: Construct, id: string, props: TaskProps) {
-    // A limit for the whole Job would end it before any index had used up its own.
+    // A default backoffLimit would fail the Job before an index reached backoffLimitPerIndex.
     const backoffLimit = typeof props?.backoffLimitPerIndex === 'number' ? undefined : 2;
-    const all = settled(scope, { restartPolicy: 'Never', backoffLimit, activeDeadlineSeconds: 1800 }, props);
+    const all = withWorkloadDefaults(
+      scope,
+      { restartPolicy: 'Never', backoffLimit, activeDeadlineSeconds: 1800 },
+      props,
+    );
     super(scope, id, all);
 
-    const run = all.run ?? (all.adopt ? undefined : 'every-sync');
-    if (run === 'every-sync') this._requireStack("a Task without run: 'on-change'");
-    else if (run && run !== 'on-change') problem(this, `run is "${run}"; write 'every-sync' or 'on-change'`);
-    const annotations = run && { ...(run === 'every-sync' && SYNC_HOOK), [PART]: 'task', [TASK_NAME]: this.name };
+    const run = all.run ?? (all.adopt ? undefined : this.#defaultRun(all));
+    const hook = run === 'every-sync' ? SYNC_HOOK : run === 'post-sync' && { ...SYNC_HOOK, [HOOK]: 'PostSync' };
+    if (hook) this._requireStack("a Task without run: 'on-change'");
+    else if (run && run !== 'on-change')
+      problem(this, `run is "${run}"; write 'every-sync', 'on-change' or 'post-sync'`);
+    const annotations = run && { ...hook, [PART]: 'task', [TASK_NAME]: this.name };
     this.job = this._workloadResource<k8s.Job>(
       { apiVersion: 'batch/v1', kind: 'Job', metadata: { annotations }, spec: jobSpec(this, all) },
       run === 'on-change',
     );
     if (run === 'on-change') {
       this.job._finishes.push(({ metadata, spec }) => {
-        metadata.name = `${fitName(String(metadata.name), LONGEST_STEM)}-${hashOf(spec, 8)}`;
+        metadata.name = `${fitName(String(metadata.name), MAX_NAME_PREFIX)}-${hashOf(spec, 8)}`;
       });
     }
+  }
+
+  /** Argo CD ignores Helm's hook annotation beside its own, which would make a clean-up Job run at every sync. */
+  #defaultRun({ annotations }: TaskProps): 'every-sync' | undefined {
+    const written = annotations?.[HELM_HOOK];
+    if (typeof written !== 'string' || annotations?.[HOOK]) return 'every-sync';
+    const metadata = { annotations: { [HELM_HOOK]: written } };
+    const phases = phasesOf({ apiVersion: 'batch/v1', kind: 'Job', metadata });
+    if (phases.length > 0 && phases.every((phase) => phase === 'PreDelete' || phase === 'PostDelete')) return undefined;
+    const fault = `it runs in the Sync phase of every sync, in spite of the annotation ${HELM_HOOK}: ${written}`;
+    warn(this, 'helm-hook', `${fault}; replace that with run or dependsOn, or keep its meaning with adopt: true`);
+    return 'every-sync';
   }
 }

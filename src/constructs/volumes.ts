@@ -1,12 +1,13 @@
 import type { Construct } from 'constructs';
+import { canonicalJson, hashOf } from '../base/data';
 import type { ContainerProps, Mount, VolumeSource } from '../core/container-props';
 import { problem } from '../core/problems';
+import { noteProp } from '../core/prop-names';
 import { copy } from '../core/values';
 import type { WorkloadProps } from '../core/workload-props';
-import { canonicalJson, hashOf } from '../k8s/data';
 import { fitName, slugOf } from '../k8s/names';
 import type * as k8s from '../k8s/types';
-import { isObjectRef, nameOfRef, vetRef } from './component';
+import { isObjectRef, nameOfRef, checkRefKeys } from './component';
 import { DATA_KINDS, KEY_REF_KEYS, isKeyRef } from './env';
 
 type Source = Omit<k8s.Volume, 'name'>;
@@ -16,7 +17,7 @@ export class Volumes {
   /** Whether a mounted claim can be attached to only one node. */
   hasSingleWriter = false;
   readonly #scope: Construct;
-  /** By name: the volume, and what tells it from another that wants its name. */
+  /** By name. Two mounts with the same `identity` share the volume. */
   readonly #volumes = new Map<string, { source?: Source; identity: string }>();
 
   /** `reserved` are the names of volumes that the pod gets in another way. */
@@ -24,7 +25,9 @@ export class Volumes {
     this.#scope = scope;
     for (const name of reserved) this.#volumes.set(name, { identity: '' });
     for (const [name, from] of Object.entries(named ?? {})) {
-      if (from) this.#add(this.#sourceOf(from, `volumes.${name}`), name);
+      if (!from) continue;
+      noteProp(scope, `volumes.${name}`);
+      this.#add(this.#sourceOf(from, `volumes.${name}`), name);
     }
   }
 
@@ -54,7 +57,7 @@ export class Volumes {
   }
 
   #sourceOf(from: VolumeSource, prop: string): Source {
-    if (isKeyRef(from)) vetRef(this.#scope, from, prop, KEY_REF_KEYS);
+    if (isKeyRef(from)) checkRefKeys(this.#scope, from, prop, KEY_REF_KEYS);
     const ref = isKeyRef(from) ? from.source : from;
     if (!isObjectRef(ref)) return ref;
     const name = nameOfRef(this.#scope, ref, [...DATA_KINDS, 'PersistentVolumeClaim'], prop);
@@ -87,7 +90,7 @@ export class Volumes {
     return name;
   }
 
-  /** Mounts of one object share a volume. Two scratch folders look alike, and share one only on the same path. */
+  /** Mounts of one object share a volume. Other sources, such as `emptyDir`, share one only on the same path. */
   #addUnnamed(source: Source, objectName: string | undefined, mountPath: string): string {
     const claim = source.persistentVolumeClaim?.claimName;
     const identity = canonicalJson((objectName ?? claim) ? source : [source, mountPath]);

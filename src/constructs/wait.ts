@@ -1,12 +1,14 @@
 import type { Construct } from 'constructs';
+import { canonicalJson } from '../base/data';
 import { problem } from '../core/problems';
 import type { Resource } from '../core/resource';
 import type { ComponentProps } from '../core/workload-props';
 import { withoutCredentials } from '../hooks/credentials';
-import { type WaitTarget, waitObjects } from '../hooks/wait';
-import { isClusterScoped } from '../k8s/kinds';
+import { type WaitOptions, type WaitTarget, type WaitedObject, waitObjects } from '../hooks/wait';
 import { typeOf } from '../k8s/manifest';
 import type * as k8s from '../k8s/types';
+import { isClusterScoped } from '../kinds';
+import { pluralOf } from '../model/webhooks';
 import { Component } from './component';
 import { NO_STAGE, REFUSED, addRights, isStreamTag, shown, timeoutOf } from './hook';
 
@@ -22,12 +24,12 @@ export interface WaitResource {
   readonly namespace?: string;
   /**
    * Whether objects of the kind have no namespace. The hook then gets a ClusterRole.
-   * @default known for built-in and common kinds; otherwise false
+   * @default known for common kinds, and from the stage's CRDs and the App's `kinds`; otherwise false
    */
   readonly clusterScoped?: boolean;
   /**
    * What a Role calls the kind.
-   * @default the kind's English plural, in lower case
+   * @default what the stage's CRD says; otherwise the kind's English plural, in lower case
    */
   readonly plural?: string;
 }
@@ -95,15 +97,42 @@ export class Wait extends Component {
     else if (target.type === 'image' && stage?.platform === 'kubernetes') {
       problem(this, `only OpenShift has ImageStreamTags; give stage ${stage.name} platform: 'openshift'`);
     }
-    const { hook, rights } = waitObjects({
+    const options: WaitOptions = {
       name: this.name,
       namespace,
       target: typeof target === 'string' ? { type: 'tcp', host: REFUSED, port: 1 } : target,
       timeoutSeconds: timeoutOf(this, props.timeoutSeconds, 600),
       settings: stage?._hookSettings ?? NO_STAGE,
-    });
+    };
+    const { hook, rights } = waitObjects(options);
     this.hook = this._mainResource<k8s.Job>('Job', hook);
-    addRights(this, rights);
+    const resources = [this.hook, ...addRights(this, rights)];
+    if (!('object' in options.target)) return;
+
+    // The stage's CRDs and the App's `kinds` are known only when the stage is rendered.
+    const { target: known } = options as { target: { object: WaitedObject } };
+    resources.forEach((resource, at) =>
+      resource._finishes.push((manifest, { kinds }) => {
+        const type = typeOf(known.object);
+        const clusterScoped = props.resource!.clusterScoped ?? kinds.of(type).scope === 'cluster';
+        const plural = known.object.plural ?? pluralOf(type, kinds);
+        const object = { ...known.object, plural, ...(clusterScoped && { namespace: undefined }) };
+        const right = waitObjects({ ...options, target: { ...options.target, object } as WaitTarget });
+        carryOver([hook, ...rights][at], [right.hook, ...right.rights][at], manifest);
+      }),
+    );
+  }
+}
+
+/** Makes in `target` the changes that lead from `before` to `after`, and keeps the rest of its patches. */
+function carryOver(before: unknown, after: unknown, target: Record<string, unknown>): void {
+  const [was, now] = [before, after] as Record<string, unknown>[];
+  for (const key of Object.keys({ ...was, ...now })) {
+    if (canonicalJson(was![key]) === canonicalJson(now![key])) continue;
+    if (typeof now![key] === 'object' && target[key])
+      carryOver(was![key], now![key], target[key] as Record<string, unknown>);
+    else if (now![key] === undefined) delete target[key];
+    else target[key] = now![key];
   }
 }
 

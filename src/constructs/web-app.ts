@@ -1,15 +1,17 @@
 import type { Construct } from 'constructs';
+import { getKey } from '../base/data';
 import type { ContainerProps } from '../core/container-props';
 import { problem, warn } from '../core/problems';
 import type { Resource } from '../core/resource';
-import { getKey } from '../k8s/data';
 import type * as k8s from '../k8s/types';
-import { mainPortOf, mayServeApp } from './container';
+import { mainPortOf, isAppPort } from './container';
 import { type Expose, expose } from './expose';
+import { monitorOf } from './metrics';
 import { Replicated } from './replicated';
 import { type PortProps, type ServiceOptions, hostOf, serviceOf, withHttpPort } from './service';
+import { warnOfReplacedList } from './unclear-defaults';
 import { DEPLOYMENT_DEFAULTS, type WorkerProps, deploymentOf } from './worker';
-import { settled } from './workload';
+import { withWorkloadDefaults } from './workload';
 
 /** The props of a `WebApp`. */
 export interface WebAppProps extends WorkerProps, PortProps {
@@ -19,27 +21,32 @@ export interface WebAppProps extends WorkerProps, PortProps {
    */
   readonly service?: ServiceOptions | null;
   /**
-   * An Ingress, or on OpenShift a Route. `true` takes every default, and a list gives several hosts or paths.
+   * An Ingress, on OpenShift a Route, or with a Gateway an HTTPRoute. `true` takes every default, and a list gives
+   * several hosts or paths.
    * @default reachable only inside the cluster
    */
   readonly expose?: boolean | Expose | readonly Expose[] | null;
 }
 
-/** A Deployment with its Service and, if it is exposed, its Ingress or Route. */
+/** A Deployment with its Service and, if it is exposed, its Ingress, Route or HTTPRoute. */
 export class WebApp extends Replicated {
   readonly deployment: Resource<k8s.Deployment>;
   readonly service: Resource<k8s.Service>;
   readonly ingresses: readonly Resource<k8s.Ingress>[];
   readonly routes: readonly Resource<k8s.Route>[];
+  readonly httpRoutes: readonly Resource[];
+  /** The ServiceMonitor or PodMonitor of `metrics`. */
+  readonly metricsMonitor?: Resource;
   /** The app's address inside the cluster. Using it orders nothing, since services may call each other. */
   readonly url: string;
 
   constructor(scope: Construct, id: string, props: WebAppProps) {
-    const all = withHttpPort(settled(scope, DEPLOYMENT_DEFAULTS, props));
+    const all = withHttpPort(withWorkloadDefaults(scope, DEPLOYMENT_DEFAULTS, props));
     super(scope, id, all);
     this.deployment = deploymentOf(this, all);
 
     const entries: readonly Expose[] = [all.expose === true ? {} : all.expose || []].flat();
+    for (const entry of entries) warnOfReplacedList(this, entry);
     const options: ServiceOptions = { ...all.service };
     const type = options.type === undefined && !all.adopt ? 'ClusterIP' : options.type;
     // A headless Service forwards nothing, so its ports are the pod's own.
@@ -50,32 +57,36 @@ export class WebApp extends Replicated {
     }
     this.service = service.resource;
     for (const entry of all.adopt ? [] : entries) {
-      const guess = guessIn(all, service.ports, entry);
+      const guess = guessedPortWarning(all, service.ports, entry);
       if (guess) warn(this, 'guessed-port', guess);
     }
-    ({ ingresses: this.ingresses, routes: this.routes } = expose(this, entries, service, all.adopt));
+    ({
+      ingresses: this.ingresses,
+      routes: this.routes,
+      httpRoutes: this.httpRoutes,
+    } = expose(this, entries, service, all.adopt));
+    this.metricsMonitor = monitorOf(this, all, service);
 
     const { name, port = 80 } = mainPortOf(service.ports) ?? {};
-    const [scheme, usual] = name === 'https' ? ['https', 443] : ['http', 80];
-    this.url = `${scheme}://${hostOf(this.service.name, this.service.metadata.namespace)}${port === usual ? '' : `:${port}`}`;
+    const [scheme, defaultPort] = name === 'https' ? ['https', 443] : ['http', 80];
+    this.url = `${scheme}://${hostOf(this.service.name, this.service.metadata.namespace)}${port === defaultPort ? '' : `:${port}`}`;
   }
 }
 
-/** The wrong guess would publish metrics, or lead past a sidecar that guards the app. */
-function guessIn(
+/** A wrong default port would expose metrics, or bypass a sidecar such as an authenticating proxy. */
+function guessedPortWarning(
   { ports, sidecars }: WebAppProps,
   served: readonly k8s.ServicePort[],
   entry: Expose,
 ): string | undefined {
   const chosen = mainPortOf(served);
-  const rival = Object.entries(sidecars ?? {}).find(([, sidecar]) => sidecar?.ports?.http)?.[0];
-  if (rival && ports?.http && (entry.port ?? 'http') === 'http') {
-    return `it exposes its own port http, and not that of ${rival}; rename the sidecar's, and say which in expose.port`;
+  const httpSidecar = Object.entries(sidecars ?? {}).find(([, sidecar]) => sidecar?.ports?.http)?.[0];
+  if (httpSidecar && ports?.http && (entry.port ?? 'http') === 'http') {
+    return `it exposes its own port http, and not that of ${httpSidecar}; rename the sidecar's, and say which in expose.port`;
   }
   if (entry.port != null || !chosen?.name || /^https?$/.test(chosen.name)) return undefined;
-  if (!mayServeApp(chosen))
-    return `it exposes the port ${chosen.name}; give it the app's port, or say so in expose.port`;
-  const other = rival ? 'http' : served.find((port) => port !== chosen && mayServeApp(port))?.name;
+  if (!isAppPort(chosen)) return `it exposes the port ${chosen.name}; give it the app's port, or say so in expose.port`;
+  const other = httpSidecar ? 'http' : served.find((port) => port !== chosen && isAppPort(port))?.name;
   return other && `it exposes the port ${chosen.name}, and not ${other}; say which in expose.port`;
 }
 

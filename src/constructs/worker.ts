@@ -1,9 +1,10 @@
 import type { Construct } from 'constructs';
 import type { Resource } from '../core/resource';
 import type * as k8s from '../k8s/types';
+import { monitorOf } from './metrics';
 import { podOf } from './pod';
 import { Replicated, type ReplicatedProps } from './replicated';
-import { settled } from './workload';
+import { withWorkloadDefaults } from './workload';
 
 /** The props of a `Worker`. */
 export interface WorkerProps extends ReplicatedProps {
@@ -19,14 +20,17 @@ export interface WorkerProps extends ReplicatedProps {
   readonly progressDeadlineSeconds?: number | null;
 }
 
-/** A Deployment that nothing calls. */
+/** A Deployment with no Service. */
 export class Worker extends Replicated {
   readonly deployment: Resource<k8s.Deployment>;
+  /** The PodMonitor of `metrics`. */
+  readonly metricsMonitor?: Resource;
 
   constructor(scope: Construct, id: string, props: WorkerProps) {
-    const all = settled(scope, DEPLOYMENT_DEFAULTS, props);
+    const all = withWorkloadDefaults(scope, DEPLOYMENT_DEFAULTS, props);
     super(scope, id, all);
     this.deployment = deploymentOf(this, all);
+    this.metricsMonitor = monitorOf(this, all);
   }
 }
 
@@ -36,12 +40,12 @@ export const DEPLOYMENT_DEFAULTS = { revisionHistoryLimit: 3 };
 /** @internal */
 export function deploymentOf(workload: Replicated, props: WorkerProps): Resource<k8s.Deployment> {
   const { template, hasSingleWriter } = podOf(workload, props, workload.selector, { spread: props.spread });
-  // A surge would wait for a disk that the old pod holds until the new one is ready.
-  const safest: k8s.DeploymentStrategy = hasSingleWriter
+  // In a rolling update, the new pod would wait forever for the volume that the old pod holds.
+  const defaultStrategy: k8s.DeploymentStrategy = hasSingleWriter
     ? { type: 'Recreate' }
     : { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } };
   return workload._replicatedResource<k8s.Deployment>('Deployment', props, {
-    strategy: props.strategy === undefined && !props.adopt ? safest : (props.strategy ?? undefined),
+    strategy: props.strategy === undefined && !props.adopt ? defaultStrategy : (props.strategy ?? undefined),
     progressDeadlineSeconds: props.progressDeadlineSeconds ?? undefined,
     template,
   });

@@ -5,11 +5,12 @@ import { problem } from '../core/problems';
 import type { Resource } from '../core/resource';
 import { copy } from '../core/values';
 import { withDefaults } from '../core/with-defaults';
-import type { WorkloadProps } from '../core/workload-props';
+import type { MetricsProps, WorkloadProps } from '../core/workload-props';
 import { NAME_LABEL, fitName } from '../k8s/names';
 import type * as k8s from '../k8s/types';
-import { Component, type Draft } from './component';
+import { Component, type Draft, KEPT_DEFAULTS } from './component';
 import { addConfigChecksum } from './config-checksum';
+import { keptDefaults } from './unclear-defaults';
 
 /** A pod template in a patch: it has at least one container. */
 export interface PodTemplate {
@@ -25,7 +26,7 @@ export interface PodSelectorConfig {
 
 /** A construct that runs pods. cdk8s-plus's Service and NetworkPolicy can select it. */
 export abstract class Workload extends Component {
-  /** The labels that tell its pods from all others. */
+  /** The labels that select its pods. */
   readonly selector: Readonly<Record<string, string>>;
   /** @internal */
   readonly _adopted: boolean;
@@ -76,7 +77,7 @@ export abstract class Workload extends Component {
   }
 }
 
-/** Runs an edit that may count on `labels` and `annotations`, and leaves no empty map that was not there before. */
+/** Gives the edit `labels` and `annotations` maps to write to, and removes those that it added if they stay empty. */
 function patchTemplate(template: PodTemplate, edit: (pod: PodTemplate) => void): void {
   const before = template.metadata as k8s.ObjectMeta | undefined;
   template.metadata = { labels: {}, annotations: {}, ...before };
@@ -91,15 +92,23 @@ function patchTemplate(template: PodTemplate, edit: (pod: PodTemplate) => void):
 }
 
 /** @internal The props over the stage's defaults and the SDK's. An adopted workload has none of those. */
-export function settled<P extends WorkloadProps>(scope: Construct, defaults: Partial<NoInfer<P>>, props: P): P {
+export function withWorkloadDefaults<P extends WorkloadProps>(
+  scope: Construct,
+  defaults: Partial<NoInfer<P>>,
+  props: P,
+): P {
   if (props?.adopt) return props;
-  const stage = EnvStage._find(scope)?._props.workloadDefaults ?? {};
+  const { metrics, ...general } = EnvStage._find(scope)?._props.workloadDefaults ?? {};
+  // The stage says how metrics are scraped, and each workload whether it has any.
+  const stage = metrics && (props as MetricsProps)?.metrics ? { ...general, metrics } : general;
   // A Job serves nothing, and a probe that was meant for servers would kill it.
   const { readinessProbe, livenessProbe, startupProbe, drainSeconds, ...forJobs } = stage;
   const all = withDefaults<P>(
     withDefaults<Partial<P>>(defaults, ('restartPolicy' in defaults ? forJobs : stage) as Partial<P>),
     props,
   );
-  // The first port is the main one, which a port that the stage gives every workload is not.
+  const kept = keptDefaults(all);
+  if (kept.length > 0) Object.assign(all, { [KEPT_DEFAULTS]: kept });
+  // The first port is the main one, so the workload's own ports go before the stage's.
   return stage.ports && props?.ports ? { ...all, ports: { ...props.ports, ...all.ports } } : all;
 }

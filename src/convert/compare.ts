@@ -1,8 +1,10 @@
-import { COMPARE_OPTIONS, SYNC_OPTIONS, WAVE, listOf } from '../assembly/annotations';
-import { addTo, canonicalJson, isPlainMap } from '../k8s/data';
+import { canonicalJson, isPlainMap } from '../base/data';
+import { groupBy } from '../base/group-by';
 import { type FieldChange, diffManifests } from '../k8s/diff';
-import { idOf } from '../k8s/manifest';
+import { idOf, listOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
+import { COMPARE_OPTIONS, SYNC_OPTIONS } from '../model/applications';
+import { WAVE } from '../model/hooks';
 
 /** An object that did not come back as it went in. */
 export interface Difference {
@@ -20,19 +22,16 @@ const OUR_OPTIONS = new Map([
 /** Compares field by field, with no allowance for defaults, nulls or spellings. */
 export function compareStage(input: readonly Manifest[], output: readonly Manifest[]): Difference[] {
   // Objects with one `generateName` share an id, and are told apart by their order.
-  const made = new Map<string, Manifest[]>();
-  for (const manifest of output) addTo(made, idOf(manifest), manifest);
+  const made = groupBy(output, idOf);
   const differences = input.flatMap((manifest): Difference[] => {
-    const twin = made.get(idOf(manifest))?.shift();
-    if (!twin) return [{ manifest, kind: 'missing', changes: [] }];
-    const own = withoutOurAnnotations(twin, manifest);
+    const counterpart = made.get(idOf(manifest))?.shift();
+    if (!counterpart) return [{ manifest, kind: 'missing', changes: [] }];
+    const own = withoutOurAnnotations(counterpart, manifest);
     if (canonicalJson(own) === canonicalJson(manifest)) return [];
     return [{ manifest, kind: 'changed', changes: diffManifests(manifest, own) }];
   });
-  return [
-    ...differences,
-    ...[...made.values()].flat().map((manifest): Difference => ({ manifest, kind: 'added', changes: [] })),
-  ];
+  const added = [...made.values()].flat().map((manifest): Difference => ({ manifest, kind: 'added', changes: [] }));
+  return [...differences, ...added];
 }
 
 function withoutOurAnnotations(made: Manifest, original: Manifest): Manifest {
@@ -47,9 +46,6 @@ function withoutOurAnnotations(made: Manifest, original: Manifest): Manifest {
   }
   const isEmpty = Object.values(annotations).every((value) => value === undefined);
   const wereAdded = Object.keys(made.metadata.annotations!).length > 0 && Object.keys(given ?? {}).length === 0;
-  const metadata = {
-    ...made.metadata,
-    annotations: isEmpty && wereAdded ? given : (annotations as Record<string, string>),
-  };
-  return { ...made, metadata };
+  const own = isEmpty && wereAdded ? given : (annotations as Record<string, string>);
+  return { ...made, metadata: { ...made.metadata, annotations: own } };
 }

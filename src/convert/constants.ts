@@ -1,17 +1,17 @@
-import { canonicalJson, isPlainMap } from '../k8s/data';
+import { cached, canonicalJson, isPlainMap } from '../base/data';
+import type { Path } from './construct-spec';
 import { type Names, camelCase } from './identifiers';
-import { Code } from './print';
-import type { Path } from './unit';
+import { Expression } from './print';
 
 const LABEL_FIELDS = new Set(['labels', 'podLabels', 'selector', 'matchLabels']);
-const LEAST_USES = 3;
+const MIN_USES = 3;
 
 /** Images and sets of labels that a stack repeats, to be written once. */
 export class Constants {
   /** By their variables' names. */
   readonly values = new Map<string, unknown>();
   readonly #uses = new Map<string, number>();
-  readonly #codes = new Map<string, Code>();
+  readonly #expressions = new Map<string, Expression>();
 
   constructor(private readonly variables: Names) {}
 
@@ -24,17 +24,16 @@ export class Constants {
   }
 
   /** The variable for a value that is the same in every stage, if it is repeated enough to have one. */
-  use(values: readonly unknown[], path: Path): Code | undefined {
+  use(values: readonly unknown[], path: Path): Expression | undefined {
     const [identity, ...others] = values.map((value) => identityOf(value, String(path.at(-1))));
-    if (!identity || others.some((other) => other !== identity) || !(this.#uses.get(identity)! >= LEAST_USES)) {
+    if (!identity || others.some((other) => other !== identity) || !(this.#uses.get(identity)! >= MIN_USES)) {
       return undefined;
     }
-    if (!this.#codes.has(identity)) {
+    return cached(this.#expressions, identity, () => {
       const name = this.variables.take(...namesFor(values[0] as string | Record<string, string>));
       this.values.set(name, values[0]);
-      this.#codes.set(identity, new Code(() => name));
-    }
-    return this.#codes.get(identity);
+      return new Expression(() => name);
+    });
   }
 }
 

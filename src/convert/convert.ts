@@ -1,15 +1,17 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { UserError } from '../base/errors';
+import { isEsModule } from '../base/module-format';
+import type { AppProps, RenderResult } from '../core/app';
 import type { Finding } from '../core/findings';
 import { readManifests } from '../k8s/read/read';
-import { decodeText } from '../k8s/read/text';
-import { UserError } from '../k8s/user-error';
 import { type Difference, compareStage } from './compare';
 import { type Note, prepareStage } from './input';
 import { StackModel } from './model';
-import { condense, largeObjectNotes, rawNotes, suppressionsFor } from './report';
-import { printSources } from './source';
-import { OWN_PACKAGE, type Sdk, compile, findPackage, loadSdk, renderProgram } from './toolchain';
+import { holdsOther, withTemporaryFiles, writeFiles } from './output';
+import { mergeNotes, largeObjectNotes, resourceAndPatchNotes, suppressionsFor } from './report';
+import { formatSources, printSources } from './source';
+import { OWN_PACKAGE, type Program, type Sdk, findPackage, loadSdk, renderProgram, typeErrorsOf } from './toolchain';
 
 export interface ConvertRequest {
   readonly stack: string;
@@ -17,6 +19,8 @@ export interface ConvertRequest {
   readonly out: string;
   /** Replaces the stack's files. An app's main.ts is never replaced. */
   readonly force?: boolean;
+  /** The name of the App in a new main.ts. Undefined if the project has an app, and so gets no main.ts. */
+  readonly appName?: string;
 }
 
 export interface Conversion {
@@ -34,16 +38,17 @@ export interface Conversion {
 
 const ANY_REPOSITORY = { repoUrl: 'https://git.example.com/gitops.git' };
 
-/** Writes a Stack class for existing manifests, then runs it and compares what it makes with them. */
-export function convert(request: ConvertRequest, givenSdk?: Sdk): Conversion {
+/** Makes a Stack class of existing manifests, runs it, compares what it makes with them, and only then writes it. */
+export async function convert(request: ConvertRequest, givenSdk?: Sdk): Promise<Conversion> {
   const { stack: name, out } = request;
   if (fs.statSync(out, { throwIfNoEntry: false })?.isFile())
     throw new UserError(`${out} is a file; give --out a folder`);
   const inputs = request.stages.map((stage) =>
     prepareStage(stage.name, name, readManifests(stage.path), stage.namespace),
   );
-  const model = new StackModel(name, inputs);
-  const notes = [...inputs.flatMap((input) => input.notes), ...rawNotes(model)];
+  const [stackFile, mainFile] = [path.join(out, `${name}.ts`), path.join(out, 'main.ts')];
+  const model = new StackModel(name, inputs, isEsModule(stackFile));
+  const notes = [...inputs.flatMap((input) => input.notes), ...resourceAndPatchNotes(model)];
 
   const installed = findPackage('cdk8s-stages', out);
   const typescript = findPackage('typescript', out);
@@ -54,67 +59,37 @@ export function convert(request: ConvertRequest, givenSdk?: Sdk): Conversion {
   }
   const sdk = givenSdk ?? loadSdk(installed ?? OWN_PACKAGE);
 
-  const [stackFile, mainFile] = [path.join(out, `${name}.ts`), path.join(out, 'main.ts')];
-  const sideFiles = [...model.sideFiles.contents].map(([file, text]) => [path.join(out, file), text] as const);
-  const files = [stackFile, ...sideFiles.map(([file]) => file)];
-  const taken = files.filter((file) => fs.lstatSync(file, { throwIfNoEntry: false }));
-  if (taken.length > 0 && !request.force) {
-    throw new UserError(`${taken[0]} is there already; give another --name or --out, or --force to replace it`);
+  const sideFiles = new Map([...model.sideFiles.contents].map(([file, text]) => [path.join(out, file), text]));
+  // The stack's file is written last, so a side file with the right text may be left from an interrupted run.
+  const taken = fs.lstatSync(stackFile, { throwIfNoEntry: false })
+    ? stackFile
+    : [...sideFiles].find(([file, text]) => holdsOther(file, text))?.[0];
+  if (taken && !request.force) {
+    throw new UserError(`${taken} is there already; give another --name or --out, or --force to replace it`);
   }
-  const write = (file: string, text: string): void => {
-    fs.mkdirSync(path.dirname(file), { recursive: true });
-    fs.writeFileSync(file, text);
-  };
-  for (const [file, text] of sideFiles) write(file, text);
+  const render = (program: Program, props?: AppProps): RenderResult =>
+    withTemporaryFiles(model.sideFiles.contents, (dir) => renderProgram(program, sdk, dir, props));
 
-  // Some checks speak only of a stack that has an Application, as it will in the user's app.
-  const draft = renderProgram({ name, ...printSources(model, new Map(), 'js') }, sdk, out, { argoCd: ANY_REPOSITORY });
+  // Some checks run only on a stack that has an Application, which it will have in the user's app.
+  const draft = render(printSources(model, new Map(), undefined), { argoCd: ANY_REPOSITORY });
   const ofInput = draft.findings.filter(({ check }) => check !== 'application');
   const { suppressions, notes: suppressed } = suppressionsFor(ofInput, name);
-  const sources = printSources(model, suppressions, 'ts');
-  const addsMain = !fs.lstatSync(mainFile, { throwIfNoEntry: false }) && !hasApp(out);
-  write(stackFile, sources.stack);
-  if (addsMain) write(mainFile, sources.main);
+  const sources = await formatSources(printSources(model, suppressions, request.appName));
+  const typeErrors = typescript && typeErrorsOf(sources, typescript, installed ?? OWN_PACKAGE);
+  const { objects, findings } = render(sources);
 
-  const written = { name, stack: fs.readFileSync(stackFile, 'utf8'), main: sources.main };
-  const compiled = typescript ? compile(written, typescript, installed ?? OWN_PACKAGE) : undefined;
-  const { objects, findings } = renderProgram(
-    compiled?.js ?? { name, ...printSources(model, suppressions, 'js') },
-    sdk,
-    out,
-  );
+  const addsMain = request.appName !== undefined && !fs.lstatSync(mainFile, { throwIfNoEntry: false });
+  const main = addsMain ? [[mainFile, sources.main] as const] : [];
+  writeFiles(new Map([...sideFiles, ...main, [stackFile, sources.stack]]));
   return {
-    files: addsMain ? [...files, mainFile] : files,
+    files: [stackFile, ...sideFiles.keys(), ...(addsMain ? [mainFile] : [])],
     linesToAdd: addsMain ? undefined : sources.linesToAdd,
-    notes: condense([...notes, ...largeObjectNotes(inputs, objects), ...suppressed]),
-    typeErrors: compiled?.errors,
+    notes: mergeNotes([...notes, ...largeObjectNotes(inputs, objects), ...suppressed]),
+    typeErrors,
     errors: findings.filter(({ severity }) => severity === 'error'),
-    stages: inputs.map(({ name, manifests }) => ({
-      name,
-      count: manifests.length,
-      differences: compareStage(
-        manifests,
-        objects.flatMap(({ stage, manifest }) => (stage === name ? [manifest] : [])),
-      ),
-    })),
+    stages: inputs.map(({ name, manifests }) => {
+      const made = objects.flatMap(({ stage, manifest }) => (stage === name ? [manifest] : []));
+      return { name, count: manifests.length, differences: compareStage(manifests, made) };
+    }),
   };
-}
-
-/** Whether the project of `out` has an app, or what one published. A second app's synth would prune its stacks. */
-function hasApp(out: string): boolean {
-  let root = path.resolve(out);
-  const isProject = (dir: string): boolean =>
-    ['cdk8s.yaml', 'package.json'].some((file) => fs.existsSync(path.join(dir, file)));
-  while (!isProject(root) && root !== path.dirname(root)) root = path.dirname(root);
-  const isHere = !isProject(root) || !path.relative(root, '.').startsWith('..');
-  return [out, ...(isProject(root) ? [root] : []), ...(isHere ? ['.'] : [])].some((dir) =>
-    ['dist', ...appFilesIn(dir)].some((file) => fs.existsSync(path.join(dir, file))),
-  );
-}
-
-/** The scripts that a folder's cdk8s.yaml runs. */
-function appFilesIn(dir: string): string[] {
-  const file = path.join(dir, 'cdk8s.yaml');
-  const line = fs.existsSync(file) ? /^app:.*/m.exec(decodeText(fs.readFileSync(file)))?.[0] : undefined;
-  return line?.match(/[^\s'"]+\.[cm]?[jt]s\b/g) ?? [];
 }

@@ -11,7 +11,7 @@ function wordsOf(text: string): string[] {
     .filter(Boolean);
 }
 
-/** An identifier from the words of any texts. A word is not said twice in a row. */
+/** An identifier from the words of any texts. A word that repeats the one before it is dropped. */
 export function camelCase(...texts: string[]): string {
   const words = texts.flatMap(wordsOf).filter((word, at, all) => word !== all[at - 1]);
   if (!/^[a-z]/.test(words[0] ?? '')) words.unshift('value');

@@ -1,10 +1,13 @@
-import { addTo, canonicalJson, isPlainMap } from '../k8s/data';
-import { isOpenShiftType } from '../k8s/kinds';
-import { idFor, idOf, nameOf, titleOf, typeOf } from '../k8s/manifest';
-import { namespacedTest } from '../k8s/move';
+import { canonicalJson, isPlainMap } from '../base/data';
+import { UserError } from '../base/errors';
+import { groupBy } from '../base/group-by';
+import { idOf, nameOf, titleOf, typeOf } from '../k8s/manifest';
 import type { ReadObject, Reading } from '../k8s/read/parse';
 import type { Manifest } from '../k8s/types';
-import { UserError } from '../k8s/user-error';
+import { isNamespace } from '../kinds/core';
+import { isOpenShiftType } from '../kinds/openshift';
+import { namespacedTest } from '../model/move';
+import { ObjectIndex } from '../model/object-index';
 import { removeServerFields, whyClusterMade } from './server-fields';
 
 /** Something that the user must be told. */
@@ -33,25 +36,19 @@ export function prepareStage(name: string, stack: string, reading: Reading, give
   for (const warning of reading.warnings) tell('warning', warning);
 
   const owned = withoutClusterMade(reading.objects, tell);
-  const scaled = new Set(
-    owned
-      .filter(({ manifest }) => manifest.kind === 'HorizontalPodAutoscaler')
-      .map(({ manifest: { metadata, spec } }) =>
-        idFor(`${spec?.scaleTargetRef?.kind}.apps`, metadata.namespace, spec?.scaleTargetRef?.name),
-      ),
-  );
-  const removed = new Set(owned.flatMap(({ manifest }) => removeServerFields(manifest, scaled.has(idOf(manifest)))));
+  const manifests = owned.map(({ manifest }) => manifest);
+  const index = new ObjectIndex(manifests);
+  const removed = new Set(manifests.flatMap((manifest) => removeServerFields(manifest, !!index.scalerOf(manifest))));
   if (removed.size > 0) tell('note', `left out fields that the server owns: ${[...removed].sort().join(', ')}`);
 
-  const manifests = owned.map(({ manifest }) => manifest);
   const isNamespaced = namespacedTest(manifests);
   const namespace = given ?? commonNamespace(manifests, isNamespaced) ?? `${stack}-${name}`;
-  const homeless = manifests.filter((manifest) => isNamespaced(manifest) && !manifest.metadata.namespace);
-  if (homeless.length > 0 && !given) {
+  const unplaced = manifests.filter((manifest) => isNamespaced(manifest) && !manifest.metadata.namespace);
+  if (unplaced.length > 0 && !given) {
     const fix = `if they run elsewhere, convert again with --namespace ${name}=NAMESPACE`;
-    tell('warning', `objects without a namespace go to "${namespace}" (${listTitles(homeless)}); ${fix}`);
+    tell('warning', `objects without a namespace go to "${namespace}" (${listTitles(unplaced)}); ${fix}`);
   }
-  for (const manifest of homeless) manifest.metadata.namespace = namespace;
+  for (const manifest of unplaced) manifest.metadata.namespace = namespace;
   const misplaced = manifests.filter((manifest) => !isNamespaced(manifest) && 'namespace' in manifest.metadata);
   if (misplaced.length > 0) tell('note', `left out the namespace of cluster-wide objects: ${listTitles(misplaced)}`);
   for (const manifest of misplaced) delete manifest.metadata.namespace;
@@ -84,29 +81,20 @@ export function listTitles(manifests: readonly Manifest[]): string {
 }
 
 function withoutClusterMade(objects: readonly ReadObject[], tell: Tell): ReadObject[] {
-  const selecting = new Set(
-    objects
-      .filter(({ manifest }) => manifest.kind === 'Service' && manifest.spec?.selector)
-      .map(({ manifest: { metadata } }) => `${metadata.namespace}/${metadata.name}`),
-  );
-  const reasons = new Map<string, Manifest[]>();
-  const kept = objects.filter(({ manifest }) => {
-    const reason = whyClusterMade(manifest, selecting);
-    if (reason) addTo(reasons, reason, manifest);
-    return !reason;
-  });
-  for (const [reason, manifests] of reasons) tell('note', `left out ${listTitles(manifests)}: ${reason}`);
-  return kept;
+  const index = new ObjectIndex(objects.map(({ manifest }) => manifest));
+  const byReason = groupBy(objects, ({ manifest }) => whyClusterMade(manifest, index));
+  for (const [reason, made] of byReason) {
+    if (reason) tell('note', `left out ${listTitles(made.map(({ manifest }) => manifest))}: ${reason}`);
+  }
+  return byReason.get(undefined) ?? [];
 }
 
 /** The namespace that most objects name or, if none does, the one Namespace among them. */
 function commonNamespace(manifests: readonly Manifest[], isNamespaced: (m: Manifest) => boolean): string | undefined {
-  const members = new Map<string, Manifest[]>();
-  for (const manifest of manifests.filter(isNamespaced)) {
-    if (manifest.metadata.namespace) addTo(members, manifest.metadata.namespace, manifest);
-  }
+  const placed = manifests.filter((manifest) => isNamespaced(manifest) && manifest.metadata.namespace);
+  const members = groupBy(placed, ({ metadata }) => metadata.namespace);
   const [largest] = [...members].sort(([, a], [, b]) => b.length - a.length);
-  const defined = new Set(manifests.filter((manifest) => typeOf(manifest) === 'Namespace').map(nameOf));
+  const defined = new Set(manifests.filter(isNamespace).map(nameOf));
   return largest?.[0] ?? (defined.size === 1 ? [...defined][0] : undefined);
 }
 
@@ -130,14 +118,13 @@ function withoutRepeats(objects: readonly ReadObject[], tell: Tell): Manifest[] 
   return kept;
 }
 
-/** A Secret, an object that embeds one with its values, or a Route with its private key. */
+/** A Secret with values, an object that embeds one, or a Route with its private key. An empty Secret is filled at run time. */
 function holdsSecret(manifest: Manifest): boolean {
   const embeds = (value: unknown): boolean => {
     if (Array.isArray(value)) return value.some(embeds);
     if (!isPlainMap(value)) return false;
-    const values = value.kind === 'Secret' && value.apiVersion === 'v1' && (value.data ?? value.stringData);
-    return Boolean(values) || Object.values(value).some(embeds);
+    const maps = value.kind === 'Secret' && value.apiVersion === 'v1' ? [value.data, value.stringData] : [];
+    return maps.some((map) => Object.keys(map ?? {}).length > 0) || Object.values(value).some(embeds);
   };
-  const type = typeOf(manifest);
-  return type === 'Secret' || (type === 'Route.route.openshift.io' && !!manifest.spec?.tls?.key) || embeds(manifest);
+  return (typeOf(manifest) === 'Route.route.openshift.io' && !!manifest.spec?.tls?.key) || embeds(manifest);
 }

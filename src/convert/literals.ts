@@ -13,10 +13,9 @@ function escapeChar(char: string): string {
   return ESCAPES.get(char) ?? (hex.length > 4 ? `\\u{${hex}}` : `\\u${hex.padStart(4, '0')}`);
 }
 
-/** A string on one line, in the quotes that need fewer escapes. */
+/** A string on one line. */
 export function quote(text: string): string {
-  const mark = text.split("'").length > text.split('"').length ? '"' : "'";
-  return mark + text.replace(UNSAFE, escapeChar).replaceAll(mark, `\\${mark}`) + mark;
+  return `'${text.replace(UNSAFE, escapeChar).replaceAll("'", "\\'")}'`;
 }
 
 /** Text for the inside of a template literal, where it interpolates nothing. */
@@ -53,5 +52,5 @@ export function accessor(key: string | number): string {
 
 export function numberLiteral(value: number, key: string): string {
   const isMode = (key === 'mode' || key === 'defaultMode') && Number.isInteger(value) && value > 7 && value <= 0o777;
-  return isMode ? `0o${value.toString(8)}` : String(value).replace('e+', 'e');
+  return isMode ? `0o${value.toString(8)}` : String(value);
 }

@@ -1,27 +1,27 @@
-import { addTo } from '../k8s/data';
+import { groupBy } from '../base/group-by';
 import { nameOf, typeOf } from '../k8s/manifest';
-import type { Unit } from './unit';
+import type { ConstructSpec } from './construct-spec';
 
-export interface StageUnits {
+export interface StageSpecs {
   readonly name: string;
   readonly namespace: string;
-  readonly units: readonly Unit[];
+  readonly constructSpecs: readonly ConstructSpec[];
 }
 
 /** One construct in the code, and what it is in each stage that has it, by the stage's index. */
-export interface Group {
+export interface MatchedConstruct {
   /** Its name without what tells the stages apart. */
-  readonly stem: string;
-  readonly units: ReadonlyMap<number, Unit>;
+  readonly baseName: string;
+  readonly byStage: ReadonlyMap<number, ConstructSpec>;
 }
 
 const KUSTOMIZE_HASH = /-[2456789bcdfghkmt]{10}$/;
 
-/** Finds the units that are the same thing in different stages, also where an overlay has renamed them. */
-export function matchUnits(stages: readonly StageUnits[]): Group[] {
+/** Finds the constructs that are the same thing in different stages, also where an overlay has renamed them. */
+export function matchAcrossStages(stages: readonly StageSpecs[]): MatchedConstruct[] {
   const affixes = stages.map(affixesOf);
   const unhashed = (name: string): string => name.replace(KUSTOMIZE_HASH, '');
-  const stems: ((name: string, at: number, unit: Unit) => string | undefined)[] = [
+  const baseNames: ((name: string, at: number, constructSpec: ConstructSpec) => string | undefined)[] = [
     (name) => name,
     unhashed,
     (name, at) => withoutWord(withoutWord(unhashed(name), stages[at]!.namespace), stages[at]!.name),
@@ -32,29 +32,28 @@ export function matchUnits(stages: readonly StageUnits[]): Group[] {
       construct !== 'Resource' || manifests[0].kind === 'Namespace' ? '' : undefined,
   ];
 
-  const groups = new Map<Unit, Group>();
+  const all = stages.flatMap(({ constructSpecs }, at) => constructSpecs.map((own) => [at, own] as const));
+  const groups = new Map<ConstructSpec, MatchedConstruct>();
   for (const least of [stages.length, 2]) {
-    for (const stemOf of least === stages.length ? stems : stems.slice(0, -1)) {
-      const alike = new Map<string, { stem: string; at: number; unit: Unit }[]>();
-      stages.forEach(({ units, namespace }, at) => {
-        for (const unit of units.filter((unit) => !groups.has(unit))) {
-          const [main] = unit.manifests;
-          const stem = stemOf(nameOf(main), at, unit);
-          const elsewhere = main.metadata.namespace === namespace ? '' : main.metadata.namespace;
-          if (stem !== undefined)
-            addTo(alike, `${unit.construct} ${typeOf(main)} ${elsewhere} ${stem}`, { stem, at, unit });
-        }
+    for (const baseNameOf of least === stages.length ? baseNames : baseNames.slice(0, -1)) {
+      const unmatched = all.flatMap(([at, own]) => {
+        const [main] = own.manifests;
+        const baseName = groups.has(own) ? undefined : baseNameOf(nameOf(main), at, own);
+        const elsewhere = main.metadata.namespace === stages[at]!.namespace ? '' : main.metadata.namespace;
+        const key = `${own.construct} ${typeOf(main)} ${elsewhere} ${baseName}`;
+        return baseName === undefined ? [] : { key, baseName, at, own };
       });
-      for (const members of alike.values()) {
-        const units = new Map(members.map(({ at, unit }) => [at, unit]));
-        if (units.size < members.length || units.size < least) continue;
-        const group = { stem: members[0]!.stem, units };
-        for (const { unit } of members) groups.set(unit, group);
+      for (const members of groupBy(unmatched, ({ key }) => key).values()) {
+        const group = { baseName: members[0]!.baseName, byStage: new Map(members.map(({ at, own }) => [at, own])) };
+        if (group.byStage.size < members.length || group.byStage.size < least) continue;
+        for (const { own } of members) groups.set(own, group);
       }
     }
   }
-  const alone = (unit: Unit, at: number): Group => ({ stem: nameOf(unit.manifests[0]), units: new Map([[at, unit]]) });
-  return [...new Set(stages.flatMap(({ units }, at) => units.map((unit) => groups.get(unit) ?? alone(unit, at))))];
+  const matched = all.map(
+    ([at, own]) => groups.get(own) ?? { baseName: nameOf(own.manifests[0]), byStage: new Map([[at, own]]) },
+  );
+  return [...new Set(matched)];
 }
 
 function withoutWord(name: string, word: string): string {
@@ -62,8 +61,8 @@ function withoutWord(name: string, word: string): string {
 }
 
 /** The lengths of the words that all of a stage's names start and end with. */
-function affixesOf({ units }: StageUnits): [prefix: number, suffix: number] {
-  const names = units
+function affixesOf({ constructSpecs }: StageSpecs): [prefix: number, suffix: number] {
+  const names = constructSpecs
     .filter(({ manifests }) => manifests[0].metadata.namespace)
     .map(({ manifests }) => nameOf(manifests[0]).replace(KUSTOMIZE_HASH, ''));
   const [prefix = '', suffix = ''] = [/^[^-]+-/, /-[^-]+$/].map((pattern) => pattern.exec(names[0] ?? '')?.[0]);

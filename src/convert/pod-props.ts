@@ -1,7 +1,7 @@
+import { canonicalJson, isPlainMap } from '../base/data';
 import { mainPortOf } from '../constructs/container';
-import { canonicalJson, isPlainMap } from '../k8s/data';
 import type * as k8s from '../k8s/types';
-import { type Props, Ref } from './unit';
+import { type Props, ObjectRef } from './construct-spec';
 
 // These functions only propose. Whatever they get wrong shows when the construct is rendered, and is patched.
 
@@ -33,8 +33,9 @@ export function podProps(
   const sources = asMap(volumes, ({ name, ...source }) =>
     Object.hasOwn(storage, name) ? undefined : [name, volumeSource(source)],
   );
-  // Written at its mount, a volume is named after a construct but after the path for the same in wire format.
-  const isAmbiguous = (source: unknown): boolean => source instanceof Ref && source.kind !== 'PersistentVolumeClaim';
+  // An inline volume is named after its construct, but after its mount path if the source ends up in wire format.
+  const isAmbiguous = (source: unknown): boolean =>
+    source instanceof ObjectRef && source.kind !== 'PersistentVolumeClaim';
   const inlined = inline && !Object.values(sources.map ?? {}).some(isAmbiguous) ? sources.map : undefined;
   const named = (list: k8s.Container[] | undefined): Split<k8s.Container> =>
     asMap(list, ({ name, ...container }) => (container.image ? [name, containerProps(container, inlined)] : undefined));
@@ -140,20 +141,20 @@ function envEntry({ name, value, valueFrom }: k8s.EnvVar): [string, unknown] | u
   const { name: source = '', key } = valueFrom.secretKeyRef ?? valueFrom.configMapKeyRef ?? {};
   const kind = valueFrom.secretKeyRef ? 'Secret' : 'ConfigMap';
   const isSimple = isSame(Object.values(valueFrom), [{ name: source, key }]) && key !== undefined;
-  return [name, isSimple ? new Ref(kind, source, valueFrom, key) : valueFrom];
+  return [name, isSimple ? new ObjectRef(kind, source, valueFrom, key) : valueFrom];
 }
 
 function envSource(source: k8s.EnvFromSource): unknown {
   const name = (source.secretRef ?? source.configMapRef)?.name;
   if (!name || !isSame(Object.values(source), [{ name }])) return source;
-  return new Ref(source.secretRef ? 'Secret' : 'ConfigMap', name, source);
+  return new ObjectRef(source.secretRef ? 'Secret' : 'ConfigMap', name, source);
 }
 
 function volumeSource(source: Omit<k8s.Volume, 'name'>): unknown {
   const { configMap, secret, persistentVolumeClaim: claim } = source;
   const name = configMap?.name ?? secret?.secretName ?? claim?.claimName;
   if (!name || !isSame(Object.values(source).flatMap(Object.values), [name])) return source;
-  return new Ref(configMap ? 'ConfigMap' : secret ? 'Secret' : 'PersistentVolumeClaim', name, source);
+  return new ObjectRef(configMap ? 'ConfigMap' : secret ? 'Secret' : 'PersistentVolumeClaim', name, source);
 }
 
 function probeProp(probe: k8s.Probe | undefined, usualPort: string | number | undefined): unknown {

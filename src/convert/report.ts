@@ -1,10 +1,11 @@
-import { SYNC_OPTIONS, listOf } from '../assembly/annotations';
+import { addTo, cached } from '../base/data';
+import { groupBy } from '../base/group-by';
 import type { RenderedObject } from '../core/app';
 import type { Finding } from '../core/findings';
 import { OWN_CHECKS } from '../core/problems';
-import { addTo } from '../k8s/data';
 import { idOf, titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
+import { hasSyncOption } from '../model/applications';
 import { type Note, type StageInput, listTitles } from './input';
 import { accessor } from './literals';
 import type { StackModel } from './model';
@@ -22,37 +23,33 @@ export function suppressionsFor(
   for (const { severity, check, path, message } of findings) {
     const [stage, owner, id = ''] = path.split('/');
     if (owner !== stack || FATAL.includes(check)) continue;
-    const checks = suppressions.get(id) ?? new Map<string, string>();
-    if (!checks.has(check)) suppressions.set(id, checks.set(check, `converted as it was: ${gistOf(message)}`));
-    notes.push({
-      level: 'warning',
-      stage,
-      text: `${message}  [${check}, ${severity === 'error' ? 'an ERROR, ' : ''}suppressed]`,
-    });
+    const checks = cached(suppressions, id, () => new Map());
+    if (!checks.has(check)) checks.set(check, `converted as it was: ${summaryOf(message)}`);
+    const text = `${message}  [${check}, ${severity === 'error' ? 'an ERROR, ' : ''}suppressed]`;
+    notes.push({ level: 'warning', stage, text });
   }
   return { suppressions, notes };
 }
 
 /** What a finding says is wrong, without the object, the fix and places in code that will move. */
-function gistOf(message: string): string {
-  const gist = message
+function summaryOf(message: string): string {
+  const summary = message
     .replace(/^\w+ \S+: /, '')
     .split(/; |, so |, which |\n/)[0]!
     .replace(/ \([^()]*:\d+\)/g, '');
-  return gist.length > 80 ? `${gist.slice(0, 80).replace(/\s+\S*$/, '')}…` : gist;
+  return summary.length > 80 ? `${summary.slice(0, 80).replace(/\s+\S*$/, '')}…` : summary;
 }
 
 /** What stayed a Resource although its kind has a construct, and what needed a patch. */
-export function rawNotes({ statements, stages }: StackModel): Note[] {
+export function resourceAndPatchNotes({ statements, stages }: StackModel): Note[] {
   return stages.flatMap(({ name: stage }, at) => {
     const raw = new Map<string, Manifest[]>();
     const kinds = new Set<string>();
     const patched = new Map<string, string[]>();
-    for (const unit of statements.flatMap(({ units }) => units.get(at) ?? [])) {
-      if (unit.whyRaw) addTo(raw, unit.whyRaw, unit.manifests[0]);
-      else if (unit.construct === 'Resource') kinds.add(unit.manifests[0].kind);
-      for (const { object, path } of unit.patches)
-        addTo(patched, titleOf(object), path.map(accessor).join('').slice(1));
+    for (const own of statements.flatMap(({ byStage }) => byStage.get(at) ?? [])) {
+      if (own.whyResource) addTo(raw, own.whyResource, own.manifests[0]);
+      else if (own.construct === 'Resource') kinds.add(own.manifests[0].kind);
+      for (const { object, path } of own.patches) addTo(patched, titleOf(object), path.map(accessor).join('').slice(1));
     }
     return [
       ...(kinds.size > 0 ? [`kept as Resource: each ${[...kinds].sort().join(', ')} (no construct adopts these)`] : []),
@@ -66,7 +63,7 @@ export function rawNotes({ statements, stages }: StackModel): Note[] {
 
 /** The one addition of a synth that changes how an object is applied. */
 export function largeObjectNotes(inputs: readonly StageInput[], objects: readonly RenderedObject[]): Note[] {
-  const isServerSide = (manifest: Manifest): boolean => listOf(manifest, SYNC_OPTIONS).includes('ServerSideApply=true');
+  const isServerSide = (manifest: Manifest): boolean => hasSyncOption(manifest, 'ServerSideApply=true');
   const already = new Set(inputs.flatMap(({ manifests }) => manifests.filter(isServerSide).map(idOf)));
   return objects
     .filter(({ manifest }) => isServerSide(manifest) && !already.has(idOf(manifest)))
@@ -78,10 +75,8 @@ export function largeObjectNotes(inputs: readonly StageInput[], objects: readonl
 }
 
 /** One note for what several stages say alike. Warnings come last, where they are seen. */
-export function condense(notes: readonly Note[]): Note[] {
-  const alike = new Map<string, Note[]>();
-  for (const note of notes) addTo(alike, note.text, note);
-  return [...alike.values()]
+export function mergeNotes(notes: readonly Note[]): Note[] {
+  return [...groupBy(notes, ({ text }) => text).values()]
     .map((same) => ({
       ...same[0]!,
       stage: [...new Set(same.flatMap(({ stage }) => stage ?? []))].join(', ') || undefined,

@@ -1,7 +1,8 @@
-import { isPlainMap, mapsIn } from '../k8s/data';
+import { isPlainMap, mapsIn } from '../base/data';
 import { nameOf, typeOf } from '../k8s/manifest';
-import { podsOf } from '../k8s/pods';
 import type { Manifest } from '../k8s/types';
+import { podsOf } from '../kinds/pods';
+import { ObjectIndex } from '../model/object-index';
 
 const METADATA = `uid resourceVersion generation creationTimestamp deletionTimestamp deletionGracePeriodSeconds
   managedFields selfLink`.split(/\s+/);
@@ -17,7 +18,7 @@ const FINALIZERS = /^kubernetes\.io\/pvc?-protection$|^service\.kubernetes\.io\/
 const JOB_LABELS = ['controller-uid', 'job-name'].flatMap((label) => [label, `batch.kubernetes.io/${label}`]);
 
 /** Whether the object was read from a cluster. */
-export function isLive({ metadata }: Manifest): boolean {
+function isLive({ metadata }: Manifest): boolean {
   const { uid, resourceVersion, creationTimestamp } = metadata as Record<string, unknown>;
   return Boolean(uid ?? resourceVersion ?? creationTimestamp);
 }
@@ -33,7 +34,7 @@ export function removeServerFields(manifest: Manifest, isAutoscaled = false): st
     }
   };
   /** Removes entries of a map or items of a list, and the field too if that empties it. */
-  const thin = (parent: unknown, field: string, unwanted: readonly string[] | RegExp): void => {
+  const removeFrom = (parent: unknown, field: string, unwanted: readonly string[] | RegExp): void => {
     const value = isPlainMap(parent) ? parent[field] : undefined;
     if (!isPlainMap(parent) || !value || Object.keys(value).length === 0) return;
     if (!(unwanted instanceof RegExp)) remove(value, ...unwanted);
@@ -47,45 +48,46 @@ export function removeServerFields(manifest: Manifest, isAutoscaled = false): st
   const { metadata, spec } = manifest;
   const type = typeOf(manifest);
   if (isLive(manifest)) {
-    // What the owner applied is theirs, although the server could have chosen it.
+    // A field that the user applied stays, although the server could have filled it in.
     const applied = lastAppliedSpec(manifest);
-    const chosen = (...keys: string[]): string[] => keys.filter((key) => applied[key] === undefined);
+    const unapplied = (...keys: string[]): string[] => keys.filter((key) => applied[key] === undefined);
     // Where the owner applied a count too, leaving it out now would scale the workload to one pod.
-    if (isAutoscaled && metadata.annotations?.[LAST_APPLIED]) remove(spec, ...chosen('replicas'));
+    if (isAutoscaled && metadata.annotations?.[LAST_APPLIED]) remove(spec, ...unapplied('replicas'));
     if (type === 'Service') {
-      if (spec?.clusterIP !== 'None') remove(spec, ...chosen('clusterIP'));
-      remove(spec, ...chosen('clusterIPs', 'ipFamilies', 'healthCheckNodePort'));
+      if (spec?.clusterIP !== 'None') remove(spec, ...unapplied('clusterIP'));
+      remove(spec, ...unapplied('clusterIPs', 'ipFamilies', 'healthCheckNodePort'));
     } else if (type === 'PersistentVolumeClaim') {
-      if (metadata.annotations?.['pv.kubernetes.io/bound-by-controller']) remove(spec, ...chosen('volumeName'));
+      if (metadata.annotations?.['pv.kubernetes.io/bound-by-controller']) remove(spec, ...unapplied('volumeName'));
     } else if (type === 'PersistentVolume') {
       remove(spec?.claimRef, 'uid', 'resourceVersion');
     } else if (type === 'Job.batch' && spec && !spec.manualSelector) {
       remove(spec, 'selector');
-      thin(metadata, 'labels', JOB_LABELS);
-      thin(spec.template?.metadata, 'labels', JOB_LABELS);
+      removeFrom(metadata, 'labels', JOB_LABELS);
+      removeFrom(spec.template?.metadata, 'labels', JOB_LABELS);
     } else if (type === 'Namespace') {
-      thin(metadata, 'labels', ['kubernetes.io/metadata.name']);
-      thin(manifest, 'spec', ['finalizers']);
+      removeFrom(metadata, 'labels', ['kubernetes.io/metadata.name']);
+      removeFrom(manifest, 'spec', ['finalizers']);
     } else if (type === 'ServiceAccount') {
-      for (const field of ['secrets', 'imagePullSecrets']) thin(manifest, field, /-(token|dockercfg)-[a-z0-9]{5}$/);
+      for (const field of ['secrets', 'imagePullSecrets'])
+        removeFrom(manifest, field, /-(token|dockercfg)-[a-z0-9]{5}$/);
     } else if (type === 'ImageStream.image.openshift.io') {
       for (const tag of mapsIn(spec?.tags)) remove(tag, 'generation');
     } else if (manifest.aggregationRule) {
       remove(manifest, 'rules');
     }
-    thin(metadata, 'annotations', ANNOTATIONS);
-    thin(metadata, 'finalizers', FINALIZERS);
+    removeFrom(metadata, 'annotations', ANNOTATIONS);
+    removeFrom(metadata, 'finalizers', FINALIZERS);
   }
   // kubectl's generators and many operators' builds write these into files too.
   remove(manifest, 'status');
   remove(metadata, ...METADATA);
-  thin(metadata, 'annotations', [LAST_APPLIED]);
+  removeFrom(metadata, 'annotations', [LAST_APPLIED]);
   const claims = type === 'StatefulSet.apps' ? mapsIn<Manifest>(spec?.volumeClaimTemplates) : [];
   for (const claim of claims) remove(claim, 'status');
   const pods = podsOf(manifest)?.path.reduce((parent, field) => parent[field], manifest);
   for (const template of [pods, type === 'CronJob.batch' && spec?.jobTemplate, ...claims]) {
     if (template === manifest) continue;
-    thin(template, 'metadata', ['creationTimestamp']);
+    removeFrom(template, 'metadata', ['creationTimestamp']);
     if (isPlainMap(template) && !hasEntries(template.metadata) && removed.includes('uid')) delete template.metadata;
   }
   return removed;
@@ -106,8 +108,8 @@ function lastAppliedSpec({ metadata }: Manifest): Record<string, unknown> {
 const RECORDS = new Set(['Event', 'Event.events.k8s.io', 'PodMetrics.metrics.k8s.io', 'Lease.coordination.k8s.io']);
 const BUILT_IN = new Set(['ConfigMap/kube-root-ca.crt', 'ConfigMap/openshift-service-ca.crt']);
 
-/** Why an exported object is the cluster's work and not its owner's, if it is. `selecting` holds `namespace/name`s. */
-export function whyClusterMade(manifest: Manifest, selecting: ReadonlySet<string>): string | undefined {
+/** Why an exported object is the cluster's work and not its owner's, if it is. */
+export function whyClusterMade(manifest: Manifest, exported: ObjectIndex): string | undefined {
   if (!isLive(manifest)) return undefined;
   const { metadata } = manifest;
   const [owner] = mapsIn(metadata.ownerReferences);
@@ -118,7 +120,7 @@ export function whyClusterMade(manifest: Manifest, selecting: ReadonlySet<string
   const made =
     RECORDS.has(type) ||
     BUILT_IN.has(`${type}/${name}`) ||
-    (type === 'Endpoints' && selecting.has(id)) ||
+    (type === 'Endpoints' && exported.find('Service', metadata.namespace, name)?.spec?.selector) ||
     (type === 'ServiceAccount' && name === 'default' && untouched) ||
     (id === 'default/kubernetes' && ['Service', 'Endpoints', 'EndpointSlice'].includes(manifest.kind));
   return made ? 'the cluster makes it' : undefined;

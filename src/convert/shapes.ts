@@ -1,4 +1,4 @@
-import { isPlainMap, setKey } from '../k8s/data';
+import { isPlainMap, setKey } from '../base/data';
 import type { Shape } from '../k8s/schema';
 
 /**

@@ -1,6 +1,6 @@
-import { getKey } from '../k8s/data';
-import { podsOf } from '../k8s/pods';
+import { getKey } from '../base/data';
 import type { Manifest } from '../k8s/types';
+import { podsOf } from '../kinds/pods';
 import type { StageInput } from './input';
 
 /** Labels that every object of each stage has alike, as Kustomize and Helm add them. They become the Stack's. */

@@ -1,11 +1,16 @@
 import { isDeviceName } from '../assembly/files';
-import { getKey } from '../k8s/data';
+import { getKey } from '../base/data';
 import { Names } from './identifiers';
 import { compact } from './pod-props';
-import { Code } from './print';
-import type { Props } from './unit';
+import { Expression } from './print';
+import type { Props } from './construct-spec';
 
 const LONGEST_INLINE = 3000;
+
+/** The code for the folder that a module is in. */
+export function dirnameExpression(isEsModule: boolean): string {
+  return isEsModule ? 'import.meta.dirname' : '__dirname';
+}
 
 /** Long texts of ConfigMaps, such as dashboards, as files in a folder beside the code. */
 export class SideFiles {
@@ -13,12 +18,15 @@ export class SideFiles {
   readonly contents = new Map<string, string>();
   readonly #paths = new Names();
 
-  constructor(private readonly folder: string) {}
+  constructor(
+    private readonly folder: string,
+    private readonly isEsModule: boolean,
+  ) {}
 
   /** The props of a Config in each of its stages, with its long texts moved from `data` to `files`. */
   moveOut(id: string, props: readonly Props[], stages: readonly string[]): Props[] {
     const maps = props.map(({ data }) => (data ?? {}) as Record<string, string>);
-    const files = new Map<string, Code>();
+    const files = new Map<string, Expression>();
     for (const key of Object.keys(maps[0]!)) {
       const texts = maps.map((map) => getKey(map, key));
       if (!texts.every((text) => text !== undefined) || !isFitForFile(key, texts)) continue;
@@ -28,7 +36,7 @@ export class SideFiles {
       const pathIn = (stage: string): string =>
         `${this.folder}/${id}/${new Set(texts).size > 1 ? `${stage}/` : ''}${key}`;
       texts.forEach((text, at) => this.contents.set(pathIn(stages[at]!), text));
-      files.set(key, new Code(() => `\`\${__dirname}/${pathIn('${stage.name}')}\``));
+      files.set(key, new Expression(() => `\`\${${dirnameExpression(this.isEsModule)}}/${pathIn('${stage.name}')}\``));
     }
     if (files.size === 0) return [...props];
     const shared = Object.fromEntries(files);

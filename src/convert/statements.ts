@@ -1,14 +1,14 @@
-import { addTo } from '../k8s/data';
+import { compareText } from '../base/data';
 import { slugOf } from '../k8s/names';
+import type { ConstructName, ConstructSpec, Patch } from './construct-spec';
 import { Names, camelCase } from './identifiers';
-import type { Group } from './match';
-import type { Code } from './print';
-import type { ConstructName, Patch, Unit } from './unit';
+import type { MatchedConstruct } from './match';
+import type { Expression } from './print';
 
 export interface MergedPatch extends Patch {
   /** Whether the field's type takes the value in every stage. */
   readonly isTyped: boolean;
-  readonly condition?: Code;
+  readonly condition?: Expression;
 }
 
 /** One `new` in the Stack's constructor. */
@@ -17,10 +17,10 @@ export interface Statement {
   readonly id: string;
   readonly variable: string;
   /** What it is in each stage that has it, by the stage's index. */
-  readonly units: ReadonlyMap<number, Unit>;
+  readonly byStage: ReadonlyMap<number, ConstructSpec>;
   props?: unknown;
   readonly patches: MergedPatch[];
-  condition?: Code;
+  condition?: Expression;
   /** Whether another construct's props name its variable. */
   isUsed?: boolean;
 }
@@ -30,29 +30,25 @@ export function isWorkload({ construct }: { construct: ConstructName }): boolean
 }
 
 /** Ids and variables for the groups, in the order of the code: what others use first, and what is optional last. */
-export function statementsFor(groups: readonly Group[], stageCount: number, variables: Names): Statement[] {
+export function statementsFor(groups: readonly MatchedConstruct[], stageCount: number, variables: Names): Statement[] {
   const ids = new Names(Object.getOwnPropertyNames(Object.prototype).map(slugOf));
-  const firstOf = ({ units }: Group): Unit => units.values().next().value!;
-  const named = new Map<Group, Statement>();
+  const firstOf = ({ byStage }: MatchedConstruct): ConstructSpec => byStage.values().next().value!;
+  const named = new Map<MatchedConstruct, Statement>();
   // Workloads choose first, so that they go by their bare names.
   for (const group of groups.toSorted((a, b) => Number(isWorkload(firstOf(b))) - Number(isWorkload(firstOf(a))))) {
-    const {
-      construct,
-      manifests: [main],
-    } = firstOf(group);
-    const stem = slugOf(group.stem).slice(0, 80);
-    const kind = slugOf(construct === 'Resource' ? main.kind : construct) || 'object';
-    const qualified = !stem ? kind : stem.endsWith(kind) && construct === 'Resource' ? stem : `${stem}-${kind}`;
-    const id = construct === 'Resource' || !stem ? ids.take(qualified) : ids.take(stem, qualified);
-    const variable = variables.take(camelCase(id), camelCase(id, kind));
-    named.set(group, { construct, id, variable, units: group.units, patches: [] });
-  }
-  const rank = (group: Group): string => {
     const { construct, manifests } = firstOf(group);
-    const stages = group.units.size < stageCount ? `${[...group.units.keys()]}` : '';
+    const baseName = slugOf(group.baseName).slice(0, 80);
+    const kind = slugOf(construct === 'Resource' ? manifests[0].kind : construct) || 'object';
+    const namesKind = construct === 'Resource' && baseName.endsWith(kind);
+    const qualified = namesKind ? baseName : [baseName, kind].filter(Boolean).join('-');
+    const id = construct === 'Resource' || !baseName ? ids.take(qualified) : ids.take(baseName, qualified);
+    const variable = variables.take(camelCase(id), camelCase(id, kind));
+    named.set(group, { construct, id, variable, byStage: group.byStage, patches: [] });
+  }
+  const rank = (group: MatchedConstruct): string => {
+    const { construct, manifests } = firstOf(group);
+    const stages = group.byStage.size < stageCount ? `${[...group.byStage.keys()]}` : '';
     return `${stages} ${manifests[0].kind === 'Namespace' ? 0 : construct === 'Config' || construct === 'Claim' ? 1 : 2}`;
   };
-  const ranked = new Map<string, Statement[]>();
-  for (const group of groups) addTo(ranked, rank(group), named.get(group)!);
-  return [...ranked.keys()].sort().flatMap((key) => ranked.get(key)!);
+  return groups.toSorted((a, b) => compareText(rank(a), rank(b))).map((group) => named.get(group)!);
 }

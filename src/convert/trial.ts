@@ -1,4 +1,5 @@
 import type { Construct } from 'constructs';
+import { getKey, isPlainMap } from '../base/data';
 import { Claim } from '../constructs/claim';
 import { Config } from '../constructs/config';
 import { CronTask } from '../constructs/cron-task';
@@ -12,38 +13,33 @@ import { EnvStage } from '../core/env-stage';
 import { PROBLEM, type Problem } from '../core/problems';
 import { Resource } from '../core/resource';
 import { Stack } from '../core/stack';
-import { getKey, isPlainMap } from '../k8s/data';
 import { idOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { isSame } from './pod-props';
-import { type ConstructName, type Patch, type Path, type Props, plainProps } from './unit';
+import { type ConstructName, type Patch, type Path, type Props, plainProps } from './construct-spec';
 
 const CLASSES = { WebApp, Worker, StatefulApp, NodeAgent, Task, CronTask, Config, Claim };
 
-export interface Setting {
+export interface StackSettings {
   readonly namespace: string;
   readonly openshift: boolean;
 }
 
 /** The objects that a construct makes of these props, by `idOf`. None if it refuses them. */
-export function tryOut(
+export function renderConstruct(
   construct: Exclude<ConstructName, 'Resource'>,
   name: string,
   props: Props,
-  { namespace, openshift }: Setting,
+  { namespace, openshift }: StackSettings,
 ): Map<string, Manifest> {
   const stage = new EnvStage(new App(), 'trial', { platform: openshift ? 'openshift' : 'kubernetes' });
   const Class = CLASSES[construct] as unknown as new (scope: Construct, id: string, props: Props) => Construct;
-  const all = new Class(new Stack(stage, 'trial', { namespace }), 'trial', {
-    name,
-    ...plainProps(props),
-  }).node.findAll();
+  const stack = new Stack(stage, 'trial', { namespace });
+  const all = new Class(stack, 'trial', { name, ...plainProps(props) }).node.findAll();
   const refused = all.some(({ node }) =>
     node.metadata.some(({ type, data }) => type === PROBLEM && (data as Problem).severity === 'error'),
   );
-  const manifests = refused
-    ? []
-    : all.flatMap((child) => (child instanceof Resource ? [child.toJson() as Manifest] : []));
+  const manifests = all.flatMap((child) => (!refused && child instanceof Resource ? [child.toJson() as Manifest] : []));
   return new Map(manifests.map((manifest) => [idOf(manifest), manifest]));
 }
 

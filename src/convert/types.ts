@@ -1,8 +1,8 @@
-import { addTo, isPlainMap } from '../k8s/data';
+import { addTo, isPlainMap } from '../base/data';
 import { type Shape, knownKinds, structOfKind } from '../k8s/schema';
 import { isIdentifier, quote } from './literals';
 import { fits, scalarType } from './shapes';
-import type { ConstructName, Path } from './unit';
+import type { ConstructName, Path } from './construct-spec';
 
 /** Maps with keys of the user's choice. */
 export const OPEN_MAPS: ReadonlySet<string> = new Set(

@@ -2,12 +2,18 @@ import * as path from 'node:path';
 import { App as Cdk8sApp, type IResolver } from 'cdk8s';
 import type { IConstruct } from 'constructs';
 import type { ArgoCdRepository } from '../argocd/application';
-import { applicationFile, bootstrapFile, manifestsPath } from '../assembly/assembly';
+import { applicationFile, bootstrapFile, manifestsPath, projectFile } from '../assembly/assembly';
 import { fileNames, formatManifest } from '../assembly/files';
-import { type Pins, readPins } from '../assembly/pins';
+import type { Pins } from '../assembly/pins';
 import { REQUEST_VARIABLE, type SynthRequest } from '../assembly/request';
-import { getKey } from '../k8s/data';
+import type { CrdEntry } from '../k8s/crd';
+import { nameOf } from '../k8s/manifest';
+import { fitName, isDnsLabel, slugOf } from '../k8s/names';
 import type { Manifest } from '../k8s/types';
+import { pinsOf } from './app-pins';
+import type { KindDefinition } from '../kinds/kind';
+import { readCrds } from './app-crds';
+import { validKinds } from './app-kinds';
 import type { Transform } from './draft';
 import type { EnvStage } from './env-stage';
 import { type Finding, toFindings } from './findings';
@@ -20,6 +26,12 @@ import { type Check, verify } from './verify';
 
 /** The props of an `App`. */
 export interface AppProps {
+  /**
+   * Tells this repository from others on a cluster, such as `team-a-infra`. It names each stage's app of apps,
+   * `<name>-<stage>-apps`, and marks what `deploy` applies.
+   * @default none; the app of apps is named after the last part of `argoCd.repoUrl`
+   */
+  readonly name?: string;
   /**
    * Where Argo CD finds this repository.
    * @default no Applications are written
@@ -41,12 +53,24 @@ export interface AppProps {
    */
   readonly checks?: readonly Check[];
   /**
+   * What operators' kinds need and make, and when they are ready. An entry wins over what we know of its kind.
+   * @default only the common operators are known
+   */
+  readonly kinds?: readonly KindDefinition[];
+  /**
+   * Files or folders with the CRDs that the cluster already has, from the project's folder. Custom resources are
+   * checked against them. They are never emitted, and a CRD that a stage defines wins.
+   * @default only the CRDs that a stage defines are known
+   */
+  readonly crds?: readonly string[];
+  /**
    * Edits for every object, Applications and hooks included. They run after all patches.
    * @default none
    */
   readonly transforms?: readonly Transform[];
   /**
-   * cdk8s's resolvers, for the objects of constructs. Only `transforms` also see Applications and a stack's own hooks.
+   * cdk8s's resolvers. They see Applications and a stack's own hooks too, after `transforms`, but may not rename or
+   * redirect those.
    * @default none
    */
   readonly resolvers?: readonly IResolver[];
@@ -55,7 +79,7 @@ export interface AppProps {
 /** One final object, and where it comes from and goes. */
 export interface RenderedObject {
   readonly stage: string;
-  /** None for a stage's app of apps. */
+  /** None for a stage's app of apps and its projects. */
   readonly stack?: string;
   /** Its path within dist/. */
   readonly file: string;
@@ -75,6 +99,12 @@ export interface RenderResult {
 export class App extends Cdk8sApp {
   /** @internal */
   readonly _props: AppProps;
+  /** @internal None unless it is valid, so that a mistake in it is reported once. */
+  readonly _name: string | undefined;
+  /** @internal */
+  readonly _kinds: readonly KindDefinition[];
+  /** @internal */
+  readonly _crds: readonly CrdEntry[];
   /** @internal The image of each S2IBuild, and its stage. */
   readonly _builtImages = new Map<string, EnvStage>();
   /** @internal */
@@ -86,8 +116,17 @@ export class App extends Cdk8sApp {
     super({ outdir: props.outdir ?? 'dist', resolvers: props.resolvers && [...props.resolvers] });
     recordOrigin(this);
     this._props = props;
+    this._kinds = validKinds(this, props.kinds);
+    this._crds = readCrds(this, props.crds);
     this._pinsDir = path.resolve(props.pinsDir ?? 'pins');
 
+    const name: unknown = props.name;
+    this._name = typeof name === 'string' && isDnsLabel(name) ? name : undefined;
+    if (name !== this._name) {
+      const example = (typeof name === 'string' && fitName(slugOf(name))) || 'team-a-infra';
+      const rule = 'at most 63 lower-case letters, digits and dashes, with no dash at either end';
+      problem(this, `the App's name ${JSON.stringify(name)} must be ${rule}; write one such as '${example}'`);
+    }
     const url: unknown = props.argoCd?.repoUrl;
     if (props.argoCd && (typeof url !== 'string' || url === '')) {
       problem(this, "argoCd.repoUrl is missing; give this repository's git URL, as Argo CD knows it");
@@ -139,13 +178,13 @@ export class App extends Cdk8sApp {
 
   /** @internal */
   _pinsOf(stage: string): Pins {
-    return getKey(this._request?.pins, stage) ?? readPins(this._pinsDir, stage);
+    return pinsOf(this, stage);
   }
 }
 
 function objectsOf({ stages, sources }: Rendered): RenderedObject[] {
   const objects: RenderedObject[] = [];
-  for (const { name: stage, stacks, bootstrap } of stages) {
+  for (const { name: stage, stacks, projects = [], bootstrap } of stages) {
     const add = (file: string, manifest: Manifest | undefined, stack?: string): void => {
       if (manifest) objects.push({ stage, stack, file, manifest, source: sources.get(manifest)! });
     };
@@ -154,6 +193,7 @@ function objectsOf({ stages, sources }: Rendered): RenderedObject[] {
       for (const [manifest, file] of fileNames(manifests, namespace)) add(`${folder}/${file}`, manifest, name);
       add(applicationFile(stage, name), application, name);
     }
+    for (const project of projects) add(projectFile(stage, nameOf(project)), project);
     add(bootstrapFile(stage), bootstrap);
   }
   return objects;

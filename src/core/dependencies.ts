@@ -1,9 +1,10 @@
 import type { IConstruct } from 'constructs';
-import { hookPhasesOf } from '../assembly/annotations';
 import type { Dependency } from '../assembly/assembly';
-import { addTo, addToSet, compareText } from '../k8s/data';
+import { addTo, addToSet, compareText } from '../base/data';
 import { idOf, titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
+import { builtInKind } from '../kinds';
+import { phasesOf } from '../model/hooks';
 import { awaitedAmong } from '../order/awaited';
 import type { StackDraft } from './draft';
 import type { Problem } from './problems';
@@ -25,6 +26,12 @@ export function resolveDependencies(tree: Tree, drafts: ReadonlyMap<Stack, Stack
       .drafts.slice(span.start, span.end)
       .filter((_, index) => !without || span.start + index < without.start || span.start + index >= without.end)
       .filter((manifest) => manifest !== undefined);
+  // Where nothing is safe to wait for, the dependency is kept as it was asked for, and a check speaks.
+  const toAwait = (span: Span, without?: Span): Manifest[] => {
+    const group = objectsIn(span, without);
+    const safe = awaitedAmong(group, drafts.get(span.tree.stack)!.kinds);
+    return safe.length > 0 ? safe : group;
+  };
   const awaited = new Map<IConstruct, Manifest[]>();
   const postSync = new Map<IConstruct, Manifest | undefined>();
 
@@ -42,8 +49,12 @@ export function resolveDependencies(tree: Tree, drafts: ReadonlyMap<Stack, Stack
       } else if (from.tree !== to.tree) {
         addToSet(stacks, from.tree.stack, to.tree.stack);
         if (target === to.tree.stack) continue;
-        if (!awaited.has(target)) awaited.set(target, toAwait(objectsIn(to)));
-        if (!postSync.has(target)) postSync.set(target, awaited.get(target)!.find(runsAfterSync));
+        if (!awaited.has(target)) awaited.set(target, toAwait(to));
+        if (!postSync.has(target))
+          postSync.set(
+            target,
+            awaited.get(target)!.find((manifest) => phasesOf(manifest)[0] === 'PostSync'),
+          );
         const hook = postSync.get(target);
         if (!hook) continue;
         fail(
@@ -54,20 +65,15 @@ export function resolveDependencies(tree: Tree, drafts: ReadonlyMap<Stack, Stack
       } else {
         const { stack } = from.tree;
         if (!pairs.has(stack)) pairs.set(stack, new Pairs());
-        if (!awaited.has(target)) awaited.set(target, toAwait(objectsIn(to)));
+        if (!awaited.has(target)) awaited.set(target, toAwait(to));
         // Where one construct is inside the other, the dependency is between it and the rest.
         const later = isInside(target, source) ? heldBack(objectsIn(from, to)) : own;
-        const earlier = isInside(source, target) ? toAwait(objectsIn(to, from)) : awaited.get(target)!;
+        const earlier = isInside(source, target) ? toAwait(to, from) : awaited.get(target)!;
         pairs.get(stack)!.add(later, earlier);
       }
     }
   }
   return { stacks, objects: new Map([...pairs].map(([stack, declared]) => [stack, declared.toDependencies()])) };
-}
-
-function runsAfterSync(manifest: Manifest): boolean {
-  const phases = hookPhasesOf(manifest);
-  return phases.includes('PostSync') && !phases.includes('Sync') && !phases.includes('PreSync');
 }
 
 function isInside(construct: IConstruct, scope: IConstruct): boolean {
@@ -77,13 +83,7 @@ function isInside(construct: IConstruct, scope: IConstruct): boolean {
 /** A Service goes with the first workload that it selects, which may be one that the group depends on. */
 function heldBack(group: Manifest[]): Manifest[] {
   const hasWorkload = group.some((manifest) => manifest.spec?.template);
-  return hasWorkload ? group.filter(({ kind, spec }) => kind !== 'Service' || !spec?.selector) : group;
-}
-
-/** Where nothing is safe to wait for, the dependency is kept as it was asked for, and a check speaks. */
-function toAwait(group: Manifest[]): Manifest[] {
-  const safe = awaitedAmong(group);
-  return safe.length > 0 ? safe : group;
+  return hasWorkload ? group.filter((manifest) => !builtInKind(manifest).selects?.(manifest)) : group;
 }
 
 /** Pairs of groups, gathered around the larger of each, so that a large group is listed once. */

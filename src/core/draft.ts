@@ -1,15 +1,19 @@
-import type { ApiObject } from 'cdk8s';
+import { ApiObject } from 'cdk8s';
 import type { IConstruct } from 'constructs';
-import { isPlainMap } from '../k8s/data';
-import { isClusterScoped } from '../k8s/kinds';
+import { isPlainMap } from '../base/data';
+import { UserError, messageOf } from '../base/errors';
 import { typeOf } from '../k8s/manifest';
-import { namespacedTest } from '../k8s/move';
+import { slugOf } from '../k8s/names';
 import type { Manifest } from '../k8s/types';
-import { UserError, messageOf } from '../k8s/user-error';
+import { isClusterScoped } from '../kinds';
+import { ObjectIndex } from '../model/object-index';
+import { StageKinds } from '../model/stage-kinds';
+import type { App } from './app';
+import { recordKind } from './app-kinds';
 import { vetEdit } from './edit';
 import { settleForeignNames } from './foreign-names';
-import { Neighbours } from './neighbours';
 import type { Problem } from './problems';
+import { resolveGenerated } from './resolvers';
 import { Resource } from './resource';
 import type { StackTree, StageTree } from './tree';
 import { badValues, copy } from './values';
@@ -23,6 +27,8 @@ export interface StackDraft extends StackTree {
   readonly drafts: (Manifest | undefined)[];
   /** Those, and the plumbing that is added to them. */
   readonly manifests: Manifest[];
+  /** Those of its stage. */
+  readonly kinds: StageKinds;
 }
 
 /** Runs the user's code on objects, and keeps what went wrong and where each object came from. */
@@ -34,39 +40,61 @@ export class Drafter {
     readonly problems: Problem[],
   ) {}
 
-  draftStage({ stacks }: StageTree): StackDraft[] {
+  draftStage({ stacks, stage }: StageTree): StackDraft[] {
     const result = stacks.map((tree) => {
       const made = tree.objects.map((object) => this.#attempt(object, () => ownDraft(object, tree)));
       settleForeignNames(made.filter((manifest) => manifest !== undefined));
       const drafts = made.map((manifest, index) => manifest && this.finish(tree.objects[index]!, () => manifest));
-      return { ...tree, drafts, manifests: drafts.filter((manifest) => manifest !== undefined) };
+      return { tree, drafts, manifests: drafts.filter((manifest) => manifest !== undefined) };
     });
 
     const all = result.flatMap(({ manifests }) => manifests);
-    // A custom kind is known to be cluster-wide only by a definition that the stage holds.
-    if (all.some(({ kind }) => kind === 'CustomResourceDefinition')) {
-      const isNamespaced = namespacedTest(all);
-      for (const manifest of all) if (!isNamespaced(manifest)) delete manifest.metadata.namespace;
+    const definitions = stage.app._kinds;
+    const index = new ObjectIndex(
+      all,
+      new StageKinds(
+        all,
+        definitions.map((kind) => recordKind(kind, [], () => undefined)),
+        stage.app._crds,
+      ),
+    );
+    // Only now is the scope of every custom kind known.
+    for (const { tree, manifests } of result) {
+      for (const manifest of manifests) {
+        const clusterWide = index.kindOf(manifest).scope === 'cluster';
+        if (clusterWide === isClusterScoped(typeOf(manifest))) continue;
+        if (clusterWide) delete manifest.metadata.namespace;
+        else manifest.metadata.namespace ??= tree.stack.namespace;
+      }
     }
-    const neighbours = new Neighbours(all);
     for (const manifest of all) {
       const source = this.sources.get(manifest)!;
       if (!Resource._is(source)) continue;
-      for (const finish of source._finishes) this.#attempt(source, () => finish(manifest, neighbours));
+      for (const finish of source._finishes) this.#attempt(source, () => finish(manifest, index));
     }
-    return result;
+    const attempt = <T>(manifest: Manifest, work: () => T): T | undefined =>
+      this.#attempt(this.sources.get(manifest)!, work);
+    const kinds = new StageKinds(
+      all,
+      definitions.map((kind) => recordKind(kind, index.ofType(kind.type), attempt)),
+      stage.app._crds,
+    );
+    return result.map(({ tree, drafts, manifests }) => ({ drafts, manifests, kinds, ...tree }));
   }
 
   /** The object after the App's transforms; or none, with a problem recorded, if it could not be written. */
   finish(source: IConstruct, make: () => Manifest): Manifest | undefined {
-    const manifest = this.#attempt(source, () =>
-      this.transforms.reduce((draft, transform) => {
+    const manifest = this.#attempt(source, () => {
+      const transformed = this.transforms.reduce((draft, transform) => {
         vetEdit(transform(draft, source), draft);
         return copy(draft);
-      }, make()),
-    );
+      }, make());
+      // An ApiObject has resolved its own values.
+      const isGenerated = !ApiObject.isApiObject(source) && isWhole(transformed);
+      return isGenerated ? resolveGenerated(source, transformed, this.problems) : transformed;
+    });
     if (!manifest) return undefined;
-    const faults = badValues(manifest);
+    const faults = badValues(manifest, repositoryNamesOf(source));
     if (!isWhole(manifest))
       faults.push({ check: 'value', message: 'apiVersion, kind or metadata.name is gone; set it' });
     for (const { check, message } of faults) this.problems.push({ severity: 'error', check, source, message });
@@ -81,7 +109,7 @@ export class Drafter {
     } catch (error) {
       const cause = messageOf(error).split('\n')[0]!;
       const message =
-        error instanceof UserError ? cause : `could not be rendered: ${cause}; mend the patch or value that threw`;
+        error instanceof UserError ? cause : `could not be rendered: ${cause}; fix the patch or value that threw`;
       this.problems.push({
         severity: 'error',
         check: 'construct',
@@ -100,9 +128,25 @@ function ownDraft(object: ApiObject, { stack }: StackTree): Manifest {
   if (isClusterScoped(typeOf(object))) {
     if (!Resource._is(object)) delete manifest.metadata.namespace;
   } else manifest.metadata.namespace ??= stack.namespace;
-  const shared = object.chart === stack ? {} : stack.labels;
+  const given = Resource._is(object) ? object._labelProps : undefined;
+  if (object.chart === stack || given === null) return manifest;
+  const shared = Object.fromEntries(Object.entries(stack.labels).filter(([key]) => given?.[key] !== null));
   if (Object.keys(shared).length > 0) manifest.metadata.labels = { ...shared, ...manifest.metadata.labels };
   return manifest;
+}
+
+/** The names that come from the repository's own, which may well hold the word "undefined". */
+function repositoryNamesOf(source: IConstruct): () => string[] {
+  return () => {
+    const { _name: name, _props: props } = source.node.root as App;
+    const parts = String(props.argoCd?.repoUrl ?? '')
+      .toLowerCase()
+      .replace(/(?:\.git)?\/*$/, '')
+      .split(/[/:]/);
+    const names = [name ?? '', ...parts.slice(-2).map(slugOf)].filter((part) => /-undefined|undefined-/.test(part));
+    // The app of apps is named after the URL's last part, and a slip in the URL is reported there.
+    return [...names, ...(slugOf(parts.at(-1)!) === 'undefined' ? [`undefined-${source.node.id}-apps`] : [])];
+  };
 }
 
 function isWhole({ apiVersion, kind, metadata }: Manifest): boolean {

@@ -1,5 +1,5 @@
-import { isPlainMap } from '../k8s/data';
-import { UserError } from '../k8s/user-error';
+import { isPlainMap } from '../base/data';
+import { UserError } from '../base/errors';
 
 /** Refuses the result of a user's edit that shows its changes to be lost: a promise, or a changed copy. */
 export function vetEdit(result: unknown, edited: object): void {

@@ -4,13 +4,16 @@ import type { Cluster, Platform } from '../assembly/assembly';
 import { isDeviceName } from '../assembly/files';
 import { type BuildPin, type Pins, pinnedImage } from '../assembly/pins';
 import type { PinnableBuild, StageAnswer } from '../assembly/request';
+import { addTo, getKey } from '../base/data';
+import { UserError, messageOf } from '../base/errors';
+import { nearest } from '../base/text';
 import type { HookImages, HookSettings } from '../hooks/settings';
-import { getKey } from '../k8s/data';
-import { isDnsLabel, nearest, slugOf } from '../k8s/names';
-import { UserError, messageOf } from '../k8s/user-error';
+import { isDnsLabel, slugOf } from '../k8s/names';
 import type { App } from './app';
+import { chartsOf } from './app-pins';
+import { type GatewayRef, gatewayProblem } from './gateway';
 import { recordOrigin } from './origin';
-import { APP, freeId, problem } from './problems';
+import { APP, freeId, problem, warn } from './problems';
 import { refuse } from './refusal';
 import { copy } from './values';
 import type { WorkloadDefaults } from './workload-props';
@@ -37,6 +40,16 @@ export interface EnvStageProps {
    * @default the one that Argo CD runs on
    */
   readonly cluster?: Cluster;
+  /**
+   * The stage whose built images this one runs. It then builds nothing, and `promote` decides which image it gets.
+   * @default the stage builds its own images
+   */
+  readonly buildsFrom?: EnvStage;
+  /**
+   * The Gateway through which `expose` leads, with HTTPRoutes.
+   * @default Ingresses, or Routes on OpenShift
+   */
+  readonly gateway?: GatewayRef;
   /**
    * One namespace for all of the stage's stacks.
    * @default `<stack>-<stage>`
@@ -69,6 +82,9 @@ export interface EnvStageProps {
   readonly existing?: readonly `${string}/${string}`[];
 }
 
+/** For each App, by image: the workloads that took their hardening from an image that no build had made yet. */
+const earlyUsers = new WeakMap<App, Map<string, IConstruct[]>>();
+
 const STAGE = Symbol.for('cdk8s-stages.EnvStage');
 
 /** An environment. It says where its stacks run: cluster, platform, sync policy and image pins. */
@@ -97,6 +113,8 @@ export class EnvStage extends Construct {
   readonly platform: Platform;
   readonly production: boolean;
   readonly kubernetesVersion?: string;
+  /** @internal None unless it is valid. */
+  readonly _buildsFrom?: EnvStage;
   /** @internal */
   readonly _props: EnvStageProps;
   readonly #images = new Set<string>();
@@ -127,6 +145,12 @@ export class EnvStage extends Construct {
     if (props.cluster?.server !== undefined && props.cluster.name !== undefined) {
       problem(this, 'cluster has both a server and a name, which Argo CD refuses; keep one');
     }
+    const fault = props.gateway && gatewayProblem(props.gateway);
+    if (fault) problem(this, `gateway ${fault}`);
+    const source: unknown = props.buildsFrom ?? undefined;
+    if (typeof source === 'object' && EnvStage._is(source!) && source.app === this.app) this._buildsFrom = source;
+    else if (source !== undefined)
+      problem(this, 'buildsFrom takes an EnvStage of the same App, as in { buildsFrom: dev }');
   }
 
   /** @internal */
@@ -145,26 +169,42 @@ export class EnvStage extends Construct {
     const version = getKey(pins?.images, repository);
     if (pins && version === undefined) {
       const near = nearest(repository, Object.keys(pins.images));
-      const fix = `run "npx cdk8s-stages pin ${this.name} ${repository}=TAG"`;
+      const renamed =
+        Object.keys(pins.images).length === 0 ? ', or if you renamed the stage, rename its pins file too' : '';
+      const fix = `run "npx cdk8s-stages pin ${this.name} ${repository}=TAG"${renamed}`;
       problem(this, `${repository} has no pin${near ? ` (${near} has one)` : ''}; ${fix}`, 'pin');
     }
     return pinnedImage(repository, version ?? '0.0.0-unpinned');
   }
 
-  /** @internal Makes a build known to the `pin` command, and gives its pin. */
-  _pinnedBuild(build: PinnableBuild): BuildPin | undefined {
+  /** @internal Makes a build known to `pin` and `promote`. */
+  _describeBuild(build: PinnableBuild): void {
     this.#builds.push(build);
-    return getKey(this.#readPins()?.builds, build.key);
+  }
+
+  /** @internal */
+  _buildPin(key: string): BuildPin | undefined {
+    return getKey(this.#readPins()?.builds, key);
   }
 
   /** @internal */
   _registerBuiltImage(image: string): void {
     this.app._builtImages.set(image, this);
+    // Correcting the hardening would restart the pods.
+    for (const workload of earlyUsers.get(this.app)?.get(image) ?? []) {
+      const fault = `it is defined before the build of ${image}, so it gets a read-only root, in which a built image may not start`;
+      const fix =
+        "set hardening: 'restricted', which restarts the pods, or hardening: 'strict' to keep them as they are";
+      warn(workload, 'hardening-order', `${fault}; ${fix}`);
+    }
   }
 
-  /** @internal */
-  _isBuilt(image: string): boolean {
-    return this.app._builtImages.has(image);
+  /** @internal Whether a build that is defined so far makes the image. If a later one does, the workload gets a warning. */
+  _isBuilt(image: string, workload: IConstruct): boolean {
+    if (this.app._builtImages.has(image)) return true;
+    if (!earlyUsers.has(this.app)) earlyUsers.set(this.app, new Map());
+    addTo(earlyUsers.get(this.app)!, image, workload);
+    return false;
   }
 
   /** @internal */
@@ -177,7 +217,8 @@ export class EnvStage extends Construct {
 
   /** @internal */
   _describe(): StageAnswer {
-    return { name: this.name, production: this.production, images: [...this.#images], builds: this.#builds };
+    const { name, production } = this;
+    return { name, production, images: [...this.#images], builds: this.#builds, charts: chartsOf(this) };
   }
 
   #readPins(): Pins | undefined {

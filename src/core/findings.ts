@@ -1,6 +1,5 @@
 import type { IConstruct } from 'constructs';
-import { paint } from '../assembly/color';
-import { nearest } from '../k8s/names';
+import { nearest } from '../base/text';
 import { authorOf, locationOf } from './origin';
 import { OWN_CHECKS, type Problem, SUPPRESSION, type Suppression } from './problems';
 
@@ -41,21 +40,7 @@ export function vetSuppression(source: IConstruct, { check, at }: Suppression, k
   if (known.has(check)) return [];
   const near = nearest(check, known);
   const message = FATAL.includes(check)
-    ? `"${check}" cannot be suppressed, since nothing right could be written; mend what it reports`
+    ? `"${check}" cannot be suppressed, since nothing right could be written; fix what it reports`
     : `there is no check "${check}" to suppress; ${near ? `did you mean "${near}"?` : 'use the id in brackets'}`;
   return [{ severity: 'warning', check: 'unknown-check', source, message, at }];
-}
-
-export function formatFindings(findings: readonly Finding[], stream: { isTTY?: boolean } = {}): string {
-  return findings
-    .map(({ severity, check, path, message, location }) => {
-      const indent = ' '.repeat(severity.length + 2);
-      // A name from an included file must not drive the terminal.
-      // eslint-disable-next-line no-control-regex
-      const text = `${path || 'app'}: ${message}`.replace(/[\0-\x09\x0b-\x1f\x7f-\x9f]/g, '\ufffd');
-      const label = paint(stream, severity === 'error' ? 'red' : 'yellow', severity);
-      const place = location ? `${indent}${paint(stream, 'dim', `at ${location}`)}\n` : '';
-      return `${label}  ${text.replaceAll('\n', `\n${indent}`)}  [${check}]\n${place}`;
-    })
-    .join('');
 }

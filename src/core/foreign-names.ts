@@ -1,6 +1,6 @@
 import { ApiObject } from 'cdk8s';
 import type { IConstruct } from 'constructs';
-import { compareText, hashOf, mapsIn } from '../k8s/data';
+import { compareText, hashOf, mapsIn } from '../base/data';
 import { fitName, slugOf } from '../k8s/names';
 import type { Manifest, Subject } from '../k8s/types';
 

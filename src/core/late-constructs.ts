@@ -1,8 +1,9 @@
 import type { IConstruct } from 'constructs';
-import { plural } from '../assembly/plural';
+import { plural } from '../base/text';
 import type { App } from './app';
-import { formatFindings, toFindings } from './findings';
+import { toFindings } from './findings';
 import type { Problem } from './problems';
+import { printFindings } from './synth-output';
 
 const synthesized = new WeakMap<App, Set<IConstruct>>();
 
@@ -22,7 +23,7 @@ function report(app: App): void {
   const findings = toFindings(
     late.map((source): Problem => ({ severity: 'warning', check: 'after-synth', source, message })),
   );
-  process.stderr.write(formatFindings(findings, process.stderr));
+  printFindings(findings);
   if (findings.length === 0 || !app._request?.strict) return;
   process.stderr.write(`error  ${plural(findings.length, 'warning')} under --strict\n`);
   process.exitCode = 1;

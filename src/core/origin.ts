@@ -15,10 +15,9 @@ const PACKAGE = path.join(__dirname, '..', '..');
 let muted = false;
 
 export function trace(): Trace {
-  const holder = {};
   const limit = Error.stackTraceLimit;
-  Error.stackTraceLimit = 12;
-  Error.captureStackTrace(holder, trace);
+  Error.stackTraceLimit = 13;
+  const holder = new Error();
   Error.stackTraceLimit = limit;
   return holder;
 }
@@ -66,15 +65,21 @@ function userLine({ stack = '' }: Trace, construct: IConstruct): string | undefi
   return firstUserLine(stack, classes);
 }
 
-/** The first line of a stack trace that is in neither this package, nor another, nor one of the functions named. */
+/**
+ * The first line of a stack trace that is in neither this package, nor another, nor one of the functions named.
+ * JavaScript outside the project's folder is probably a linked library, so it counts only if there is nothing else.
+ */
 export function firstUserLine(stack: string, skipped: ReadonlySet<string> = new Set()): string | undefined {
+  let linked: string | undefined;
   for (const frame of stack.split('\n')) {
     const [, caller = '', address, line] = /^\s+at (?:(.*?) \()?(.+?):(\d+):\d+\)?$/.exec(frame) ?? [];
     if (!address || address.startsWith('node:') || skipped.has(caller)) continue;
     const file = address.startsWith('file://') ? decodeURI(address.replace(/^file:\/\/(?:\/(?=\w:))?/, '')) : address;
     const ours = file.startsWith(PACKAGE) && OUR_FRAME.test(file.slice(PACKAGE.length));
-    if (!ours && !/[\\/]node_modules[\\/]/.test(file))
-      return `${path.relative('.', file).replaceAll('\\', '/')}:${line}`;
+    if (ours || /[\\/]node_modules[\\/]/.test(file)) continue;
+    const relative = path.relative('.', file).replaceAll('\\', '/');
+    if (!/^\.\.\/.*\.[cm]?js$/.test(relative)) return `${relative}:${line}`;
+    linked ??= `${relative}:${line}`;
   }
-  return undefined;
+  return linked;
 }

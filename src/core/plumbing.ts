@@ -1,13 +1,21 @@
-import { addImageTriggers } from '../argocd/image-triggers';
+import { retriesOf } from '../argocd/application';
 import { addSyncOption } from '../argocd/sync-options';
-import { BUILD_START, BUILT_IMAGE, PART, annotationOf, isHook, isPlumbing, partOf } from '../assembly/annotations';
-import { stackWait } from '../hooks/stack-wait';
-import { addTo, addToSet, compareText, hashOf } from '../k8s/data';
-import { idOf, typeOf } from '../k8s/manifest';
-import { fitName } from '../k8s/names';
-import { podsOf } from '../k8s/pods';
+import { PART, PROMOTED_FROM, type Part, isPlumbing, partOf } from '../assembly/annotations';
+import { addToSet, cached, compareText, hashOf } from '../base/data';
+import { connectBuilds } from '../builds/connect';
+import { NO_TAG } from '../builds/promotion';
+import { crdWait } from '../hooks/crd-wait';
+import { digestName, stackWait, startName } from '../hooks/stack-wait';
+import { annotationOf, idOf, titleOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { imagesOf } from '../order/build-edges';
+import { isCustom } from '../kinds';
+import { CRD, definedType } from '../kinds/extensions';
+import type { Webhook } from '../kinds/kind';
+import { SKIP_DRY_RUN } from '../model/applications';
+import { isHook, phasesOf } from '../model/hooks';
+import { ObjectIndex } from '../model/object-index';
+import { type CrdUse, deadlockedUses, leadsTo } from '../model/stack-order';
+import { webhooksFor } from '../model/webhooks';
 import { sortTopologically } from '../order/sort';
 import type { Drafter, StackDraft } from './draft';
 import type { EnvStage } from './env-stage';
@@ -17,102 +25,103 @@ import { copy } from './values';
 /** For each stack, those that it waits for. */
 export type StackGraph = Map<Stack, Set<Stack>>;
 
-const RBAC = 'rbac.authorization.k8s.io';
 const DIGEST_LENGTH = 32;
 
-/** Connects each workload with the build of its image: by a trigger, a wait across stacks, rights across namespaces. */
-export function connectBuilds(
+/** Makes stacks wait for the builds of their images, and lets them pull those. */
+export function linkBuilds(
   drafts: readonly StackDraft[],
   builtImages: ReadonlyMap<string, EnvStage>,
   graph: StackGraph,
   drafter: Drafter,
 ): void {
-  if (builtImages.size === 0) return;
-  const builds = new Map<string, { hook: Manifest; owner: StackDraft }>();
-  for (const owner of drafts) {
-    for (const hook of owner.manifests.filter((manifest) => partOf(manifest) === 'build')) {
-      builds.set(annotationOf(hook, BUILT_IMAGE) ?? '', { hook, owner });
-    }
-  }
-  const triggered = new Set(
-    [...builds].flatMap(([image, { hook }]) => (annotationOf(hook, BUILD_START) === 'triggers' ? image : [])),
+  if (builtImages.size === 0 || drafts.length === 0) return;
+  const byName = new Map(drafts.map((draft) => [draft.stack.name, draft]));
+  const {
+    stack: { stage },
+    kinds,
+  } = drafts[0]!;
+  const { waits, bindings, unbuilt } = connectBuilds(
+    drafts.map(({ stack, manifests }) => ({ name: stack.name, manifests })),
+    kinds,
   );
-
-  for (const { stack, manifests } of drafts) {
-    const pullers = new Map<StackDraft, Map<string | undefined, Set<string>>>();
-    for (const manifest of manifests) {
-      addImageTriggers(manifest, triggered);
-      for (const image of imagesOf(manifest)) {
-        const build = builds.get(image);
-        if (!build) {
-          if (builtImages.get(image) === stack.stage || !builtImages.has(image)) continue;
-          const message = `${image} is built in another stage, and nothing here waits for it; build it in this one`;
-          drafter.problems.push({
-            severity: 'warning',
-            check: 'foreign-image',
-            source: drafter.sources.get(manifest)!,
-            message,
-          });
-        } else {
-          const { owner, hook } = build;
-          if (owner.stack !== stack) addToSet(graph, stack, owner.stack);
-          const { namespace } = manifest.metadata;
-          const account = pullerOf(manifest);
-          if (namespace === hook.metadata.namespace || account === undefined) continue;
-          if (!pullers.has(owner)) pullers.set(owner, new Map());
-          addToSet(pullers.get(owner)!, hook.metadata.namespace, `${namespace}/${account}`);
-        }
-      }
-    }
-    for (const [owner, byNamespace] of pullers) {
-      for (const [namespace, accounts] of byNamespace) {
-        add(owner, pullerBinding(fitName(`${stack.name}-pulls-${owner.stack.name}`), namespace, accounts), drafter);
-      }
-    }
+  for (const [stack, builder] of waits) addToSet(graph, byName.get(stack)!.stack, byName.get(builder)!.stack);
+  for (const [builder, binding] of bindings) add(byName.get(builder)!, binding, drafter);
+  for (const [user, image] of unbuilt.filter(([, image]) => (builtImages.get(image) ?? stage) !== stage)) {
+    const isPlaceholder = image.endsWith(`:${NO_TAG}`);
+    // The build has an error that says why it has no image, unless other builds read that image too.
+    if (isPlaceholder && drafter.problems.some(({ check }) => check === 'pin' || check === 'construct')) continue;
+    const message = isPlaceholder
+      ? `the image of build ${image.slice(image.lastIndexOf('/') + 1, -NO_TAG.length - 1)} stays on the cluster that ` +
+        "builds it, so it cannot be pulled here; give the build output: { repository: 'quay.io/team/app' }"
+      : `${image} is built in another stage, and nothing here waits for it; build it in this one`;
+    drafter.problems.push({ severity: 'warning', check: 'foreign-image', source: drafter.sources.get(user)!, message });
   }
 }
 
-/** The account that pulls an object's images. Which one an operator's pods use, we cannot know. */
-function pullerOf(manifest: Manifest): string | undefined {
-  const pods = podsOf(manifest);
-  if (pods) return pods.spec.serviceAccountName ?? 'default';
-  return /^(?:BuildConfig|ImageStream)$/.test(manifest.kind) ? (manifest.spec?.serviceAccount ?? 'builder') : undefined;
-}
+/**
+ * Has each stack wait for the CRDs that it uses from other stacks, unless it waits for those stacks anyway. Returns the
+ * names of those stacks.
+ */
+export function linkCrds(drafts: readonly StackDraft[], graph: StackGraph, drafter: Drafter): Map<Stack, string[]> {
+  const uses = new Map<Stack, string[]>();
+  if (drafts.length === 0) return uses;
+  const { kinds } = drafts[0]!;
+  const index = new ObjectIndex(
+    drafts.flatMap(({ manifests }) => manifests),
+    kinds,
+  );
+  const hasInstaller = index.having('installsKinds').length > 0;
+  if (index.ofType(CRD).length === 0 && !hasInstaller) return uses;
+  const owners = new Map(
+    drafts.flatMap(({ stack, manifests }) => manifests.map((manifest) => [manifest, stack] as const)),
+  );
+  const earlier = new Map(
+    drafts.map(({ stack }) => [stack.name, [...(graph.get(stack) ?? [])].map(({ name }) => name)]),
+  );
+  const webhooks = new Map<string, Webhook['service'][]>();
+  const awaited: CrdUse[] = [];
 
-function pullerBinding(name: string, home: string | undefined, accounts: ReadonlySet<string>): Manifest {
-  return {
-    apiVersion: `${RBAC}/v1`,
-    kind: 'RoleBinding',
-    metadata: {
-      name,
-      namespace: home,
-      annotations: { [PART]: 'rights' },
-    },
-    roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: 'system:image-puller' },
-    subjects: [...accounts].sort().map((account) => {
-      const [namespace, name] = account.split('/');
-      return { kind: 'ServiceAccount', name, namespace };
-    }),
-  };
-}
+  for (const draft of drafts) {
+    const { stack, manifests } = draft;
+    const own = new Set(manifests.map(definedType));
+    const foreign = manifests.filter((manifest) => isCustom(typeOf(manifest)) && !own.has(typeOf(manifest)));
+    const ownerOf = (manifest: Manifest): Stack | undefined => owners.get(kinds.crdOf(typeOf(manifest))!);
+    // Argo CD's dry run comes before every hook and wave, and would fail the sync on a kind that is yet to come.
+    for (const manifest of foreign) if (hasInstaller || ownerOf(manifest)) addSyncOption(manifest, SKIP_DRY_RUN);
 
-/** Makes a stack with a custom resource wait for the stack that defines its kind. */
-export function connectDefinitions(drafts: readonly StackDraft[], graph: StackGraph): void {
-  const definers = new Map<string, Stack[]>();
-  for (const { stack, manifests } of drafts) {
-    for (const { kind, spec } of manifests) {
-      if (kind === 'CustomResourceDefinition') addTo(definers, `${spec?.names?.kind}.${spec?.group}`, stack);
+    const objects = foreign.filter((manifest) => {
+      const owner = ownerOf(manifest);
+      return owner && phasesOf(manifest).includes('Sync') && !leadsTo(earlier, stack.name, owner.name);
+    });
+    if (objects.length === 0) continue;
+    for (const object of objects) {
+      const isHeldBack = !phasesOf(kinds.crdOf(typeOf(object))!).includes('PreSync');
+      if (isHeldBack) awaited.push({ object, user: stack.name, owner: ownerOf(object)!.name });
     }
+    uses.set(stack, [...new Set(objects.map((manifest) => ownerOf(manifest)!.name))].sort(compareText));
+    // A webhook of the stack's own is ordered by waves. One whose Service no stack has is taken to be running.
+    const webhooksOf = (type: string): Webhook['service'][] =>
+      cached(webhooks, type, () => webhooksFor(type, index)).filter(
+        ({ namespace, name }) => (owners.get(index.find('Service', namespace, name)!) ?? stack) !== stack,
+      );
+    const settings = stack.stage._hookSettings;
+    for (const manifest of crdWait({
+      stack,
+      objects,
+      webhooksOf,
+      kinds,
+      retries: retriesOf(stack._argoCd, true, stack.stage.platform),
+      settings,
+    }))
+      add(draft, manifest, drafter);
   }
-  for (const { stack, manifests } of definers.size > 0 ? drafts : []) {
-    for (const manifest of manifests) {
-      const owners = definers.get(typeOf(manifest));
-      if (!owners || owners.includes(stack)) continue;
-      addToSet(graph, stack, owners[0]!);
-      // Argo CD's dry run comes before every hook, and would fail the sync on the unknown kind.
-      addSyncOption(manifest, 'SkipDryRunOnMissingResource=true');
-    }
+  for (const { object, user, owner, blocker } of deadlockedUses(awaited, earlier)) {
+    const waits = blocker === user ? 'this stack' : `stack ${blocker}, which in turn needs this stack`;
+    const fault = `${titleOf(object)} needs a CRD of stack ${owner}, which applies nothing while it waits for ${waits}`;
+    const message = `${fault}; move the CRD to this stack or to one of its own, or remove that dependency of ${owner}`;
+    drafter.problems.push({ severity: 'error', check: 'cycle', source: drafter.sources.get(object)!, message });
   }
+  return uses;
 }
 
 /** Adds the hooks by which stacks wait for each other, and each stack's digest. */
@@ -134,12 +143,16 @@ export function connectStacks(drafts: readonly StackDraft[], graph: StackGraph, 
     const draft = byStack.get(stack)!;
     // With the earlier stacks' digests in it, a change reaches the stacks beyond one that did not change itself.
     if (awaited.has(stack)) {
-      const own = draft.manifests.filter((manifest) => !isPlumbing(manifest));
+      // A promotion changes only its hook, and another stack may run that image.
+      const own = draft.manifests.filter((manifest) => !isPlumbing(manifest) || annotationOf(manifest, PROMOTED_FROM));
       contents.set(stack, hashOf([digestOf(own), earlierOf(stack).map((other) => contents.get(other))], DIGEST_LENGTH));
     }
     for (const other of earlierOf(stack)) {
       const settings = stack.stage._hookSettings;
-      const wait = stackWait({ stack, other, digestName: digestName(other), digest: contents.get(other)!, settings });
+      const retries =
+        other._argoCd.autoSync === false ? undefined : retriesOf(stack._argoCd, true, stack.stage.platform);
+      const startsLate = byStack.get(other)!.manifests.some((manifest) => phasesOf(manifest)[0] === 'PreSync');
+      const wait = stackWait({ stack, other, digest: contents.get(other)!, retries, startsLate, settings });
       for (const manifest of wait.own) add(draft, manifest, drafter);
       for (const manifest of wait.other) add(byStack.get(other)!, manifest, drafter);
     }
@@ -147,17 +160,14 @@ export function connectStacks(drafts: readonly StackDraft[], graph: StackGraph, 
     // Argo CD does not diff hooks, so an edit to one alone would never start a sync.
     const hooks = draft.manifests.filter((manifest) => partOf(manifest) && isHook(manifest));
     if (hooks.length === 0 && !awaited.has(stack)) continue;
-    const metadata = { name: digestName(stack), namespace: stack.namespace, annotations: { [PART]: 'digest' } };
-    const data = {
-      ...(hooks.length > 0 && { hooks: digestOf(hooks) }),
-      ...(awaited.has(stack) && { content: contents.get(stack) }),
+    const record = (name: string, part: Part, data: object): void => {
+      const metadata = { name, namespace: stack.namespace, annotations: { [PART]: part } };
+      add(draft, { apiVersion: 'v1', kind: 'ConfigMap', metadata, data }, drafter);
     };
-    add(draft, { apiVersion: 'v1', kind: 'ConfigMap', metadata, data }, drafter);
+    const content = awaited.has(stack) && { content: contents.get(stack) };
+    if (content) record(startName(stack.name), 'start', content);
+    record(digestName(stack.name), 'digest', { ...(hooks.length > 0 && { hooks: digestOf(hooks) }), ...content });
   }
-}
-
-function digestName(stack: Stack): string {
-  return fitName(`${stack.name}-digest`);
 }
 
 function digestOf(manifests: readonly Manifest[]): string {

@@ -1,6 +1,6 @@
 import { Chart } from 'cdk8s';
 import type { IConstruct } from 'constructs';
-import { UserError } from '../k8s/user-error';
+import { UserError } from '../base/errors';
 import { firstUserLine, trace } from './origin';
 
 /** A test or a tool can catch what we throw. If nobody does, the user sees this text and no stack trace. */

@@ -1,31 +1,40 @@
 import type { IConstruct } from 'constructs';
-import { type ApplicationSettings, appOfApps, stackApplication } from '../argocd/application';
-import { applyServerSideIfLarge, keepStatefulObjects } from '../argocd/sync-options';
+import { type ApplicationSettings, type ArgoCdRepository, appOfApps, stackApplication } from '../argocd/application';
+import { canAwaitLastWave, pruneLast } from '../argocd/prune-last';
+import { addSyncOption, applyServerSideIfLarge, keepStatefulObjects } from '../argocd/sync-options';
 import { applicationsPath, manifestsPath } from '../assembly/assembly';
-import type { CheckedStack, CheckedStage } from '../checks/check';
-import { patchedBuilds } from '../hooks/build-inputs';
-import { compareText } from '../k8s/data';
-import { titleOf } from '../k8s/manifest';
+import { compareText } from '../base/data';
+import { patchedBuilds } from '../builds/inputs';
+import { titleOf, typeOf } from '../k8s/manifest';
 import { fitName } from '../k8s/names';
 import type { Application, Manifest } from '../k8s/types';
+import { isCustom } from '../kinds';
+import { SKIP_DRY_RUN } from '../model/applications';
+import { ObjectIndex } from '../model/object-index';
+import type { DefinedProject } from '../model/projects';
+import { StageKinds } from '../model/stage-kinds';
+import type { ModelStack, ModelStage } from '../model/stage-model';
+import type { Edge } from '../order/edge';
 import { edgesOf } from '../order/edges';
 import { assignWaves } from '../order/waves';
 import type { App } from './app';
+import { crdsUsedBy } from './app-crds';
 import { type Declared, resolveDependencies } from './dependencies';
 import { Drafter, type StackDraft } from './draft';
 import { vetEdit } from './edit';
 import type { EnvStage } from './env-stage';
-import { connectBuilds, connectDefinitions, connectStacks } from './plumbing';
+import { connectStacks, linkBuilds, linkCrds } from './plumbing';
 import type { Problem } from './problems';
+import { renderProjects } from './projects';
 import type { Stack } from './stack';
 import { type Tree, walk } from './tree';
 import { copy } from './values';
 
-export interface RenderedStack extends CheckedStack {
+export interface RenderedStack extends ModelStack {
   readonly construct: Stack;
 }
 
-export interface RenderedStage extends CheckedStage {
+export interface RenderedStage extends ModelStage {
   readonly construct: EnvStage;
   readonly stacks: readonly RenderedStack[];
 }
@@ -44,40 +53,74 @@ export function render(app: App, root: App | EnvStage = app): Rendered {
   const drafts = tree.stages.map((stage) => drafter.draftStage(stage));
   const byStack = new Map(drafts.flat().map((draft) => [draft.stack, draft]));
   const declared = resolveDependencies(tree, byStack, drafter.problems);
+  const appName = app._name;
+  const repository = app._props.argoCd;
 
   const stages = tree.stages.map(({ stage }, index): RenderedStage => {
     const stacks = drafts[index]!;
-    connectBuilds(stacks, app._builtImages, declared.stacks, drafter);
-    connectDefinitions(stacks, declared.stacks);
+    linkBuilds(stacks, app._builtImages, declared.stacks, drafter);
+    const uses = linkCrds(stacks, declared.stacks, drafter);
     connectStacks(stacks, declared.stacks, drafter);
     const { name, platform, production, kubernetesVersion, _props: props } = stage;
-    const repository = stacks.length > 0 ? app._props.argoCd : undefined;
-    const settings = repository && { repository, platform, options: props.argoCd ?? {}, labels: props.labels ?? {} };
+    const settings = repository && settingsOf(stage, repository);
     return {
       construct: stage,
       name,
+      appName,
       platform,
       production,
       kubernetesVersion,
       cluster: props.cluster ?? {},
-      stacks: stacks.map((draft) => renderStack(draft, declared, settings, drafter)),
-      bootstrap:
-        settings && drafter.finish(stage, () => appOfApps(name, { ...settings, folder: applicationsPath(name) })),
+      kinds: stacks[0]?.kinds.entries,
+      crds: crdsUsedBy(stacks),
+      stacks: stacks.map((draft) => renderStack(draft, declared, uses.get(draft.stack), settings, drafter)),
     };
   });
-  return { stages, sources: drafter.sources, problems: drafter.problems, suppressions: tree.suppressions };
+  const projects = repository ? renderProjects(stages, repository, drafter) : [];
+  return {
+    stages: repository ? stages.map((stage) => withAppOfApps(stage, repository, projects, drafter)) : stages,
+    sources: drafter.sources,
+    problems: drafter.problems,
+    suppressions: tree.suppressions,
+  };
+}
+
+function settingsOf({ platform, _props }: EnvStage, repository: ArgoCdRepository): Omit<ApplicationSettings, 'folder'> {
+  return { repository, platform, options: _props.argoCd ?? {}, labels: _props.labels ?? {} };
+}
+
+function withAppOfApps(
+  stage: RenderedStage,
+  repository: ArgoCdRepository,
+  defined: readonly DefinedProject[],
+  drafter: Drafter,
+): RenderedStage {
+  const { construct, appName, name, stacks } = stage;
+  const projects = defined.flatMap((project) => (project.stage === stage ? project.manifest : []));
+  if (stacks.length + projects.length === 0) return stage;
+  const settings = settingsOf(construct, repository);
+  const { project, appOfAppsProject } = settings.options;
+  // A derived project does not allow Applications, and is not there before the app of apps has run.
+  const isDerived = defined.some(({ manifest }) => manifest.metadata.name === project);
+  const options = { ...settings.options, project: appOfAppsProject ?? (isDerived ? undefined : project) };
+  const make = (): Manifest => appOfApps(appName, name, { ...settings, options, folder: applicationsPath(name) });
+  return { ...stage, projects, bootstrap: drafter.finish(construct, make) };
 }
 
 function renderStack(
-  { stack, manifests, objects, existing }: StackDraft,
+  { stack, manifests, objects, existing, kinds }: StackDraft,
   declared: Declared,
+  usesKindsOf: RenderedStack['usesKindsOf'],
   settings: Omit<ApplicationSettings, 'folder'> | undefined,
   drafter: Drafter,
 ): RenderedStack {
   const dependencies = declared.objects.get(stack) ?? [];
-  // Only a dependency, a hook or a written wave takes an object out of wave 0.
+  // Only a dependency, a hook, a webhook or a written wave takes an object out of wave 0.
   const hasOrder = dependencies.length > 0 || manifests.some(({ metadata }) => metadata.annotations);
-  for (const { check, manifest, message } of hasOrder ? assignWaves(manifests, edgesOf(manifests, dependencies)) : []) {
+  const index = new ObjectIndex(manifests, kinds);
+  const edges = hasOrder || index.having('webhooks').length > 0 ? edgesOf(index, dependencies) : undefined;
+  if (edges) skipDryRunBehindWaits(edges, kinds);
+  for (const { check, manifest, message } of edges ? assignWaves(manifests, edges, kinds) : []) {
     const source = drafter.sources.get(manifest)!;
     drafter.problems.push({ severity: 'error', check, source, message: `${titleOf(manifest)} ${message}` });
   }
@@ -86,8 +129,11 @@ function renderStack(
     drafter.problems.push({ severity: 'warning', check: 'patched-build', source, message });
   }
   keepStatefulObjects(manifests);
+  if (settings && (stack._argoCd.pruneLast ?? canAwaitLastWave(index, stack.stage.production))) pruneLast(index);
   manifests.forEach(applyServerSideIfLarge);
-  if (objects.length === 0 && manifests.length === 0) {
+  const hasFailed = ({ severity, source }: Problem): boolean =>
+    severity === 'error' && source.node.scopes.includes(stack);
+  if (objects.length === 0 && manifests.length === 0 && !drafter.problems.some(hasFailed)) {
     const message = 'this stack has no object, so git has no folder for Argo CD to sync; add one, or remove the stack';
     drafter.problems.push({ severity: 'warning', check: 'empty-stack', source: stack, message });
   }
@@ -96,6 +142,7 @@ function renderStack(
     name: stack.name,
     namespace: stack.namespace,
     dependsOn: [...(declared.stacks.get(stack) ?? [])].map(({ name }) => name).sort(compareText),
+    usesKindsOf,
     dependencies,
     manifests,
     existing,
@@ -103,11 +150,18 @@ function renderStack(
   };
 }
 
+/** What a custom resource waits for may be what installs its CRD, and Argo CD's dry run comes before that. */
+function skipDryRunBehindWaits(edges: readonly Edge[], kinds: StageKinds): void {
+  for (const manifest of edges.flatMap(({ kind, from }) => (kind === 'ready' ? from : []))) {
+    if (isCustom(typeOf(manifest)) && !kinds.crdOf(typeOf(manifest))) addSyncOption(manifest, SKIP_DRY_RUN);
+  }
+}
+
 function applicationFor(stack: Stack, manifests: Manifest[], settings: Omit<ApplicationSettings, 'folder'>): Manifest {
   const { stage, namespace, labels, _argoCd: options } = stack;
   const application = stackApplication(
     options.name ?? fitName(`${stack.name}-${stage.name}`),
-    { ...settings, options, labels, folder: manifestsPath(stage.name, stack.name) },
+    { folder: manifestsPath(stage.name, stack.name), ...settings, options, labels },
     { cluster: stage._props.cluster ?? {}, namespace, manifests },
   );
   return stack._applicationPatches.reduce((draft, edit) => {

@@ -1,23 +1,18 @@
-import {
-  ApiObject,
-  ApiObjectMetadataDefinition,
-  type App,
-  JsonPatch,
-  type OwnerReference,
-  ResolutionContext,
-} from 'cdk8s';
+import { ApiObject, ApiObjectMetadataDefinition, JsonPatch, type OwnerReference } from 'cdk8s';
 import type { Construct } from 'constructs';
-import { isPlainMap, setKey } from '../k8s/data';
-import { isClusterScoped } from '../k8s/kinds';
+import { isPlainMap, setKey } from '../base/data';
+import { messageOf } from '../base/errors';
 import { typeOf } from '../k8s/manifest';
 import type { Manifest, ObjectMeta } from '../k8s/types';
-import { messageOf } from '../k8s/user-error';
+import { isClusterScoped } from '../kinds';
+import { ObjectIndex } from '../model/object-index';
+import type { StringMap } from './container-props';
 import { vetEdit } from './edit';
-import { Neighbours } from './neighbours';
 import { RESOURCE, recordOrigin } from './origin';
 import { APP, freeId, problem } from './problems';
 import { inChart } from './refusal';
-import { type Resolve, copy, holdsTokens, resolved } from './values';
+import { resolveFor } from './resolvers';
+import { copy, holdsTokens, resolved } from './values';
 
 /** A manifest of the kind given, or else of any, whose `metadata` may be left out. */
 export type ResourceManifest<T extends Manifest> = string extends T['kind']
@@ -33,9 +28,7 @@ export interface AnyManifest {
 }
 
 /** @internal What a construct derives from the final objects, once all patches and transforms have run. */
-export type Finish = (manifest: Manifest, neighbours: Neighbours) => void;
-
-const BUILT_IN_RESOLVERS = 3;
+export type Finish = (manifest: Manifest, stage: ObjectIndex) => void;
 
 /**
  * Any Kubernetes object, as written. It is named by its id, and gains its stack's namespace and labels, unless it
@@ -59,6 +52,8 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
   readonly #jsonPatches: JsonPatch[] = [];
   /** @internal */
   readonly _finishes: Finish[] = [];
+  /** @internal The labels as its construct's props gave them. A null, for one or for all, keeps the stack's out. */
+  _labelProps?: StringMap | null;
   /** @internal Edits that run before all patches. Returns whether there were any. */
   _prepare?: (manifest: Manifest) => boolean;
 
@@ -118,37 +113,32 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
     const manifest = this._draft();
     if (this._finishes.length > 0 && !(APP in this.node.root)) {
       const others = this.chart.node.findAll().filter(ApiObject.isApiObject) as ApiObject[];
-      const neighbours = new Neighbours(others.map((other) => (Resource._is(other) ? other._draft() : other.toJson())));
-      for (const finish of this._finishes) finish(manifest, neighbours);
+      const index = new ObjectIndex(others.map((other) => (Resource._is(other) ? other._draft() : other.toJson())));
+      for (const finish of this._finishes) finish(manifest, index);
     }
     return manifest;
   }
 
   /** @internal */
+  _unpatched(): T {
+    return this.#resolved(copy(this.#written));
+  }
+
+  #resolved(data: Manifest): T {
+    const resolve = resolveFor(this);
+    return (resolve || holdsTokens(data) ? resolved(data, resolve) : data) as T;
+  }
+
+  /** @internal */
   _draft(): T {
-    const resolve = this.#customResolve();
-    const plain = (data: Manifest): T => (resolve || holdsTokens(data) ? resolved(data, resolve) : data) as T;
-    let manifest = plain(copy(this.#written));
-    if (this._prepare?.(manifest)) manifest = plain(manifest);
+    let manifest = this._unpatched();
+    if (this._prepare?.(manifest)) manifest = this.#resolved(manifest);
     for (const edit of this.#patches) {
       vetEdit(edit(manifest), manifest);
       // A patch may have put in an object of its own, which the next one must not change.
-      manifest = plain(copy(manifest));
+      manifest = this.#resolved(copy(manifest));
     }
     return this.#jsonPatches.length > 0 ? copy(JsonPatch.apply(manifest, ...this.#jsonPatches)) : manifest;
-  }
-
-  #customResolve(): Resolve | undefined {
-    const { resolvers = [] } = this.node.root as App;
-    if (resolvers.length <= BUILT_IN_RESOLVERS) return undefined;
-    return (value, path) => {
-      const context = new ResolutionContext(this, path, value);
-      for (const resolver of resolvers.slice(0, -BUILT_IN_RESOLVERS)) {
-        resolver.resolve(context);
-        if (context.replaced) return context.replacedValue;
-      }
-      return value;
-    };
   }
 }
 

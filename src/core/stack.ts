@@ -1,9 +1,9 @@
 import { type ApiObject, Chart } from 'cdk8s';
 import type { Construct, IConstruct } from 'constructs';
 import type { ArgoCdOptions } from '../argocd/application';
+import { UserError } from '../base/errors';
 import { fitName, isDnsLabel } from '../k8s/names';
 import type { Application, Manifest } from '../k8s/types';
-import { UserError } from '../k8s/user-error';
 import { EnvStage, vetFolderName } from './env-stage';
 import { EXISTING } from './existing';
 import { foreignName } from './foreign-names';
@@ -13,7 +13,7 @@ import { refuse } from './refusal';
 import { copy } from './values';
 
 /** How Argo CD syncs one stack. */
-export interface StackArgoCdOptions extends ArgoCdOptions {
+export interface StackArgoCdOptions extends Omit<ArgoCdOptions, 'appOfAppsProject'> {
   /**
    * The Application's name.
    * @default `<stack>-<stage>`

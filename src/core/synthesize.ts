@@ -1,19 +1,23 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { pathInGit } from '../argocd/application';
-import { plural } from '../assembly/plural';
 import { INDEX_FILE, type StageAssembly, formatIndex } from '../assembly/assembly';
 import { formatManifest } from '../assembly/files';
-import { type Changes, type Files, compare, publish } from '../assembly/publish';
-import type { SynthAnswer } from '../assembly/request';
-import { addTo } from '../k8s/data';
-import { UserError } from '../k8s/user-error';
+import { type Changes, type Files, commandEnded, compare, explainingFailures, publish } from '../assembly/publish';
+import { RUN_AGAIN, type SynthAnswer, temporaryFolderError } from '../assembly/request';
+import { addTo } from '../base/data';
+import { UserError, codeOf } from '../base/errors';
+import { plural } from '../base/text';
 import type { App, RenderResult } from './app';
+import { changedPinsFile } from './app-pins';
 import { EnvStage } from './env-stage';
-import { type Finding, formatFindings, toFindings } from './findings';
+import { formatFindings } from './finding-text';
+import { type Finding, toFindings } from './findings';
 import { reportLateConstructs } from './late-constructs';
+import { describeStacks } from './pin-users';
 import type { Problem, WarningId } from './problems';
-import { showIfUncaught } from './refusal';
+import { asOnlyApp } from './shared-outdir';
+import { printComparison, printFindings, printIfUncaught, printSummary } from './synth-output';
 
 // The cdk8s CLI empties its output folder before it runs the app. With this one, that costs nothing.
 const CLI_SCRATCH = '.cdk8s.out';
@@ -25,24 +29,51 @@ export interface Synthesis extends RenderResult {
 /** Does what `App.synth` is asked to do, by the cdk8s CLI, by our own command or by a plain call. */
 export function synthesize(app: App, render: () => Synthesis): void {
   try {
-    if (app._request) answer(app, app._request.answerFile);
+    if (app._request) answer(app, JSON.stringify(describe(app)));
     if (app._request?.mode === 'describe') return;
     deliver(app, render());
     // Only under a command is the process this one app's.
     if (app._request || process.env.CDK8S_OUTDIR) reportLateConstructs(app);
   } catch (error) {
-    if (error instanceof FindingsError)
-      showIfUncaught(error, formatFindings(error.findings, process.stderr) + error.summary);
-    else if (error instanceof UserError) showIfUncaught(error, `error  ${error.message}`);
+    if (error instanceof FindingsError) printIfUncaught(error, error);
+    else if (error instanceof Restart) printIfUncaught(error, { findings: [], summary: error.message });
+    else if (error instanceof UserError) printIfUncaught(error);
     throw error;
   }
 }
 
-function answer(app: App, file: string): void {
-  const stages = app.node.findAll().flatMap((construct) => (EnvStage._is(construct) ? construct._describe() : []));
-  const reply: SynthAnswer = { outdir: path.resolve(app.outdir), pinsDir: app._pinsDir, stages };
-  fs.writeFileSync(file, JSON.stringify(reply));
+function describe(app: App): SynthAnswer {
+  const stacks = app._request?.stacks ? describeStacks(app) : undefined;
+  const stages = app.node
+    .findAll()
+    .flatMap((construct) =>
+      EnvStage._is(construct) ? { ...construct._describe(), stacks: stacks?.get(construct) } : [],
+    );
+  return { outdir: path.resolve(app.outdir), pinsDir: app._pinsDir, stages };
 }
+
+function answer(app: App, line: string): void {
+  const file = app._request!.answerFile;
+  try {
+    fs.appendFileSync(file, `${line}\n`);
+  } catch (error) {
+    throw codeOf(error) === 'ENOENT' ? commandEnded(app.outdir) : temporaryFolderError(error);
+  }
+}
+
+/** Throws if what the app rendered is no longer wanted, or no longer follows from pins/. */
+function refuseOutdated(app: App, dist: string): void {
+  if (app._request && !fs.existsSync(app._request.answerFile)) throw commandEnded(dist);
+  const file = changedPinsFile(app);
+  if (!file) return;
+  const message = `${path.relative('.', file)} changed while the app ran`;
+  if (!app._request || app._request.transaction) throw new UserError(`${message}, so ${dist} is unchanged; try again`);
+  answer(app, RUN_AGAIN);
+  throw new Restart(`${message}; starting again.`);
+}
+
+/** The command runs the app once more, so this is no error to the user. */
+class Restart extends UserError {}
 
 function deliver(app: App, { stages, objects, findings }: Synthesis): void {
   const { mode = 'publish', strict = false } = app._request ?? {};
@@ -52,7 +83,7 @@ function deliver(app: App, { stages, objects, findings }: Synthesis): void {
 
   const all = [...findings, ...toFindings(surroundings(app, diverted ? cliFolder : undefined))];
   const warnings = all.filter(({ severity }) => severity === 'warning');
-  process.stderr.write(formatFindings(warnings, process.stderr));
+  printFindings(warnings);
   failOnErrors(all, `; ${dist} is unchanged`);
   if (!stages.some(({ stacks }) => stacks.some(({ manifests }) => manifests.length > 0))) {
     throw new UserError(
@@ -63,28 +94,25 @@ function deliver(app: App, { stages, objects, findings }: Synthesis): void {
   const files = new Map(objects.map(({ file, manifest }) => [file, formatManifest(manifest)]));
   files.set(INDEX_FILE, formatIndex(stages));
   const vet = ({ strays }: Changes): void => {
+    refuseOutdated(app, dist);
     const more = toFindings(strays.map((file) => strayFile(app, path.join(dist, file))));
-    process.stderr.write(formatFindings(more, process.stderr));
+    printFindings(more);
     const count = warnings.length + more.length;
     if (strict && count > 0) throw new UserError(`${plural(count, 'warning')} under --strict; ${dist} is unchanged`);
   };
 
-  if (mode === 'check') return reportStale(dist, compare(dist, files, vet), objects.length);
-  const { added, changed, removed } = publish(dist, files, vet);
-  if (cliFolder && !diverted) writeForCli(cliFolder, objects, files);
+  const output = { app, dist, files, stages: stages.map(({ name }) => name) };
+  if (mode === 'check') {
+    const changes = asOnlyApp(output, () => ({ ...compare(dist, files, vet), journal: [] }));
+    printComparison(dist, changes, objects.length);
+    if (changes.added.length + changes.changed.length + changes.removed.length === 0) return;
+    throw new UserError(`${dist} is stale; run "npx cdk8s-stages synth" and commit the result`);
+  }
+  if (cliFolder && !diverted) explainingFailures(cliFolder, () => writeForCli(cliFolder, objects, files));
+  const changes = asOnlyApp(output, () => publish(dist, files, vet, app._request?.transaction));
   if (!app._request && (!cliFolder || diverted)) return;
-  const counts = `${added.length} added, ${changed.length} changed, ${removed.length} removed`;
   // The cdk8s CLI swallows an app's stdout.
-  const stream = app._request ? process.stdout : process.stderr;
-  stream.write(`${dist}: ${plural(objects.length, 'object')} in ${plural(stages.length, 'stage')}; files: ${counts}\n`);
-}
-
-function reportStale(dist: string, { added, changed, removed }: Changes, objects: number): void {
-  const lines = Object.entries({ missing: added, differs: changed, unwanted: removed }).flatMap(([state, files]) =>
-    files.map((file) => `${state.padEnd(8)}  ${path.join(dist, file)}\n`),
-  );
-  process.stdout.write(lines.join('') || `${dist} is up to date: ${plural(objects, 'object')}\n`);
-  if (lines.length > 0) throw new UserError(`${dist} is stale; run "npx cdk8s-stages synth" and commit the result`);
+  printSummary(app._request ? process.stdout : process.stderr, dist, changes, objects.length, stages.length);
 }
 
 /** The cdk8s CLI's listing, its validation plugins and its Helm format all read its own folder. */

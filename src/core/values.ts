@@ -1,5 +1,5 @@
-import { isPlainMap, setKey } from '../k8s/data';
-import { UserError } from '../k8s/user-error';
+import { isPlainMap, setKey } from '../base/data';
+import { UserError } from '../base/errors';
 
 /** Gives what should stand for a value at a path, or the value itself. */
 export type Resolve = (value: NonNullable<unknown>, path: string[]) => unknown;
@@ -75,7 +75,15 @@ export interface BadValue {
 
 const LONE_SURROGATE = /[\ud800-\udbff](?![\udc00-\udfff])|(?<![\ud800-\udbff])[\udc00-\udfff]/;
 const SUSPECT = /[\ud800-\udfff]|undefined|\[object /;
-const NAMING_FIELDS = new Set(['name', 'namespace', 'host', 'image']);
+const IN_NAME = /(?:^|[-.:/@])undefined(?:$|[-.:/@])/;
+/** An image's repository is named by whoever publishes it, so there the word counts only as a whole part. */
+const IN_IMAGE = /(?:^|[./@])undefined(?:$|[.:/@])|:(?:[^/]*[-.])?undefined(?:$|[-./@])/;
+const NAMING_FIELDS = new Map([
+  ['name', IN_NAME],
+  ['namespace', IN_NAME],
+  ['host', IN_NAME],
+  ['image', IN_IMAGE],
+]);
 
 /** The quick test that nearly every manifest passes. */
 function isSound(value: unknown): boolean {
@@ -89,8 +97,8 @@ function isSound(value: unknown): boolean {
   return true;
 }
 
-/** What JavaScript lets into a manifest that has no place there. */
-export function badValues(manifest: object): BadValue[] {
+/** What JavaScript lets into a manifest that has no place there. `meant` gives names that are no slips. */
+export function badValues(manifest: object, meant: () => string[] = () => []): BadValue[] {
   const found: BadValue[] = [];
   if (isSound(manifest)) return found;
   const path: (string | number)[] = [];
@@ -104,9 +112,11 @@ export function badValues(manifest: object): BadValue[] {
     if (slip) add('interpolation', `holds "${slip}"; put a field of the object in the text, such as its name`);
     else if (text === 'undefined' && path.at(-3) === 'env')
       add('interpolation', 'is "undefined"; set the variable that was undefined');
-    else if (/^[a-z][\w+.:-]*:\/\/(?:\S*[/:@])?undefined(?:$|[/:@?])\S*$/.test(text)) {
+    else if (/^[a-z][\w+.:-]*:\/\/(?:\S*[/:@])?undefined(?:$|[/:@?])/.test(text) && !/\s/.test(text)) {
       add('interpolation', 'is a URL with "undefined" in it; set the variable that was undefined');
-    } else if (NAMING_FIELDS.has(`${path.at(-1)}`) && /(?:^|[-.:/@])undefined(?:$|[-.:/@])/.test(text)) {
+    } else if (
+      NAMING_FIELDS.get(`${path.at(-1)}`)?.test(meant().reduce((rest, name) => rest.replaceAll(name, 'x'), text))
+    ) {
       add('interpolation', `is "${text}"; set the variable that was undefined`);
     }
   };

@@ -1,13 +1,15 @@
 import type { IConstruct } from 'constructs';
+import { UserError, messageOf } from '../base/errors';
 import { BUILT_IN_CHECKS, runChecks } from '../checks/run';
 import { titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { UserError, messageOf } from '../k8s/user-error';
 import type { App } from './app';
 import type { EnvStage } from './env-stage';
 import { vetSuppression } from './findings';
+import { mistypedKinds } from './mistyped-kinds';
 import { authorOf, locationOf } from './origin';
 import { OWN_CHECKS, type Problem } from './problems';
+import { inPropTerms } from './prop-names';
 import type { Rendered } from './render';
 import type { Stack } from './stack';
 import { copy } from './values';
@@ -47,15 +49,21 @@ export function verify(app: App, rendered: Rendered): Problem[] {
 
   // An object that could not be rendered is missing, and what the checks said of the gap would mislead.
   const hasGaps = rendered.problems.some(({ check }) => check === 'value' || check === 'construct');
+  const verdicts = runChecks(stages, placeOf);
+  const refused = new Set(verdicts.flatMap(({ check, manifest }) => (check.id === 'api-version' ? [manifest] : [])));
   return [
-    ...runChecks(stages, placeOf)
+    ...verdicts
       .filter(({ check }) => !hasGaps || check.severity === 'error')
-      .map(({ check, manifest, message, broke }): Problem => ({
-        severity: broke ? 'warning' : check.severity,
-        check: check.id,
-        source: (manifest && sources.get(manifest)) ?? app,
-        message: manifest ? `${titleOf(manifest)}: ${message}` : message,
-      })),
+      .map(({ check, manifest, message, broke }): Problem => {
+        const source = (manifest && sources.get(manifest)) ?? app;
+        return {
+          severity: broke ? 'warning' : check.severity,
+          check: check.id,
+          source,
+          message: manifest ? `${titleOf(manifest)}: ${inPropTerms(message, manifest, source)}` : message,
+        };
+      }),
+    ...(hasGaps ? [] : mistypedKinds(app, rendered, refused)),
     ...custom.flatMap((check) => runCustom(check, rendered)),
     ...suppressions.flatMap(({ source, suppression }) => vetSuppression(source, suppression, known)),
   ];

@@ -1,4 +1,4 @@
-import { getKey, isPlainMap, setKey } from '../k8s/data';
+import { getKey, isPlainMap, setKey } from '../base/data';
 
 // Each of these is a choice between forms, and parts of two would make none.
 const WHOLE = new Set([
@@ -18,11 +18,25 @@ const WHOLE = new Set([
   'secret',
 ]);
 // For these, `true` means "with the defaults".
-const SWITCHES = new Set(['expose', 'tls']);
+const SWITCHES = new Set(['expose', 'tls', 'metrics']);
 // These map names of the user's choice to references and sources.
 const OF_WHOLES = new Set(['env', 'mounts', 'volumes']);
 // These map names of the user's choice to further props.
 const OF_PROPS = new Set(['sidecars', 'initContainers', 'ports', 'storage']);
+
+// A merged map has no place to say what it was merged over, so these two remember it.
+const overNull = new WeakMap<object, Record<string, unknown>>();
+const overList = new WeakMap<object, string[]>();
+
+/** @internal If this map was given over a default of `null`: the map as it was before earlier defaults joined it. */
+export function mapOverNull<T>(map: T): T | undefined {
+  return overNull.get(map as object) as T | undefined;
+}
+
+/** @internal If this entry of `expose` replaced a default list: the fields that all entries of that list had set. */
+export function fieldsOfReplacedList(entry: object): readonly string[] {
+  return overList.get(entry) ?? [];
+}
 
 /**
  * The props, over the defaults. Plain maps merge by key, in the defaults' order. Arrays, references, probes and mount
@@ -44,7 +58,21 @@ export function withDefaults<P>(defaults: Partial<NoInfer<P>>, props: P): P {
 /** `owner` is the prop whose value these maps are, if its keys are the user's. */
 function merge(defaults: unknown, props: unknown, owner?: string): unknown {
   if (props === undefined) return defaults;
-  if (!isPlainMap(defaults) || !isPlainMap(props)) return props;
+  if (!isPlainMap(props) || !(defaults === null || isPlainMap(defaults))) return props;
+  const result = defaults ? mergeKeys(defaults, props, owner) : { ...props };
+  const earlier = defaults && overNull.get(defaults);
+  const written = overNull.get(props) ?? (earlier ? mergeKeys(earlier, props, owner) : defaults ? undefined : props);
+  if (written) overNull.set(result, written);
+  const fields = overList.get(props) ?? (defaults && overList.get(defaults));
+  if (fields) overList.set(result, fields);
+  return result;
+}
+
+function mergeKeys(
+  defaults: Record<string, unknown>,
+  props: Record<string, unknown>,
+  owner?: string,
+): Record<string, unknown> {
   const result = { ...defaults };
   for (const key of Object.keys(props)) {
     const value = props[key];
@@ -62,5 +90,16 @@ function merge(defaults: unknown, props: unknown, owner?: string): unknown {
 /** A default such as an internal ingress class must hold however the caller says that it wants the thing. */
 function mergeSwitch(usual: unknown, value: unknown): unknown {
   if (value === true && typeof usual === 'object' && usual !== null) return usual;
-  return Array.isArray(value) ? value.map((entry) => merge(usual, entry)) : merge(usual, value);
+  const mergeEntry = (entry: unknown): unknown =>
+    Array.isArray(usual) ? replaceList(usual, entry) : merge(usual, entry);
+  return Array.isArray(value) ? value.map(mergeEntry) : mergeEntry(value);
+}
+
+function replaceList(list: readonly unknown[], entry: unknown): unknown {
+  if (!isPlainMap(entry)) return entry;
+  const defaults = list.filter(isPlainMap);
+  const shared = Object.keys(defaults[0] ?? {}).filter((field) => defaults.every((other) => other[field]));
+  const result = { ...entry };
+  overList.set(result, [...new Set([...fieldsOfReplacedList(entry), ...shared])]);
+  return result;
 }

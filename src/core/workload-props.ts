@@ -185,9 +185,43 @@ export interface ReplicaProps {
   readonly minReadySeconds?: number | null;
 }
 
+/** How Prometheus scrapes a workload. `name`, `labels` and `annotations` are the monitor's. */
+export interface Metrics extends DerivedProps {
+  /**
+   * The name or number of a container's port. A number that no container declares is added to the main one.
+   * @default the first port with `metrics` in its name, or else the main port
+   */
+  readonly port?: string | number | null;
+  /**
+   * The path to GET.
+   * @default '/metrics'
+   */
+  readonly path?: string | null;
+  /**
+   * The time between two scrapes, such as `'30s'`.
+   * @default Prometheus's own
+   */
+  readonly interval?: string | null;
+}
+
+/** The props of a workload that keeps running, and so can be scraped. */
+export interface MetricsProps {
+  /**
+   * A ServiceMonitor or PodMonitor, for the Prometheus Operator. `true` takes every default.
+   * @default none
+   */
+  readonly metrics?: boolean | Metrics | null;
+}
+
 /**
  * What a stage gives its workloads, each taking those props that it has. Container props go to the main container,
  * but no probe or drain goes to a Task or CronTask.
  */
 export type WorkloadDefaults = Partial<Omit<WorkloadProps, 'name' | 'namespace' | 'adopt' | 'selector' | 'dependsOn'>> &
-  ReplicaProps;
+  ReplicaProps & {
+    /**
+     * Defaults for the workloads that have `metrics`. The others get no monitor.
+     * @default none
+     */
+    readonly metrics?: Omit<Metrics, 'name'> | null;
+  };

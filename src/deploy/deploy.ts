@@ -1,29 +1,35 @@
 import type { StackAssembly } from '../assembly/assembly';
-import { idOf } from '../k8s/manifest';
-import { UserError } from '../k8s/user-error';
-import { allFinished, cached } from './concurrency';
+import { cached } from '../base/data';
+import { UserError } from '../base/errors';
+import { ignoring } from '../cluster/api';
+import { allFinished } from '../cluster/concurrency';
+import { idOfRef, refOf } from '../cluster/objects';
+import type { KubeObject } from '../k8s/kube-object';
+import { isNamespace } from '../kinds/core';
+import { isStorage } from '../kinds/storage';
+import { applicationHasOption } from '../model/applications';
+import { exclusivesOf } from '../model/fate';
+import { SYNC_PHASES } from '../model/hooks';
+import { earlierStacksOf } from '../model/stack-order';
+import { type SyncStep, stepsOf } from '../model/steps';
+import { isEntryOf } from './attribution';
 import { showChanges, showDeletions } from './dry-run';
-import { outlastEarlierTasks } from './hooks';
-import type { Inventory, Place } from './inventory';
-import type { KubeObject } from './kube-object';
+import { awaitEarlierTasks } from './hooks';
+import { type Entry, type Inventory, type Peer, locationKey } from './inventory';
 import {
   type Leftover,
   deleteWave,
+  deletionsAmong,
   describeLeftover,
-  doomedAmong,
-  exclusivesOf,
   inReverseWaves,
-  isStorage,
+  keepLeftovers,
   leftoversOf,
-  spare,
   stacksByObject,
 } from './leftovers';
-import { createNamespace, namespaceRef, obstacleTo } from './namespaces';
-import { idOfRef, refOf } from './objects';
+import { createNamespace, namespaceOf, namespaceRef, obstacleTo } from './namespaces';
 import { Preflight } from './preflight';
 import { announce, runStacks } from './schedule';
 import type { Session } from './session';
-import { type Step, isNamespace, stepsOf } from './steps';
 import { type Survey, namespacesOf, survey } from './survey';
 import { Sync } from './sync';
 
@@ -31,8 +37,6 @@ import { Sync } from './sync';
 export async function deploy(session: Session): Promise<void> {
   await new Deployment(session, await survey(session)).run();
 }
-
-const stepsToRun = ({ manifests }: StackAssembly): Step[] => stepsOf(manifests, ['PreSync', 'Sync', 'PostSync']);
 
 class Deployment {
   readonly #preflight: Preflight;
@@ -45,8 +49,12 @@ class Deployment {
     readonly session: Session,
     readonly found: Survey,
   ) {
-    this.#preflight = new Preflight(session);
+    this.#preflight = new Preflight(session, found.attribution);
     this.#departed = session.options.stacks.length === 0 ? found.departed : [];
+  }
+
+  get #allLeftovers(): Leftover[] {
+    return [...this.#leftovers.values()].flat();
   }
 
   async run(): Promise<void> {
@@ -58,14 +66,24 @@ class Deployment {
     this.#announce();
 
     await this.#createNamespaces();
+    const earlier = earlierStacksOf(session.options.stage);
     await runStacks(
       session,
-      found.stacks.map((stack) => ({ name: stack.name, after: stack.dependsOn, run: () => this.#sync(stack) })),
+      found.stacks.map((stack) => ({
+        name: stack.name,
+        after: earlier.get(stack.name)!,
+        run: () => this.#sync(stack),
+      })),
     );
     await runStacks(
       session,
-      this.#departed.map((inventory) => ({ name: inventory.name, after: [], run: () => this.#retire(inventory) })),
+      this.#departed.map((inventory) => ({
+        name: inventory.name,
+        after: [],
+        run: () => this.#pruneRemovedStack(inventory),
+      })),
     );
+    if (session.options.takeOver) await this.#dropEmptiedInventories();
   }
 
   async #examine(): Promise<void> {
@@ -73,85 +91,99 @@ class Deployment {
     const { stage } = session.options;
     const preflight = this.#preflight;
     const staying = stacksByObject(stage.stacks);
+    const policy = { action: 'Prune', staying, attribution: found.attribution } as const;
     for (const inventory of [...found.recorded.values(), ...this.#departed]) {
       const own = found.departed.includes(inventory) ? undefined : inventory.name;
       const gone = inventory.entries.filter((entry) => own === undefined || staying.get(idOfRef(entry))?.name !== own);
-      const leftovers = await leftoversOf(session, inventory.name, gone, { action: 'Prune', staying });
+      const leftovers = await leftoversOf(session, inventory.name, gone, policy);
       this.#leftovers.set(inventory, leftovers);
       await preflight.checkLeftovers(leftovers);
-      // More likely a folder that was not copied than a wish to delete everything.
-      if (
-        doomedAmong(leftovers).length > 0 &&
-        found.stacks.some(({ name, manifests }) => name === own && manifests.length === 0)
-      ) {
-        preflight.add(
-          `stack ${own} has no objects in dist/; run "cdk8s-stages synth", or remove the stack with destroy`,
-        );
-      }
     }
+    preflight.checkDistIsWhole(this.#allLeftovers, stage.stacks);
     for (const [name, state] of found.namespaces) {
-      if (state !== 'present') preflight.add(await obstacleTo(session, name, state));
+      if (state !== 'present') preflight.add(await obstacleTo(session, name, state, this.#mayCreate(name)));
     }
     for (const stack of found.stacks) {
       const skipped = stage.stacks.filter(
         (other) => stack.dependsOn.includes(other.name) && !found.stacks.includes(other),
       );
       for (const earlier of skipped) await preflight.checkDependency(stack, earlier);
-      const creates =
-        stack.application?.spec?.syncPolicy?.syncOptions?.includes('CreateNamespace=true') ?? !stack.application;
-      if (!creates && found.namespaces.get(stack.namespace) !== 'present' && !this.#manifestOf(stack.namespace)) {
-        preflight.add(
-          `namespace ${stack.namespace} is not there, and the Application of ${stack.name} lacks CreateNamespace=true; make it first`,
-        );
-      }
     }
     await this.#check((namespace) => (found.namespaces.get(namespace) ?? 'present') === 'present');
-    for (const { name, namespace } of found.strangers) {
-      const fix = stage.stacks.some((stack) => stack.name === name)
-        ? 'with the dist/ that put it there'
-        : `with "destroy ${stage.name} ${name}"`;
-      session.warn(
-        `namespace ${namespace} holds a stack ${stage.name}/${name} that this dist/ does not; if it is yours and not wanted, remove it ${fix}`,
+    for (const { name, manifests } of found.stacks) {
+      if (manifests.length === 0) session.warn(`stack ${name} has no objects in dist/`);
+    }
+    this.#warnOfUnknownStacks();
+  }
+
+  /** Warns of stacks with no known repository that may be ours, because one of ours is new or has their name. */
+  #warnOfUnknownStacks(): void {
+    const { session, found } = this;
+    const { stage, stacks: named, repository } = session.options;
+    const isNew = found.recorded.size < found.stacks.length;
+    for (const other of found.others) {
+      const { name, namespace } = other;
+      const namesake = stage.stacks.find((stack) => stack.name === name);
+      const hasMoved = named.length === 0 && namesake && namesake.namespace !== namespace;
+      const wasPeer = [...found.recorded.values()].some(
+        ({ peers }) => !namesake && peers.some((peer) => locationKey(peer) === locationKey(other)),
       );
+      if (repository.whose(other.repository) !== 'unknown' || !(isNew || hasMoved || wasPeer)) continue;
+      const fix = namesake ? 'with the dist/ that put it there' : `with "destroy ${stage.name} ${name}"`;
+      session.warn(
+        `namespace ${namespace} holds a stack ${stage.name}/${name} that may be another repository's, so it is not pruned; if it is yours and not wanted, remove it ${fix}`,
+      );
+    }
+  }
+
+  /** Deletes the inventories whose objects have all been taken over, as after the App has been renamed. */
+  async #dropEmptiedInventories(): Promise<void> {
+    const { others, stacks, inventories } = this.found;
+    const manifests = stacks.flatMap((stack) => stack.manifests);
+    const isTaken = (entry: Entry): boolean => manifests.some((manifest) => isEntryOf(entry, manifest));
+    for (const other of others) {
+      if (other.entries.length > 0 && other.entries.every(isTaken))
+        await inventories.delete(other).catch(ignoring(403));
     }
   }
 
   /** Checks the objects in some namespaces. Rights in a namespace can be known only once it exists. */
   async #check(isDue: (namespace: string) => boolean): Promise<void> {
-    const checks = this.found.stacks.flatMap((stack) => [
-      ...stepsOf(stack.manifests, ['PreSync', 'Sync', 'PostSync', 'SyncFail'])
-        .flatMap((step) => step.manifests)
-        .filter((manifest) =>
-          isDue((isNamespace(manifest) ? manifest.metadata.name : manifest.metadata.namespace) ?? ''),
-        )
-        .map((manifest) => this.#preflight.check(stack, manifest)),
-      ...(isDue(stack.namespace)
-        ? [this.#preflight.require(['create', 'patch'], this.found.inventories.refOf(stack))]
-        : []),
-    ]);
+    const checks = this.found.stacks.flatMap((stack) => {
+      const manifests = stepsOf(stack.manifests, [...SYNC_PHASES, 'SyncFail']).flatMap((step) => step.manifests);
+      const due = manifests.filter((manifest) => isDue(namespaceOf(manifest) ?? ''));
+      const inventory = this.found.inventories.refOf(stack);
+      const own = due.map((manifest) => this.#preflight.check(stack, manifest));
+      return isDue(stack.namespace) ? [...own, this.#preflight.require(['create', 'patch'], inventory)] : own;
+    });
     await allFinished(checks);
   }
 
+  /** Whether Argo CD would create the namespace: it is in dist/, or an Application asks for it. */
+  #mayCreate(name: string): boolean {
+    const asksForIt = ({ namespace, application }: StackAssembly): boolean =>
+      namespace === name && (!application || applicationHasOption(application, 'CreateNamespace=true'));
+    return this.#manifestOf(name) !== undefined || this.found.stacks.some(asksForIt);
+  }
+
   #manifestOf(namespace: string): KubeObject | undefined {
-    const id = idOfRef(namespaceRef(namespace));
-    return this.session.options.stage.stacks
-      .flatMap(({ manifests }) => manifests)
-      .find((manifest) => idOf(manifest) === id);
+    const manifests = this.session.options.stage.stacks.flatMap((stack) => stack.manifests);
+    return manifests.find((manifest) => isNamespace(manifest) && manifest.metadata.name === namespace);
   }
 
   async #confirm(): Promise<void> {
     const { stage, confirm } = this.session.options;
-    const doomed = doomedAmong([...this.#leftovers.values()].flat());
+    const deletions = deletionsAmong(this.#allLeftovers);
     const prune =
-      doomed.length > 0 &&
-      `delete ${doomed.length === 1 ? '1 object that has' : `${doomed.length} objects that have`} left dist/`;
+      deletions.length > 0 &&
+      `delete ${deletions.length === 1 ? '1 object that has' : `${deletions.length} objects that have`} left dist/`;
     if (!stage.production && !prune) return;
     const target = `Deploy to ${stage.production ? 'the production stage' : 'stage'} ${stage.name}`;
-    await confirm(prune ? `${target}, and ${prune}` : target, doomed.map(describeLeftover));
+    await confirm(prune ? `${target}, and ${prune}` : target, deletions.map(describeLeftover));
   }
 
   #announce(): void {
-    const stacks = this.found.stacks.map((stack) => ({ name: stack.name, waves: stepsToRun(stack) }));
+    const stacks = this.found.stacks.map((stack) => ({ name: stack.name, waves: stepsOf(stack.manifests) }));
     announce(this.session, 'deploy', [...stacks, ...this.#departed.map(({ name }) => ({ name, waves: [] }))]);
   }
 
@@ -159,11 +191,11 @@ class Deployment {
     const { session, found } = this;
     this.#announce();
     for (const [name, stack] of this.#missingNamespaces()) {
-      if (this.#manifestOf(name)) continue;
+      if (this.#manifestOf(name) || !this.#mayCreate(name)) continue;
       session.reporter.emit({ type: 'diff', stack, object: namespaceRef(name), action: 'create', changes: [] });
     }
-    for (const stack of found.stacks) await showChanges(this.#preflight, stack, stepsToRun(stack));
-    await showDeletions(session, [...this.#leftovers.values()].flat());
+    for (const stack of found.stacks) await showChanges(this.#preflight, stack, stepsOf(stack.manifests));
+    await showDeletions(session, this.#allLeftovers);
     this.#preflight.conclude('A deploy would be refused.');
   }
 
@@ -188,19 +220,17 @@ class Deployment {
     const { session, found } = this;
     const recorded = found.recorded.get(stack.name);
     const leftovers = (recorded && this.#leftovers.get(recorded)) ?? [];
-    const peers: Place[] = [...session.options.stage.stacks, ...found.departed];
+    const departed = found.departed.map((inventory) => ({ ...inventory, repository: inventory.repository ?? '' }));
+    const peers: Peer[] = [...session.options.stage.stacks, ...departed];
     const record = (rest: readonly Leftover[]): Promise<void> => {
       const entries = [...rest.map(({ entry }) => entry), ...stack.manifests.map(refOf)];
       return found.inventories.write({ name: stack.name, namespace: stack.namespace, entries, peers });
     };
     await record(leftovers);
 
-    const sync = new Sync(session, stack, this.#preflight.untouchable);
-    const steps = stepsToRun(stack);
-    const [waves, afterwards] = [
-      steps.filter(({ phase }) => phase !== 'PostSync'),
-      steps.filter(({ phase }) => phase === 'PostSync'),
-    ];
+    const sync = new Sync(session, stack, this.#preflight.leftAlone);
+    const steps = stepsOf(stack.manifests);
+    const waves = steps.filter(({ phase }) => phase !== 'PostSync');
     try {
       for (const step of waves) {
         const last = step.phase === 'Sync' && step === waves.at(-1);
@@ -208,7 +238,7 @@ class Deployment {
       }
       await this.#prune(leftovers);
       if (leftovers.length > 0) await record(leftovers.filter(({ fate }) => fate === 'keep' || fate === 'moved'));
-      for (const step of afterwards) await sync.runStep(step);
+      for (const step of steps.slice(waves.length)) await sync.runStep(step);
     } catch (error) {
       if (error instanceof UserError) await this.#afterFailure(sync);
       throw error;
@@ -230,17 +260,13 @@ class Deployment {
   }
 
   /** Old objects serve until the new ones are ready, unless they hold what a new one needs. */
-  async #makeWayFor(stack: StackAssembly, { manifests }: Step): Promise<void> {
-    const doomed = doomedAmong([...this.#leftovers.values()].flat());
-    if (doomed.length === 0) return;
-    await outlastEarlierTasks(
-      this.session,
-      stack.name,
-      manifests,
-      doomed.map(({ live }) => live),
-    );
+  async #makeWayFor(stack: StackAssembly, { manifests }: SyncStep): Promise<void> {
+    const deletions = deletionsAmong(this.#allLeftovers);
+    if (deletions.length === 0) return;
+    const old = deletions.map(({ live }) => live);
+    await awaitEarlierTasks(this.session, stack.name, manifests, old);
     const needed = new Set(manifests.flatMap(exclusivesOf));
-    const inTheWay = doomed.filter(({ live }) => exclusivesOf(live).some((thing) => needed.has(thing)));
+    const inTheWay = deletions.filter(({ live }) => exclusivesOf(live).some((thing) => needed.has(thing)));
     await allFinished(
       inTheWay.map((leftover) => cached(this.#deletions, leftover, () => deleteWave(this.session, [leftover]))),
     );
@@ -250,11 +276,11 @@ class Deployment {
     for (const [, wave] of inReverseWaves(leftovers.filter((leftover) => !this.#deletions.has(leftover)))) {
       await deleteWave(this.session, wave);
     }
-    await spare(this.session, leftovers);
+    await keepLeftovers(this.session, leftovers);
   }
 
   /** Prunes a stack that has left dist/. Its inventory stays as long as claims do, for `destroy` to find them. */
-  async #retire(inventory: Inventory): Promise<void> {
+  async #pruneRemovedStack(inventory: Inventory): Promise<void> {
     const { inventories } = this.found;
     const leftovers = this.#leftovers.get(inventory)!;
     const claims = leftovers.filter(({ fate, live }) => fate === 'keep' && isStorage(live));

@@ -1,31 +1,35 @@
 import { type StackAssembly, findNamed } from '../assembly/assembly';
-import { plural } from '../assembly/plural';
+import { UserError } from '../base/errors';
+import { plural } from '../base/text';
+import { ignoring } from '../cluster/api';
+import { allFinished } from '../cluster/concurrency';
+import type { WaveRef } from '../cluster/events';
+import { type ObjectRef, refOf } from '../cluster/objects';
+import type { KubeObject } from '../k8s/kube-object';
 import { titleOf } from '../k8s/manifest';
-import { UserError } from '../k8s/user-error';
-import { ignoring } from './api';
+import { isNamespace } from '../kinds/core';
+import { isStorage } from '../kinds/storage';
+import type { Phase } from '../model/hooks';
+import { type SyncStep, stepsOf } from '../model/steps';
 import { untilGone } from './apply';
-import { allFinished } from './concurrency';
 import { showChanges, showDeletions } from './dry-run';
-import type { Inventory, Place } from './inventory';
-import type { KubeObject } from './kube-object';
+import type { Inventory, StackLocation } from './inventory';
 import {
   type Leftover,
   deleteWave,
+  deletionsAmong,
   describeLeftover,
-  doomedAmong,
   inReverseWaves,
-  isStorage,
+  keepLeftovers,
   leftoversOf,
-  spare,
   stacksByObject,
 } from './leftovers';
-import { PROJECT_API, namespaceRef } from './namespaces';
-import { type ObjectRef, refOf } from './objects';
-import { ownersOf } from './ownership';
+import { PROJECT_API, namespaceOf, namespaceRef } from './namespaces';
+import { argoCdMarksOf, ownersOf } from './ownership';
 import { Preflight } from './preflight';
-import { announce, inWave, runStacks } from './schedule';
+import { describeRepository } from './repository';
+import { announce, inWave, laterStacksOf, runStacks } from './schedule';
 import type { Session } from './session';
-import { type Step, isNamespace, stepsOf } from './steps';
 import { type Survey, namespacesOf, survey } from './survey';
 import { Sync } from './sync';
 
@@ -35,16 +39,16 @@ export interface DestroyOptions {
 }
 
 /** A stack to remove. One that has left dist/ has only its inventory. */
-interface Target extends Place {
+interface Target extends StackLocation {
   readonly stack?: StackAssembly;
   readonly inventory?: Inventory;
   readonly leftovers: readonly Leftover[];
   /** Its PreDelete and PostDelete hooks, unless it has been destroyed already. */
-  readonly hooks: readonly Step[];
+  readonly hooks: readonly SyncStep[];
 }
 
 /** A namespace to delete, as the kind that the user may delete it by. */
-interface DoomedNamespace {
+interface NamespaceDeletion {
   readonly stack: string;
   readonly live: KubeObject;
   readonly ref: ObjectRef;
@@ -56,15 +60,15 @@ const SYSTEM_NAMESPACE = /^(default|openshift|(kube|openshift)-.*)$/;
 export async function destroy(session: Session, options: DestroyOptions): Promise<void> {
   const { stage, dryRun, confirm } = session.options;
   const found = await survey(session);
-  const preflight = new Preflight(session);
+  const preflight = new Preflight(session, found.attribution);
   for (const [name, state] of found.namespaces) {
     if (state === 'hidden') session.warn(`namespace ${name} does not exist, or you have no rights in it`);
   }
   const targets = await targetsOf(preflight, found, options);
-  const namespaces = options.deleteNamespaces ? await doomedNamespaces(preflight, found, targets, options) : [];
+  const namespaces = options.deleteNamespaces ? await namespacesToDelete(preflight, found, targets, options) : [];
   const leftovers = targets.flatMap((target) => target.leftovers);
   const details = [
-    ...doomedAmong(leftovers).map(describeLeftover),
+    ...deletionsAmong(leftovers).map(describeLeftover),
     ...namespaces.map(({ live }) => `${titleOf(live)}, with everything in it`),
   ];
 
@@ -73,11 +77,8 @@ export async function destroy(session: Session, options: DestroyOptions): Promis
     const count = plural(details.length, 'object');
     await confirm(`Delete ${count} of ${stage.production ? 'the production stage' : 'stage'} ${stage.name}`, details);
   }
-  announce(
-    session,
-    'destroy',
-    targets.map((target) => ({ name: target.name, waves: wavesOf(target) })),
-  );
+  const stacks = targets.map((target) => ({ name: target.name, waves: wavesOf(target) }));
+  announce(session, 'destroy', stacks);
 
   if (dryRun) {
     for (const { stack, hooks } of targets) if (stack) await showChanges(preflight, stack, hooks);
@@ -86,14 +87,13 @@ export async function destroy(session: Session, options: DestroyOptions): Promis
       session.reporter.emit({ type: 'diff', stack, object: refOf(live), action: 'delete', changes: [] });
     return preflight.conclude('A destroy would be refused.');
   }
-  await runStacks(
-    session,
-    targets.map((target) => ({
-      name: target.name,
-      after: targets.filter(({ stack }) => stack?.dependsOn.includes(target.name)).map(({ name }) => name),
-      run: () => remove(session, found, target),
-    })),
-  );
+  const later = laterStacksOf(stage);
+  const jobs = targets.map((target) => ({
+    name: target.name,
+    after: later.get(target.name) ?? [],
+    run: () => remove(session, found, target),
+  }));
+  await runStacks(session, jobs);
   await allFinished(namespaces.map((namespace) => deleteNamespace(session, namespace)));
 }
 
@@ -105,53 +105,62 @@ async function targetsOf(
   const { session } = preflight;
   const { stage } = session.options;
   const remaining = stage.stacks.filter((stack) => !found.stacks.includes(stack));
-  for (const { name, dependsOn } of remaining) {
+  for (const { name, dependsOn, usesKindsOf } of remaining) {
     const needed = found.stacks.find((stack) => dependsOn.includes(stack.name));
     if (needed) session.warn(`stack ${name} depends on ${needed.name}, and is not being destroyed`);
+    const definer = found.stacks.find((stack) => usesKindsOf?.includes(stack.name));
+    if (definer) session.warn(`stack ${name} uses kinds of ${definer.name}, and is not being destroyed`);
   }
-  const policy = { action: 'Delete', staying: stacksByObject(remaining), deleteClaims } as const;
-  const places: Omit<Target, 'leftovers' | 'hooks'>[] = [
-    ...found.stacks.map((stack) => ({
-      name: stack.name,
-      namespace: stack.namespace,
-      stack,
-      inventory: found.recorded.get(stack.name),
-    })),
-    ...formerStacks(session, found).map((inventory) => ({
-      name: inventory.name,
-      namespace: inventory.namespace,
-      inventory,
-    })),
+  const staying = stacksByObject(remaining);
+  const policy = { action: 'Delete', staying, attribution: found.attribution, deleteClaims } as const;
+  const locationOf = ({ name, namespace }: StackLocation): StackLocation => ({ name, namespace });
+  const locations: Omit<Target, 'leftovers' | 'hooks'>[] = [
+    ...found.stacks.map((stack) => ({ ...locationOf(stack), stack, inventory: found.recorded.get(stack.name) })),
+    ...formerStacks(session, found).map((inventory) => ({ ...locationOf(inventory), inventory })),
   ];
-  const examine = async (place: (typeof places)[number]): Promise<Target> => {
-    const { name, stack, inventory } = place;
+  const examine = async (location: (typeof locations)[number]): Promise<Target> => {
+    const { name, stack, inventory } = location;
     const visible = (stack?.manifests ?? []).filter((manifest) => {
-      const namespace = isNamespace(manifest) ? manifest.metadata.name : manifest.metadata.namespace;
-      return (
-        (found.namespaces.get(namespace ?? stack!.namespace) ?? 'present') === 'present' || (!namespace && inventory)
-      );
+      const namespace = namespaceOf(manifest);
+      const state = found.namespaces.get(namespace ?? stack!.namespace) ?? 'present';
+      return state === 'present' || (!namespace && inventory);
     });
     const entries = [...visible.map(refOf), ...(inventory?.entries ?? [])];
     const all = await leftoversOf(session, name, entries, policy);
     const leftovers = all.filter(({ live }) => !(deleteNamespaces && isNamespace(live)));
     await preflight.checkLeftovers(leftovers);
+    preflight.checkDistIsWhole(leftovers, remaining);
     await checkOthers(preflight, name, visible, all);
     const deployed = inventory?.entries.some((entry) => !isStorage(entry));
     const hooks = stack && deployed ? stepsOf(stack.manifests, ['PreDelete', 'PostDelete']) : [];
-    return { ...place, leftovers, hooks };
+    for (const hook of hooks.flatMap(({ manifests }) => manifests).filter(({ metadata }) => metadata.name)) {
+      const lives = await session.objects.find(refOf(hook)).catch(ignoring(403));
+      for (const live of lives ?? []) preflight.checkOwner(live, hook);
+    }
+    return { ...location, leftovers, hooks };
   };
-  return allFinished(places.map(examine));
+  return allFinished(locations.map(examine));
 }
 
 /** The stacks to remove that dist/ no longer has. */
-function formerStacks({ options: { stage, stacks: named } }: Session, { departed, strangers }: Survey): Inventory[] {
+function formerStacks({ options }: Session, { departed, others, attribution, inventories }: Survey): Inventory[] {
+  const { stage, stacks: named, repository } = options;
   if (named.length === 0) return [...departed];
   return [...new Set(named)].flatMap((name) => {
     const linked = departed.filter((inventory) => inventory.name === name);
     if (linked.length > 0 || stage.stacks.some((stack) => stack.name === name)) return linked;
-    const candidates = strangers.filter((inventory) => inventory.name === name);
-    if (candidates.length === 0) findNamed(stage.stacks, name, 'stack', `stage ${stage.name}`);
-    if (candidates.length === 1) return candidates;
+    const namesakes = others.filter((inventory) => inventory.name === name);
+    const candidates = namesakes.filter((inventory) => repository.whose(inventory.repository) === 'unknown');
+    if (namesakes.length === 0) findNamed(stage.stacks, name, 'stack', `stage ${stage.name}`);
+    if (candidates.length === 0) {
+      const owner = describeRepository(namesakes[0]!.repository);
+      throw new UserError(`the stack ${stage.name}/${name} belongs to ${owner}; destroy it with that dist/`);
+    }
+    if (candidates.length === 1) {
+      attribution.accept(candidates[0]!);
+      inventories.keep(candidates, []);
+      return candidates;
+    }
     const where = candidates.map(({ namespace }) => namespace).join(' and ');
     throw new UserError(
       `a stack ${stage.name}/${name} is deployed in ${where}; pass the --dist that holds the one you mean`,
@@ -159,7 +168,7 @@ function formerStacks({ options: { stage, stacks: named } }: Session, { departed
   });
 }
 
-/** Objects of dist/ that something else applied stay, and Argo CD's stop the run: the user expects them to go. */
+/** Warns of objects of dist/ that stay because `deploy` did not apply them. One of Argo CD's stops the run. */
 async function checkOthers(
   preflight: Preflight,
   stack: string,
@@ -171,20 +180,23 @@ async function checkOthers(
   const check = async (manifest: KubeObject): Promise<void> => {
     const lives = isNamespace(manifest) ? [] : await session.objects.find(refOf(manifest)).catch(ignoring(403));
     for (const live of lives ?? []) {
-      if (known.has(live.metadata.uid) || ownersOf(live).length > 0) continue;
-      preflight.checkArgoCd(live, manifest);
-      session.warn(`${stack}: ${titleOf(live)} stays, since deploy did not apply it`);
+      const other = preflight.attribution.otherOwnerOf(live);
+      if (known.has(live.metadata.uid) || (!other && ownersOf(live).length > 0)) continue;
+      if (argoCdMarksOf(live, session.options.stage, manifest)) preflight.checkOwner(live, manifest);
+      session.warn(
+        `${stack}: ${titleOf(live)} stays, since ${other ? `${other} deployed it` : 'deploy did not apply it'}`,
+      );
     }
   };
   await allFinished(manifests.map(check));
 }
 
-async function doomedNamespaces(
+async function namespacesToDelete(
   preflight: Preflight,
   found: Survey,
   targets: readonly Target[],
   { deleteClaims }: DestroyOptions,
-): Promise<DoomedNamespace[]> {
+): Promise<NamespaceDeletion[]> {
   const { session } = preflight;
   const { objects, options } = session;
   const leaving = targets.map(({ name }) => session.ownerName(name));
@@ -193,7 +205,7 @@ async function doomedNamespaces(
       (stack ? namespacesOf(stack) : [namespace]).map((space) => [space, name]),
     ),
   );
-  const doomed: DoomedNamespace[] = [];
+  const deletions: NamespaceDeletion[] = [];
   for (const [name, stack] of stackOf) {
     const live = await objects.get(namespaceRef(name)).catch(ignoring(403));
     if (!live && found.namespaces.get(name) === 'present')
@@ -202,16 +214,15 @@ async function doomedNamespaces(
     const users = options.stage.stacks.filter((other) =>
       other.manifests.some(({ metadata }) => metadata.namespace === name),
     );
-    const tenants = [
-      ...(await found.inventories.tenantsOf(name)),
-      ...users.map((other) => session.ownerName(other.name)),
+    const [tenant] = [
+      ...(await found.inventories.tenantsOf(name, targets)),
+      ...users.map((other) => session.ownerName(other.name)).filter((owner) => !leaving.includes(owner)),
     ];
-    const tenant = tenants.find((owner) => !leaving.includes(owner));
     if (tenant || SYSTEM_NAMESPACE.test(name)) {
       session.warn(`namespace ${name} stays, since ${tenant ? `the stack ${tenant}` : 'the cluster'} uses it`);
       continue;
     }
-    preflight.checkArgoCd(live);
+    preflight.checkOwner(live);
     const claims = deleteClaims
       ? []
       : (await objects.list({ apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace: name })).items;
@@ -223,18 +234,15 @@ async function doomedNamespaces(
         ? project
         : namespaceRef(name);
     await preflight.require(['delete'], ref);
-    doomed.push({ stack, live, ref });
+    deletions.push({ stack, live, ref });
   }
-  return doomed;
+  return deletions;
 }
 
-function wavesOf({ leftovers, hooks }: Target): Omit<Step, 'manifests'>[] {
+function wavesOf({ leftovers, hooks }: Target): WaveRef[] {
   const deletions = inReverseWaves(leftovers).map(([wave]) => ({ phase: 'Delete' as const, wave }));
-  return [
-    ...hooks.filter(({ phase }) => phase === 'PreDelete'),
-    ...deletions,
-    ...hooks.filter(({ phase }) => phase === 'PostDelete'),
-  ];
+  const hooksOf = (wanted: Phase): SyncStep[] => hooks.filter(({ phase }) => phase === wanted);
+  return [...hooksOf('PreDelete'), ...deletions, ...hooksOf('PostDelete')];
 }
 
 async function remove(session: Session, { inventories }: Survey, target: Target): Promise<void> {
@@ -248,18 +256,18 @@ async function remove(session: Session, { inventories }: Survey, target: Target)
   for (const step of hooks.filter(({ phase }) => phase === 'PreDelete')) await sync?.runStep(step);
   // Their pods would hold on to the stack's claims.
   await sync?.removeHooks();
-  for (const [wave, doomed] of inReverseWaves(leftovers))
-    await inWave(session, name, { phase: 'Delete', wave }, () => deleteWave(session, doomed));
+  for (const [wave, deletions] of inReverseWaves(leftovers))
+    await inWave(session, name, { phase: 'Delete', wave }, () => deleteWave(session, deletions));
   for (const step of hooks.filter(({ phase }) => phase === 'PostDelete')) await sync?.runStep(step);
   await sync?.removeHooks();
-  await spare(session, leftovers);
+  await keepLeftovers(session, leftovers);
 
   const entries = claims.filter(({ fate }) => fate !== 'delete').map(({ entry }) => entry);
   if (inventory)
     await (entries.length > 0 ? inventories.write({ ...inventory, entries }) : inventories.remove(inventory));
 }
 
-async function deleteNamespace(session: Session, { stack, live, ref }: DoomedNamespace): Promise<void> {
+async function deleteNamespace(session: Session, { stack, live, ref }: NamespaceDeletion): Promise<void> {
   const { api, objects } = session;
   await api.json(await objects.pathOf(ref), { method: 'DELETE' }).catch(ignoring(404, 409));
   // The user's rights go with the namespace.

@@ -1,13 +1,14 @@
-import { annotationOf } from '../assembly/annotations';
-import { canonicalJson, getKey, isPlainMap } from '../k8s/data';
+import { canonicalJson, getKey, isPlainMap } from '../base/data';
 import { normalize } from '../k8s/defaults';
 import { type FieldChange, diffManifests } from '../k8s/diff';
+import type { KubeObject } from '../k8s/kube-object';
+import { annotationOf } from '../k8s/manifest';
 import { NAME_LABEL } from '../k8s/names';
-import type { KubeObject } from './kube-object';
-import { DEPLOYED_BY, LAST_APPLIED, fieldsTakenOver } from './ownership';
+import { DEPLOYED_BY, LAST_APPLIED, REPOSITORY, fieldsTakenOver } from './ownership';
 
 const BOOKKEEPING = new Set([
   DEPLOYED_BY,
+  REPOSITORY,
   LAST_APPLIED,
   'deployment.kubernetes.io/revision',
   'deprecated.daemonset.template.generation',
@@ -80,9 +81,9 @@ function prune(value: unknown, before: unknown, now: unknown): unknown {
   if (!Array.isArray(value) || !Array.isArray(before)) return value;
   const keyOf = (item: Record<string, unknown> | null): unknown =>
     item?.mountPath ?? item?.containerPort ?? item?.port ?? item?.name;
-  const twin = (list: unknown, item: Record<string, unknown>): unknown =>
+  const sameItemIn = (list: unknown, item: Record<string, unknown>): unknown =>
     Array.isArray(list) && keyOf(item) !== undefined ? list.find((other) => keyOf(other) === keyOf(item)) : undefined;
   return value
-    .filter((item) => !twin(before, item) || twin(now, item))
-    .map((item) => prune(item, twin(before, item), twin(now, item)));
+    .filter((item) => !sameItemIn(before, item) || sameItemIn(now, item))
+    .map((item) => prune(item, sameItemIn(before, item), sameItemIn(now, item)));
 }

@@ -1,12 +1,13 @@
-import { triggeredFields } from '../argocd/image-triggers';
+import { ignoredDifferences } from '../argocd/ignored-differences';
 import type { StackAssembly } from '../assembly/assembly';
-import { getKey, mapsIn, setKey } from '../k8s/data';
+import { getKey, mapsIn, setKey } from '../base/data';
+import type { KubeObject } from '../k8s/kube-object';
 import { groupOf } from '../k8s/manifest';
-import type { KubeObject } from './kube-object';
+import { applicationHasOption } from '../model/applications';
 import { fieldOwnersOf, holds, isApplier } from './ownership';
 
 /** A key or an index, every item of a list, or the items with a given value in a field. */
-type Hop = string | { field?: string; value?: string };
+type PathPart = string | { field?: string; value?: string };
 type Fields = Record<string, unknown>;
 
 interface IgnoreRule {
@@ -19,20 +20,20 @@ interface IgnoreRule {
   readonly managedFieldsManagers?: string[];
 }
 
-const JQ_HOP =
+const JQ_PART =
   /^\s*(?:\.?\[\]\??\s*\|\s*select\(\s*\.(\w+)\s*==\s*"([^"\\]*)"\s*\)|\.?(\[\])|\.?\[(\d+)\]|\.?\["([^"\\]*)"\]|\."([^"\\]*)"|\.(\w+))\??\s*\|?/;
 
 /** Reads the jq paths that people write in `ignoreDifferences`. None for anything cleverer. */
-export function parseJqPath(text: string): Hop[] | undefined {
-  const hops: Hop[] = [];
+export function parseJqPath(text: string): PathPart[] | undefined {
+  const parts: PathPart[] = [];
   for (let rest = text.trim(); rest !== '';) {
-    const match = JQ_HOP.exec(rest);
+    const match = JQ_PART.exec(rest);
     if (!match) return undefined;
     const [whole, field, value, every, ...keys] = match;
-    hops.push(field || every ? { field, value } : keys.find((key) => key !== undefined)!);
+    parts.push(field || every ? { field, value } : keys.find((key) => key !== undefined)!);
     rest = rest.slice(whole.length);
   }
-  return hops.length > 0 ? hops : undefined;
+  return parts.length > 0 ? parts : undefined;
 }
 
 /**
@@ -73,7 +74,7 @@ export function keepForeignFields(
 }
 
 function rulesFor(manifest: KubeObject, { application }: StackAssembly): IgnoreRule[] {
-  const respected = application?.spec?.syncPolicy?.syncOptions?.includes('RespectIgnoreDifferences=true');
+  const respected = applicationHasOption(application, 'RespectIgnoreDifferences=true');
   const matches = (pattern: string | undefined, value: string): boolean => pattern === '*' || (pattern ?? '') === value;
   const { name, namespace } = manifest.metadata;
   const written = mapsIn<IgnoreRule>(respected ? application?.spec.ignoreDifferences : []).filter(
@@ -83,7 +84,7 @@ function rulesFor(manifest: KubeObject, { application }: StackAssembly): IgnoreR
       (!rule.name || rule.name === name) &&
       (!rule.namespace || rule.namespace === namespace),
   );
-  return [...written, ...triggeredFields([manifest])];
+  return [...written, ...ignoredDifferences([manifest])];
 }
 
 function isAutoscaled({ kind, metadata }: KubeObject, stack: StackAssembly): boolean {
@@ -97,19 +98,19 @@ function isAutoscaled({ kind, metadata }: KubeObject, stack: StackAssembly): boo
   });
 }
 
-function copy([hop, ...rest]: readonly Hop[], from: unknown, to: unknown): boolean {
-  if (hop === undefined || typeof from !== 'object' || typeof to !== 'object' || !from || !to) return false;
-  if (typeof hop === 'string') {
-    const value = getKey(from as Fields, hop);
-    if (rest.length > 0) return copy(rest, value, getKey(to as Fields, hop));
-    if (value === undefined || (Array.isArray(to) && !(hop in to))) return false;
-    setKey<unknown>(to as Fields, hop, value);
+function copy([part, ...rest]: readonly PathPart[], from: unknown, to: unknown): boolean {
+  if (part === undefined || typeof from !== 'object' || typeof to !== 'object' || !from || !to) return false;
+  if (typeof part === 'string') {
+    const value = getKey(from as Fields, part);
+    if (rest.length > 0) return copy(rest, value, getKey(to as Fields, part));
+    if (value === undefined || (Array.isArray(to) && !(part in to))) return false;
+    setKey<unknown>(to as Fields, part, value);
     return true;
   }
   if (!Array.isArray(from) || !Array.isArray(to)) return false;
   const copied = (to as Fields[]).filter((item, index) => {
-    if (hop.field && item?.[hop.field] !== hop.value) return false;
-    const field = hop.field ?? (item?.name === undefined ? undefined : 'name');
+    if (part.field && item?.[part.field] !== part.value) return false;
+    const field = part.field ?? (item?.name === undefined ? undefined : 'name');
     const source: unknown = field ? from.find((other) => other?.[field] === item[field]) : from[index];
     if (rest.length > 0) return copy(rest, source, item);
     if (source !== undefined) to[index] = source;

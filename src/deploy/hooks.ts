@@ -1,54 +1,36 @@
 import { randomBytes } from 'node:crypto';
-import {
-  HOOK_DELETE_POLICY,
-  TASK_NAME,
-  WAVE,
-  annotate,
-  annotationOf,
-  isHook,
-  isPlumbing,
-  listOf,
-  partOf,
-} from '../assembly/annotations';
+import { TASK_NAME, isPlumbing, partOf } from '../assembly/annotations';
 import type { StackAssembly } from '../assembly/assembly';
-import { hashOf } from '../k8s/data';
+import { hashOf } from '../base/data';
+import { UserError } from '../base/errors';
+import { ApiError, ignoring } from '../cluster/api';
+import { containerStatusesOf, diagnosePod } from '../cluster/diagnose';
+import { refOf } from '../cluster/objects';
+import { podsOfJob } from '../cluster/pod-watch';
+import type { KubeObject } from '../k8s/kube-object';
+import { annotate, annotationOf } from '../k8s/manifest';
 import { sidecarsOf } from '../k8s/pods';
-import { UserError } from '../k8s/user-error';
-import { ApiError, ignoring } from './api';
-import { type Applied, applyObject, deleteObject, hasOption } from './apply';
-import { containerStatusesOf, diagnosePod } from './diagnose';
-import { healthOf, isStillRunning, runsOnce } from './health';
-import type { KubeObject } from './kube-object';
-import { refOf } from './objects';
+import { runsOnce } from '../kinds/pods';
+import { applyModeOf } from '../model/applications';
+import { holdsOthers } from '../model/fate';
+import { healthOf, isStillRunning } from '../model/health';
+import { type DeletePolicy, WAVE, deletePoliciesOf, isHook } from '../model/hooks';
+import { type Applied, applyObject, deleteObject, isTheirs, refuseTheirs } from './apply';
 import { ownersOf } from './ownership';
-import { podsOfJob } from './pod-watch';
 import type { Session } from './session';
-import { holdsOthers } from './steps';
 import { untilHealthy } from './wait';
 
 /** On a live hook: a hash of its manifest, by which a later run knows it for the same work. */
 const HOOK_HASH = 'cdk8s-stages/hook-hash';
 
-type DeletePolicy = 'BeforeHookCreation' | 'HookSucceeded' | 'HookFailed';
-
-const HELM_POLICIES = new Map([
-  ['before-hook-creation', 'BeforeHookCreation'],
-  ['hook-succeeded', 'HookSucceeded'],
-  ['hook-failed', 'HookFailed'],
-]);
-
 export function hasDeletePolicy(hook: KubeObject, policy: DeletePolicy): boolean {
-  const helm = listOf(hook, 'helm.sh/hook-delete-policy').flatMap((name) => HELM_POLICIES.get(name) ?? []);
-  const policies = [...listOf(hook, HOOK_DELETE_POLICY), ...helm];
-  return !holdsOthers(hook) && (policies.length > 0 ? policies.includes(policy) : policy === 'BeforeHookCreation');
+  return !holdsOthers(hook) && deletePoliciesOf(hook).includes(policy);
 }
 
 /** Whether every deploy makes the object anew: a hook, or what `Replace=true,Force=true` marks. */
 export function isRemade(manifest: KubeObject, stack: StackAssembly): boolean {
-  return (
-    isHook(manifest) ||
-    (hasOption(manifest, stack, 'Replace') && hasOption(manifest, stack, 'Force') && !holdsOthers(manifest))
-  );
+  const { replace, force } = applyModeOf(manifest, stack.application);
+  return isHook(manifest) || (replace && force);
 }
 
 /** Starts an object's work: applies it or, for a hook, runs it again unless it is running already. */
@@ -56,6 +38,7 @@ export async function start(session: Session, stack: StackAssembly, manifest: Ku
   if (isRemade(manifest, stack)) return remake(session, stack, manifest);
   // Argo CD never runs a failed on-change Task again. Here, running `deploy` again is the way to ask for that.
   const task = partOf(manifest) === 'task' ? await session.objects.get(refOf(manifest)) : undefined;
+  if (task) refuseTheirs(session, task);
   if (task && isFailedTask(task)) await deleteObject(session, stack.name, task);
   return applyObject(session, stack, manifest);
 }
@@ -76,13 +59,15 @@ async function remake(session: Session, stack: StackAssembly, manifest: KubeObje
   hook.metadata.name ??= `${generateName.slice(0, 55)}${randomBytes(4).toString('hex')}`;
 
   for (const live of await session.objects.find(refOf(manifest))) {
-    if (name === undefined && !ownersOf(live).includes(session.ownerName(stack.name))) continue;
+    const isOurs = ownersOf(live).includes(session.ownerName(stack.name)) && !isTheirs(session, live);
+    if (name === undefined && !isOurs) continue;
+    refuseTheirs(session, live);
     const running = isStillRunning(live);
     const stuck = running && (await isStuck(session, live));
     if (running && !stuck) {
       if (annotationOf(live, HOOK_HASH) === hash) return { live, status: 'attached' };
       // Our own hooks only watch. A user's may be half way through a migration.
-      if (!isPlumbing(live)) await outlast(session, stack.name, live);
+      if (!isPlumbing(live)) await awaitEarlierVersion(session, stack.name, live);
     }
     const ended = healthOf(live)?.state === 'degraded' ? 'HookFailed' : 'HookSucceeded';
     // A Job cannot be edited, so an edited hook needs a new one whatever its policy.
@@ -108,11 +93,11 @@ async function isStuck(session: Session, live: KubeObject): Promise<boolean> {
   // With no pod after a minute, the Job's pods are being refused.
   if (pods.length === 0)
     return !live.status?.failed && session.api.now() - Date.parse(live.metadata.creationTimestamp!) > 60_000;
-  return !pods.some(isAtWork) && pods.some((pod) => diagnosePod(pod, session.api.now()).length > 0);
+  return !pods.some(isDoingWork) && pods.some((pod) => diagnosePod(pod, session.api.now()).length > 0);
 }
 
 /** A sidecar runs for as long as its pod is there, and does none of the work. */
-function isAtWork(pod: KubeObject): boolean {
+function isDoingWork(pod: KubeObject): boolean {
   const sidecars = sidecarsOf(pod.spec);
   return containerStatusesOf(pod).some(
     ({ name, state }) => state?.running && !sidecars.some((sidecar) => sidecar.name === name),
@@ -120,7 +105,7 @@ function isAtWork(pod: KubeObject): boolean {
 }
 
 /** Waits for Jobs that are earlier versions of these Tasks under another name, so that two never run at once. */
-export async function outlastEarlierTasks(
+export async function awaitEarlierTasks(
   session: Session,
   stack: string,
   tasks: readonly KubeObject[],
@@ -131,17 +116,16 @@ export async function outlastEarlierTasks(
   for (const job of old.filter((job) => isStillRunning(job) && due.has(taskOf(job)))) {
     const live = await session.objects.get(refOf(job));
     if (!live || !isStillRunning(live)) continue;
-    await ((await isStuck(session, live)) ? deleteObject(session, stack, live) : outlast(session, stack, live));
+    await ((await isStuck(session, live))
+      ? deleteObject(session, stack, live)
+      : awaitEarlierVersion(session, stack, live));
   }
 }
 
-/** Lets an earlier version of a hook end, either way. */
-async function outlast(session: Session, stack: string, live: KubeObject): Promise<void> {
-  session.say(
-    { stack, object: refOf(live) },
-    'attached',
-    'an earlier version is running; the new one starts when it ends',
-  );
+/** Waits until an earlier version of a hook has succeeded or failed. */
+async function awaitEarlierVersion(session: Session, stack: string, live: KubeObject): Promise<void> {
+  const subject = { stack, object: refOf(live) };
+  session.say(subject, 'attached', 'an earlier version is running; the new one starts when it ends');
   try {
     await untilHealthy(session, stack, live);
   } catch (error) {

@@ -1,17 +1,24 @@
-import { compareText, getKey } from '../k8s/data';
-import { UserError } from '../k8s/user-error';
-import { ignoring } from './api';
-import type { KubeObject } from './kube-object';
-import { type ObjectRef, type Objects, idOfRef } from './objects';
+import { addTo, compareText, getKey, hashOf } from '../base/data';
+import { UserError } from '../base/errors';
+import { ignoring } from '../cluster/api';
+import { type ObjectRef, type Objects, idOfRef } from '../cluster/objects';
+import type { KubeObject } from '../k8s/kube-object';
+import { type Repository, describeRepository } from './repository';
 
 const STAGE_LABEL = 'cdk8s-stages/inventory-of';
-const FORMAT = '1';
+/** Format 2 is format 1 under a longer name. Release 1.0 ignores it, and so cannot take it for its own. */
+const NEWEST_FORMAT = 2;
 const CONFIG_MAPS = { apiVersion: 'v1', kind: 'ConfigMap' };
 
 /** Where a stack is deployed. */
-export interface Place {
+export interface StackLocation {
   readonly name: string;
   readonly namespace: string;
+}
+
+export interface Peer extends StackLocation {
+  /** For a stack that has left dist/: the `repository` of its inventory, or empty if that has none. */
+  readonly repository?: string;
 }
 
 export interface Entry extends ObjectRef {
@@ -23,67 +30,124 @@ export interface Entry extends ObjectRef {
  * A ConfigMap in a stack's namespace that lists what `deploy` may have applied. It is written before the objects are,
  * so that a kill loses none. An entry is therefore only a place to look: the object's own mark says whether it is ours.
  */
-export interface Inventory extends Place {
-  readonly entries: readonly Entry[];
-  /** The stage's other stacks, by which one that has left dist/ is found with no right outside its namespace. */
-  readonly peers: readonly Place[];
+export interface Inventory extends Contents {
+  readonly configMap: string;
+  /** The `Repository.id` of its writer. Release 1.0 recorded none. */
+  readonly repository?: string;
 }
 
-export const placeKey = ({ name, namespace }: Place): string => `${namespace}/${name}`;
+interface Contents extends StackLocation {
+  readonly entries: readonly Entry[];
+  /** The stage's other stacks, by which one that has left dist/ is found with no right outside its namespace. */
+  readonly peers: readonly Peer[];
+}
+
+export const locationKey = ({ name, namespace }: StackLocation): string => `${namespace}/${name}`;
 
 /** The inventories of one stage on one cluster. */
 export class Inventories {
+  /** The names of our ConfigMaps, by location. */
+  readonly #own = new Map<string, string[]>();
+  /** The locations where another repository has the short name. */
+  readonly #taken = new Set<string>();
+  /** The locations that `findAll` was led to and found empty. */
+  readonly vacant = new Set<string>();
+
   constructor(
     readonly objects: Objects,
     readonly stage: string,
+    readonly repository: Repository,
   ) {}
 
-  refOf({ name, namespace }: Place): ObjectRef {
-    return { ...CONFIG_MAPS, namespace, name: `cdk8s-stages.${this.stage}.${name}` };
+  #namesAt({ name }: StackLocation): [short: string, long: string] {
+    const { id, isNamed } = this.repository;
+    const short = `cdk8s-stages.${this.stage}.${name}`;
+    return [short, `${short}.${isNamed ? id : hashOf(id, 8)}`];
   }
 
-  async read(place: Place): Promise<Inventory | undefined> {
-    const live = await this.objects.get(this.refOf(place));
-    return live && parse(live);
+  /** Where we write a stack's inventory. */
+  refOf(location: StackLocation): ObjectRef {
+    const [short, long] = this.#namesAt(location);
+    const name = this.repository.isNamed || this.#taken.has(locationKey(location)) ? long : short;
+    return { ...CONFIG_MAPS, namespace: location.namespace, name };
   }
 
-  async write({ name, namespace, entries, peers }: Inventory): Promise<void> {
+  /** Records which inventories are ours. Returns those, merged by location, since a killed run can leave two. */
+  keep(own: readonly Inventory[], others: readonly Inventory[]): Inventory[] {
+    for (const other of others) if (other.configMap === this.#namesAt(other)[0]) this.#taken.add(locationKey(other));
+    const merged = new Map<string, Inventory>();
+    for (const inventory of own) {
+      const key = locationKey(inventory);
+      const { entries = [], peers = [] } = merged.get(key) ?? {};
+      addTo(this.#own, key, inventory.configMap);
+      const both = { entries: [...entries, ...inventory.entries], peers: [...peers, ...inventory.peers] };
+      merged.set(key, { ...inventory, ...both });
+    }
+    return [...merged.values()];
+  }
+
+  async write(contents: Contents): Promise<void> {
+    const { name: stack, namespace, entries, peers } = contents;
     const lines = <T>(items: readonly T[], keyOf: (item: T) => string): string => {
       const sorted = [...new Map(items.map((item) => [keyOf(item), item]))].sort(([a], [b]) => compareText(a, b));
       return sorted.map(([, item]) => `${JSON.stringify(item)}\n`).join('');
     };
-    const others = peers.map(({ name, namespace }) => ({ name, namespace }));
+    const others = peers.map(({ name, namespace, repository }) => ({ name, namespace, repository }));
+    const { name } = this.refOf(contents);
     await this.objects.apply({
       ...CONFIG_MAPS,
-      metadata: { name: this.refOf({ name, namespace }).name, namespace, labels: { [STAGE_LABEL]: this.stage } },
-      data: { format: FORMAT, stack: name, objects: lines(entries, idOfRef), stacks: lines(others, placeKey) },
+      metadata: { name, namespace, labels: { [STAGE_LABEL]: this.stage } },
+      data: {
+        format: name === this.#namesAt(contents)[0] ? '1' : '2',
+        repository: this.repository.id,
+        stack,
+        objects: lines(entries, idOfRef),
+        stacks: lines(others, locationKey),
+      },
     });
+    for (const configMap of this.#own.get(locationKey(contents)) ?? []) {
+      if (configMap !== name) await this.delete({ namespace, configMap });
+    }
+    this.#own.set(locationKey(contents), [name]);
   }
 
-  async remove(place: Place): Promise<void> {
-    const live = await this.objects.get(this.refOf(place));
+  /** Deletes our inventory of a stack. */
+  async remove(location: StackLocation): Promise<void> {
+    for (const configMap of this.#own.get(locationKey(location)) ?? []) await this.delete({ ...location, configMap });
+  }
+
+  async delete({ namespace, configMap }: Pick<Inventory, 'namespace' | 'configMap'>): Promise<void> {
+    const live = await this.objects.get({ ...CONFIG_MAPS, namespace, name: configMap });
     if (live) await this.objects.delete(live, 'Background');
   }
 
-  /** The inventories that these lead to, and that are not at one of the known places. */
-  async peersOf(start: readonly Inventory[], known: readonly Place[]): Promise<Inventory[]> {
-    const seen = new Set([...known, ...start].map(placeKey));
-    const found = [...start];
-    for (const inventory of found) {
-      for (const peer of inventory.peers.filter((place) => !seen.has(placeKey(place)))) {
-        seen.add(placeKey(peer));
-        const next = await this.read(peer).catch(ignoring(403));
-        if (next) found.push(next);
+  /** The inventories of any repository at these locations, at those of their peers, and wherever a search finds one. */
+  async findAll(locations: readonly StackLocation[], namespaces: readonly string[]): Promise<Inventory[]> {
+    const read = async (location: StackLocation): Promise<Inventory[]> => {
+      const refs = this.#namesAt(location).map((name) => ({ ...CONFIG_MAPS, namespace: location.namespace, name }));
+      // A Role may name the ConfigMaps that the user can read.
+      const get = (ref: ObjectRef): Promise<KubeObject | undefined> =>
+        ref.name === this.refOf(location).name ? this.objects.get(ref) : this.objects.get(ref).catch(ignoring(403));
+      return (await Promise.all(refs.map(get))).flatMap((live) => (live ? parse(live) : []));
+    };
+    const [own, searched] = await Promise.all([Promise.all(locations.map(read)), this.#search(namespaces)]);
+    const found = own.flat();
+    const seen = new Set(locations.map(locationKey));
+    for (const { repository, peers } of found) {
+      for (const peer of this.repository.whose(repository) === 'theirs' ? [] : peers) {
+        if (seen.has(locationKey(peer))) continue;
+        seen.add(locationKey(peer));
+        const known = searched.filter((inventory) => locationKey(inventory) === locationKey(peer));
+        const there = known.length > 0 ? known : await read(peer).catch(ignoring(403));
+        if (there?.length === 0) this.vacant.add(locationKey(peer));
+        found.push(...(there ?? []));
       }
     }
-    return found.slice(start.length);
+    return [...new Map([...found, ...searched].map((one) => [`${one.namespace}/${one.configMap}`, one])).values()];
   }
 
-  /**
-   * All that the user can see of a stage of this name, at least in the given namespaces. Another repository may have
-   * such a stage too, so nothing is deleted only for being found here.
-   */
-  async search(namespaces: readonly string[]): Promise<Inventory[]> {
+  /** All that the user can see of a stage of this name, at least in the given namespaces. */
+  async #search(namespaces: readonly string[]): Promise<Inventory[]> {
     const list = async (namespace?: string): Promise<KubeObject[] | undefined> => {
       const query = { labelSelector: `${STAGE_LABEL}=${this.stage}` };
       return (await this.objects.list({ ...CONFIG_MAPS, namespace }, query).catch(ignoring(403)))?.items;
@@ -105,16 +169,25 @@ export class Inventories {
     });
   }
 
-  /** The stacks of any stage that keep their inventory in a namespace, as `<stage>/<stack>`. */
-  async tenantsOf(namespace: string): Promise<string[]> {
+  /** The stacks of any stage or repository that keep their inventory in a namespace, except these of ours. */
+  async tenantsOf(namespace: string, except: readonly StackLocation[]): Promise<string[]> {
     const { items } = await this.objects.list({ ...CONFIG_MAPS, namespace }, { labelSelector: STAGE_LABEL });
-    return items.map(({ metadata, data }) => `${getKey(metadata.labels, STAGE_LABEL)}/${data?.stack}`);
+    const leaving = except.flatMap(
+      (location) => (location.namespace === namespace && this.#own.get(locationKey(location))) || [],
+    );
+    return items
+      .filter(({ metadata }) => !leaving.includes(metadata.name!))
+      .map(({ metadata, data }) => {
+        const isTheirs = this.repository.whose(data?.repository) === 'theirs';
+        const of = isTheirs ? ` of ${describeRepository(data.repository)}` : '';
+        return `${getKey(metadata.labels, STAGE_LABEL)}/${data?.stack}${of}`;
+      });
   }
 }
 
 function parse({ metadata, data = {} }: KubeObject): Inventory {
   const where = `the inventory ${metadata.name} (a ConfigMap in namespace ${metadata.namespace})`;
-  if (Number(data.format) > Number(FORMAT))
+  if (Number(data.format) > NEWEST_FORMAT)
     throw new UserError(`${where} was written by a newer release; upgrade cdk8s-stages`);
   const damaged = new UserError(
     `${where} is damaged; delete it, and the next deploy writes a new one and prunes nothing`,
@@ -134,6 +207,8 @@ function parse({ metadata, data = {} }: KubeObject): Inventory {
   if (typeof data.stack !== 'string') throw damaged;
   return {
     name: data.stack,
+    configMap: metadata.name!,
+    repository: data.repository,
     namespace: metadata.namespace!,
     entries: items(data.objects, ['apiVersion', 'kind', 'name']),
     peers: items(data.stacks, ['name', 'namespace']),

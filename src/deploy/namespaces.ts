@@ -1,9 +1,10 @@
-import { annotationOf } from '../assembly/annotations';
-import { UserError } from '../k8s/user-error';
-import { hasStatus, ignoring } from './api';
+import { UserError } from '../base/errors';
+import { hasStatus, ignoring } from '../cluster/api';
+import { MANAGER, type ObjectRef } from '../cluster/objects';
+import type { KubeObject } from '../k8s/kube-object';
+import { annotationOf } from '../k8s/manifest';
+import { isNamespace } from '../kinds/core';
 import { untilGone } from './apply';
-import type { KubeObject } from './kube-object';
-import { type ObjectRef, MANAGER } from './objects';
 import type { Session } from './session';
 
 export const PROJECT_API = 'project.openshift.io/v1';
@@ -14,6 +15,10 @@ const NAMESPACES = { apiVersion: 'v1', kind: 'Namespace' };
 export type NamespaceState = 'present' | 'missing' | 'hidden';
 
 export const namespaceRef = (name: string): ObjectRef => ({ ...NAMESPACES, name });
+
+/** The namespace that an object is in or, for a Namespace, that it is. */
+export const namespaceOf = (object: KubeObject): string | undefined =>
+  isNamespace(object) ? object.metadata.name : object.metadata.namespace;
 
 export async function stateOf({ objects }: Session, name: string): Promise<NamespaceState> {
   try {
@@ -26,16 +31,19 @@ export async function stateOf({ objects }: Session, name: string): Promise<Names
   }
 }
 
-/** Why the user cannot make a namespace, if that is so. */
+/** Why a namespace cannot be made, if that is so. `mayCreate` is whether dist/ allows it. */
 export async function obstacleTo(
   { objects }: Session,
   name: string,
   state: NamespaceState,
+  mayCreate: boolean,
 ): Promise<string | undefined> {
+  const fault = state === 'hidden' ? 'does not exist, or you have no rights in it' : 'does not exist';
+  const why = 'its Application lacks CreateNamespace=true, as with argoCd.createNamespace: false';
+  if (!mayCreate) return `namespace ${name} ${fault}; create it first: deploy does not, since ${why}`;
   if (await objects.may('create', NAMESPACES)) return undefined;
   const openShift = await objects.served(PROJECT_REQUESTS);
   if (openShift && (await objects.may('create', PROJECT_REQUESTS))) return undefined;
-  const fault = state === 'hidden' ? 'does not exist, or you have no rights in it' : 'does not exist';
   const right = await objects.describeRight(['create'], openShift ? PROJECT_REQUESTS : NAMESPACES);
   return `namespace ${name} ${fault}; to make it needs ${right}, so ask an administrator for the namespace`;
 }

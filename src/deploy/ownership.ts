@@ -1,17 +1,21 @@
-import { annotationOf, listOf } from '../assembly/annotations';
 import type { StageAssembly } from '../assembly/assembly';
-import { getKey, isPlainMap, mapsIn, setKey } from '../k8s/data';
-import type { FieldOwner, KubeObject } from './kube-object';
-import { MANAGER } from './objects';
+import { getKey, isPlainMap, mapsIn, setKey } from '../base/data';
+import { MANAGER } from '../cluster/objects';
+import type { FieldOwner, KubeObject } from '../k8s/kube-object';
+import { annotationOf, listOf } from '../k8s/manifest';
 
 /** On every object that `deploy` applied: `<stage>/<stack>`, once for each stage that did. */
 export const DEPLOYED_BY = 'cdk8s-stages/deployed-by';
+/** Beside `DEPLOYED_BY`: the `Repository.id` of the repository that those stacks are in. */
+export const REPOSITORY = 'cdk8s-stages/repository';
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
 const ARGO_CD_LABEL = 'argocd.argoproj.io/instance';
 const INSTANCE_LABEL = 'app.kubernetes.io/instance';
 const ARGO_CD_MANAGERS = new Set(['argocd-controller', 'argocd-application-controller']);
+const HELM_RELEASE = 'meta.helm.sh/release-name';
+const HELM_NAMESPACE = 'meta.helm.sh/release-namespace';
 
 type Fields = Record<string, unknown>;
 
@@ -28,15 +32,9 @@ export function ownersAfter(owner: string, live: KubeObject | undefined): string
   return [...others, owner].sort().join(',');
 }
 
-/** What marks a live object as Argo CD's. */
-export interface ArgoCdMarks {
-  readonly application?: string;
-  /** A merge patch of its metadata that removes the marks. */
-  readonly removal: { annotations?: Record<string, null>; labels?: Record<string, null> };
-}
-
-export function argoCdMarksOf(live: KubeObject, stage: StageAssembly, wanted?: KubeObject): ArgoCdMarks | undefined {
-  const removal: ArgoCdMarks['removal'] = {};
+/** Argo CD, if the live object has its marks. */
+export function argoCdMarksOf(live: KubeObject, stage: StageAssembly, wanted?: KubeObject): Manager | undefined {
+  const removal: Manager['removal'] = {};
   let application: string | undefined;
   for (const key of [INSTANCE_LABEL, ARGO_CD_LABEL]) {
     const value = getKey(live.metadata.labels, key);
@@ -45,10 +43,7 @@ export function argoCdMarksOf(live: KubeObject, stage: StageAssembly, wanted?: K
     const isOurs = stage.stacks.some(
       (stack) => value === (stack.application?.metadata.name ?? `${stack.name}-${stage.name}`),
     );
-    const writtenByUs = fieldOwnersOf(live).some(
-      ({ manager, fieldsV1 }) => manager === MANAGER && holds(fieldsV1, ['metadata', 'labels', key]),
-    );
-    if (writtenByUs || (key === INSTANCE_LABEL && !isOurs)) continue;
+    if (isWrittenByUs(live, 'labels', key) || (key === INSTANCE_LABEL && !isOurs)) continue;
     application = value;
     removal.labels = { ...removal.labels, [key]: null };
   }
@@ -62,7 +57,44 @@ export function argoCdMarksOf(live: KubeObject, stage: StageAssembly, wanted?: K
   const wrote = fieldOwnersOf(live).some(
     ({ manager = '', subresource }) => ARGO_CD_MANAGERS.has(manager) && !subresource,
   );
-  return application !== undefined || wrote ? { application, removal } : undefined;
+  const title = application ? `Argo CD's Application ${application}` : 'Argo CD';
+  return application !== undefined || wrote ? { title, removal } : undefined;
+}
+
+function isWrittenByUs(live: KubeObject, ...path: string[]): boolean {
+  return fieldOwnersOf(live).some(
+    ({ manager, fieldsV1 }) => manager === MANAGER && holds(fieldsV1, ['metadata', ...path]),
+  );
+}
+
+/** Something other than `deploy` that manages a live object. */
+export interface Manager {
+  /** As a message names it. */
+  readonly title: string;
+  /** A merge patch of the object's metadata that removes its marks. */
+  readonly removal: { annotations?: Record<string, null>; labels?: Record<string, null>; ownerReferences?: null };
+}
+
+/** Argo CD, a Helm release and the object's owner, as far as they manage it. `wanted` is its manifest in dist/. */
+export function managersOf(live: KubeObject, stage: StageAssembly, wanted?: KubeObject): Manager[] {
+  const argoCd = argoCdMarksOf(live, stage, wanted);
+  const managers = argoCd ? [argoCd] : [];
+  const release = annotationOf(live, HELM_RELEASE);
+  if (release !== undefined && !isWrittenByUs(live, 'annotations', HELM_RELEASE)) {
+    const removal = { annotations: { [HELM_RELEASE]: null, [HELM_NAMESPACE]: null } };
+    managers.push({ title: `the Helm release ${release}`, removal });
+  }
+  // Operators adopt objects that we made, and would do so again after every take-over.
+  const [owner] = isWrittenByUs(live, 'annotations', DEPLOYED_BY) ? [] : mapsIn(live.metadata.ownerReferences);
+  if (owner)
+    managers.push({ title: `the controller of ${owner.kind} ${owner.name}`, removal: { ownerReferences: null } });
+  return managers;
+}
+
+/** The object that controls this one, unless dist/ said so. */
+export function controllerOf(live: KubeObject): string | undefined {
+  const owner = mapsIn(live.metadata.ownerReferences).find(({ controller }) => controller);
+  return owner && !isWrittenByUs(live, 'ownerReferences') ? `${owner.kind} ${owner.name}` : undefined;
 }
 
 /** Whether a set of managed fields has this path of keys. */

@@ -1,30 +1,41 @@
-import { isHook, partOf } from '../assembly/annotations';
+import { partOf } from '../assembly/annotations';
 import type { StackAssembly } from '../assembly/assembly';
-import { addTo } from '../k8s/data';
+import { addTo } from '../base/data';
+import { UserError } from '../base/errors';
+import { hasStatus } from '../cluster/api';
+import { type ObjectRef, refOf } from '../cluster/objects';
+import type { KubeObject } from '../k8s/kube-object';
 import { idOf, titleOf, typeOf } from '../k8s/manifest';
-import { UserError, messageOf } from '../k8s/user-error';
-import { hasStatus } from './api';
-import { hasOption, isImmutable, prepare } from './apply';
+import { isNamespace } from '../kinds/core';
+import { applyModeOf, skipsDryRun } from '../model/applications';
+import { holdsOthers } from '../model/fate';
+import { isHook } from '../model/hooks';
+import { earlierStacksOf } from '../model/stack-order';
+import { kindsOf } from '../model/stage-kinds';
+import { tryOut } from './apply';
+import type { Attribution } from './attribution';
 import { isCovered } from './difference';
 import { hasDeletePolicy, isRemade } from './hooks';
-import type { KubeObject } from './kube-object';
-import { type Leftover, doomedAmong } from './leftovers';
-import { type ObjectRef, refOf } from './objects';
-import { argoCdMarksOf, fieldsTakenOver } from './ownership';
+import { type Leftover, deletionsAmong } from './leftovers';
+import { managersOf } from './ownership';
+import { describeRefusal, isCertain, isImmutable } from './refusals';
 import type { Session } from './session';
-import { definedType, isNamespace } from './steps';
 
 /** Finds all that would stop a run, so that it is said at once and before the first change. */
 export class Preflight {
-  /** The ids of objects that the user may not write, and that can do without. */
-  readonly untouchable = new Set<string>();
+  /** The ids of objects that the run leaves as they are, each with the reason. */
+  readonly leftAlone = new Map<string, string>();
   /** What the cluster held of each object that was looked at. */
   readonly live = new Map<KubeObject, KubeObject | undefined>();
   readonly #obstacles = new Set<string>();
   readonly #lacking = new Map<string, string[]>();
-  readonly #argoCds = new Map<string, string[]>();
+  readonly #managed = new Map<string, string[]>();
+  readonly #deployedByOthers = new Map<string, string[]>();
 
-  constructor(readonly session: Session) {}
+  constructor(
+    readonly session: Session,
+    readonly attribution: Attribution,
+  ) {}
 
   add(obstacle: string | undefined): void {
     if (obstacle) this.#obstacles.add(obstacle);
@@ -36,12 +47,18 @@ export class Preflight {
       const sorted = [...new Set(titles)].sort();
       return sorted.slice(0, 5).join(', ') + (sorted.length > 5 ? ` and ${sorted.length - 5} more` : '');
     };
+    const naming = this.session.options.repository.isNamed ? '' : 'give the App a name and ';
     const lines = [
       ...this.#obstacles,
       ...[...this.#lacking].map(([right, titles]) => `${some(titles)}: you need ${right}; ask an administrator`),
-      ...[...this.#argoCds].map(
-        ([manager, titles]) =>
-          `${manager} manages ${some(titles)}, and would undo a change; commit instead, or stop it and pass --take-over`,
+      ...[...this.#managed].map(([manager, titles]) => {
+        const fix = manager.startsWith('Argo CD') ? 'commit instead' : 'use another name in dist/';
+        return `${manager} manages ${some(titles)}, and would undo a change; ${fix}, or stop it and pass --take-over`;
+      }),
+      ...[...this.#deployedByOthers].map(
+        ([owner, titles]) =>
+          `${owner} deployed ${some(titles)}; use another name or namespace in dist/, ` +
+          `or, if that is this repository under an earlier name, URL or path, ${naming}pass --take-over once`,
       ),
     ];
     if (lines.length > 0) throw new UserError([...lines.sort(), outcome].join('\n'));
@@ -55,18 +72,33 @@ export class Preflight {
 
   async checkLeftovers(leftovers: readonly Leftover[]): Promise<void> {
     await Promise.all(
-      doomedAmong(leftovers).map(({ live }) => {
-        this.checkArgoCd(live);
+      deletionsAmong(leftovers).map(({ live }) => {
+        this.checkOwner(live);
         return this.require(['delete'], refOf(live));
       }),
     );
   }
 
-  checkArgoCd(live: KubeObject, wanted?: KubeObject): void {
+  /** An object that seems to have left dist/ may have moved to a stack that is only half there. */
+  checkDistIsWhole(leftovers: readonly Leftover[], stacks: readonly StackAssembly[]): void {
+    if (deletionsAmong(leftovers).length === 0) return;
+    const fix = 'so nothing can be deleted safely; run "cdk8s-stages synth" and commit all of dist/';
+    for (const { name, manifests } of stacks) {
+      if (manifests.length === 0)
+        this.add(`stack ${name} has no objects in dist/, ${fix}, or remove the stack from the app`);
+    }
+    for (const name of this.session.options.unlistedStacks) {
+      this.add(`stack ${name} has a folder in dist/ and is not in index.json, ${fix}`);
+    }
+  }
+
+  /** Notes an object that is not ours to change. `wanted` is its manifest in dist/. */
+  checkOwner(live: KubeObject, wanted?: KubeObject): void {
     const { stage, takeOver } = this.session.options;
-    const marks = takeOver ? undefined : argoCdMarksOf(live, stage, wanted);
-    if (marks)
-      addTo(this.#argoCds, marks.application ? `Argo CD's Application ${marks.application}` : 'Argo CD', titleOf(live));
+    if (takeOver) return;
+    for (const { title } of managersOf(live, stage, wanted)) addTo(this.#managed, title, titleOf(live));
+    const other = this.attribution.otherOwnerOf(live);
+    if (other) addTo(this.#deployedByOthers, other, titleOf(live));
   }
 
   /** Checks that an object of dist/ can be applied. */
@@ -88,18 +120,21 @@ export class Preflight {
       if (!isNamespace(manifest)) return this.require(['get', 'create', 'patch'], ref);
     }
     this.live.set(manifest, live);
-    if (live) this.checkArgoCd(live, manifest);
+    // Two repositories may both need a namespace or a CRD, as long as they agree on it.
+    const other = live && holdsOthers(live) && isCovered(manifest, live) && this.attribution.otherOwnerOf(live);
+    if (other && !this.session.options.takeOver) return void this.leftAlone.set(idOf(manifest), `${other} deployed it`);
+    if (live) this.checkOwner(live, manifest);
 
     const deletes = remade && (!isHook(manifest) || hasDeletePolicy(manifest, 'BeforeHookCreation'));
-    const update = hasOption(manifest, stack, 'Replace') ? ['update'] : [];
+    const update = applyModeOf(manifest, stack.application).replace ? ['update'] : [];
     const verbs = !live ? ['create', 'patch'] : deletes ? ['create', 'patch', 'delete'] : ['patch', ...update];
     const right = await this.#lackingRight(verbs, ref);
-    if (!right) return live && !remade ? this.#checkMutable(stack, manifest, live) : undefined;
+    if (!right) return this.#tryOut(stack, manifest, live);
 
     // An administrator may have made it as dist/ says. A project is of use even without its labels.
     const covered = live && !remade && isCovered(manifest, live);
     if (!covered && !isNamespace(manifest)) return addTo(this.#lacking, right, titleOf(manifest));
-    this.untouchable.add(idOf(manifest));
+    this.leftAlone.set(idOf(manifest), 'you may not write it');
     if (!covered)
       this.session.warn(`${titleOf(manifest)} lacks labels or annotations of dist/: to write them you need ${right}`);
   }
@@ -123,39 +158,25 @@ export class Preflight {
 
   #checkUnserved(stack: StackAssembly, manifest: KubeObject): void {
     const { stage } = this.session.options;
-    const defined = stage.stacks.some(({ manifests }) =>
-      manifests.some((other) => definedType(other) === typeOf(manifest)),
-    );
+    const defined = kindsOf(stage).crdOf(typeOf(manifest));
     // An operator in an earlier stack may bring the kind with it.
-    const mayCome = defined || stack.dependsOn.length > 0 || hasOption(manifest, stack, 'SkipDryRunOnMissingResource');
+    const mayCome =
+      defined || earlierStacksOf(stage).get(stack.name)!.length > 0 || skipsDryRun(manifest, stack.application);
     if (mayCome) return;
     const fix = manifest.apiVersion.includes('.openshift.io/')
       ? 'is this an OpenShift cluster?'
-      : 'install its definition, or correct the apiVersion';
+      : 'install its CRD, or correct the apiVersion';
     this.add(`the cluster does not serve ${manifest.kind} in ${manifest.apiVersion}; ${fix}`);
   }
 
-  /** Other refusals of a dry run prove nothing, since an earlier wave may bring what is missing. */
-  async #checkMutable(stack: StackAssembly, manifest: KubeObject, live: KubeObject): Promise<void> {
-    const otherwise =
-      hasOption(manifest, stack, 'Force') || hasOption(manifest, stack, 'Replace') || live.metadata.deletionTimestamp;
-    if (otherwise) return;
+  async #tryOut(stack: StackAssembly, manifest: KubeObject, live?: KubeObject): Promise<void> {
+    // The server cannot try out a new object while an old one has its name.
+    if (live && (isRemade(manifest, stack) || live.metadata.deletionTimestamp)) return;
     try {
-      const body = prepare(this.session, stack, manifest, live);
-      // An immutable object cannot lose a key either.
-      if (fieldsTakenOver(live) || (!live.immutable && isCovered(manifest, live))) return;
-      await this.session.objects.apply(body, { dryRun: true });
+      await tryOut(this.session, stack, manifest, live);
     } catch (error) {
-      if (isImmutable(error)) this.add(describeImmutable(manifest, error));
+      if (isImmutable(error) && applyModeOf(manifest, stack.application).force) return;
+      if (isCertain(error, this.session.options.stage, manifest, live)) this.add(describeRefusal(manifest, error));
     }
   }
-}
-
-export function describeImmutable(manifest: KubeObject, error: unknown): string {
-  // The server quotes the whole new value, which for a Job is its pod template and for a Secret may be secret.
-  const fields = [...messageOf(error).matchAll(/(?:: \[?|, )([\w.[\]]+): (?:Invalid value|Forbidden)/g)].map(
-    ([, field]) => field,
-  );
-  const what = [...new Set(fields)].join(', ') || 'a field';
-  return `${titleOf(manifest)}: ${what} cannot change in this way; keep the old value, rename the object, or delete it first`;
 }

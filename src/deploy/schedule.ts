@@ -1,10 +1,13 @@
-import { UserError } from '../k8s/user-error';
-import { Limiter, allFinished, cached } from './concurrency';
-import { type WaveRef, secondsSince } from './events';
+import pLimit from 'p-limit';
+import type { StageEntry } from '../assembly/assembly';
+import { addTo, cached } from '../base/data';
+import { UserError } from '../base/errors';
+import { allFinished } from '../cluster/concurrency';
+import { type WaveRef, secondsSince, waveRefOf } from '../cluster/events';
+import { earlierStacksOf } from '../model/stack-order';
 import type { Session } from './session';
-import { waveRefOf } from './steps';
 
-/** Each stack at work holds a few watches open. */
+/** Each running stack holds a few watches open. */
 const STACKS_AT_ONCE = 16;
 
 export interface StackJob {
@@ -14,9 +17,16 @@ export interface StackJob {
   run(): Promise<void>;
 }
 
+/** For each stack, those that `destroy` must remove before it: the reverse of a deploy's order. */
+export function laterStacksOf(stage: StageEntry): Map<string, string[]> {
+  const later = new Map<string, string[]>();
+  for (const [name, earlier] of earlierStacksOf(stage)) for (const other of earlier) addTo(later, other, name);
+  return later;
+}
+
 /** Runs stacks side by side, each after those it follows. A failure stops only what follows it, and is thrown last. */
 export async function runStacks(session: Session, jobs: readonly StackJob[]): Promise<void> {
-  const limiter = new Limiter(STACKS_AT_ONCE);
+  const limit = pLimit(STACKS_AT_ONCE);
   const results = new Map<StackJob, Promise<boolean>>();
   const failures: string[] = [];
   const resultOf = (job: StackJob, path: readonly StackJob[]): Promise<boolean> => {
@@ -25,7 +35,7 @@ export async function runStacks(session: Session, jobs: readonly StackJob[]): Pr
       const earlier = jobs.filter((other) => job.after.includes(other.name));
       const passed = await Promise.all(earlier.map((other) => resultOf(other, [...path, job])));
       const blocker = earlier.find((_, index) => !passed[index]);
-      if (!blocker) return limiter.run(() => run(job));
+      if (!blocker) return limit(() => run(job));
       const message = `it waits for ${blocker.name}, which did not succeed`;
       session.reporter.emit({ type: 'stack', stack: job.name, status: 'skipped', seconds: 0, message });
       return false;

@@ -1,62 +1,36 @@
 import type { StageAssembly } from '../assembly/assembly';
-import { Api } from './api';
-import type { ObjectStatus, Reporter, ResultEvent, Subject } from './events';
-import type { Connection } from './kubeconfig';
-import { Objects, idOfRef } from './objects';
-import { Watches } from './watch';
+import { Client } from '../cluster/client';
+import type { Reporter } from '../cluster/events';
+import type { Connection } from '../cluster/kubeconfig';
+import type { Repository } from './repository';
 
 export interface SessionOptions {
   /** The whole stage, also where only some of its stacks are named. */
   readonly stage: StageAssembly;
+  /** All the stages of dist/. */
+  readonly stageNames: readonly string[];
+  /** The stage's folders of generated manifests that dist/index.json does not list. */
+  readonly unlistedStacks: readonly string[];
+  readonly repository: Repository;
   /** The stacks that the user named; none for all. */
   readonly stacks: readonly string[];
   readonly dryRun?: boolean;
-  /** Acts on objects that Argo CD manages. */
+  /** Acts on objects that Argo CD, Helm, a controller or another repository manages. */
   readonly takeOver?: boolean;
-  /** Waits on an object that makes no progress, since the caller has a time limit of its own. */
-  readonly patient?: boolean;
+  /** Whether the caller limits the whole run, so that an object may make no progress for longer than usual. */
+  readonly hasTimeout?: boolean;
   /** Asks the user, and throws unless the answer is yes. */
   confirm(question: string, details: readonly string[]): Promise<void>;
 }
 
 /** One run of `deploy` or `destroy`. */
-export class Session {
-  readonly api: Api;
-  readonly objects: Objects;
-  readonly watches: Watches;
-  readonly #running = new Map<string, ResultEvent['running'][number]>();
-  readonly #warned = new Set<string>();
-
+export class Session extends Client {
   constructor(
     connection: Connection,
-    readonly reporter: Reporter,
+    reporter: Reporter,
     readonly options: SessionOptions,
   ) {
-    this.api = new Api(connection, (message) => this.warn(message));
-    this.objects = new Objects(this.api);
-    this.watches = new Watches(this.objects);
-  }
-
-  get running(): ResultEvent['running'] {
-    return [...this.#running.values()];
-  }
-
-  /** Notes work that the cluster would go on with if we stopped now or, with no message, that it has ended. */
-  track(subject: Subject, message: string | undefined): void {
-    if (message === undefined) this.#running.delete(idOfRef(subject.object));
-    else this.#running.set(idOfRef(subject.object), { ...subject, message });
-  }
-
-  say(subject: Subject, status: ObjectStatus, message?: string): void {
-    if (status === 'waiting') this.track(subject, message);
-    else if (status === 'ready' || status === 'failed' || status === 'deleted') this.track(subject, undefined);
-    this.reporter.emit({ type: 'object', ...subject, status, message });
-  }
-
-  /** Says each thing once. */
-  warn(message: string): void {
-    if (!this.#warned.has(message)) this.reporter.emit({ type: 'warning', message });
-    this.#warned.add(message);
+    super(connection, reporter);
   }
 
   /** The name by which live objects know a stack of this stage. */

@@ -1,15 +1,15 @@
-import type { StackAssembly, StageAssembly } from '../assembly/assembly';
-import { idOf } from '../k8s/manifest';
-import { podsOf } from '../k8s/pods';
-import { Inventories, type Inventory, type Place, placeKey } from './inventory';
+import type { StackAssembly } from '../assembly/assembly';
+import { isNamespace } from '../kinds/core';
+import { Attribution, ownInventories } from './attribution';
+import { Inventories, type Inventory, locationKey } from './inventory';
 import { type NamespaceState, stateOf } from './namespaces';
-import { idOfRef } from './objects';
+import { correctNamespaces } from './scopes';
 import type { Session } from './session';
-import { isNamespace } from './steps';
 
 /** What the cluster holds of a stage, before anything is changed. */
 export interface Survey {
   readonly inventories: Inventories;
+  readonly attribution: Attribution;
   /** The stacks of dist/ that the run is about. */
   readonly stacks: readonly StackAssembly[];
   readonly namespaces: ReadonlyMap<string, NamespaceState>;
@@ -17,8 +17,8 @@ export interface Survey {
   readonly recorded: ReadonlyMap<string, Inventory>;
   /** The inventories of stacks that have left dist/, or their namespace. */
   readonly departed: readonly Inventory[];
-  /** Inventories of a stage of this name that nothing ties to this dist/. */
-  readonly strangers: readonly Inventory[];
+  /** The inventories of a stage of this name that are, or may be, another repository's. */
+  readonly others: readonly Inventory[];
 }
 
 /** A stack's own namespace, and those that it defines. */
@@ -27,46 +27,30 @@ export function namespacesOf({ namespace, manifests }: StackAssembly): string[] 
 }
 
 export async function survey(session: Session): Promise<Survey> {
-  const { stage, stacks: named } = session.options;
+  const { stage, stacks: named, repository } = session.options;
   const stacks = stage.stacks.filter(({ name }) => named.length === 0 || named.includes(name));
-  const inventories = new Inventories(session.objects, stage.name);
+  await correctNamespaces(session, stacks);
   const names = [...new Set(stacks.flatMap(namespacesOf))];
   const namespaces = new Map(
     await Promise.all(names.map(async (name) => [name, await stateOf(session, name)] as const)),
   );
-  const read = (place: Place): Promise<Inventory | undefined> | undefined =>
-    namespaces.get(place.namespace) === 'present' ? inventories.read(place) : undefined;
-  const own = (await Promise.all(stacks.map(read))).flatMap((inventory) => inventory ?? []);
-  const departed = await inventories.peersOf(own, stage.stacks);
 
-  // No other stack's inventory leads to one that was renamed, or that was only ever deployed by name.
-  const strangers: Inventory[] = [];
-  const isNew = own.length < stacks.length || stacks.length < named.length || stacks.length === 0;
-  if (isNew || named.length === 0) {
-    const known = new Set([...stage.stacks, ...departed].map(placeKey));
-    const deployed = new Set(own.map(placeKey));
-    const found = await inventories.search([...names, ...named.map((name) => `${name}-${stage.name}`)]);
-    for (const inventory of found.filter((place) => !known.has(placeKey(place)))) {
-      const isOurs = inventory.peers.some((peer) => deployed.has(placeKey(peer))) || isRenamed(inventory, stage);
-      if (isOurs) departed.push(inventory);
-      else if (isNew || stage.stacks.some(({ name }) => name === inventory.name)) strangers.push(inventory);
-    }
-  }
+  const inventories = new Inventories(session.objects, stage.name, repository);
+  const present = stacks.filter(({ namespace }) => namespaces.get(namespace) === 'present');
+  const all = await inventories.findAll(present, [...names, ...named.map((name) => `${name}-${stage.name}`)]);
+  const ours = ownInventories(all, stage, repository, inventories.vacant);
+  const others = all.filter((inventory) => !ours.includes(inventory));
+  const own = inventories.keep(ours, others);
+  const [selected, inDist] = [new Set(present.map(locationKey)), new Set(stage.stacks.map(locationKey))];
   return {
     inventories,
+    attribution: new Attribution(session.options, own, others),
     stacks,
     namespaces,
-    recorded: new Map(own.map((inventory) => [inventory.name, inventory])),
-    departed,
-    strangers,
+    recorded: new Map(
+      own.filter((location) => selected.has(locationKey(location))).map((found) => [found.name, found]),
+    ),
+    departed: own.filter((location) => !inDist.has(locationKey(location))),
+    others,
   };
-}
-
-/** Whether a workload that the inventory lists is now in another stack in the same namespace. */
-function isRenamed({ namespace, entries }: Inventory, stage: StageAssembly): boolean {
-  const ids = new Set(entries.filter((entry) => entry.namespace === namespace).map(idOfRef));
-  return stage.stacks.some(
-    (stack) =>
-      stack.namespace === namespace && stack.manifests.some((manifest) => podsOf(manifest) && ids.has(idOf(manifest))),
-  );
 }

@@ -1,19 +1,23 @@
-import { isHook, isPlumbing } from '../assembly/annotations';
+import { isPlumbing } from '../assembly/annotations';
 import type { StackAssembly } from '../assembly/assembly';
+import { UserError, messageOf } from '../base/errors';
+import { ApiError } from '../cluster/api';
+import { allFinished } from '../cluster/concurrency';
+import { refOf } from '../cluster/objects';
+import type { KubeObject } from '../k8s/kube-object';
 import { idOf, titleOf } from '../k8s/manifest';
-import { podsOf } from '../k8s/pods';
-import { UserError, messageOf } from '../k8s/user-error';
-import { ApiError } from './api';
-import { type Applied, deleteObject, isImmutable } from './apply';
-import { allFinished } from './concurrency';
-import { healthOf, isStillRunning, runsOnce } from './health';
+import { builtInKind } from '../kinds';
+import { definedType } from '../kinds/extensions';
+import { podsOf, runsOnce } from '../kinds/pods';
+import { holdsOthers } from '../model/fate';
+import { healthOf, isStillRunning } from '../model/health';
+import { isHook } from '../model/hooks';
+import { type SyncStep, batchesOf } from '../model/steps';
+import { type Applied, deleteAndReport } from './apply';
 import { hasDeletePolicy, start } from './hooks';
-import type { KubeObject } from './kube-object';
-import { refOf } from './objects';
-import { describeImmutable } from './preflight';
+import { describeRefusal } from './refusals';
 import { inWave } from './schedule';
 import type { Session } from './session';
-import { type Step, batchesOf, definedType, holdsOthers } from './steps';
 import { untilHealthy } from './wait';
 
 /** Runs the waves of one stack. */
@@ -23,15 +27,15 @@ export class Sync {
   constructor(
     readonly session: Session,
     readonly stack: StackAssembly,
-    /** The ids of objects to pass over. */
-    readonly untouchable: ReadonlySet<string> = new Set(),
+    /** The ids of objects to pass over, each with the reason. */
+    readonly leftAlone: ReadonlyMap<string, string> = new Map(),
   ) {}
 
   /**
    * Applies a wave and waits for it. Argo CD does not wait for the last wave at all; we wait for its workloads, but
    * not for a load balancer or for what is suspended.
    */
-  async runStep(step: Step, { last = false, before = async () => {} } = {}): Promise<void> {
+  async runStep(step: SyncStep, { last = false, before = async () => {} } = {}): Promise<void> {
     await inWave(this.session, this.stack.name, step, async () => {
       await before();
       const failed = new AbortController();
@@ -45,7 +49,7 @@ export class Sync {
         if (failed.signal.aborted) break;
         const work = async (manifest: KubeObject): Promise<void> => {
           const applied = await this.#apply(manifest);
-          if (!applied || (last && manifest.kind === 'Service')) return;
+          if (!applied || (last && builtInKind(manifest).external)) return;
           // A user's Job is left to end even when its neighbour fails, so that the next run does not meet it half way.
           const signal = runsOnce(manifest) && !isPlumbing(manifest) ? undefined : failed.signal;
           const options = { signal, maySuspend: last && !isHook(manifest), fresh: applied.status === 'created' };
@@ -64,31 +68,27 @@ export class Sync {
     });
   }
 
-  /** Follows the delete policies. As in Argo CD, they speak of the result of the whole sync. */
+  /** Follows the delete policies. As in Argo CD, they depend on the result of the whole sync. */
   async cleanUp(policy: 'HookSucceeded' | 'HookFailed'): Promise<void> {
     const remove = async ([hook, started]: [KubeObject, KubeObject]): Promise<void> => {
       const live = hasDeletePolicy(hook, policy) ? await this.session.objects.get(refOf(started)) : undefined;
-      if (live && !isStillRunning(live)) await this.#delete(live);
+      if (live && !isStillRunning(live)) await deleteAndReport(this.session, this.stack.name, live);
     };
     await allFinished([...this.#hooks].map(remove));
   }
 
   /** Deletes every hook that has run, whatever its policy. */
   async removeHooks(): Promise<void> {
-    await allFinished([...this.#hooks.values()].filter((live) => !holdsOthers(live)).map((live) => this.#delete(live)));
+    const hooks = [...this.#hooks.values()].filter((live) => !holdsOthers(live));
+    await allFinished(hooks.map((live) => deleteAndReport(this.session, this.stack.name, live)));
     this.#hooks.clear();
-  }
-
-  async #delete(live: KubeObject): Promise<void> {
-    await deleteObject(this.session, this.stack.name, live);
-    this.session.say({ stack: this.stack.name, object: refOf(live) }, 'deleted');
   }
 
   async #apply(manifest: KubeObject): Promise<Applied | undefined> {
     const { session, stack } = this;
     const subject = { stack: stack.name, object: refOf(manifest) };
-    if (this.untouchable.has(idOf(manifest))) {
-      session.say(subject, 'unchanged', 'you may not write it');
+    if (this.leftAlone.has(idOf(manifest))) {
+      session.say(subject, 'unchanged', this.leftAlone.get(idOf(manifest)));
       return undefined;
     }
     try {
@@ -100,19 +100,13 @@ export class Sync {
         session.warn(`${titleOf(manifest)} has spec.${hold} on the cluster and not in dist/, so it starts no new pod`);
       }
       const old = applied.status === 'unchanged' && runsOnce(manifest) && healthOf(applied.live)?.state === 'degraded';
-      const note =
-        applied.status === 'attached'
-          ? 'it was running already'
-          : old
-            ? 'it failed earlier; delete it to run it again'
-            : undefined;
+      const attached = applied.status === 'attached' ? 'it was running already' : undefined;
+      const note = old ? 'it failed earlier; delete it to run it again' : attached;
       session.say({ stack: stack.name, object: refOf(applied.live) }, applied.status, note);
       return applied;
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      const message = isImmutable(error)
-        ? describeImmutable(manifest, error)
-        : `${titleOf(manifest)}: ${error.message}`;
+      const message = describeRefusal(manifest, error);
       session.say(subject, 'failed', message.slice(titleOf(manifest).length + 2));
       throw new UserError(message);
     }

@@ -1,20 +1,22 @@
-import { titleOf } from '../k8s/manifest';
-import { podsOf } from '../k8s/pods';
-import { UserError } from '../k8s/user-error';
-import { ignoring } from './api';
-import { Bell } from './concurrency';
-import { type Diagnosis, diagnoseExit } from './diagnose';
-import type { Subject } from './events';
-import { type Health, conditionOf, healthOf, isObserved, runsOnce } from './health';
-import type { KubeObject } from './kube-object';
-import { PodLogs, fetchLastLines } from './logs';
-import { refOf } from './objects';
-import { PodWatch, podsOfJob } from './pod-watch';
+import { UserError } from '../base/errors';
+import { ignoring } from '../cluster/api';
+import { STALL_MS } from '../cluster/client';
+import { Sleeper } from '../cluster/concurrency';
+import { type Diagnosis, diagnoseExit } from '../cluster/diagnose';
+import type { Subject } from '../cluster/events';
+import { PodLogs, fetchLastLines } from '../cluster/logs';
+import { refOf } from '../cluster/objects';
+import { PodWatch, podsOfJob } from '../cluster/pod-watch';
+import type { Watch } from '../cluster/watch';
+import type { KubeObject } from '../k8s/kube-object';
+import { titleOf, typeOf } from '../k8s/manifest';
+import { type Health, conditionOf, isObserved } from '../kinds/health';
+import type { Kind } from '../kinds/kind';
+import { podsOf, runsOnce } from '../kinds/pods';
+import { healthOf } from '../model/health';
+import { kindsOf } from '../model/stage-kinds';
 import type { Session } from './session';
-import type { Watch } from './watch';
 
-/** How long an object may make no progress. It is a Deployment's own default. */
-export const STALL_MS = 600_000;
 const POLL_MS = 1000;
 const STALE_FAILURE: Health = { state: 'progressing', message: 'starting a new rollout' };
 
@@ -34,9 +36,10 @@ export async function untilHealthy(
   applied: KubeObject,
   options: WaitOptions = {},
 ): Promise<void> {
-  const health = healthOf(applied);
+  const kind = kindsOf(session.options.stage).of(typeOf(applied));
+  const health = healthOf(applied, kind);
   if (!health || (health.state === 'healthy' && !(options.fresh && runsOnce(applied)))) return;
-  const wait = new Wait(session, { stack, object: refOf(applied) }, applied);
+  const wait = new Wait(session, { stack, object: refOf(applied) }, applied, kind);
   try {
     await wait.run(options);
   } finally {
@@ -45,7 +48,7 @@ export async function untilHealthy(
 }
 
 class Wait {
-  readonly #bell = new Bell();
+  readonly #sleeper = new Sleeper();
   readonly #watch: Watch;
   readonly #pods?: PodWatch;
   readonly #logs?: PodLogs;
@@ -58,10 +61,11 @@ class Wait {
     readonly session: Session,
     readonly subject: Subject,
     readonly applied: KubeObject,
+    readonly kind: Kind,
   ) {
     this.#live = applied;
-    this.#watch = session.watches.open(subject.object, this.#bell.ring);
-    if (podsOf(applied)) this.#pods = new PodWatch(session, applied, this.#bell.ring);
+    this.#watch = session.watches.open(subject.object, this.#sleeper.wake);
+    if (podsOf(applied)) this.#pods = new PodWatch(session, applied, this.#sleeper.wake);
     if (runsOnce(applied)) this.#logs = new PodLogs(session, subject, applied.spec.parallelism > 1);
   }
 
@@ -84,30 +88,30 @@ class Wait {
       this.#logs?.update(this.#pods?.current(this.#live) ?? []);
       const problems = this.#pods?.diagnose(this.#live) ?? [];
       for (const problem of problems) await this.#explain(problem);
-      const hopeless = problems.find((problem) => problem.hopeless);
-      if (hopeless) throw this.#fail(hopeless.message);
+      const fatal = problems.find((problem) => problem.fatal);
+      if (fatal) throw this.#fail(fatal.message);
       if (problems[0]) session.track(subject, problems[0].message);
 
       // These have deadlines of their own, or may rightly run for hours.
       const atWork = runsOnce(this.#live) ? problems.length === 0 : this.#live.kind === 'Deployment';
       if (atWork && health.state === 'progressing' && health !== STALE_FAILURE) progressed = performance.now();
-      if (!session.options.patient && performance.now() - progressed > STALL_MS) {
+      if (!session.options.hasTimeout && performance.now() - progressed > STALL_MS) {
         throw this.#fail(`no progress for ten minutes (${problems[0]?.message ?? said}); --timeout sets another limit`);
       }
-      await this.#bell.sleep(POLL_MS);
+      await this.#sleeper.sleep(POLL_MS);
       await this.#refresh();
     }
   }
 
   async close(): Promise<void> {
-    this.session.watches.close(this.#bell.ring);
+    this.session.watches.close(this.#sleeper.wake);
     await this.#logs?.finish();
   }
 
   #health(): Health {
-    const health = healthOf(this.#live)!;
+    const health = healthOf(this.#live, this.kind)!;
     if (health.state !== 'degraded') return health;
-    // A Deployment that has just been mended keeps its old failure until the new rollout first moves.
+    // A Deployment that has just been fixed keeps its old failure until the new rollout first moves.
     const [before, now] = [this.applied, this.#live].map((state) => conditionOf(state, 'Progressing'));
     const stale =
       now &&
@@ -155,7 +159,7 @@ class Wait {
   }
 
   /** Explains each kind of problem once, however many pods have it. */
-  async #explain({ hopeless, ...problem }: Diagnosis): Promise<void> {
+  async #explain({ fatal, ...problem }: Diagnosis): Promise<void> {
     this.#lastProblem = problem;
     const { reason, pod, container, exitCode } = problem;
     const key = `${reason}/${container}/${exitCode}`;

@@ -1,11 +1,23 @@
 import { partOf } from '../assembly/annotations';
-import { plural } from '../assembly/plural';
 import type { StackAssembly, StageAssembly } from '../assembly/assembly';
-import { addTo, hashOf } from '../k8s/data';
+import { addTo, cached, hashOf } from '../base/data';
+import { UserError } from '../base/errors';
+import { groupBy } from '../base/group-by';
+import { plural } from '../base/text';
 import { idOf, nameOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { UserError } from '../k8s/user-error';
-import { type Role, type Step, layersOf, reasonsOf, remarkOf, roleOf, stackStepsOf, wavesOf } from './steps';
+import { kindsOf } from '../model/stage-kinds';
+import {
+  type Group,
+  type Role,
+  layersOf,
+  reasonsOf,
+  remarkOf,
+  roleOf,
+  stackLinksOf,
+  stackStepsOf,
+  wavesOf,
+} from './steps';
 
 export interface Box {
   /** The first is a caption, in smaller type. */
@@ -25,7 +37,7 @@ export interface Arrow {
 /** A picture of one stack's waves, or of one stage's stacks. */
 export interface Panel {
   readonly title: string;
-  readonly steps: readonly Step<Box>[];
+  readonly steps: readonly Group<Box>[];
   readonly arrows: readonly Arrow[];
 }
 
@@ -49,8 +61,8 @@ export function diagramOf(stages: readonly StageAssembly[]): Diagram {
   const stacks = stages.flatMap((stage) => stage.stacks.map((stack) => ({ stage, stack })));
   const draw = (detail: Detail): Panel[] =>
     stages.flatMap((stage) => [
-      ...(stage.stacks.some(({ dependsOn }) => dependsOn.length > 0) && stacks.length > 1 ? [stagePanel(stage)] : []),
-      ...stackStepsOf(stage.stacks).flatMap(({ items }) => items.map((stack) => stackPanel(stage, stack, detail))),
+      ...(stage.stacks.some((stack) => stackLinksOf(stack).length > 0) && stacks.length > 1 ? [stagePanel(stage)] : []),
+      ...stackStepsOf(stage).flatMap(({ items }) => items.map((stack) => stackPanel(stage, stack, detail))),
     ]);
 
   const panels = stacks.length <= LIMITS.boxes ? draw('objects') : undefined;
@@ -77,15 +89,11 @@ export function rowsOf({ steps, arrows }: Panel): Box[][][] {
 }
 
 function fits(panels: readonly Panel[]): boolean {
-  const boxes = panels.flatMap(({ steps }) => steps.flatMap(({ items }) => items));
   const steps = panels.flatMap((panel) => panel.steps);
-  const arrows = panels.flatMap((panel) => panel.arrows);
+  const boxes = steps.flatMap(({ items }) => items);
+  const links = panels.flatMap((panel) => panel.arrows).length + steps.length + panels.length;
   const text = boxes.reduce((sum, { lines }) => sum + lines.join('<br>').length, 0);
-  return (
-    boxes.length <= LIMITS.boxes &&
-    arrows.length + steps.length + panels.length <= LIMITS.arrows &&
-    text <= LIMITS.characters
-  );
+  return boxes.length <= LIMITS.boxes && links <= LIMITS.arrows && text <= LIMITS.characters;
 }
 
 function listed(caption: string, names: readonly string[], role: Role, most: number): Box {
@@ -96,16 +104,14 @@ function listed(caption: string, names: readonly string[], role: Role, most: num
 /** A panel of items and the links between them. Items of a step with the same key share a box. */
 function panelOf<Item>(
   title: string,
-  steps: readonly Step<Item>[],
+  steps: readonly Group<Item>[],
   links: readonly { from: readonly Item[]; to: readonly Item[]; reason: string; waits: boolean }[],
-  keyOf: (item: Item, step: Step<Item>) => unknown,
+  keyOf: (item: Item, step: Group<Item>) => unknown,
   boxFor: (items: Item[]) => Box,
 ): Panel {
   const boxes = new Map<Item, Box>();
   const drawn = steps.map((step) => {
-    const groups = new Map<unknown, Item[]>();
-    for (const item of step.items) addTo(groups, keyOf(item, step), item);
-    const items = [...groups.values()].map((group) => {
+    const items = [...groupBy(step.items, (item) => keyOf(item, step)).values()].map((group) => {
       const box = boxFor(group);
       for (const item of group) boxes.set(item, box);
       return box;
@@ -118,10 +124,10 @@ function panelOf<Item>(
   for (const link of links) {
     const targets = boxesOf(link.to);
     for (const from of boxesOf(link.from)) {
-      const known = reasons.get(from) ?? reasons.set(from, new Map()).get(from)!;
+      const known = cached(reasons, from, () => new Map());
       for (const to of targets) {
         if (to === from) continue;
-        const arrow = known.get(to) ?? known.set(to, { reasons: new Set(), waits: false }).get(to)!;
+        const arrow = cached(known, to, () => ({ reasons: new Set<string>(), waits: false }));
         arrow.reasons.add(link.reason);
         arrow.waits ||= link.waits;
       }
@@ -134,7 +140,7 @@ function panelOf<Item>(
 }
 
 function stackPanel(stage: StageAssembly, stack: StackAssembly, detail: Detail): Panel {
-  const edges = reasonsOf(stack);
+  const edges = reasonsOf(stack, kindsOf(stage));
   // What each object's arrows say and lead to, in a form that is equal for equal arrows.
   const ends = new Map<Manifest, string[]>();
   for (const { from, to, reason } of edges) {
@@ -142,7 +148,8 @@ function stackPanel(stage: StageAssembly, stack: StackAssembly, detail: Detail):
     for (const manifest of from) addTo(ends, manifest, outgoing);
     for (const manifest of to) addTo(ends, manifest, incoming);
   }
-  const captionOf = (manifest: Manifest): string => [manifest.kind, remarkOf(manifest)].filter(Boolean).join(' · ');
+  const captionOf = (manifest: Manifest): string =>
+    [manifest.kind, remarkOf(manifest, kindsOf(stage))].filter(Boolean).join(' · ');
   return panelOf(
     `${stage.name}/${stack.name}`,
     wavesOf(stack),
@@ -153,41 +160,34 @@ function stackPanel(stage: StageAssembly, stack: StackAssembly, detail: Detail):
       if (partOf(manifest) === 'rights' && ends.has(manifest)) return `${nameOf(manifest)} ${ends.get(manifest)}`;
       return items.length > CROWDED ? `${captionOf(manifest)} ${ends.get(manifest)}` : manifest;
     },
-    (group) =>
-      listed(
-        [...new Set(group.map(captionOf))].join(', '),
-        [...new Set(group.map(nameOf))],
-        roleOf(group[0]!),
-        MOST_NAMES[detail],
-      ),
+    (group) => {
+      const caption = [...new Set(group.map(captionOf))].join(', ');
+      return listed(caption, [...new Set(group.map(nameOf))], roleOf(group[0]!), MOST_NAMES[detail]);
+    },
   );
 }
 
 /** `byStep` draws one box for each step. Otherwise only a crowd of stacks that have no arrows shares one. */
-function stagePanel({ name, stacks }: StageAssembly, byStep = false): Panel {
+function stagePanel(stage: StageAssembly, byStep = false): Panel {
+  const { name, stacks } = stage;
   const byName = new Map(stacks.map((stack) => [stack.name, stack]));
-  const linked = new Set(
-    stacks.flatMap((stack) => (stack.dependsOn.length > 0 ? [stack.name, ...stack.dependsOn] : [])),
-  );
+  const linked = new Set(stacks.flatMap((stack) => stackLinksOf(stack).flatMap(({ names }) => [stack.name, ...names])));
   return panelOf(
     `${name}: its stacks`,
-    stackStepsOf(stacks),
-    stacks.map((stack) => ({
-      from: [stack],
-      to: stack.dependsOn.flatMap((other) => byName.get(other) ?? []),
-      reason: 'dependsOn',
-      waits: true,
-    })),
+    stackStepsOf(stage),
+    stacks.flatMap((stack) =>
+      stackLinksOf(stack).map(({ names, ...link }) => ({
+        ...link,
+        from: [stack],
+        to: names.flatMap((other) => byName.get(other) ?? []),
+      })),
+    ),
     (stack, { items }) => (byStep || (items.length > CROWDED && !linked.has(stack.name)) ? '' : stack),
     (group) => {
       const objects = group.reduce((sum, { manifests }) => sum + manifests.length, 0);
       const caption = `${group.length > 1 ? `${group.length} stacks` : 'Stack'} · ${plural(objects, 'object')}`;
-      return listed(
-        caption,
-        group.map((stack) => stack.name),
-        'workload',
-        MOST_NAMES.kinds,
-      );
+      const names = group.map((stack) => stack.name);
+      return listed(caption, names, 'workload', MOST_NAMES.kinds);
     },
   );
 }

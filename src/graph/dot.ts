@@ -1,5 +1,5 @@
 import { type Box, type Diagram, type Panel, rowsOf } from './diagram';
-import { colorsOf, escapeXml, light, runsSideways } from './style';
+import { colorsOf, escapeXml, indented, light, runsSideways } from './style';
 
 // Graphviz knows this font's widths without having it.
 const FONT = 'fontname=Helvetica';
@@ -12,8 +12,6 @@ const STYLES = {
 
 /** Graphviz expands `\N` and its like even in an HTML label. */
 const labelText = (text: string): string => escapeXml(text.replaceAll('\\', '\\\\'));
-
-const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
 
 /** One graph for Graphviz, with a cluster for each panel and each step. */
 export function toDot({ panels, omission }: Diagram): string {
@@ -50,19 +48,19 @@ function graphOf(sideways: boolean, body: string[]): string {
 }
 
 function statementsOf(panel: Panel, prefix: string): { steps: string[][]; edges: string[] } {
-  // A chain of unseen points, one in each row, keeps the steps apart and in order where no arrow does.
+  // A chain of invisible points, one in each row, keeps the steps apart and in order where no arrow does.
   const spine: string[] = [];
   const places = new Map<Box, { id: string; row: number }>();
-  const steps = rowsOf(panel).map((rows, step) => {
-    return rows.flatMap((boxes) => {
+  const steps = rowsOf(panel).map((rows, step) =>
+    rows.flatMap((boxes) => {
       const row = spine.push(`${prefix}_row${spine.length}`) - 1;
       const nodes = boxes.map((box) => {
         places.set(box, { id: `${prefix}_${step}_${places.size}`, row });
         return `${places.get(box)!.id} [${attributesOf(box)}];`;
       });
       return ['{', ...indented(['rank=same;', `${spine[row]} [shape=point, style=invis, width=0];`, ...nodes]), '}'];
-    });
-  });
+    }),
+  );
 
   const edges = panel.arrows.map(({ from, to, reason, waits }) => {
     const [later, sooner] = [places.get(from)!, places.get(to)!];

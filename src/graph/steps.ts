@@ -1,36 +1,49 @@
-import { hookPhasesOf, mayNeverBeHealthy, partOf, waveOf } from '../assembly/annotations';
-import type { StackAssembly, StackEntry } from '../assembly/assembly';
-import { addTo, compareText } from '../k8s/data';
-import { nameOf } from '../k8s/manifest';
-import { podsOf } from '../k8s/pods';
+import { PROMOTED_FROM, isWait, partOf } from '../assembly/annotations';
+import type { StackAssembly, StageAssembly } from '../assembly/assembly';
+import { compareText } from '../base/data';
+import { annotationOf, nameOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { type Edge, edgesOf } from '../order/edges';
+import { podsOf } from '../kinds/pods';
+import { PHASES, isHook, isSkipped, waveOf } from '../model/hooks';
+import { ObjectIndex } from '../model/object-index';
+import { earlierStacksOf } from '../model/stack-order';
+import { StageKinds } from '../model/stage-kinds';
+import { stepsOf } from '../model/steps';
+import { goesLast } from '../order/awaited';
+import type { Edge } from '../order/edge';
+import { edgesOf } from '../order/edges';
 import { sortTopologically } from '../order/sort';
 
 export type Role = 'object' | 'workload' | 'hook' | 'wait';
 
 /** Things that go together: a stack's objects in one wave, or a stage's stacks. */
-export interface Step<Item> {
+export interface Group<Item> {
   readonly title: string;
   readonly items: readonly Item[];
 }
 
-const PHASES = ['PreSync', 'Sync', 'PostSync', 'SyncFail', 'PreDelete', 'PostDelete', 'Skip'];
+export interface StackLink {
+  readonly reason: string;
+  readonly names: readonly string[];
+  readonly waits: boolean;
+}
+
 const ROLES: readonly Role[] = ['object', 'wait', 'hook', 'workload'];
 
 export function roleOf(manifest: Manifest): Role {
-  const part = partOf(manifest);
-  if (part === 'wait' || part === 'stack-wait') return 'wait';
-  if (hookPhasesOf(manifest).some((phase) => phase !== 'Skip')) return 'hook';
+  if (isWait(manifest)) return 'wait';
+  if (isHook(manifest)) return 'hook';
   return podsOf(manifest) ? 'workload' : 'object';
 }
 
 /** What sets an object apart, in a word or two. */
-export function remarkOf(manifest: Manifest): string | undefined {
+export function remarkOf(manifest: Manifest, kinds: StageKinds): string | undefined {
   const role = roleOf(manifest);
   if (role === 'wait') return 'wait';
+  const source = annotationOf(manifest, PROMOTED_FROM);
+  if (source) return `promotes from ${source}`;
   if (role === 'hook') return partOf(manifest) === 'build' ? 'build hook' : 'hook';
-  return mayNeverBeHealthy(manifest) && waveOf(manifest) === 0 ? 'goes last' : undefined;
+  return goesLast(manifest, kinds) && waveOf(manifest) === 0 ? 'goes last' : undefined;
 }
 
 /** By name and then kind, with `shard-9` before `shard-10`. */
@@ -39,47 +52,33 @@ function sortable(manifest: Manifest): string {
 }
 
 /** A stack's waves in Argo CD's order. A hook of several phases is in the first. */
-export function wavesOf({ manifests }: StackAssembly): Step<Manifest>[] {
-  const placed = manifests.map((manifest) => {
-    const known = hookPhasesOf(manifest).flatMap((name) => (PHASES.includes(name) ? PHASES.indexOf(name) : []));
-    const phase = known.length > 0 ? Math.min(...known) : PHASES.indexOf('Sync');
-    return {
-      manifest,
-      phase,
-      wave: waveOf(manifest),
-      role: ROLES.indexOf(roleOf(manifest)),
-      title: sortable(manifest),
-    };
-  });
-  placed.sort((a, b) => a.phase - b.phase || a.wave - b.wave || a.role - b.role || compareText(a.title, b.title));
-  const waves = new Map<string, Manifest[]>();
-  for (const { manifest, phase, wave } of placed) {
-    addTo(waves, `${PHASES[phase] === 'Sync' ? '' : `${PHASES[phase]}, `}wave ${wave}`, manifest);
-  }
-  return [...waves].map(([title, items]) => ({ title, items }));
+export function wavesOf({ manifests }: StackAssembly): Group<Manifest>[] {
+  const seen = new Set<Manifest>();
+  const order = (a: Manifest, b: Manifest): number =>
+    ROLES.indexOf(roleOf(a)) - ROLES.indexOf(roleOf(b)) || compareText(sortable(a), sortable(b));
+  return [...stepsOf(manifests, PHASES), { phase: 'Skip', wave: 0, manifests: manifests.filter(isSkipped) }]
+    .map(({ phase, wave, manifests }) => ({
+      title: `${phase === 'Sync' ? '' : `${phase}, `}wave ${wave}`,
+      items: manifests.filter((manifest) => !seen.has(manifest) && seen.add(manifest)).sort(order),
+    }))
+    .filter(({ items }) => items.length > 0);
 }
 
 /**
- * A stack's edges. Everything follows a wait for another stack, and the digest follows much,
- * so of those edges only the ones that no other implies are kept.
+ * A stack's edges. Every object follows a wait for another stack, and the digest follows most objects.
+ * Of those edges, only the ones that no other edge implies are kept.
  */
-export function reasonsOf({ manifests, dependencies }: StackAssembly): Edge[] {
-  const edges = edgesOf(manifests, dependencies);
+export function reasonsOf({ manifests, dependencies }: StackAssembly, kinds: StageKinds): Edge[] {
+  const edges = edgesOf(new ObjectIndex(manifests, kinds), dependencies);
   const without = (items: Manifest[], near: 'from' | 'to', far: 'from' | 'to'): Manifest[] => {
     const members = new Set(items);
     const implied = new Set(edges.flatMap((edge) => (edge[far].some((item) => members.has(item)) ? edge[near] : [])));
     return items.filter((item) => !implied.has(item));
   };
   return edges.map((edge) => {
-    if (
-      edge.to.every((item) => partOf(item) === 'stack-wait') &&
-      !edge.from.every((item) => partOf(item) === 'digest')
-    ) {
-      return { ...edge, from: without(edge.from, 'from', 'to') };
-    }
-    return edge.from.every((item) => partOf(item) === 'digest')
-      ? { ...edge, to: without(edge.to, 'to', 'from') }
-      : edge;
+    if (edge.from.every((item) => partOf(item) === 'digest')) return { ...edge, to: without(edge.to, 'to', 'from') };
+    const isStackWait = edge.to.every((item) => /^(?:stack|crd)-wait$/.test(partOf(item) ?? ''));
+    return isStackWait ? { ...edge, from: without(edge.from, 'from', 'to') } : edge;
   });
 }
 
@@ -95,9 +94,19 @@ export function layersOf<T>(nodes: readonly T[], earlierOf: (node: T) => readonl
   return layers;
 }
 
+/** The other stacks that a stack names, for each reason that it has. Of those whose kinds it uses, it awaits only the CRDs. */
+export function stackLinksOf({ dependsOn, usesKindsOf = [] }: StackAssembly): StackLink[] {
+  return [
+    { reason: 'dependsOn', names: dependsOn, waits: true },
+    { reason: 'uses kinds of', names: usesKindsOf, waits: false },
+  ].filter(({ names }) => names.length > 0);
+}
+
 /** A stage's stacks, each in the step after the last one that it waits for. */
-export function stackStepsOf<Stack extends StackEntry>(stacks: readonly Stack[]): Step<Stack>[] {
+export function stackStepsOf(stage: StageAssembly): Group<StackAssembly>[] {
+  const { stacks } = stage;
+  const earlier = earlierStacksOf(stage);
   const byName = new Map(stacks.map((stack) => [stack.name, stack]));
-  const layers = layersOf(stacks, ({ dependsOn }) => dependsOn.flatMap((name) => byName.get(name) ?? []));
+  const layers = layersOf(stacks, ({ name }) => earlier.get(name)!.flatMap((other) => byName.get(other) ?? []));
   return layers.map((items, at) => ({ title: at === 0 ? 'first' : 'then', items }));
 }

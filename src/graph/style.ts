@@ -35,3 +35,5 @@ export const drawable = (text: string): string => text.replace(/[\p{Cc}\p{Cs}\u2
 
 export const escapeXml = (text: string): string =>
   drawable(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+
+export const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`);

@@ -1,5 +1,5 @@
 import type { Viz } from '@viz-js/viz' with { 'resolution-mode': 'import' };
-import { UserError } from '../k8s/user-error';
+import { UserError } from '../base/errors';
 import type { Diagram, Panel } from './diagram';
 import { panelToDot } from './dot';
 import { COLORS, escapeXml, light, runsSideways } from './style';

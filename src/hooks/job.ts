@@ -1,7 +1,8 @@
-import { PART, SYNC_HOOK, type Part } from '../assembly/annotations';
+import { PART, type Part } from '../assembly/annotations';
 import { escapeExpansion } from '../k8s/pods';
 import type { Job, PodSpec, ResourceRequirements } from '../k8s/types';
-import { commandFor, type ScriptName } from './script';
+import { SYNC_HOOK } from '../model/hooks';
+import { type ScriptName, commandFor } from './script';
 import { DEFAULT_HOOK_IMAGES, type HookImages, type HookSettings } from './settings';
 
 /** What a hook runs. */
@@ -92,9 +93,12 @@ function podOf({ name, script, image, env, timeoutSeconds, settings }: HookOptio
   };
 }
 
-/** All four figures, since a ResourceQuota refuses a pod that lacks one which it counts. */
+/**
+ * All four figures, since a ResourceQuota refuses a pod that lacks one which it counts. No limit is more than four times
+ * its request, which is a common `maxLimitRequestRatio` of a LimitRange.
+ */
 function resourcesFor(asksServer: boolean): ResourceRequirements {
   return asksServer
-    ? { requests: { cpu: '50m', memory: '128Mi' }, limits: { cpu: '500m', memory: '384Mi' } }
-    : { requests: { cpu: '10m', memory: '16Mi' }, limits: { cpu: '100m', memory: '64Mi' } };
+    ? { requests: { cpu: '100m', memory: '128Mi' }, limits: { cpu: '400m', memory: '384Mi' } }
+    : { requests: { cpu: '25m', memory: '16Mi' }, limits: { cpu: '100m', memory: '64Mi' } };
 }

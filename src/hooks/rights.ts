@@ -1,15 +1,13 @@
 import { PART } from '../assembly/annotations';
 import type { Manifest, ObjectMeta, PolicyRule } from '../k8s/types';
+import { RBAC } from '../kinds/rbac';
 
-/** A namespaced object's place. */
-export interface Place {
+export interface NamespacedName {
   readonly name: string;
   readonly namespace: string;
 }
 
-const RBAC = 'rbac.authorization.k8s.io';
-
-export function hookAccount(account: Place): Manifest {
+export function hookAccount(account: NamespacedName): Manifest {
   return { apiVersion: 'v1', kind: 'ServiceAccount', metadata: metadataOf(account) };
 }
 
@@ -23,14 +21,18 @@ export function readStreams(...names: string[]): PolicyRule {
 }
 
 /** A role and its binding to an account. Without a namespace, both are the cluster's. */
-export function grant(account: Place, where: { name: string; namespace?: string }, rules: PolicyRule[]): Manifest[] {
+export function grant(
+  account: NamespacedName,
+  where: { name: string; namespace?: string },
+  rules: PolicyRule[],
+): Manifest[] {
   const kind = where.namespace === undefined ? 'ClusterRole' : 'Role';
   const role = { apiVersion: `${RBAC}/v1`, kind, metadata: metadataOf(where), rules };
   return [role, bind(account, where, { kind, name: where.name })];
 }
 
 export function bind(
-  account: Place,
+  account: NamespacedName,
   where: { name: string; namespace?: string },
   role: { kind: string; name: string },
 ): Manifest {

@@ -2,7 +2,17 @@ import { readFileSync } from 'node:fs';
 import * as path from 'node:path';
 import { escapeExpansion } from '../k8s/pods';
 
-export type ScriptName = 'build' | 'wait-condition' | 'wait-http' | 'wait-image' | 'wait-tcp' | 'wait-value';
+export type ScriptName =
+  | 'build'
+  | 'promote'
+  | 'promote-registry'
+  | 'wait-condition'
+  | 'wait-crds'
+  | 'wait-stack'
+  | 'wait-http'
+  | 'wait-image'
+  | 'wait-tcp'
+  | 'wait-value';
 
 const INCLUDE = /^\. "\$\{0%\/\*\}\/(.+)"$/;
 const commands = new Map<ScriptName, readonly string[]>();

@@ -2,8 +2,10 @@ import { WAITS_FOR } from '../assembly/annotations';
 import { groupOf, idFor, typeOf } from '../k8s/manifest';
 import { fitName } from '../k8s/names';
 import type { Job, Manifest, PolicyRule } from '../k8s/types';
-import { clientOn, hookJob, type HookProgram } from './job';
-import { grant, hookAccount, readStreams, rule, type Place } from './rights';
+import { IMAGE_STREAM } from '../kinds/openshift-builds';
+import { pluralOf } from '../model/webhooks';
+import { type HookProgram, clientOn, hookJob } from './job';
+import { type NamespacedName, grant, hookAccount, readStreams, rule } from './rights';
 import type { HookSettings } from './settings';
 
 export interface WaitedObject {
@@ -22,7 +24,7 @@ export type WaitTarget =
   | { readonly type: 'condition'; readonly object: WaitedObject; readonly condition: string }
   | { readonly type: 'value'; readonly object: WaitedObject; readonly jsonPath: string; readonly value: string };
 
-export interface WaitOptions extends Place {
+export interface WaitOptions extends NamespacedName {
   readonly target: WaitTarget;
   readonly timeoutSeconds: number;
   readonly settings: HookSettings;
@@ -65,7 +67,7 @@ function programOf({ target, namespace, settings }: WaitOptions): WaitProgram {
         script: 'wait-image',
         image: 'oc',
         env: { NAMESPACE: namespace, IMAGE_STREAM_TAG: target.imageStreamTag },
-        waitsFor: idFor('ImageStream.image.openshift.io', namespace, stream),
+        waitsFor: idFor(IMAGE_STREAM, namespace, stream),
         needs: { rule: readStreams(stream), namespace },
       };
     }
@@ -112,12 +114,4 @@ function serviceAt(host: string, home: string): string | undefined {
   if (svc < 0 && labels.length > 2) return undefined;
   const [name = '', namespace = home] = svc < 0 ? labels : labels.slice(svc - 2, svc);
   return idFor('Service', namespace, name);
-}
-
-/** The name by which roles know a kind, by the rules of English that nearly all kinds follow. */
-function pluralOf(kind: string): string {
-  const word = kind.toLowerCase();
-  if (/(?:ss|us|is|x|ch|sh|dns)$/.test(word)) return `${word}es`;
-  if (word.endsWith('s')) return word;
-  return /[^aeiou]y$/.test(word) ? `${word.slice(0, -1)}ies` : `${word}s`;
 }

@@ -1,4 +1,4 @@
-import { getKey, isPlainMap, setKey } from './data';
+import { getKey, isPlainMap, setKey } from '../base/data';
 import { parseImage } from './image';
 import { typeOf } from './manifest';
 import { nanosOf } from './quantity';
@@ -9,7 +9,7 @@ type Fields = Record<string, unknown>;
 type Rule = ((value: unknown, parent: Fields) => unknown) | string | number | boolean;
 type Rules = Readonly<Record<string, Rule>>;
 
-/** Rules for a map that means something by being there, even empty, as `emptyDir: {}` does; or for a list of maps. */
+/** Rules for a map that is kept even when empty, such as `emptyDir: {}`, or for a list of maps. */
 function given(rules: Rules): (value: unknown) => unknown {
   const apply = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.map(apply);
@@ -70,7 +70,7 @@ function byAmount(value: unknown): unknown {
  * One spelling for each text that the server stores, which keeps `1Gi` apart from `1073741824`.
  * StatefulSets and DaemonSets compare that text, and so replace their pods for it.
  */
-function asStored(value: unknown): unknown {
+export function asStored(value: unknown): unknown {
   const [decimal, binary] = spellingsOf(value);
   return binary && String(value).endsWith('i') ? binary : decimal;
 }
@@ -245,7 +245,7 @@ const RULES = new Map<string, Rules>(
     'HorizontalPodAutoscaler.autoscaling': spec({ minReplicas: 1 }),
     'NetworkPolicy.networking.k8s.io': spec({
       podSelector: implied({ matchLabels: MAP }),
-      // With egress rules, what is live depends on whether the policy had them when it was made.
+      // The server sets this default only on creation, so with egress rules the live value is unknown.
       policyTypes: unless(({ egress }) => ((egress as unknown[])?.length ? undefined : ['Ingress'])),
       ingress: given({ ports: given({ protocol: 'TCP' }) }),
       egress: given({ ports: given({ protocol: 'TCP' }) }),
@@ -266,7 +266,7 @@ const RULES = new Map<string, Rules>(
 
 /**
  * The object without what the API server would fill in or drop anyway, and with one spelling for each quantity.
- * Two objects that give the same result are the same to a cluster. Of other kinds, only the metadata is evened out.
+ * Two objects that give the same result are the same to a cluster. Of other kinds, only the metadata is normalized.
  */
 export function normalize(manifest: Manifest): Manifest {
   const type = typeOf(manifest);

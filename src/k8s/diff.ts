@@ -1,4 +1,4 @@
-import { canonicalJson, getKey, isPlainMap, setKey } from './data';
+import { canonicalJson, getKey, isPlainMap, setKey } from '../base/data';
 import type { Manifest } from './types';
 
 /** One difference between two versions of an object. A side that lacks the field has no value. */
@@ -16,7 +16,7 @@ export interface FieldChange {
 export const HIDDEN = '(hidden)';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
-/** Maps whose keys come and go one by one, so that the first key is reported like any later one. */
+/** Maps that are reported key by key, even when one side lacks the whole map. */
 const OPEN_MAPS = new Set(['labels', 'annotations', 'data', 'stringData', 'binaryData']);
 
 /** A value beside the same value with its secrets hidden. The first is compared, and only the second is reported. */
@@ -25,7 +25,7 @@ interface Side {
   readonly shown: unknown;
 }
 
-/** The fields in which two objects differ, as written: defaults and spellings are for `normalize` to even out. */
+/** The fields in which two objects differ, as written: call `normalize` first to ignore defaults. */
 export function diffManifests(before: Manifest, after: Manifest): FieldChange[] {
   const changes: FieldChange[] = [];
   const report = (path: string, a: unknown, b: unknown): void => {
@@ -84,7 +84,7 @@ function pathTo(parent: string, key: string): string {
 }
 
 /** What tells the items of a list apart, if every item has such a name and no two share one. */
-function namesOf(list: unknown[], field: string): string[] | undefined {
+export function namesOf(list: unknown[], field: string): string[] | undefined {
   const names = list.map((item) => {
     if (!isPlainMap(item)) return undefined;
     if (field === 'volumeMounts') return item.mountPath;

@@ -27,7 +27,7 @@ const MOVING_WORD =
 
 /**
  * Whether a tag is, by its name, one that is pushed again and again: none, `latest`, `main`, `stable-alpine`,
- * `1.2-SNAPSHOT`. One with a number in it is otherwise taken for a version. A digest beside it is the caller's to see.
+ * `1.2-SNAPSHOT`. One with a number in it is otherwise taken for a version. The caller checks for a digest.
  */
 export function isMovingTag(tag: string | undefined): boolean {
   if (!tag || /(?:^|[-_.])(?:latest|snapshot)$/i.test(tag)) return true;

@@ -6,7 +6,7 @@ export function groupOf(apiVersion: string): string {
   return slash < 0 ? '' : apiVersion.slice(0, slash);
 }
 
-// Types are looked up in maps all the time, and a string that is made anew must be hashed anew.
+// Types are frequent map keys, and reusing a string saves hashing it again.
 const types = new Map<string, { apiVersion: string; type: string }>();
 
 /** The kind with its group, as in `Deployment.apps` or `Service`. It tells apart kinds that share a name. */
@@ -19,7 +19,7 @@ export function typeOf({ apiVersion, kind }: Pick<Manifest, 'apiVersion' | 'kind
   return type;
 }
 
-/** The object's name or, where the server makes that up, its prefix and a star. */
+/** The object's name or, where the server generates it, its prefix and a star. */
 export function nameOf({ metadata }: Manifest): string {
   return String(metadata.name ?? `${metadata.generateName ?? ''}*`);
 }
@@ -36,4 +36,30 @@ export function idOf(manifest: Manifest): string {
 /** The object as a message names it, as in `Deployment api`. */
 export function titleOf(manifest: Manifest): string {
   return `${manifest.kind} ${nameOf(manifest)}`;
+}
+
+/** The API group of a `typeOf` type. */
+export function groupOfType(type: string): string {
+  const dot = type.indexOf('.');
+  return dot < 0 ? '' : type.slice(dot + 1);
+}
+
+export function annotationOf(manifest: Manifest, key: string): string | undefined {
+  const value = manifest.metadata.annotations?.[key];
+  return typeof value === 'string' ? value : undefined;
+}
+
+export function annotate(manifest: Manifest, key: string, value: string): void {
+  (manifest.metadata.annotations ??= {})[key] = value;
+}
+
+/** The items of an annotation that holds a list with commas. */
+export function listOf(manifest: Manifest, key: string): string[] {
+  const text = annotationOf(manifest, key);
+  return text
+    ? text
+        .split(',')
+        .map((item) => item.trim())
+        .filter(Boolean)
+    : [];
 }

@@ -1,4 +1,4 @@
-import { hashOf } from './data';
+import { hashOf } from '../base/data';
 
 export const NAME_LABEL = 'app.kubernetes.io/name';
 
@@ -21,30 +21,8 @@ export function fitName(name: string, limit = 63): string {
   return `${name.slice(0, limit - 9).replace(/[-.]+$/, '')}-${hashOf(name, 8)}`;
 }
 
-/** The candidate that a mistyped word most likely meant, if any is close. */
-export function nearest(
-  word: string,
-  candidates: Iterable<string>,
-  edits = Math.max(2, Math.floor(word.length / 3)),
-): string | undefined {
-  let best: string | undefined;
-  let least = edits + 1;
-  for (const candidate of candidates) {
-    if (Math.abs(candidate.length - word.length) >= least) continue;
-    const distance = editDistance(word.toLowerCase(), candidate.toLowerCase());
-    if (distance < least) [best, least] = [candidate, distance];
-  }
-  return best;
-}
-
-function editDistance(a: string, b: string): number {
-  let above = Array.from({ length: b.length + 1 }, (_, column) => column);
-  for (let i = 0; i < a.length; i++) {
-    const row = [i + 1];
-    for (let j = 0; j < b.length; j++) {
-      row.push(Math.min(above[j + 1]! + 1, row[j]! + 1, above[j]! + (a[i] === b[j] ? 0 : 1)));
-    }
-    above = row;
-  }
-  return above[b.length]!;
+/** Each way to cut a name in two at a dash, or before its start. */
+export function splitsOf(name: string): [string, string][] {
+  const words = name.split('-');
+  return words.map((_, cut) => [words.slice(0, cut).join('-'), words.slice(cut).join('-')]);
 }

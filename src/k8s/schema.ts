@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { isPlainMap } from './data';
+import { cached, isPlainMap } from '../base/data';
 
 export type Scalar =
   'any' | 'base64' | 'boolean' | 'int32' | 'int64' | 'intOrString' | 'number' | 'quantity' | 'string' | 'time';
@@ -39,8 +39,10 @@ interface SchemaFile {
 }
 
 let schemaFile: SchemaFile | undefined;
+let kinds: readonly KnownKind[] | undefined;
 let timeZones: ReadonlySet<string> | undefined;
 const structs = new Map<string, Struct>();
+const structsByKind = new Map<string, Map<string, Struct | undefined>>();
 
 function readImport<T>(name: string): T {
   return JSON.parse(fs.readFileSync(path.join(__dirname, '../../imports', name), 'utf8'));
@@ -50,7 +52,7 @@ function schema(): SchemaFile {
   return (schemaFile ??= readImport<SchemaFile>('schema.json'));
 }
 
-/** The release of Kubernetes that the schemas describe, as in `1.34`. */
+/** The release of Kubernetes that the schemas describe, as in `1.36`. */
 export function schemaRelease(): string {
   return schema().kubernetes;
 }
@@ -61,16 +63,19 @@ export function timeZoneNames(): ReadonlySet<string> {
 }
 
 /** Each kind that has a schema: those of Kubernetes, and the usual ones of Argo CD and OpenShift. */
-export function knownKinds(): KnownKind[] {
-  return Object.entries(schema().kinds).map(([key, { clusterScoped }]) => {
+export function knownKinds(): readonly KnownKind[] {
+  return (kinds ??= Object.entries(schema().kinds).map(([key, { clusterScoped }]) => {
     const [apiVersion = '', kind = ''] = key.split(' ');
     return { apiVersion, kind, clusterScoped };
-  });
+  }));
 }
 
 export function structOfKind(apiVersion: string, kind: string): Struct | undefined {
-  const known = schema().kinds[`${apiVersion} ${kind}`];
-  return known && structNamed(known.struct);
+  const ofVersion = cached(structsByKind, apiVersion, () => new Map());
+  return cached(ofVersion, kind, () => {
+    const known = schema().kinds[`${apiVersion} ${kind}`];
+    return known && structNamed(known.struct);
+  });
 }
 
 /** A struct by the name that it has in imports/, such as `Container`. */
@@ -113,25 +118,21 @@ export function structOfCustomKind(openApi: unknown): Struct {
 function shapeOfOpenApi(openApi: unknown): Shape {
   if (!isPlainMap(openApi) || openApi['x-kubernetes-embedded-resource']) return { form: 'any' };
   if (openApi['x-kubernetes-int-or-string']) return { form: 'any' };
-  const { type, properties, additionalProperties, required, enum: values } = openApi;
+  const { type, additionalProperties, required, enum: values } = openApi;
   const open = Boolean(openApi['x-kubernetes-preserve-unknown-fields'] || additionalProperties);
   if (type === 'string' && Array.isArray(values) && values.length > 0) return { form: 'enum', values };
   if (type === 'string' || type === 'boolean' || type === 'number') return { form: type };
   if (type === 'integer') return { form: 'int64' };
   if (type === 'array') return { form: 'list', item: open ? { form: 'any' } : shapeOfOpenApi(openApi.items) };
   if (type !== 'object') return { form: 'any' };
-  if (!isPlainMap(properties)) return { form: 'map', item: shapeOfOpenApi(additionalProperties) };
+  if (open && !isPlainMap(openApi.properties)) return { form: 'map', item: shapeOfOpenApi(additionalProperties) };
+  const properties = isPlainMap(openApi.properties) ? openApi.properties : {};
 
   const fields = new Map(Object.entries(properties).map(([field, child]) => [field, shapeOfOpenApi(child)]));
   const needsValue = (field: string): boolean => {
     const child = fields.has(field) && properties[field];
     return isPlainMap(child) && child.default === undefined && !child.nullable;
   };
-  return {
-    form: 'struct',
-    name: '',
-    fields,
-    required: Array.isArray(required) ? required.filter(needsValue) : [],
-    open,
-  };
+  const needed = Array.isArray(required) ? required.filter(needsValue) : [];
+  return { form: 'struct', name: '', fields, required: needed, open };
 }

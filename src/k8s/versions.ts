@@ -9,7 +9,10 @@ export function minorOf(version: string | undefined): number | undefined {
   return minor === undefined ? undefined : Number(minor);
 }
 
-/** Behind a feature gate that is off by default in every release that the schemas cover. */
+/** The newest release whose feature gates were tried on a real server. In later ones, a gated field passes. */
+export const NEWEST_TRIED = 34;
+
+/** Behind a feature gate that is off by default in every release up to that one. */
 export const GATED = Infinity;
 
 /** The release from which a field is on by default, for fields that 1.24 did not have on. */
@@ -55,6 +58,15 @@ export const FIELD_SINCE: Readonly<Record<string, number>> = {
   'PodSpec.resourceClaims': 34,
   'PodSpec.resources': 34,
   'ResourceRequirements.claims': 34,
+  'CSIDriverSpec.preventPodSchedulingIfMissing': 35,
+  'CSIDriverSpec.serviceAccountTokenInSecrets': 35,
+  'PodCertificateProjection.userAnnotations': 35,
+  'Device.nodeAllocatableResourceMappings': 36,
+  'DeviceAttribute.bools': 36,
+  'DeviceAttribute.ints': 36,
+  'DeviceAttribute.strings': 36,
+  'DeviceAttribute.versions': 36,
+  'PodSpec.schedulingGroup': 36,
   'Container.restartPolicyRules': GATED,
   'EnvVarSource.fileKeyRef': GATED,
   'HPAScalingRules.tolerance': GATED,
@@ -66,6 +78,19 @@ export const FIELD_SINCE: Readonly<Record<string, number>> = {
   'VolumeProjection.clusterTrustBundle': GATED,
   'VolumeProjection.podCertificate': GATED,
 };
+
+/** The release from which a field takes one of its values. */
+export const VALUE_SINCE: Readonly<Record<string, Readonly<Record<string, number>>>> = {
+  'DeviceTaint.effect': { None: 35 },
+  'DeviceToleration.effect': { None: 35 },
+  'Toleration.operator': { Gt: 36, Lt: 36 },
+};
+
+/** From this release, a Service's name may start with a digit. */
+export const DIGIT_SERVICE_NAMES_SINCE = 36;
+
+/** From this release, a suspended Job's resources may change. */
+export const SUSPENDED_JOB_RESOURCES_SINCE = 36;
 
 /** The release that first served a stable API, by `<apiVersion> <kind>` or else by `<apiVersion>`. */
 const API_SINCE = new Map([
@@ -81,6 +106,8 @@ const API_SINCE = new Map([
   ['networking.k8s.io/v1 ServiceCIDR', 33],
   ['resource.k8s.io/v1', 34],
   ['storage.k8s.io/v1 VolumeAttributesClass', 34],
+  ['admissionregistration.k8s.io/v1 MutatingAdmissionPolicy', 36],
+  ['admissionregistration.k8s.io/v1 MutatingAdmissionPolicyBinding', 36],
 ]);
 
 const each = (apiVersion: string, kinds: string, minor: number): [string, number][] =>

@@ -1,46 +1,31 @@
-import { isHook, mayNeverBeHealthy } from '../assembly/annotations';
-import { groupOf, typeOf } from '../k8s/manifest';
+import { type Part, partOf } from '../assembly/annotations';
+import { typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
+import { builtInKind } from '../kinds';
+import { isOrdinary } from '../model/hooks';
+import { ObjectIndex } from '../model/object-index';
+import { StageKinds } from '../model/stage-kinds';
 
-const GROUND = new Set(['Namespace', 'ResourceQuota', 'LimitRange']);
-const PASSIVE = new Set([
-  ...GROUND,
-  'ConfigMap',
-  'Secret',
-  'Service',
-  'ServiceAccount',
-  'PersistentVolumeClaim',
-  'PodDisruptionBudget.policy',
-  'NetworkPolicy.networking.k8s.io',
-  'ImageStream.image.openshift.io',
-  'BuildConfig.build.openshift.io',
-  ...['Role', 'RoleBinding', 'ClusterRole', 'ClusterRoleBinding'].map((kind) => `${kind}.rbac.authorization.k8s.io`),
-]);
-
-/** Whether the object must be there before any pod is, although no pod names it. */
-export function isGround(manifest: Manifest): boolean {
-  return GROUND.has(typeOf(manifest));
-}
-
-export function isClaim(manifest: Manifest): boolean {
-  return typeOf(manifest) === 'PersistentVolumeClaim';
-}
-
-/** The spec of a custom resource, whose fields we can only guess at. */
-export function customSpecOf(manifest: Manifest): unknown {
-  const group = groupOf(manifest.apiVersion);
-  const isBuiltIn =
-    !group.includes('.') || /^(?:networking|apiextensions)\.k8s\.io$|^(?:build|image)\.openshift\.io$/.test(group);
-  return isBuiltIn ? undefined : manifest.spec;
-}
-
-export function goesLast(manifest: Manifest): boolean {
-  return mayNeverBeHealthy(manifest) && !isHook(manifest);
+/** Whether the object belongs in the last wave, because nothing may wait behind it. */
+export function goesLast(manifest: Manifest, kinds: StageKinds): boolean {
+  return kinds.of(typeOf(manifest)).goesLast === true && isOrdinary(manifest);
 }
 
 /** The objects of a group that it is safe and enough to wait for: those that run, or else those that support them. */
-export function awaitedAmong(group: readonly Manifest[]): Manifest[] {
-  const safe = group.filter((manifest) => !goesLast(manifest));
-  const active = safe.filter((manifest) => !PASSIVE.has(typeOf(manifest)));
+export function awaitedAmong(group: readonly Manifest[], kinds: StageKinds): Manifest[] {
+  const safe = group.filter(
+    (manifest) => !goesLast(manifest, kinds) && !kinds.of(typeOf(manifest)).stallsIf?.(manifest),
+  );
+  const active = safe.filter((manifest) => !builtInKind(manifest).passive);
   return active.length > 0 ? active : safe;
+}
+
+export const bindsOnUse = (manifest: Manifest): boolean => builtInKind(manifest).bindsOnUse === true;
+
+export const withPart = ({ manifests }: ObjectIndex, part: Part): Manifest[] =>
+  manifests.filter((manifest) => partOf(manifest) === part);
+
+/** Whether the object belongs in the first wave: pods need it without naming it, or other stacks' hooks read it. */
+export function goesFirst(manifest: Manifest): boolean {
+  return builtInKind(manifest).beforePods || partOf(manifest) === 'start' || partOf(manifest) === 'rights';
 }

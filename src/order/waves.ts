@@ -1,9 +1,13 @@
-import { WAVE, annotate, annotationOf, hookPhasesOf, isHook, partOf, writtenWaveOf } from '../assembly/annotations';
-import { titleOf } from '../k8s/manifest';
+import { partOf } from '../assembly/annotations';
+import { annotate, annotationOf, titleOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { goesLast, isClaim, isGround } from './awaited';
-import type { Edge } from './edges';
-import { sortTopologically } from './sort';
+import { builtInKind } from '../kinds';
+import { podsOf } from '../kinds/pods';
+import { SYNC_PHASES, WAVE, isHook, phasesOf, writtenWaveOf } from '../model/hooks';
+import { StageKinds } from '../model/stage-kinds';
+import { goesFirst, goesLast } from './awaited';
+import type { Edge } from './edge';
+import { type Sorted, sortTopologically } from './sort';
 
 export interface OrderFault {
   readonly check: 'cycle' | 'wave-conflict';
@@ -11,7 +15,7 @@ export interface OrderFault {
   readonly message: string;
 }
 
-/** An object, or the meeting point of an edge between two groups. */
+/** An object; or, with no manifest, the one node through which an edge joins two groups. */
 interface Node {
   readonly manifest?: Manifest;
   readonly written?: number;
@@ -27,24 +31,21 @@ interface Node {
 interface Arc {
   readonly node: Node;
   readonly gap: 0 | 1;
-  readonly reason: string;
+  readonly edge: Edge;
 }
 
-const PHASES = ['PreSync', 'Sync', 'PostSync'];
-
 /** Writes each object's sync wave into its annotations, but for wave 0 and those that the user wrote. */
-export function assignWaves(manifests: readonly Manifest[], edges: readonly Edge[]): OrderFault[] {
+export function assignWaves(manifests: readonly Manifest[], edges: readonly Edge[], kinds: StageKinds): OrderFault[] {
   const faults = edges.flatMap(phaseFaults);
   // Argo CD counts waves within each phase.
   for (const phase of new Set(manifests.map(phaseOf))) {
     if (phase < 0) continue;
-    const nodes = graphOf(
+    const sorted = sortPhase(
       manifests.filter((manifest) => phaseOf(manifest) === phase),
       edges,
     );
-    const sorted = sortTopologically(nodes, (node) => node.earlier.map((arc) => arc.node));
     if (sorted.cycle) return [...faults, cycleFault(sorted.cycle)];
-    place(sorted.order);
+    place(sorted.order, kinds);
     for (const node of sorted.order) {
       const { manifest, wave, written } = node;
       if (manifest && written !== undefined) faults.push(...waveFaults(node, manifest));
@@ -57,8 +58,23 @@ export function assignWaves(manifests: readonly Manifest[], edges: readonly Edge
 
 /** The index of the first phase of a sync in which the object is applied, or -1. */
 function phaseOf(manifest: Manifest): number {
-  const phases = hookPhasesOf(manifest);
-  return phases.length === 0 ? 1 : PHASES.findIndex((phase) => phases.includes(phase));
+  return SYNC_PHASES.findIndex((phase) => phase === phasesOf(manifest)[0]);
+}
+
+function sortPhase(manifests: readonly Manifest[], edges: readonly Edge[]): Sorted<Node> {
+  const sorted = sortTopologically(graphOf(manifests, edges), (node) => node.earlier.map((arc) => arc.node));
+  // All the weak edges of a cycle give way, so that the result does not depend on where the search began.
+  const weak =
+    sorted.cycle?.flatMap(({ manifest, earlier }) => (!manifest && earlier[0]!.edge.weak ? earlier[0]!.edge : [])) ??
+    [];
+  return weak.length === 0
+    ? sorted
+    : sortPhase(
+        manifests,
+        edges.flatMap((edge) =>
+          !weak.includes(edge) ? edge : edge.kind === 'needs' ? { ...edge, kind: 'serves' } : [],
+        ),
+      );
 }
 
 function graphOf(manifests: readonly Manifest[], edges: readonly Edge[]): Node[] {
@@ -66,35 +82,37 @@ function graphOf(manifests: readonly Manifest[], edges: readonly Edge[]): Node[]
     const written = manifest && writtenWaveOf(manifest);
     return { manifest, written, earlier: [], later: [], served: [], floats: !manifest, wave: 0 };
   };
-  const link = (from: Node, to: Node, gap: 0 | 1, reason: string): void => {
-    from.earlier.push({ node: to, gap, reason });
-    to.later.push({ node: from, gap, reason });
+  const link = (from: Node, to: Node, gap: 0 | 1, edge: Edge): void => {
+    from.earlier.push({ node: to, gap, edge });
+    to.later.push({ node: from, gap, edge });
   };
   const byManifest = new Map(manifests.map((manifest) => [manifest, nodeFor(manifest)]));
   const nodes = [...byManifest.values()];
-  for (const { kind, reason, ...ends } of edges) {
-    const from = ends.from.flatMap((manifest) => byManifest.get(manifest) ?? []);
-    const to = ends.to.flatMap((manifest) => byManifest.get(manifest) ?? []);
+  for (const edge of edges) {
+    const { kind } = edge;
+    const from = edge.from.flatMap((manifest) => byManifest.get(manifest) ?? []);
+    const to = edge.to.flatMap((manifest) => byManifest.get(manifest) ?? []);
     if (from.length === 0 || to.length === 0) continue;
-    for (const target of to) target.floats ||= kind !== 'ready';
+    for (const target of to) target.floats ||= kind === 'needs' || kind === 'serves';
     if (kind === 'serves') {
       for (const service of to) for (const workload of from) service.served.push(workload);
       continue;
     }
     const meeting = nodeFor();
     nodes.push(meeting);
-    for (const source of from) link(source, meeting, kind === 'ready' ? 1 : 0, reason);
-    for (const target of to) link(meeting, target, 0, reason);
+    for (const source of from) link(source, meeting, kind === 'ready' ? 1 : 0, edge);
+    for (const target of to) link(meeting, target, 0, edge);
   }
   return nodes;
 }
 
 /** Sets every node's wave. `order` has each node after all that it follows. */
-function place(order: readonly Node[]): void {
+function place(order: readonly Node[], kinds: StageKinds): void {
   const reversed = [...order].reverse();
   const objects = order.filter((node) => node.manifest);
   const free = objects.filter((node) => node.written === undefined);
-  const last = new Set(free.filter(isLast));
+  const lastWritten = highest(objects, ({ written }) => written ?? 0, 0);
+  const last = new Set(free.filter((node) => isLast(node, kinds, lastWritten > 0)));
   const mayHang = [...last].some(({ manifest }) => partOf(manifest!) !== 'digest');
   // Argo CD awaits the last wave only if it holds a hook.
   const lastWave = (): number =>
@@ -112,7 +130,8 @@ function place(order: readonly Node[]): void {
 
   const end = lastWave();
   for (const node of last) node.wave = end;
-  // Some of the served float too. Read before any has moved, their waves do not depend on the order of the code.
+  // A workload that a Service selects may itself move to its first user's wave. So these waves are read before anything
+  // has moved, or the result would depend on the order of the code.
   const floating = reversed
     .filter(({ floats, written }) => floats && written === undefined)
     .map((node) => ({ node, firstServed: -highest(node.served, ({ wave }) => -wave, -Infinity) }));
@@ -120,12 +139,30 @@ function place(order: readonly Node[]): void {
     node.wave = Math.max(earliest(node), Math.min(latest(node), firstServed));
   }
   const start = -highest(objects, ({ wave }) => -wave, 0);
-  for (const node of free) if (isGround(node.manifest!)) node.wave = Math.max(earliest(node), start);
+  for (const node of free)
+    if (builtInKind(node.manifest!).beforePods || (goesFirst(node.manifest!) && !node.floats))
+      node.wave = Math.max(earliest(node), start);
 }
 
-function isLast({ manifest, later }: Node): boolean {
+/**
+ * Whether nothing follows the object, and it might hold back what shared or followed its wave. `hasLaterWaves` says that
+ * the user wrote a wave above 0, perhaps to wait for a custom resource that has none.
+ */
+function isLast({ manifest, later, earlier }: Node, kinds: StageKinds, hasLaterWaves: boolean): boolean {
   if (later.length > 0 || isHook(manifest!)) return false;
-  return goesLast(manifest!) || isClaim(manifest!) || partOf(manifest!) === 'digest';
+  const { bindsOnUse, operated, stallsIf } = kinds.of(typeOf(manifest!));
+  // A Rollout that names its Ingress takes that along, and must not take it out of the last wave.
+  const needsLast = earlier.some(
+    ({ node, gap }) => gap === 0 && node.earlier.some((arc) => goesLast(arc.node.manifest!, kinds)),
+  );
+  return Boolean(
+    goesLast(manifest!, kinds) ||
+    bindsOnUse ||
+    stallsIf?.(manifest!) ||
+    (operated && !podsOf(manifest!) && !hasLaterWaves) ||
+    needsLast ||
+    partOf(manifest!) === 'digest',
+  );
 }
 
 function highest<T>(items: readonly T[], valueOf: (item: T) => number, floor: number): number {
@@ -140,8 +177,8 @@ function latest(node: Node): number {
   return -highest(node.later, (arc) => arc.gap - arc.node.wave, -Infinity);
 }
 
-function phaseFaults({ from, to, kind, reason }: Edge): OrderFault[] {
-  if (kind !== 'ready') return [];
+function phaseFaults({ from, to, kind, reason, weak }: Edge): OrderFault[] {
+  if (kind !== 'ready' || weak) return [];
   const target = to.reduce((last, manifest) => (phaseOf(manifest) > phaseOf(last) ? manifest : last));
   return from
     .filter((manifest) => phaseOf(manifest) >= 0 && phaseOf(manifest) < phaseOf(target))
@@ -149,8 +186,8 @@ function phaseFaults({ from, to, kind, reason }: Edge): OrderFault[] {
       check: 'wave-conflict',
       manifest,
       message:
-        `is applied in phase ${PHASES[phaseOf(manifest)]}, but must follow ${titleOf(target)} (${reason}), ` +
-        `of phase ${PHASES[phaseOf(target)]}; make the hook a Sync hook, or drop the dependency`,
+        `is applied in phase ${SYNC_PHASES[phaseOf(manifest)]}, but must follow ${titleOf(target)} (${reason}), ` +
+        `of phase ${SYNC_PHASES[phaseOf(target)]}; make the hook a Sync hook, or drop the dependency`,
     }));
 }
 
@@ -164,7 +201,7 @@ function waveFaults(node: Node, manifest: Manifest): OrderFault[] {
     chain.push(step.earlier.reduce((worst, arc) => (bound(arc) > bound(worst) ? arc : worst)));
     step = chain.at(-1)!.node;
   }
-  if (chain.every(({ gap }) => gap === 0)) return [];
+  if (chain.every(({ gap }) => gap === 0) || chain.some(({ edge }) => edge.weak)) return [];
   const message =
     `is written into wave ${node.wave}, but must follow ${describe(chain)}, which is in wave ` +
     `${chain.at(-1)!.node.wave}; remove the sync-wave annotations and let the order be derived, or raise this one`;
@@ -185,6 +222,6 @@ function cycleFault(cycle: readonly Node[]): OrderFault {
 
 function describe(chain: readonly Arc[]): string {
   return chain
-    .flatMap(({ node, reason }) => (node.manifest ? `${titleOf(node.manifest)} (${reason})` : []))
+    .flatMap(({ node, edge }) => (node.manifest ? `${titleOf(node.manifest)} (${edge.reason})` : []))
     .join(', which must follow ');
 }

@@ -1,24 +1,23 @@
-import { hookPhasesOf, isPlumbing } from '../assembly/annotations';
-import { compareText, mapsIn } from '../k8s/data';
+import { isPlumbing } from '../assembly/annotations';
+import { compareText, mapsIn } from '../base/data';
 import { nameOf, titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { type Outcome, effectsOf } from './effects';
-import {
-  type Fate,
-  type Owner,
-  automationOf,
-  cascades,
-  casualtiesOf,
-  clusterOf,
-  declaredFateOf,
-  deletes,
-  isSkipped,
-  ownerOf,
-  runsAsHook,
-} from './fates';
+import { builtInKind } from '../kinds';
+import { isApplication } from '../kinds/argo';
+import { isNamespace } from '../kinds/core';
+import { automationOf, cascades } from '../model/applications';
+import { isHook, isOrdinary, isSkipped, phasesOf } from '../model/hooks';
+import { type Outcome, compareEffects, effectsOf } from './effects';
+import { type Owner, type Removal, clusterOf, declaredRemovalOf, deletes, ownerOf } from './fates';
+import type { Hazard } from './hazard';
 import { type Matching, matchObjects } from './matching';
+import { movedHosts } from './moved-hosts';
+import type { Leaving } from './outages';
+import { forbiddenRemoval, narrowingNotes, prunedInUse } from './projects';
+import { prunesOf } from './prunes';
 import { type Placed, underNewName } from './renames';
-import { ACTIONS, type Danger, type ObjectChange, type Place, type StackPlan, objectName } from './report';
+import { ACTIONS, type Danger, type ObjectChange, type ObjectLocation, type StackPlan, objectName } from './report';
+import { abandonedWaits } from './stale-waits';
 import type { Pair, StackState } from './states';
 import { type Judgement, judge, updateOf } from './updates';
 
@@ -28,18 +27,24 @@ interface Draft extends Pair<StackState> {
   readonly outcomes: Outcome[];
   /** What a sync deletes and makes again although it did not change. */
   readonly replaced: Placed[];
+  readonly leaving: Leaving[];
   syncs: boolean;
 }
 
 const KEEP_FIRST = 'first merge a change that gives it the annotation argocd.argoproj.io/sync-options';
-const placeOf = ({ manifest, stack }: Placed): Place => ({
+const placeOf = ({ manifest, stack }: Placed): ObjectLocation => ({
   stage: stack.stage.name,
   stack: stack.name,
   ...objectName(manifest),
 });
 /** Whether deleting the object loses nothing: a Job has done its work, and a hook is made anew at each sync. */
 const isExpendable = (manifest: Manifest): boolean =>
-  manifest.kind === 'Job' || isPlumbing(manifest) || runsAsHook(manifest) || isSkipped(manifest);
+  builtInKind(manifest).runs === 'once' || isPlumbing(manifest) || !isOrdinary(manifest);
+/** What else goes when the object does, as words that follow its name. */
+const alsoLost = (manifest: Manifest): string => {
+  const lost = builtInKind(manifest).deletedWith?.(manifest);
+  return lost ? `, with ${lost}` : '';
+};
 
 /** What Argo CD and the cluster do when these stacks go from one state to the other. */
 export function compareStacks(stacks: readonly Pair<StackState>[]): { stacks: StackPlan[]; dangers: Danger[] } {
@@ -56,7 +61,7 @@ class Comparison {
     for (const { before, after } of stacks) {
       const { production = false } = after.stage.entry ?? before.stage.entry ?? {};
       const plan = { stage: after.stage.name, stack: after.name, production, objects: [], effects: [], notes: [] };
-      const draft = { before, after, plan, outcomes: [], replaced: [], syncs: false };
+      const draft = { before, after, plan, outcomes: [], replaced: [], leaving: [], syncs: false };
       this.#drafts.set(before, draft).set(after, draft);
     }
     this.#compareApplications(matchObjects(stacks, 'declared'));
@@ -65,7 +70,7 @@ class Comparison {
 
   result(): { stacks: StackPlan[]; dangers: Danger[] } {
     const stacks = [...new Set(this.#drafts.values())].flatMap((draft) => this.#finish(draft) ?? []);
-    const order = (danger: Danger): string => [danger.type !== 'refused', danger.stage, danger.stack].join('\0');
+    const order = (danger: Danger): string => [danger.type === 'deleted', danger.stage, danger.stack].join('\0');
     return { stacks, dangers: this.#dangers.sort((a, b) => compareText(order(a), order(b))) };
   }
 
@@ -82,6 +87,14 @@ class Comparison {
     this.#dangers.push({ type, ...placeOf(placed), message, fix });
   }
 
+  /** Of the objects that one edit would save, only the first is named. */
+  #hazard(placed: Placed, hazard: Hazard | undefined): void {
+    const { stage, stack } = placeOf(placed);
+    const isSaid = (other: Danger): boolean =>
+      other.type === 'orphaned' && other.stage === stage && other.stack === stack && other.fix === hazard?.fix;
+    if (hazard && !this.#dangers.some(isSaid)) this.#danger(placed, hazard.type, hazard.message, hazard.fix);
+  }
+
   #compareApplications({ before, after, same, renamed }: Matching): void {
     const heirs = new Map<StackState, StackState>();
     for (const old of before) {
@@ -93,7 +106,7 @@ class Comparison {
         continue;
       }
 
-      const fate = declaredFateOf(old.manifest, { before: old.stack.stage, after: stack.stage });
+      const fate = declaredRemovalOf(old.manifest, { before: old.stack.stage, after: stack.stage });
       const to = now ?? renamed.get(old);
       // What moves lives on in another stage, so the advice for an orphan would delete it.
       const reason = now && fate.action === 'orphan' ? undefined : fate.reason;
@@ -101,13 +114,15 @@ class Comparison {
       if (deletes(fate) && old.manifest === old.stack.application) this.#deleteHooks(old.manifest, stack);
       // What one of our Applications takes with it is listed object by object.
       const isOurs = old.manifest === old.stack.application && old.stack.hasFolder && !now;
-      const loses = old.manifest.kind === 'Application' ? cascades(old.manifest) && !isOurs : true;
+      const loses = isApplication(old.manifest) ? cascades(old.manifest) && !isOurs : true;
       if (deletes(fate) && loses) this.#lose(old, fate, to);
+      if (deletes(fate)) this.#hazard(old, prunedInUse(old, stack.stage));
     }
     for (const now of after) {
       const old = same.get(now);
       if (!old) this.#create(now, renamed.get(now));
       else this.#update(old, now, judge(old.manifest, now.manifest, now.stack));
+      if (old) this.#draft(now).plan.notes.push(...narrowingNotes(old.manifest, now.manifest));
       if (!old && now.manifest === now.stack.application) this.#draft(now).syncs = true;
     }
     for (const draft of new Set(this.#drafts.values())) {
@@ -118,7 +133,7 @@ class Comparison {
   /** Argo CD runs these whenever an Application is deleted, cascade or not, from its folder as git has it by then. */
   #deleteHooks(application: Manifest, stack: StackState): void {
     for (const manifest of stack.manifests) {
-      const phase = hookPhasesOf(manifest).find((name) => name === 'PreDelete' || name === 'PostDelete');
+      const phase = phasesOf(manifest).find((name) => name === 'PreDelete' || name === 'PostDelete');
       if (!phase) continue;
       const message = `it runs as a ${phase} hook, beside the running app, when the old Application ${nameOf(application)} is deleted`;
       this.#danger(
@@ -132,28 +147,32 @@ class Comparison {
 
   #compareObjects({ before, after, same, renamed }: Matching): void {
     const gone = before.filter((old) => !same.has(old));
-    const fateOf = (old: Placed): Fate => this.#owners.get(old.stack)!.fateOf(old.manifest);
+    const removalOf = (old: Placed): Removal => this.#owners.get(old.stack)!.removalOf(old.manifest);
     const spaceOf = ({ stack }: Placed, name: string | undefined): string => `${clusterOf(stack)} ${name}`;
     const doomed = new Set(
       gone
-        .filter((old) => old.manifest.kind === 'Namespace' && deletes(fateOf(old)))
+        .filter((old) => isNamespace(old.manifest) && deletes(removalOf(old)))
         .map((old) => spaceOf(old, old.manifest.metadata.name)),
     );
     for (const old of gone) {
-      let fate = fateOf(old);
-      if (!deletes(fate) && doomed.has(spaceOf(old, old.manifest.metadata.namespace))) {
-        fate = { action: 'delete', reason: 'with its namespace' };
-      }
+      let fate = removalOf(old);
+      const { next } = this.#owners.get(old.stack)!;
+      const goesWithNamespace = doomed.has(spaceOf(old, old.manifest.metadata.namespace));
+      if (deletes(fate) && !goesWithNamespace) this.#hazard(old, forbiddenRemoval(old, next ?? this.#draft(old).after));
+      if (!deletes(fate) && goesWithNamespace) fate = { action: 'delete', reason: 'with its namespace' };
       const to = renamed.get(old);
       this.#list(old, { action: fate.action, to: to && placeOf(to), reason: fate.reason });
       if (deletes(fate) && !isExpendable(old.manifest)) this.#lose(old, fate, to);
-      const { next } = this.#owners.get(old.stack)!;
       if (fate.startsSync && next) this.#drafts.get(next)!.syncs = true;
+      if (next?.application)
+        this.#drafts
+          .get(next)!
+          .leaving.push({ manifest: old.manifest, pruned: fate.action === 'prune', successor: to });
     }
 
     for (const now of after) {
       const [old, draft] = [same.get(now), this.#draft(now)];
-      const applied = !runsAsHook(now.manifest) && !isSkipped(now.manifest);
+      const applied = isOrdinary(now.manifest);
       if (!old) {
         this.#create(now, renamed.get(now));
         draft.outcomes.push({ manifest: now.manifest, previous: renamed.get(now)?.manifest, result: 'created' });
@@ -164,7 +183,7 @@ class Comparison {
       const { next } = this.#owners.get(old.stack)!;
       // Without Applications, `deploy` hands an object from one stack of a stage to another.
       const handed = !old.stack.application && !now.stack.application && next?.stage === now.stack.stage;
-      const fate = next === now.stack || handed ? undefined : fateOf(old);
+      const fate = next === now.stack || handed ? undefined : removalOf(old);
       draft.outcomes.push(judgement);
       draft.syncs ||= applied && (judgement.fields.length > 0 || fate !== undefined);
       if (fate?.startsSync && next) this.#drafts.get(next)!.syncs = true;
@@ -180,7 +199,7 @@ class Comparison {
     if (!old) return;
     const { namespace, name } = objectName(old.manifest);
     const { notes } = this.#draft(now).plan;
-    if (now.manifest.kind === 'PersistentVolumeClaim') {
+    if (builtInKind(now.manifest).bindsOnUse) {
       notes.push(`${titleOf(now.manifest)} starts empty, without what is in ${namespace}/${name}`);
     } else if (mapsIn(old.manifest.spec?.volumeClaimTemplates).length > 0) {
       notes.push(`${titleOf(now.manifest)} starts with empty volumes, without the data of ${namespace}/${name}`);
@@ -188,7 +207,7 @@ class Comparison {
   }
 
   /** `fate` is what the object's old Application does with it, where another one takes it over. */
-  #update(old: Placed, now: Placed, { result, fields, refusals, notes }: Judgement, fate?: Fate): void {
+  #update(old: Placed, now: Placed, { result, fields, refusals, notes }: Judgement, fate?: Removal): void {
     const draft = this.#draft(now);
     const moved = this.#draft(old) !== draft;
     const raced = fate && deletes(fate);
@@ -203,7 +222,7 @@ class Comparison {
     if (isExpendable(old.manifest)) return;
     if (recreated) this.#recreate(now);
     if (raced) {
-      const message = `its old Application may delete it${casualtiesOf(old.manifest)} before the new one takes it over`;
+      const message = `its old Application may delete it${alsoLost(old.manifest)} before the new one takes it over`;
       this.#danger(now, 'deleted', message, `${KEEP_FIRST}: Prune=false,Delete=false`);
     }
     const [was, spec] = [old.manifest.spec, now.manifest.spec];
@@ -215,17 +234,17 @@ class Comparison {
   }
 
   #recreate(now: Placed): void {
-    const fix = runsAsHook(now.manifest) ? 'give the hook another name' : 'remove Force=true from its sync options';
+    const fix = isHook(now.manifest) ? 'give the hook another name' : 'remove Force=true from its sync options';
     this.#danger(
       now,
       'deleted',
-      `it is deleted${casualtiesOf(now.manifest)} and made again`,
+      `it is deleted${alsoLost(now.manifest)} and made again`,
       `if that is not meant, ${fix}`,
     );
   }
 
-  #lose(old: Placed, { action, reason }: Fate, successor: Placed | undefined): void {
-    const message = `it is ${action}d${casualtiesOf(old.manifest)}${reason ? ` (${reason})` : ''}`;
+  #lose(old: Placed, { action, reason }: Removal, successor: Placed | undefined): void {
+    const message = `it is ${action}d${alsoLost(old.manifest)}${reason ? ` (${reason})` : ''}`;
     const keep = `${KEEP_FIRST}: ${action === 'prune' ? 'Prune' : 'Delete'}=false`;
     if (!successor) return this.#danger(old, 'deleted', message, `to keep it, put it back, or ${keep}`);
     const [was, now] = [objectName(old.manifest), objectName(successor.manifest)];
@@ -240,16 +259,18 @@ class Comparison {
   #finish(draft: Draft): StackPlan | undefined {
     const { plan, after, outcomes } = draft;
     if (plan.objects.length === 0) return undefined;
-    const hooks = outcomes.filter(({ manifest, result }) => runsAsHook(manifest) && result !== 'same');
+    const hooks = outcomes.filter(({ manifest, result }) => isHook(manifest) && result !== 'same');
     // `deploy` runs every hook each time, and Argo CD only when an object that is no hook differs.
     if (draft.syncs || !after.application) {
       for (const now of draft.replaced) {
         this.#list(now, { action: 'recreate', reason: 'Force=true with Replace=true does that at every sync' });
         if (!isExpendable(now.manifest)) this.#recreate(now);
       }
-      const { effects, notes } = effectsOf(outcomes);
-      plan.effects.push(...effects);
-      plan.notes.push(...notes);
+      const [runs, prunes] = [effectsOf(outcomes), prunesOf(draft)];
+      plan.effects.push(...[...prunes.effects, ...runs.effects].sort(compareEffects));
+      plan.notes.push(...runs.notes, ...prunes.notes, ...abandonedWaits(draft));
+      for (const { manifest, type, message, fix } of [...prunes.hazards, ...movedHosts(outcomes)])
+        this.#danger({ manifest, stack: after }, type, message, fix);
       if (after.application && !automationOf(after.application)) {
         plan.notes.push('automated sync is off, so nothing happens until someone syncs the Application');
       }

@@ -3,18 +3,18 @@ import {
   BUILD_START,
   BUILT_IMAGE,
   CONFIG_CHECKSUM,
-  annotationOf,
-  hookPhasesOf,
+  PROMOTED_FROM,
+  isWait,
   partOf,
-  waveOf,
 } from '../assembly/annotations';
-import { compareText } from '../k8s/data';
-import { idFor, idOf, titleOf } from '../k8s/manifest';
-import { podsOf } from '../k8s/pods';
-import { referencesOf } from '../k8s/references';
+import { compareText } from '../base/data';
+import { annotationOf, idFor, idOf, titleOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { isSkipped, runsAsHook } from './fates';
-import { type Update, isWithin } from './refusals';
+import { builtInKind } from '../kinds';
+import { BUILD_CONFIG_TYPE } from '../kinds/openshift-builds';
+import { podNeedsOf, podsOf } from '../kinds/pods';
+import { type Update, isWithin } from '../kinds/updates';
+import { PHASES, SYNC_PHASES, isHook, isSkipped, phasesOf, waveOf } from '../model/hooks';
 import { type Effect, objectName } from './report';
 
 /** What a sync does to one object of the stack. */
@@ -26,10 +26,7 @@ export interface Outcome {
   readonly update?: Update;
 }
 
-const PHASES = ['PreSync', 'Sync', 'PostSync'];
-const LONG_RUNNING = new Set(['Deployment', 'StatefulSet', 'DaemonSet', 'DeploymentConfig', 'Rollout']);
-
-/** What runs and restarts when a stack is synced, in Argo CD's order. `outcomes` has every object of the stack. */
+/** What runs and restarts when a stack is synced. `outcomes` has every object of the stack. */
 export function effectsOf(outcomes: readonly Outcome[]): { effects: Effect[]; notes: string[] } {
   const effects: Effect[] = [];
   const notes: string[] = [];
@@ -45,11 +42,11 @@ export function effectsOf(outcomes: readonly Outcome[]): { effects: Effect[]; no
       effects.push({ type, phase, wave: waveOf(manifest), ...objectName(manifest), reason });
     };
     if (isSkipped(manifest) || result === 'refused') continue;
-    if (runsAsHook(manifest)) {
-      for (const phase of hookPhasesOf(manifest)) if (PHASES.includes(phase)) add(...hookRun(outcome), phase);
-    } else if (manifest.kind === 'Job') {
+    if (isHook(manifest)) {
+      for (const phase of SYNC_PHASES) if (phasesOf(manifest).includes(phase)) add(...hookRun(outcome), phase);
+    } else if (builtInKind(manifest).runs === 'once') {
       if (result === 'created' || result === 'recreated') add('job', 'runs once');
-    } else if (LONG_RUNNING.has(manifest.kind) && podsOf(manifest) && result !== 'created') {
+    } else if (builtInKind(manifest).runs === 'rolled' && podsOf(manifest) && result !== 'created') {
       const config = configOf(manifest).filter(({ id }) => changedConfig.has(id));
       const causes = update ? causesOf(update, config) : [];
       if (result === 'recreated') add('restart', 'all its pods stop at once, since it is deleted and made again');
@@ -63,14 +60,23 @@ export function effectsOf(outcomes: readonly Outcome[]): { effects: Effect[]; no
       }
       const scaled = update && scaling(update);
       if (scaled) add('scale', scaled);
-    } else if (manifest.kind === 'BuildConfig' && update?.fields.some(({ path }) => isWithin(path, 'spec'))) {
+    } else if (typeOf(manifest) === BUILD_CONFIG_TYPE && update?.fields.some(({ path }) => isWithin(path, 'spec'))) {
       const building = outcomes.some((other) => isBuildOf(other, manifest) && hookRun(other)[0] === 'build');
       if (!building) notes.push(`${titleOf(manifest)} changes, which by itself starts no build`);
     }
   }
-  const phase = (effect: Effect): number => PHASES.indexOf(effect.phase);
-  effects.sort((a, b) => phase(a) - phase(b) || a.wave - b.wave || compareText(a.name, b.name));
   return { effects, notes };
+}
+
+/** Argo CD's order. Within a wave it prunes first. */
+export function compareEffects(a: Effect, b: Effect): number {
+  const phase = (effect: Effect): number => PHASES.findIndex((name) => name === effect.phase);
+  return (
+    phase(a) - phase(b) ||
+    a.wave - b.wave ||
+    Number(b.type === 'prune') - Number(a.type === 'prune') ||
+    compareText(a.name, b.name)
+  );
 }
 
 function isBuildOf({ manifest }: Outcome, buildConfig: Manifest): boolean {
@@ -79,11 +85,15 @@ function isBuildOf({ manifest }: Outcome, buildConfig: Manifest): boolean {
 
 function hookRun({ manifest, previous }: Outcome): [Effect['type'], string] {
   const part = partOf(manifest);
-  if (part === 'wait' || part === 'stack-wait') return ['hook', 'waits, as at every sync'];
+  if (isWait(manifest)) return ['hook', 'waits, as at every sync'];
+  if (previous && !(isHook(previous) && SYNC_PHASES.some((phase) => phasesOf(previous).includes(phase))))
+    return ['hook', 'runs, and from now on at every sync'];
   if (part !== 'build') return ['hook', 'runs, as at every sync'];
   const image = annotationOf(manifest, BUILT_IMAGE);
   const short = image?.slice(image.lastIndexOf('/') + 1);
   if (previous && annotationOf(previous, BUILT_IMAGE) === image) return ['hook', `finds ${short}, and builds nothing`];
+  const source = annotationOf(manifest, PROMOTED_FROM);
+  if (source) return ['hook', `takes ${short} from ${source}, and fails if it was never built`];
   if (annotationOf(manifest, BUILD_START) === 'triggers') return ['build', `waits for a trigger to build ${short}`];
   return ['build', `builds ${short}, unless an earlier sync did`];
 }
@@ -95,9 +105,9 @@ interface Config {
 
 /** The ConfigMaps and Secrets whose content a workload's pods read. */
 function configOf(workload: Manifest): Config[] {
-  return referencesOf(podsOf(workload)!.spec)
+  return podNeedsOf(workload)
     .filter(({ use }) => use === 'env' || use === 'volume')
-    .map(({ kind, name }) => ({ id: idFor(kind, workload.metadata.namespace, name), title: `${kind} ${name}` }));
+    .map(({ kind, name }) => ({ id: idFor(kind, workload.metadata.namespace, name!), title: `${kind} ${name}` }));
 }
 
 /** What changes in the pod template, in a word or two each. */

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { UserError, codeOf, messageOf } from '../k8s/user-error';
+import { UserError, codeOf, messageOf } from '../base/errors';
 
 /** How a folder of the working tree differs from a revision. Paths are within the folder, with forward slashes. */
 export interface FolderChanges {
@@ -41,7 +41,7 @@ export function changesSince(revision: string, folder: string): FolderChanges {
   const lost = ignored.filter((file) => /\.(ya?ml|json)$/.test(file));
   if (lost.length > 0) {
     const which = `${path.join(folder, lost[0]!)}${lost.length > 1 ? ` and ${lost.length - 1} more` : ''}`;
-    warnings.push(`git ignores ${which}, so Argo CD will not see what this plan counts; mend .gitignore`);
+    warnings.push(`git ignores ${which}, so Argo CD will not see what this plan counts; fix .gitignore`);
   }
   if (!commit) return { commit, files, warnings };
 

@@ -1,4 +1,4 @@
-import { addTo } from '../k8s/data';
+import { addTo } from '../base/data';
 import { idOf } from '../k8s/manifest';
 import { clusterOf } from './fates';
 import { type Placed, findRenames } from './renames';

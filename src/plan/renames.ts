@@ -1,9 +1,11 @@
-import { TASK_NAME, annotationOf } from '../assembly/annotations';
-import { addTo, getKey, isPlainMap } from '../k8s/data';
+import { TASK_NAME } from '../assembly/annotations';
+import { addTo, getKey, isPlainMap } from '../base/data';
 import { parseImage } from '../k8s/image';
-import { nameOf, typeOf } from '../k8s/manifest';
-import { containersOf, podsOf } from '../k8s/pods';
+import { annotationOf, nameOf, typeOf } from '../k8s/manifest';
+import { containersOf } from '../k8s/pods';
 import type { Manifest } from '../k8s/types';
+import { isApplication } from '../kinds/argo';
+import { podsOf } from '../kinds/pods';
 import type { StackState } from './states';
 
 export interface Placed {
@@ -56,10 +58,14 @@ export function findRenames(gone: readonly Placed[], added: readonly Placed[]): 
   const name = ({ manifest }: Placed): string => nameOf(manifest);
   const home = ({ stack }: Placed): string => `${stack.stage.name}/${stack.name}`;
   match(0, (placed) => [home(placed), annotationOf(placed.manifest, TASK_NAME) ?? name(placed)]);
-  match(LIKENESS, (placed) => [placed.stack.stage.name, name(placed)]);
 
   // Services and the like are all alike, so those named after a workload follow it and nothing else.
   const workloads = gone.filter(({ manifest }) => podsOf(manifest));
+  const inStage = (placed: Placed): string[] => [placed.stack.stage.name, name(placed)];
+  // A built image's path holds its namespace, so only the last part survives a move.
+  match(LIKENESS, (placed) => podsOf(placed.manifest) && [...inStage(placed), repositoryOf(placed)?.split('/').at(-1)]);
+  const unmoved = new Set(workloads.filter((old) => !pairs.has(old)).map((old) => `${home(old)}/${name(old)}`));
+  match(LIKENESS, (placed) => (unmoved.has(`${home(placed)}/${name(placed)}`) ? undefined : inStage(placed)));
   match(LIKENESS, (placed) => podsOf(placed.manifest) && [home(placed), repositoryOf(placed)]);
   const successors = new Map(workloads.map((old) => [`${home(old)}/${name(old)}`, pairs.get(old)]));
   const follows = (placed: Placed): boolean => successors.has(`${home(placed)}/${name(placed)}`);
@@ -68,11 +74,11 @@ export function findRenames(gone: readonly Placed[], added: readonly Placed[]): 
     return named && [home(named), name(named)];
   });
   match(LIKENESS, (placed, isOld) =>
-    podsOf(placed.manifest) || placed.manifest.kind === 'Application' || (isOld && follows(placed))
+    podsOf(placed.manifest) || isApplication(placed.manifest) || (isOld && follows(placed))
       ? undefined
       : [home(placed)],
   );
-  match(0, (placed) => (placed.manifest.kind === 'Application' ? [home(placed)] : undefined));
+  match(0, (placed) => (isApplication(placed.manifest) ? [home(placed)] : undefined));
   return pairs;
 }
 

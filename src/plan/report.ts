@@ -10,7 +10,7 @@ export interface ObjectName {
   readonly name: string;
 }
 
-export interface Place extends ObjectName {
+export interface ObjectLocation extends ObjectName {
   readonly stage: string;
   readonly stack: string;
 }
@@ -21,23 +21,27 @@ export type Action = (typeof ACTIONS)[number];
 export interface ObjectChange extends ObjectName {
   readonly action: Action;
   /** What the object was, if it was renamed or moved. */
-  readonly from?: Place;
+  readonly from?: ObjectLocation;
   /** What takes the object's place, if it is renamed or moved. */
-  readonly to?: Place;
+  readonly to?: ObjectLocation;
   readonly reason?: string;
   readonly fields: readonly FieldChange[];
 }
 
-/** Something that runs or restarts in the sync. */
+/** Something that runs, restarts or is pruned in the sync. */
 export interface Effect extends ObjectName {
-  readonly type: 'build' | 'hook' | 'job' | 'restart' | 'pending' | 'scale';
+  readonly type: 'build' | 'hook' | 'job' | 'restart' | 'pending' | 'scale' | 'prune';
   readonly phase: string;
   readonly wave: number;
   readonly reason: string;
 }
 
-export interface Danger extends Place {
-  readonly type: 'refused' | 'deleted';
+export interface Danger extends ObjectLocation {
+  /**
+   * `stalled`: the sync would not end. `outage`: an app would be without pods or without its address for a while.
+   * `orphaned`: what should be deleted may stay, since its project no longer allows it.
+   */
+  readonly type: 'refused' | 'deleted' | 'stalled' | 'outage' | 'orphaned';
   readonly message: string;
   readonly fix: string;
 }
@@ -56,6 +60,8 @@ export interface Plan {
   /** `commit` is null before the first one. */
   readonly base: { readonly revision: string; readonly commit: string | null };
   readonly dangers: readonly Danger[];
+  /** With `--allow-delete`: what would be dangers without it. */
+  readonly allowed?: readonly Danger[];
   readonly stacks: readonly StackPlan[];
   readonly notes: readonly string[];
 }

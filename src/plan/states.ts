@@ -5,18 +5,16 @@ import {
   type StageEntry,
   applicationsPath,
   bootstrapFile,
+  isProjectFile,
   manifestsPath,
   parseIndex,
 } from '../assembly/assembly';
-import { MARKER } from '../assembly/files';
-import { parseGenerated } from '../assembly/read';
-import { addTo, compareText } from '../k8s/data';
-import { isClusterScoped } from '../k8s/kinds';
-import { typeOf } from '../k8s/manifest';
-import { parseManifests } from '../k8s/read/parse';
-import { decodeText } from '../k8s/read/text';
+import { MANIFEST_FILE, filesBelow, inNamespace, parseFile, useOf } from '../assembly/directory';
+import { addTo, compareText } from '../base/data';
+import { UserError, codeOf, messageOf } from '../base/errors';
 import type { Manifest } from '../k8s/types';
-import { UserError, codeOf, messageOf } from '../k8s/user-error';
+import { isApplication } from '../kinds/argo';
+import { type DefinedProject, isAppProject } from '../model/projects';
 
 /** A stage on one side of the comparison. */
 export interface StageState {
@@ -25,6 +23,13 @@ export interface StageState {
   readonly bootstrap?: Manifest;
   /** Whether the folder that its app of apps syncs is there. */
   readonly hasApplications: boolean;
+  /** The objects in those files of its stacks whose path is wanted, changed or not. */
+  readonly objectsIn: (isWanted: (file: string) => boolean) => Manifest[];
+  /** What all stages on this side have. It is read on demand, since it may lie in stacks that did not change. */
+  readonly everywhere: {
+    projects(): DefinedProject[];
+    applications(): { stage: StageEntry; application: Manifest }[];
+  };
 }
 
 /** A stack on one side of the comparison. On a side that lacks the stack, it is empty. */
@@ -47,11 +52,12 @@ export interface Pair<State> {
 export interface ChangedStates {
   readonly stages: Pair<StageState>[];
   readonly stacks: Pair<StackState>[];
+  /** For each stage that changed, the stacks that wait or are waited for, as they are now. */
+  readonly linked: StackState[][];
+  /** The stages of both sides, changed or not. */
+  readonly entries: StageEntry[];
   readonly warnings: string[];
 }
-
-const MANIFEST_FILE = /\.(ya?ml|json)$/;
-const RENDERED_FILE = /(^|\/)(kustomization\.ya?ml|Kustomization|Chart\.yaml)$|\.jsonnet$/;
 
 /**
  * Both sides of every stack that has a changed file. `changed` holds the base's content of those files.
@@ -63,12 +69,17 @@ export function readChanged(dist: string, changed: ReadonlyMap<string, Buffer | 
   const base = new Tree(dist, warnings, { changed, now });
   const [oldIndex, newIndex] = [base.index(), now.index()];
   if (!oldIndex && !newIndex) {
-    throw new UserError(`${path.join(dist, INDEX_FILE)} is not there; run "cdk8s-stages synth", or give --dist`);
+    throw new UserError(
+      `${path.join(dist, INDEX_FILE)} is not there; run "cdk8s-stages synth" in the project's folder, or give --dist`,
+    );
   }
   if (!newIndex)
     warnings.add(`${path.join(dist, INDEX_FILE)} is gone, so ${dist} may be too; run "cdk8s-stages synth"`);
 
   const names = new Map<string, string[]>();
+  for (const { name, appName } of oldIndex ?? []) {
+    if (appName !== newIndex?.find((entry) => entry.name === name)?.appName) names.set(name, []);
+  }
   for (const file of changed.keys()) {
     const [top, stage, stack, inside] = file.split('/');
     if (top === 'manifests' && inside) addTo(names, stage!, stack!);
@@ -88,7 +99,13 @@ export function readChanged(dist: string, changed: ReadonlyMap<string, Buffer | 
       .sort(compareText)
       .map((name) => ({ before: base.stack(before, name), after: now.stack(after, name) })),
   );
-  return { stages, stacks, warnings: [...warnings] };
+  const linked = stages.map(({ after }) => {
+    const names = after.entry?.stacks.flatMap(({ name, dependsOn }) =>
+      dependsOn.length > 0 ? [name, ...dependsOn] : [],
+    );
+    return [...new Set(names)].map((name) => now.stack(after, name));
+  });
+  return { stages, stacks, linked, entries: [...(oldIndex ?? []), ...(newIndex ?? [])], warnings: [...warnings] };
 }
 
 /** dist/ as it is on disk or, given what changed since, as it was at the base. */
@@ -96,6 +113,7 @@ class Tree {
   readonly #parsed = new Map<string, Manifest[]>();
   readonly #listings = new Map<string, string[]>();
   readonly #oldFiles = new Map<string, string[]>();
+  #projects?: DefinedProject[];
 
   constructor(
     private readonly dist: string,
@@ -118,24 +136,46 @@ class Tree {
       name,
       entry: index?.find((entry) => entry.name === name),
       bootstrap: this.#objects(bootstrapFile(name))[0],
+      objectsIn: (isWanted) =>
+        this.#files(path.posix.dirname(manifestsPath(name, 'any')))
+          .filter((file) => MANIFEST_FILE.test(file) && isWanted(file))
+          .flatMap((file) => this.#objects(file)),
       hasApplications: this.#files(applicationsPath(name)).length > 0,
+      everywhere: {
+        projects: () => (this.#projects ??= (index ?? []).flatMap((stage) => this.#projectsIn(stage))),
+        applications: () =>
+          (index ?? []).flatMap((stage) =>
+            this.#files(applicationsPath(stage.name))
+              .filter((file) => MANIFEST_FILE.test(file))
+              .flatMap((file) => this.#objects(file).filter(isApplication))
+              .map((application) => ({ stage, application })),
+          ),
+      },
     };
+  }
+
+  #projectsIn(stage: StageEntry): DefinedProject[] {
+    return [applicationsPath(stage.name), ...stage.stacks.map(({ name }) => manifestsPath(stage.name, name))]
+      .flatMap((folder) => this.#files(folder).filter(isProjectFile))
+      .flatMap((file) => this.#objects(file).filter(isAppProject))
+      .map((manifest) => ({ stage, manifest }));
   }
 
   stack(stage: StageState, name: string): StackState {
     const declared = ['yaml', 'yml', 'json']
       .flatMap((extension) => this.#objects(`${applicationsPath(stage.name)}/${name}.${extension}`))
       .map((manifest) => inNamespace(manifest, stage.bootstrap?.spec?.destination?.namespace));
-    const application = declared.find((manifest) => typeOf(manifest) === 'Application.argoproj.io');
+    const application = declared.find(isApplication);
     const namespace: string | undefined =
       application?.spec?.destination?.namespace ?? stage.entry?.stacks.find((entry) => entry.name === name)?.namespace;
 
     const folder = manifestsPath(stage.name, name);
     const files = this.#files(folder);
     const manifests = files
-      .filter((file) => application?.spec?.source?.directory?.recurse || !file.includes('/', folder.length + 1))
       .flatMap((file) => {
-        if (!RENDERED_FILE.test(file)) return MANIFEST_FILE.test(file) ? this.#objects(file) : [];
+        const use = useOf(file.slice(folder.length + 1), application);
+        if (use === undefined) return [];
+        if (use === 'manifests') return this.#objects(file);
         this.warnings.add(`Argo CD renders ${path.join(this.dist, file)} with a tool, and plan does not`);
         return [];
       })
@@ -151,10 +191,7 @@ class Tree {
     }
     let files = this.#listings.get(folder);
     if (!files) {
-      const entries = this.#ifThere(folder, (place) => fs.readdirSync(place, { withFileTypes: true })) ?? [];
-      files = entries
-        .flatMap((entry) => (entry.isDirectory() ? this.#files(`${folder}/${entry.name}`) : `${folder}/${entry.name}`))
-        .sort(compareText);
+      files = filesBelow(path.join(this.dist, folder)).map((file) => `${folder}/${file}`);
       this.#listings.set(folder, files);
     }
     return files;
@@ -162,13 +199,9 @@ class Tree {
 
   #read(file: string): Buffer | undefined {
     if (this.since?.changed.has(file)) return this.since.changed.get(file);
-    return this.#ifThere(file, (place) => fs.readFileSync(place));
-  }
-
-  #ifThere<T>(file: string, read: (place: string) => T): T | undefined {
     const place = path.join(this.dist, file);
     try {
-      return fs.existsSync(place) ? read(place) : undefined;
+      return fs.existsSync(place) ? fs.readFileSync(place) : undefined;
     } catch (error) {
       if (codeOf(error) === 'ENOTDIR' || codeOf(error) === 'EISDIR') return undefined;
       throw new UserError(`${place} cannot be read: ${messageOf(error)}`);
@@ -186,7 +219,7 @@ class Tree {
     return objects;
   }
 
-  /** A broken file in the base must not stop the commit that mends it. */
+  /** A broken file in the base must not stop the commit that fixes it. */
   #leniently<T>(parse: () => T): T | undefined {
     try {
       return parse();
@@ -196,43 +229,4 @@ class Tree {
       return undefined;
     }
   }
-}
-
-/** The objects that Argo CD takes from a file, whoever wrote it. */
-function parseFile(content: Buffer, where: string): Manifest[] {
-  let text: string;
-  try {
-    text = decodeText(content);
-  } catch (error) {
-    throw new UserError(`${where} ${messageOf(error)}`);
-  }
-  if (text.includes('+argocd:skip-file-rendering')) return [];
-  if (text.slice(0, 100).includes(MARKER)) {
-    try {
-      return [parseGenerated(text, where)];
-    } catch {
-      // Someone has edited it. The reader below knows all that kubectl does, but is slower.
-    }
-  }
-  const conflict = text.split('\n').findIndex((line) => line.startsWith('<<<<<<< '));
-  if (conflict >= 0) {
-    throw new UserError(
-      `${where}:${conflict + 1}: a merge conflict; if the file is generated, "cdk8s-stages synth" mends it`,
-    );
-  }
-  try {
-    return parseManifests(text, where).objects.map(({ manifest }) => manifest);
-  } catch (error) {
-    // Argo CD passes over YAML that does not look like a manifest.
-    if (!where.endsWith('.json') && !['apiVersion:', 'kind:', 'metadata:'].every((key) => text.includes(key)))
-      return [];
-    throw error;
-  }
-}
-
-/** Argo CD puts an object that names no namespace into the Application's. */
-function inNamespace(manifest: Manifest, fallback: string | undefined): Manifest {
-  const namespace = isClusterScoped(typeOf(manifest)) ? undefined : manifest.metadata.namespace || fallback;
-  if (namespace === manifest.metadata.namespace) return manifest;
-  return { ...manifest, metadata: { ...manifest.metadata, namespace } };
 }

@@ -1,12 +1,15 @@
-import { HOOK_DELETE_POLICY, SYNC_OPTIONS, listOf } from '../assembly/annotations';
+import { isPlumbing } from '../assembly/annotations';
 import { normalize } from '../k8s/defaults';
 import { type FieldChange, diffManifests } from '../k8s/diff';
 import { titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
+import { builtInKind } from '../kinds';
+import { type Refusal, type Update, isWithin } from '../kinds/updates';
+import { applicationHasOption, applyModeOf } from '../model/applications';
+import { type DeletePolicy, deletePoliciesOf, isHook, isSkipped } from '../model/hooks';
 import type { Outcome } from './effects';
-import { isSkipped, runsAsHook } from './fates';
-import { type Refusal, type Update, caveatsOf, isWithin, refusalsOf } from './refusals';
 import type { StackState } from './states';
+import { refusedTransitions } from './transitions';
 
 export interface Judgement extends Outcome {
   /** The changes that matter to a cluster, in the user's own spelling. */
@@ -28,60 +31,49 @@ export function updateOf(previous: Manifest, manifest: Manifest): Update & { wri
   return { before, after, fields, written, source: { before: previous, after: manifest } };
 }
 
+/** An upgrade rewrites our hooks' scripts, which are long and not the user's to review. */
+function withoutScript(change: FieldChange): FieldChange {
+  const isScript = /\.command(?:\[\d+\])?$/.test(change.path) && 'before' in change && 'after' in change;
+  return isScript ? { path: change.path, before: '(old script)', after: '(new script)' } : change;
+}
+
 /** What applying `manifest` over the live `previous` does, should the stack be synced. */
 export function judge(previous: Manifest, manifest: Manifest, stack: StackState): Judgement {
   const changes = previous === manifest ? undefined : updateOf(previous, manifest);
   const update = changes?.fields.length
     ? { ...changes, kubernetesVersion: stack.stage.entry?.kubernetesVersion }
     : undefined;
+  const kind = builtInKind(manifest);
   const verdict = (result: Outcome['result'], refusals: Refusal[] = []): Judgement => ({
     manifest,
     previous,
     result,
     update,
-    fields: update?.written ?? [],
+    fields: (update?.written ?? []).map(isPlumbing(manifest) ? withoutScript : (change) => change),
     refusals,
-    notes: update && result === 'updated' ? caveatsOf(update).map((text) => `${titleOf(manifest)} ${text}`) : [],
+    notes: ((update && result === 'updated' && kind.updateNotes?.(update)) || []).flatMap((text) =>
+      text ? `${titleOf(manifest)} ${text}` : [],
+    ),
   });
   const plain = update ? 'updated' : 'same';
   if (isSkipped(manifest)) return verdict(plain);
-  if (leavesNothing(previous)) return verdict(runsAsHook(manifest) ? plain : 'created');
-  if (runsAsHook(manifest) && clearsItsPlace(manifest)) return verdict(runsAsHook(previous) ? plain : 'recreated');
+  const deleted = (hook: Manifest, policy: DeletePolicy): boolean =>
+    isHook(hook) && deletePoliciesOf(hook).includes(policy);
+  // Nothing of the old object is live under its name, so this one is made anew.
+  if (!previous.metadata.name || isSkipped(previous) || deleted(previous, 'HookSucceeded'))
+    return verdict(isHook(manifest) ? plain : 'created');
+  if (deleted(manifest, 'BeforeHookCreation')) return verdict(isHook(previous) ? plain : 'recreated');
 
-  const options: unknown[] = [
-    ...listOf(manifest, SYNC_OPTIONS),
-    ...listOf(previous, SYNC_OPTIONS),
-    ...(stack.application?.spec?.syncPolicy?.syncOptions ?? []),
-  ];
-  const [force, replace, serverSide] = ['Force', 'Replace', 'ServerSideApply'].map((name) =>
-    options.includes(`${name}=true`),
-  );
-  const replaced = replace && manifest.kind !== 'Namespace' && manifest.kind !== 'CustomResourceDefinition';
-  if (replaced && force) {
-    return verdict(!update && options.includes('ApplyOutOfSyncOnly=true') ? 'same' : 'recreated');
+  const { force, replace, serverSide } = applyModeOf(manifest, stack.application, previous);
+  if (replace && force) {
+    return verdict(
+      !update && applicationHasOption(stack.application, 'ApplyOutOfSyncOnly=true') ? 'same' : 'recreated',
+    );
   }
-  const refusals = update ? refusalsOf(update) : [];
-  if (
-    replaced &&
-    (manifest.kind === 'Job' || (manifest.kind === 'PersistentVolumeClaim' && !manifest.spec?.volumeName))
-  ) {
-    refusals.push({
-      message: 'Replace=true drops fields that the server filled in, which cannot change',
-      fix: manifest.kind === 'Job' ? 'add Force=true to its sync options' : 'remove Replace=true',
-    });
-  }
+  const refusals = update ? (kind.updateRules ?? []).flatMap((rule) => rule(update) ?? []) : [];
+  if (update) refusals.push(...refusedTransitions(update, stack.stage));
+  const fix = replace && kind.replaceFix?.(manifest);
+  if (fix) refusals.push({ message: 'Replace=true drops fields that the server filled in, which cannot change', fix });
   if (refusals.length === 0) return verdict(plain);
-  return force && !serverSide && !replace ? verdict('recreated') : verdict('refused', refusals);
-}
-
-/** Whether nothing of the object is live under its name, so that its successor is made anew. */
-function leavesNothing(manifest: Manifest): boolean {
-  if (!manifest.metadata.name || isSkipped(manifest)) return true;
-  return runsAsHook(manifest) && listOf(manifest, HOOK_DELETE_POLICY).includes('HookSucceeded');
-}
-
-/** Whether a hook first deletes what has its name, which is the default. */
-function clearsItsPlace(hook: Manifest): boolean {
-  const policies = listOf(hook, HOOK_DELETE_POLICY);
-  return policies.length === 0 || policies.includes('BeforeHookCreation');
+  return force && !serverSide ? verdict('recreated') : verdict('refused', refusals);
 }

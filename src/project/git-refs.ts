@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { UserError, codeOf } from '../k8s/user-error';
+import { UserError, codeOf } from '../base/errors';
 
 const TIMEOUT_SECONDS = 60;
 

@@ -1,9 +1,10 @@
-import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { UserError, messageOf } from '../base/errors';
 import { withoutCredentials } from '../hooks/credentials';
 import { slugOf } from '../k8s/names';
-import { UserError, messageOf } from '../k8s/user-error';
+import { newAppName } from './app-name';
+import { gitLocation, runGit } from './git-location';
 import { type PackageJson, dependencyOnSelf, ownPackage, specIn } from './own-package';
 
 export interface InitResult {
@@ -15,18 +16,22 @@ export interface InitResult {
 const TEMPLATE = path.join(__dirname, 'template');
 const PLACEHOLDER_URL = 'https://git.example.com/team/infrastructure.git';
 // A repository often has these before it has a project.
-const MAY_EXIST = new Set(['README.md', '.gitignore', '.gitattributes']);
+const MAY_EXIST = new Set(['README.md', '.gitignore', '.gitattributes', '.prettierignore']);
+const PRETTIER_CONFIG = /^(\.prettierrc|prettier\.config\.)/;
 const PEERS = ['cdk8s', 'cdk8s-plus-27', 'constructs'];
-const TOOLS = ['@types/node', 'cdk8s-cli', 'jest', 'ts-jest', 'ts-node', 'typescript', 'typescript-native'];
+const TOOLS = ['@types/node', 'cdk8s-cli', 'jest', 'ts-jest', 'typescript', 'typescript-native'];
 
 /** Writes a new project into a folder. If a file that it needs is there already, it writes nothing. */
 export function init(dir: string, repoUrl: string | undefined): InitResult {
   if (fs.existsSync(dir) && !fs.statSync(dir).isDirectory()) throw new UserError(`${dir} is a file; name a folder`);
-  const git = gitPlace(dir);
+  const git = gitLocation(dir);
   const given = repoUrl ?? git?.origin;
   const url = given && withoutCredentials(given);
   const notes = url ? [] : ["Set repoUrl in src/app.ts to this repository's git URL."];
-  if (git?.folder) notes.push("Move .github/ to the repository's root, where GitHub looks for it.");
+  if (git?.folder) {
+    notes.push("Move .github/ to the repository's root, where GitHub looks for it.");
+    notes.push(`If you run Prettier from the repository's root, add ${git.folder}/dist/ to the .prettierignore there.`);
+  }
 
   const settings = {
     repoUrl: url ?? PLACEHOLDER_URL,
@@ -34,7 +39,16 @@ export function init(dir: string, repoUrl: string | undefined): InitResult {
     path: git?.folder && `${git.folder}/dist`,
   };
   const fields = Object.entries(settings).flatMap(([key, value]) => (value ? `${key}: ${literal(value)}` : []));
-  const files = templates({ argoCd: `{ ${fields.join(', ')} }`, folder: JSON.stringify(git?.folder || '.') });
+  const oneLine = `{ ${fields.join(', ')} }`;
+  const files = templates({
+    name: literal(newAppName(dir, url, git?.folder)),
+    argoCd: oneLine.length < 100 ? oneLine : `{\n${fields.map((field) => `      ${field},\n`).join('')}    }`,
+    folder: git?.folder ? JSON.stringify(git.folder) : '.',
+    branch: `'${(git?.branch ?? 'main').replaceAll("'", "''")}'`,
+  });
+  // A subfolder follows its repository's style.
+  if (git?.folder || (fs.existsSync(dir) && fs.readdirSync(dir).some((name) => PRETTIER_CONFIG.test(name))))
+    files.delete('.prettierrc.json');
 
   const has = (file: string): boolean => !!fs.lstatSync(path.join(dir, file), { throwIfNoEntry: false });
   const installed = has('package.json') ? installingPackage(path.join(dir, 'package.json')) : undefined;
@@ -74,7 +88,10 @@ function templates(values: Record<string, string>): Map<string, string | Buffer>
   return new Map(
     names.map((name) => [
       // npm would act on a .gitignore, or leave it out of the package, so these have no dot there.
-      name.slice(0, -'.tmpl'.length).replaceAll(path.sep, '/').replace(/^git/, '.git'),
+      name
+        .slice(0, -'.tmpl'.length)
+        .replaceAll(path.sep, '/')
+        .replace(/^(?=git|prettier)/, '.'),
       fs.readFileSync(path.join(TEMPLATE, name), 'utf8').replace(/\{\{(\w+)\}\}/g, (_, key: string) => values[key]!),
     ]),
   );
@@ -90,7 +107,7 @@ function installingPackage(file: string): Partial<PackageJson> | undefined {
     const project: Partial<PackageJson> = JSON.parse(fs.readFileSync(file, 'utf8'));
     return specIn(project, ownPackage().name) && project.type !== 'module' ? project : undefined;
   } catch (error) {
-    throw new UserError(`${file} cannot be read (${messageOf(error)}); mend it, or name an empty folder`);
+    throw new UserError(`${file} cannot be read (${messageOf(error)}); fix it, or name an empty folder`);
   }
 }
 
@@ -116,30 +133,4 @@ function packageJson(dir: string, spec: string | undefined, project: Partial<Pac
     devDependencies: { ...tested(TOOLS), ...project.devDependencies },
     jest: project.jest ?? { preset: 'ts-jest', roots: ['test', 'src'] },
   };
-}
-
-/** Where the folder is, or will be, in a git repository. */
-function gitPlace(dir: string): { folder: string; origin?: string; branch?: string } | undefined {
-  let existing = path.resolve(dir);
-  while (!fs.existsSync(existing)) existing = path.dirname(existing);
-  const prefix = runGit(existing, 'rev-parse', '--show-prefix');
-  if (prefix === undefined) return undefined;
-  const below = path.relative(existing, dir).replaceAll(path.sep, '/');
-  const branch =
-    runGit(existing, 'symbolic-ref', '--short', 'refs/remotes/origin/HEAD')?.replace(/^origin\//, '') ??
-    // The current branch may be one that ends with its pull request.
-    ['main', 'master'].find((name) =>
-      runGit(existing, 'for-each-ref', `refs/heads/${name}`, `refs/remotes/origin/${name}`),
-    ) ??
-    runGit(existing, 'symbolic-ref', '--short', 'HEAD');
-  return {
-    folder: `${prefix}${below}`.replace(/\/$/, ''),
-    origin: runGit(existing, 'remote', 'get-url', 'origin'),
-    branch: branch === 'main' ? undefined : branch,
-  };
-}
-
-function runGit(cwd: string, ...args: string[]): string | undefined {
-  const { status, stdout } = spawnSync('git', args, { cwd, encoding: 'utf8' });
-  return status === 0 ? stdout.trim() : undefined;
 }

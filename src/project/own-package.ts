@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as os from 'node:os';
 import * as path from 'node:path';
+import { UserError } from '../base/errors';
 import { withoutCredentials } from '../hooks/credentials';
-import { UserError } from '../k8s/user-error';
 
 export interface PackageJson {
   readonly name: string;

@@ -1,14 +1,28 @@
-import { findNamed } from '../assembly/assembly';
-import { isImageVersion, readPins, writePins, type BuildPin } from '../assembly/pins';
+import { dropUnusedArchives } from '../assembly/archives';
+import { digestOf } from '../assembly/journal';
+import {
+  type BuildPin,
+  type ChartPin,
+  type Pins,
+  formatPins,
+  isChartVersion,
+  isCommit,
+  isImageVersion,
+  pinsFile,
+  readPins,
+} from '../assembly/pins';
 import type { PinnableBuild, SynthAnswer } from '../assembly/request';
-import { getKey, setKey } from '../k8s/data';
-import { nearest } from '../k8s/names';
-import { UserError, messageOf } from '../k8s/user-error';
+import { getKey, setKey } from '../base/data';
+import { UserError, messageOf } from '../base/errors';
+import { nearest } from '../base/text';
 import { resolveRef } from './git-refs';
+import { type Archive, archiveOf, chartKeysOf, chartNamed, ignoredByGit } from './pin-charts';
+import { type PinnedStage, findStage, stagesOf } from './stages';
+import { changeWithDist } from './transaction';
 
 /** One pin, before and after. Equal values mean that it was right already. */
 export interface PinChange {
-  /** A repository, or a build's `<stack>/<name>`. */
+  /** A repository, a chart's address, or a build's `<stack>/<name>`. */
   readonly name: string;
   readonly from: string | undefined;
   readonly to: string | undefined;
@@ -17,7 +31,7 @@ export interface PinChange {
 /** A git host limits the connections that one client opens at once. */
 const LOOKUPS_AT_ONCE = 6;
 
-/** Reads `REPOSITORY=TAG` arguments. */
+/** Reads `REPOSITORY=TAG` and `CHART=VERSION` arguments. */
 export function parseAssignments(args: readonly string[]): Map<string, string> {
   const versions = new Map<string, string>();
   for (const arg of args) {
@@ -26,9 +40,7 @@ export function parseAssignments(args: readonly string[]): Map<string, string> {
       const meant = /^([^@=]+?)[:@]((?:sha\d+:)?[^:/]+)$/.exec(arg);
       throw new UserError(`"${arg}" is not REPOSITORY=TAG${meant ? `; write ${meant[1]}=${meant[2]}` : ''}`);
     }
-    if (!isImageVersion(version)) {
-      throw new UserError(`"${version}" for ${repository} is no tag or digest; write one like 1.4.2 or sha256:…`);
-    }
+    if (!isImageVersion(version) && !isChartVersion(version)) throw new UserError(noTag(repository, version));
     if ((versions.get(repository) ?? version) !== version)
       throw new UserError(`${repository} is given two tags; keep one`);
     versions.set(repository, version);
@@ -36,40 +48,150 @@ export function parseAssignments(args: readonly string[]): Map<string, string> {
   return versions;
 }
 
+function noTag(name: string, version: string): string {
+  return `"${version}" for ${name} is no tag or digest; write one like 1.4.2 or sha256:…`;
+}
+
+/** Changes a stage's pins in place, and says how. */
+type PinEdit = (pins: Pins) => PinChange[];
+
+export interface PinResult {
+  readonly ok: boolean;
+  readonly keepOnFailure: boolean;
+  readonly changes: PinChange[];
+  /** Archives that git ignores. */
+  readonly ignored: string[];
+}
+
+/**
+ * Sets these tags and charts' versions, and synthesizes. Without any, it resolves the builds' commits and restores the
+ * charts' archives.
+ */
+export async function pin(
+  apps: readonly SynthAnswer[],
+  stageName: string,
+  versions: ReadonlyMap<string, string>,
+): Promise<PinResult> {
+  const stage = findStage(apps, stageName);
+  const { images, charts } = sortOut(stage, versions);
+  // Git hosts and registries are asked before the lock is taken, so that a slow one holds up no other command.
+  const edit = versions.size > 0 ? pinImages(stage, images) : await pinBuilds(stage);
+  const archives = [...charts].map(([key, version]) => archiveOf(stagesOf(apps), stage, key, version));
+  const result = await changeWithDist(apps, () => {
+    const pins = readPins(stage.pinsDir, stage.name);
+    // No synth could pass before a chart's first pin, and its errors are best fixed with the archive at hand.
+    const isFirst = archives.some(({ key }) => !getKey(pins.charts, key));
+    const changes = [...edit(pins), ...pinCharts(stage, pins, archives, versions.size === 0)];
+    const keepOnFailure = isFirst || missingPins(apps, stage, pins).size > 0;
+    const absent = archives.filter(({ file, pin }) => `sha256:${digestOf(file)}` !== pin.digest);
+    const files = new Map<string, string | Buffer>(absent.map(({ file, bytes }) => [file, bytes]));
+    return { changes, keepOnFailure, files: new Map([...files, ...filesFor(stage, pins, changes)]) };
+  });
+  if (result.ok) dropUnusedArchives(stage);
+  return { ...result, ignored: ignoredByGit(archives) };
+}
+
+/** The versions of images, and those of charts by their keys. With none asked for, the charts keep theirs. */
+function sortOut(
+  stage: PinnedStage,
+  versions: ReadonlyMap<string, string>,
+): Record<'images' | 'charts', Map<string, string>> {
+  const [images, charts] = [new Map<string, string>(), new Map<string, string>()];
+  for (const [name, version] of versions) {
+    const key = stage.images.includes(name) ? undefined : chartNamed(stage, name);
+    if (key && (charts.get(key) ?? version) !== version) throw new UserError(`${key} is given two versions; keep one`);
+    (key ? charts : images).set(key ?? name, version);
+  }
+  for (const key of versions.size === 0 ? chartKeysOf(stage) : []) {
+    const pin = getKey(readPins(stage.pinsDir, stage.name).charts, key);
+    if (pin) charts.set(key, pin.version);
+  }
+  return { images, charts };
+}
+
+/** Under `tidy` it changes no version, which another command may have set meanwhile, and drops what no stack uses. */
+function pinCharts(stage: PinnedStage, pins: Pins, archives: readonly Archive[], tidy: boolean): PinChange[] {
+  const unused = tidy ? Object.keys(pins.charts).filter((key) => !chartKeysOf(stage).includes(key)) : [];
+  const wanted = archives.filter(({ key, pin }) => !tidy || getKey(pins.charts, key)?.version === pin.version);
+  return [...wanted, ...unused.map((key) => ({ key, pin: undefined }))].map(({ key, pin }) => {
+    const from = chartPinText(getKey(pins.charts, key));
+    if (pin) setKey(pins.charts, key, pin);
+    else delete pins.charts[key];
+    return { name: key, from, to: chartPinText(pin) };
+  });
+}
+
+/**
+ * Which kinds of pin some stage still lacks once this one has these. No synth can pass until then, so several missing
+ * pins could never be set unless each is kept.
+ */
+export function missingPins(apps: readonly SynthAnswer[], changed: PinnedStage, pins: Pins): Set<keyof Pins> {
+  const missing = new Set<keyof Pins>();
+  for (const { name, pinsDir, images, builds, charts = [] } of stagesOf(apps)) {
+    const promoted = builds.filter(({ sources }) => sources);
+    if (images.length + promoted.length + charts.length === 0) continue;
+    const known = name === changed.name && pinsDir === changed.pinsDir ? pins : readPins(pinsDir, name);
+    if (images.some((image) => getKey(known.images, image) === undefined)) missing.add('images');
+    if (promoted.some(({ key }) => !getKey(known.builds, key)?.tag)) missing.add('builds');
+    if (charts.some(({ key }) => !getKey(known.charts, key))) missing.add('charts');
+  }
+  return missing;
+}
+
+/** A build's pin as the commands print it. */
+export function buildPinText(pin: BuildPin | undefined): string | undefined {
+  const ref = pin && pin.ref !== pin.commit ? `${pin.ref} at ` : '';
+  return pin && `${ref}${pin.commit}${pin.tag ? `, image ${pin.tag}` : ''}`;
+}
+
+/** A chart's pin as the commands print it. */
+export function chartPinText(pin: ChartPin | undefined): string | undefined {
+  return pin && `${pin.version} at ${pin.digest.slice(0, 'sha256:'.length + 12)}`;
+}
+
+/** The stage's file with these pins, unless they are what it holds already. */
+export function filesFor(
+  { pinsDir, name }: PinnedStage,
+  pins: Pins,
+  changes: readonly PinChange[],
+): Map<string, string> {
+  return new Map(changes.some(isChange) ? [[pinsFile(pinsDir, name), formatPins(pins)]] : []);
+}
+
 /** Sets the tags of images that the stage uses. */
-export function pinImages(app: SynthAnswer, stageName: string, versions: ReadonlyMap<string, string>): PinChange[] {
-  const stage = findNamed(app.stages, stageName, 'stage', 'the app');
+function pinImages(stage: PinnedStage, versions: ReadonlyMap<string, string>): PinEdit {
   const faults = [...versions.keys()]
     .filter((repository) => !stage.images.includes(repository))
     .map((repository) => {
-      const meant = stage.images.find((image) => image.endsWith(`/${repository}`)) ?? nearest(repository, stage.images);
-      const known =
-        stage.images.length > 0 ? `it has ${stage.images.join(', ')}` : 'its code never calls stage.image()';
-      return `stage ${stage.name} uses no image ${repository}; ${meant ? `did you mean ${meant}?` : known}`;
+      const used = [...stage.images, ...chartKeysOf(stage)];
+      const meant = used.find((name) => name.endsWith(`/${repository}`)) ?? nearest(repository, used);
+      const known = used.length > 0 ? `it has ${used.join(', ')}` : 'its code never calls stage.image()';
+      return `stage ${stage.name} uses no image ${used.length > stage.images.length ? 'or chart ' : ''}${repository}; ${meant ? `did you mean ${meant}?` : known}`;
     });
+  for (const [name, version] of versions) if (!isImageVersion(version)) faults.push(noTag(name, version));
   if (faults.length > 0) throw new UserError(faults.join('\n'));
 
-  const pins = readPins(app.pinsDir, stage.name);
-  const changes = [...versions].map(([name, to]) => ({ name, from: getKey(pins.images, name), to }));
-  for (const { name, to } of changes) setKey(pins.images, name, to);
-  if (changes.some(isChange)) writePins(app.pinsDir, stage.name, pins);
-  return changes;
+  return (pins) => {
+    const changes = [...versions].map(([name, to]) => ({ name, from: getKey(pins.images, name), to }));
+    for (const { name, to } of changes) setKey(pins.images, name, to);
+    return changes;
+  };
 }
 
 /** Pins each of the stage's builds to its ref's commit, and drops pins that no build uses. It is all or nothing. */
-export async function pinBuilds(app: SynthAnswer, stageName: string): Promise<PinChange[]> {
-  const stage = findNamed(app.stages, stageName, 'stage', 'the app');
-  const builds = await resolveAll(stage.builds);
-  // Read only now, so that a tag pinned during the lookups is kept.
-  const pins = readPins(app.pinsDir, stage.name);
-  const text = (pin: BuildPin | undefined): string | undefined => pin && `${pin.ref} at ${pin.commit}`;
-  const changes = [...new Set([...stage.builds.map(({ key }) => key), ...Object.keys(pins.builds)])].map((name) => ({
-    name,
-    from: text(getKey(pins.builds, name)),
-    to: text(builds.get(name)),
-  }));
-  if (changes.some(isChange)) writePins(app.pinsDir, stage.name, { ...pins, builds: Object.fromEntries(builds) });
-  return changes;
+async function pinBuilds(stage: PinnedStage): Promise<PinEdit> {
+  const own = stage.builds.filter(({ ref, sources }) => !sources && !isCommit(ref));
+  // Only `promote` changes these.
+  const promoted = new Set(stage.builds.flatMap(({ key, sources }) => (sources ? key : [])));
+  const builds = await resolveAll(own);
+  return (pins) =>
+    [...new Set([...own.map(({ key }) => key), ...Object.keys(pins.builds)])].map((name) => {
+      const from = getKey(pins.builds, name);
+      const to = promoted.has(name) ? from : builds.get(name);
+      if (to) setKey(pins.builds, name, to);
+      else delete pins.builds[name];
+      return { name, from: buildPinText(from), to: buildPinText(to) };
+    });
 }
 
 export function isChange({ from, to }: PinChange): boolean {

@@ -1,101 +1,113 @@
+import * as fs from 'node:fs';
+import { archiveFile, dropUnusedArchives } from '../assembly/archives';
 import { findNamed } from '../assembly/assembly';
-import { type BuildPin, type Pins, readPins, writePins } from '../assembly/pins';
-import type { StageAnswer, SynthAnswer } from '../assembly/request';
-import { getKey, setKey } from '../k8s/data';
-import { isMovingTag } from '../k8s/image';
-import { nearest } from '../k8s/names';
-import { UserError, messageOf } from '../k8s/user-error';
-import { type PinChange, isChange } from './pin';
-import { runApp } from './run-app';
+import { unlessAbsent } from '../assembly/journal';
+import type { SynthAnswer } from '../assembly/request';
+import { canonicalJson, getKey } from '../base/data';
+import { UserError } from '../base/errors';
+import { filesFor, isChange, missingPins } from './pin';
+import { type Promotion, type PromotionRequest, promotionOf, usersOf } from './promotion';
+import { type PinnedStage, findStage } from './stages';
+import { changeWithDist } from './transaction';
 
-export interface PromotionRequest {
-  readonly from: string;
-  readonly to: string;
-  /** Repositories, or builds as `<stack>/<name>`. None means all that both stages use. */
-  readonly only: readonly string[];
-  readonly allowMovingTag?: boolean;
+export interface RolloutRequest extends Omit<PromotionRequest, 'to'> {
+  readonly to: readonly string[];
+  /** Throws unless these stacks of the source run what its dist/ holds. */
+  readonly verify?: (source: { dist: string; stage: string; stacks: string[] }) => Promise<void>;
 }
 
-export interface Promotion {
-  readonly stage: string;
-  /** The target stage's pins, whole. */
-  readonly pins: Pins;
-  readonly changes: readonly PinChange[];
-  /** What is left as it is although both stages use it, each with the reason. */
-  readonly skipped: readonly string[];
+const UNCHANGED = 'Nothing was changed.';
+
+/** The pins that each target would have. It writes nothing, and throws with the faults of all targets. */
+export function promotionsOf(apps: readonly SynthAnswer[], request: RolloutRequest): Promotion[] {
+  const targets = [...new Set(request.to)].map((name) => findStage(apps, name));
+  const stacks = [
+    ...new Map(targets.flatMap(({ stacks = [] }) => stacks.map((stack) => [stack.name, stack]))).values(),
+  ];
+  const owner = `stage ${targets.map(({ name }) => name).join(' or ')}`;
+  for (const name of request.stacks ?? []) findNamed(stacks, name, 'stack', owner);
+
+  const promotions = targets.map(({ name }) => promotionOf(apps, { ...request, to: name }));
+  const faults = new Set(promotions.flatMap(({ faults }) => faults));
+  if (faults.size > 0) throw new UserError([...faults, UNCHANGED].join('\n'));
+  return promotions;
 }
 
-/** The pins that the target stage would have. It writes nothing. */
-export function promotionOf(app: SynthAnswer, { only, allowMovingTag, ...names }: PromotionRequest): Promotion {
-  const from = findNamed(app.stages, names.from, 'stage', 'the app');
-  const to = findNamed(app.stages, names.to, 'stage', 'the app');
-  if (from === to) throw new UserError(`${from.name} is both the source and the target; give two stages`);
-  const [source, pins] = [readPins(app.pinsDir, from.name), readPins(app.pinsDir, to.name)];
-  const faults = only.flatMap((name) => unusedIn(to, name) ?? unusedIn(from, name) ?? []);
-  const wanted = (name: string): boolean => only.length === 0 || only.includes(name);
-  const changes: PinChange[] = [];
-  const skipped: string[] = [];
-  // What was asked for by name may not be passed over.
-  const skip = (reason: string): unknown => (only.length > 0 ? faults : skipped).push(reason);
-
-  const sourceImages = new Set(from.images);
-  for (const name of new Set(to.images)) {
-    if (!wanted(name) || !sourceImages.has(name)) continue;
-    const change = { name, from: getKey(pins.images, name), to: getKey(source.images, name) };
-    if (change.to === undefined) {
-      skip(`${from.name} has no pin for ${name}; run "cdk8s-stages pin ${from.name} ${name}=TAG"`);
-      continue;
+/**
+ * Writes the pins of all targets and dist/, or none of them. Only while a build or a chart still awaits its first pin
+ * are the pins kept without dist/, and then `ok` is false.
+ */
+export async function promote(
+  apps: readonly SynthAnswer[],
+  request: RolloutRequest,
+): Promise<{ promotions: Promotion[]; ok: boolean }> {
+  const source = findStage(apps, request.from);
+  // The cluster is asked before the lock is taken, so that a slow one holds up no other command.
+  const verified = request.verify && (await verifySource(source, promotionsOf(apps, request), request.verify));
+  const { ok, keepOnFailure, promotions } = await changeWithDist(apps, () => {
+    const promotions = promotionsOf(apps, request);
+    if (verified && versionsIn(promotions).some((version) => !verified.has(version))) {
+      throw new UserError(`the pins changed while ${source.name} was verified; try again. ${UNCHANGED}`);
     }
-    // A digest holds still, whatever tag is beside it.
-    if (to.production && !allowMovingTag && isChange(change) && !change.to.includes(':') && isMovingTag(change.to)) {
-      faults.push(
-        `${name}:${change.to} is a moving tag, so ${to.name} might not run what ${from.name} ran; ` +
-          `pin a version or a digest in ${from.name}, or pass --allow-moving-tag`,
-      );
-    }
-    setKey(pins.images, name, change.to);
-    changes.push(change);
-  }
-
-  const sourceBuilds = new Map(from.builds.map((build) => [build.key, build]));
-  const text = (pin: BuildPin | undefined): string | undefined => pin && `${pin.ref} at ${pin.commit}`;
-  for (const { key, url, ref } of to.builds) {
-    const [build, pin] = [sourceBuilds.get(key), getKey(source.builds, key)];
-    if (!wanted(key) || !build) continue;
-    if (build.url !== url) skip(`build ${key} has another git repository in ${from.name} than in ${to.name}`);
-    else if (pin?.ref !== build.ref)
-      skip(`${from.name} has no commit for build ${key}; run "cdk8s-stages pin ${from.name}"`);
-    else {
-      // A build heeds only a pin of its own ref.
-      const promoted = { ref, commit: pin.commit };
-      changes.push({ name: key, from: text(getKey(pins.builds, key)), to: text(promoted) });
-      setKey(pins.builds, key, promoted);
-    }
-  }
-
-  if (faults.length === 0 && changes.length === 0) {
-    faults.push(...skipped, `${from.name} has no pinned image or build that ${to.name} uses`);
-  }
-  if (faults.length > 0) throw new UserError([...faults, 'Nothing was changed.'].join('\n'));
-  return { stage: to.name, pins, changes, skipped };
+    const files = promotions.flatMap((promotion): [string, string | Buffer][] => [
+      ...archivesFor(promotion, source),
+      ...filesFor(promotion.stage, promotion.pins, promotion.changes),
+    ]);
+    return { promotions, keepOnFailure: awaitsFirstPin(apps, promotions), files: new Map(files) };
+  });
+  if (ok) for (const { stage } of promotions) dropUnusedArchives(stage);
+  if (ok || keepOnFailure) return { promotions, ok };
+  const skipped = promotions.flatMap(({ skipped }) => skipped.map((reason) => `\nNot promoted: ${reason}`)).join('');
+  const keep = `${promotions.map(({ stage }) => stage.name).join(' and ')} ${promotions.length > 1 ? 'keep their' : 'keeps its'}`;
+  throw new UserError(`the synth failed with the promoted pins, so ${keep} own. ${UNCHANGED}${skipped}`);
 }
 
-function unusedIn(stage: StageAnswer, name: string): string | undefined {
-  const used = [...stage.images, ...stage.builds.map(({ key }) => key)];
-  if (used.includes(name)) return undefined;
-  const meant = used.find((other) => other.endsWith(`/${name}`)) ?? nearest(name, used);
-  return `stage ${stage.name} uses no image or build ${name}${meant ? `; did you mean ${meant}?` : ''}`;
-}
+const versionsIn = (promotions: readonly Promotion[]): string[] =>
+  promotions.flatMap(({ changes }) => changes.filter(isChange).map(({ name, to }) => canonicalJson([name, to])));
 
-/** Synthesizes with the new pins, and only then writes them, so that a synth that fails or is killed leaves them be. */
-export async function promote(app: SynthAnswer, { stage, pins, changes }: Promotion): Promise<void> {
-  if (!(await runApp({ mode: 'publish', pins: { [stage]: pins } })).ok) {
-    throw new UserError(`the synth failed with the promoted pins, so ${stage} keeps its own. Nothing was changed.`);
+/** Looks at the source's stacks that use a pin which changes, so that one team's trouble holds up no other. */
+async function verifySource(
+  source: PinnedStage,
+  promotions: readonly Promotion[],
+  verify: NonNullable<RolloutRequest['verify']>,
+): Promise<Set<string>> {
+  const all = source.stacks ?? [];
+  const names = promotions.flatMap(({ changes }) => changes.filter(isChange).map(({ name }) => name));
+  const users = names.map((name) => usersOf(source, name));
+  // A pin that no object names as it is may be anywhere.
+  const stacks = all.filter(({ name }) => users.some((some) => some.length === 0 || some.includes(name)));
+  const stale = stacks.filter(({ isPublished }) => !isPublished).map(({ name }) => `${source.name}/${name}`);
+  if (stale.length > 0) {
+    throw new UserError(
+      `dist/ lacks what the code and pins now give for ${stale.join(', ')}, so that is not what runs; ` +
+        `run "cdk8s-stages synth", merge the result, and try again. ${UNCHANGED}`,
+    );
   }
   try {
-    if (changes.some(isChange)) writePins(app.pinsDir, stage, pins);
+    if (names.length > 0)
+      await verify({ dist: source.outdir, stage: source.name, stacks: stacks.map(({ name }) => name) });
   } catch (error) {
-    const undone = (await runApp({ mode: 'publish' })).ok;
-    throw new UserError(`${messageOf(error)}\n${undone ? 'Nothing was changed.' : 'Run "cdk8s-stages synth" again.'}`);
+    throw error instanceof UserError ? new UserError(`${error.message}\n${UNCHANGED}`) : error;
   }
+  return new Set(versionsIn(promotions));
+}
+
+/** Stages share their charts' archives, unless their Apps have different pins folders. */
+function archivesFor({ stage, pins, changes }: Promotion, source: PinnedStage): [string, Buffer][] {
+  return (stage.pinsDir === source.pinsDir ? [] : changes).flatMap(({ name }) => {
+    const pin = getKey(pins.charts, name);
+    const bytes = pin && unlessAbsent(() => fs.readFileSync(archiveFile(source.pinsDir, name, pin)));
+    return bytes ? [[archiveFile(stage.pinsDir, name, pin), bytes]] : [];
+  });
+}
+
+function awaitsFirstPin(apps: readonly SynthAnswer[], promotions: readonly Promotion[]): boolean {
+  return promotions.some(({ stage, pins }) => {
+    // The other targets' files do not hold their new pins yet, and each has its own turn.
+    const isOtherTarget = (name: string): boolean =>
+      name !== stage.name && promotions.some((other) => other.stage.name === name);
+    const rest = apps.map((app) => ({ ...app, stages: app.stages.filter(({ name }) => !isOtherTarget(name)) }));
+    const missing = missingPins(rest, stage, pins);
+    return missing.has('builds') || missing.has('charts');
+  });
 }

@@ -1,68 +1,84 @@
-import { spawn } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as os from 'node:os';
 import * as path from 'node:path';
-import { load } from 'js-yaml';
-import { REQUEST_VARIABLE, type SynthAnswer, type SynthRequest } from '../assembly/request';
-import { decodeText } from '../k8s/read/text';
-import { UserError, codeOf, messageOf } from '../k8s/user-error';
+import { recover } from '../assembly/lock';
+import {
+  REQUEST_VARIABLE,
+  RUN_AGAIN,
+  type SynthAnswer,
+  type SynthRequest,
+  temporaryFolderError,
+} from '../assembly/request';
+import { UserError } from '../base/errors';
+import { appCommand } from './app-command';
+import { runChild } from './child';
 
 export interface AppRun {
   readonly ok: boolean;
-  /** None if the app did not get as far as `synth()`. */
-  readonly answer?: SynthAnswer;
+  /** One for each call of `synth()` that the program got to. */
+  readonly answers: readonly SynthAnswer[];
 }
 
-/** Runs the `app` of ./cdk8s.yaml, as the cdk8s CLI would, with its output passed through. */
-export async function runApp(request: Omit<SynthRequest, 'answerFile'>): Promise<AppRun> {
+type Request = Omit<SynthRequest, 'answerFile'>;
+
+const MOST_RUNS = 10;
+/** Left alone, later releases of Node give new objects up to 100 MB more than this, and a synth is no faster for it. */
+const YOUNG_HEAP = '--max-semi-space-size=16';
+
+/**
+ * Runs the `app` of ./cdk8s.yaml, as the cdk8s CLI would, and again if its pins change meanwhile. Its output is passed
+ * through; under `quiet`, only if it fails.
+ */
+export async function runApp(request: Request, { quiet = false } = {}): Promise<AppRun> {
+  for (let runs = 0; runs < MOST_RUNS; runs++) {
+    const run = await runOnce(request, quiet);
+    if (run !== RUN_AGAIN) return run;
+  }
+  throw new UserError(`the pins changed during each of ${MOST_RUNS} runs of the app; stop what writes them`);
+}
+
+async function runOnce(request: Request, quiet: boolean): Promise<AppRun | typeof RUN_AGAIN> {
   const command = appCommand();
-  const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'cdk8s-stages-'));
-  const answerFile = path.join(scratch, 'answer.json');
+  const scratch = makeScratch();
+  const answerFile = path.join(scratch, 'answers');
   const { CDK8S_OUTDIR: _, ...inherited } = process.env;
   const env = {
     ...inherited,
     PATH: [path.resolve('node_modules/.bin'), process.env.PATH].join(path.delimiter),
+    NODE_OPTIONS: `${YOUNG_HEAP} ${process.env.NODE_OPTIONS ?? ''}`,
     [REQUEST_VARIABLE]: JSON.stringify({ ...request, answerFile }),
   };
+  let ok = false;
+  let lines: string[];
+  let answers: SynthAnswer[];
   try {
-    const status = await new Promise<number | null>((resolve, reject) => {
-      const stdout = request.mode === 'describe' ? 'ignore' : 'inherit';
-      spawn(command, { shell: true, env, stdio: ['ignore', stdout, 'inherit'] })
-        .on('error', reject)
-        .on('close', resolve);
-    });
-    const answer: SynthAnswer | undefined = fs.existsSync(answerFile)
-      ? JSON.parse(fs.readFileSync(answerFile, 'utf8'))
-      : undefined;
-    if (status === 0 && !answer) {
-      throw new UserError(`"${command}" ended without a synth; end it with app.synth(), on the App of cdk8s-stages`);
-    }
-    return { ok: status === 0, answer };
+    ok = await runChild(command, env, quiet ? 'failure' : request.mode === 'describe' ? 'errors' : 'all');
   } finally {
-    fs.rmSync(scratch, { recursive: true, force: true });
+    // A full disk may have cut the last line short.
+    lines = fs.existsSync(answerFile) ? fs.readFileSync(answerFile, 'utf8').split('\n').slice(0, -1) : [];
+    answers = lines.filter((line) => line !== RUN_AGAIN).map((line) => JSON.parse(line));
+    fs.rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
+    // The app may have been killed as it wrote.
+    if (!ok && !request.transaction) for (const { outdir } of answers) recover(outdir);
   }
+  if (lines.includes(RUN_AGAIN)) return RUN_AGAIN;
+  if (ok && answers.length === 0) {
+    throw new UserError(`"${command}" ended without a synth; end it with app.synth(), on the App of cdk8s-stages`);
+  }
+  return { ok, answers };
 }
 
-/** What the app has, without rendering it: this works while pins are missing. */
-export async function describeApp(): Promise<SynthAnswer> {
-  const { ok, answer } = await runApp({ mode: 'describe' });
-  if (!ok || !answer) throw new UserError('the app did not run; mend the error above, and try again');
-  return answer;
-}
-
-export function appCommand(): string {
-  let config: { app?: unknown } | undefined;
+function makeScratch(): string {
   try {
-    config = load(decodeText(fs.readFileSync('cdk8s.yaml'))) as typeof config;
+    return fs.mkdtempSync(path.resolve(os.tmpdir(), 'cdk8s-stages-'));
   } catch (error) {
-    if (codeOf(error) !== 'ENOENT')
-      throw new UserError(`cdk8s.yaml cannot be read: ${messageOf(error).split('\n')[0]}`);
-    throw new UserError(
-      `there is no cdk8s.yaml here; go to your project's folder, or start one with "cdk8s-stages init"`,
-    );
+    throw temporaryFolderError(error);
   }
-  if (typeof config?.app !== 'string' || !config.app.trim()) {
-    throw new UserError('cdk8s.yaml has no app; add a line like "app: node -r cdk8s-stages/register src/main.ts"');
-  }
-  return config.app;
+}
+
+/** What each App of the program has, without checking or writing it: this works while pins are missing. */
+export async function describeApps({ stacks = false } = {}): Promise<readonly SynthAnswer[]> {
+  const { ok, answers } = await runApp({ mode: 'describe', stacks });
+  if (!ok) throw new UserError('the app did not run; fix the error above, and try again');
+  return answers;
 }

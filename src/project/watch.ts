@@ -9,11 +9,11 @@ const SKIPPED = new Set(['node_modules', '.git', '.cdk8s.out']);
 
 /**
  * Calls `run` now, and again whenever a file in the current folder has other content, until the process ends.
- * `run` returns the folder that it writes to.
+ * `run` returns the folders that it writes to.
  */
-export async function watch(run: () => Promise<string | undefined>, onIdle: () => void): Promise<never> {
+export async function watch(run: () => Promise<readonly string[]>, onIdle: () => void): Promise<never> {
   const hashes = new Map<string, { stamp: string; hash: string }>();
-  let outdir = path.resolve('dist');
+  let outdirs: readonly string[] = [path.resolve('dist')];
   let seen: string | undefined;
   for (;;) {
     // Watching starts before the files are read, so that no change falls between the two.
@@ -21,7 +21,7 @@ export async function watch(run: () => Promise<string | undefined>, onIdle: () =
     let wake: () => void;
     const changed = new Promise<void>((resolve) => (wake = resolve));
     const read = (onFolder: (folder: string) => void): string =>
-      scan(process.cwd(), outdir, hashes, onFolder).join('\n');
+      scan(process.cwd(), outdirs, hashes, onFolder).join('\n');
     // A run may read an edit that is undone before it ends, so what was seen no longer holds once there has been one.
     const notice = (): void => {
       if (read(() => {}) !== seen) seen = undefined;
@@ -36,7 +36,8 @@ export async function watch(run: () => Promise<string | undefined>, onIdle: () =
     // An app that writes the same files at each run must not set itself off.
     if (state !== seen) {
       seen = state;
-      outdir = (await run()) ?? outdir;
+      const written = await run();
+      if (written.length > 0) outdirs = written;
       onIdle();
     }
     await changed;
@@ -49,16 +50,16 @@ export async function watch(run: () => Promise<string | undefined>, onIdle: () =
 /** A line for each file, with the hash of its content. Node's recursive watch would descend into node_modules. */
 function scan(
   folder: string,
-  outdir: string,
+  outdirs: readonly string[],
   hashes: Map<string, { stamp: string; hash: string }>,
   onFolder: (folder: string) => void,
 ): string[] {
   onFolder(folder);
   return fs.readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
     const file = path.join(folder, entry.name);
-    if (SKIPPED.has(entry.name) || file === outdir) return [];
+    if (SKIPPED.has(entry.name) || outdirs.includes(file)) return [];
     try {
-      if (entry.isDirectory()) return scan(file, outdir, hashes, onFolder);
+      if (entry.isDirectory()) return scan(file, outdirs, hashes, onFolder);
       const stat = fs.statSync(file);
       if (!stat.isFile()) return [];
       const stamp = `${stat.size} ${stat.ctimeMs}`;

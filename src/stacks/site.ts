@@ -1,6 +1,6 @@
 import { CronTask, type EnvStage, S2IBuild, Stack, Task, WebApp, existingSecret } from '../index';
 
-/** Built from source on OpenShift, then migrated, then rolled out. */
+/** Built from source on OpenShift or promoted from a stage that did that, then migrated, then rolled out. */
 export class Site extends Stack {
   constructor(stage: EnvStage) {
     super(stage, 'site');

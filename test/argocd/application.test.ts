@@ -1,4 +1,7 @@
 import { App, Claim, Config, EnvStage, Project, Resource, S2IBuild, Stack, Worker } from '../../src';
+import { stackApplication } from '../../src/argocd/application';
+import { Task } from '../../src/constructs/task';
+import { startsWithHook } from '../../src/model/steps';
 import { manifestOf, testStack } from '../../src/testing';
 import { image } from '../support/stacks';
 
@@ -137,4 +140,106 @@ test.each([
   expect(manifestOf(stack, 'ConfigMap', 'dashboard').metadata.annotations?.['argocd.argoproj.io/sync-options']).toBe(
     option,
   );
+});
+
+test('without createNamespace the Application writes no Namespace, and a stack can say otherwise', () => {
+  const stage = { platform: 'openshift', argoCd: { createNamespace: false } };
+  expect(render({ stage }).application.spec.syncPolicy).toEqual({
+    automated: { prune: true, selfHeal: true },
+    retry: { limit: 1 },
+  });
+  expect(render({ stage, stack: { argoCd: { createNamespace: true } } }).application.spec.syncPolicy).toMatchObject({
+    syncOptions: ['CreateNamespace=true'],
+    managedNamespaceMetadata: { labels: { 'argocd.argoproj.io/managed-by': 'openshift-gitops' } },
+  });
+});
+
+describe('retries', () => {
+  const newest = { refresh: true, backoff: { duration: '5s', factor: 2, maxDuration: '20s' } };
+  const waiting = (stack) => {
+    const base = new Stack(stack.stage, 'base');
+    for (const scope of [base, stack]) new Worker(scope, 'w', { image });
+    stack.node.addDependency(base);
+  };
+
+  test.each([
+    ['by default', {}, undefined, { limit: 1 }],
+    ['of a stack that waits', {}, waiting, { limit: 3, ...newest }],
+    ['of a stack that waits, as given', { argoCd: { retries: 9 } }, waiting, { limit: 9, ...newest }],
+    ['turned off', { argoCd: { retries: 0 } }, waiting, { limit: 0 }],
+    ['on OpenShift', { platform: 'openshift' }, undefined, { limit: 4, ...newest }],
+    ['on OpenShift, as given', { platform: 'openshift', argoCd: { retries: 2 } }, undefined, { limit: 2 }],
+  ])('%s', (_, stage, fill, retry) => {
+    expect(render({ stage, fill }).application.spec.syncPolicy.retry).toEqual(retry);
+  });
+});
+
+describe('a field that a controller fills in', () => {
+  const settings = { repository: { repoUrl }, options: {}, platform: 'kubernetes', labels: {}, folder: '' } as const;
+  const specWith = (props) => {
+    const manifests = [{ ...props, metadata: { name: 'it', ...props.metadata } }];
+    return stackApplication('shop', settings, { cluster: {}, namespace: 'shop', manifests }).spec;
+  };
+  const injected = { annotations: { 'cert-manager.io/inject-ca-from': 'ca-dev/serving' } };
+  const webhook = (caBundle, metadata = {}) => ({
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind: 'ValidatingWebhookConfiguration',
+    metadata,
+    webhooks: [{ name: 'check.tags.example.com', clientConfig: { caBundle, url: 'https://checker.example.com' } }],
+  });
+  const role = (more) => ({ apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole', ...more });
+  const core = (kind, more) => ({ apiVersion: 'v1', kind, ...more });
+  const aggregationRule = { clusterRoleSelectors: [{ matchLabels: { 'example.com/into-kiosk': 'true' } }] };
+  const bundle = '.webhooks[] | select(.name == "check.tags.example.com") | .clientConfig.caBundle';
+  const serviceCa = { annotations: { 'service.beta.openshift.io/inject-cabundle': 'true' } };
+  const trusted = { labels: { 'config.openshift.io/inject-trusted-cabundle': 'true' } };
+  const conversion = { webhook: { clientConfig: { caBundle: 'Cg==' } } };
+
+  test.each([
+    ['.rules', role({ aggregationRule, rules: [] })],
+    [bundle, webhook('Cg==', injected)],
+    [bundle, webhook('b2xk', injected)],
+    [bundle, { ...webhook(''), kind: 'MutatingWebhookConfiguration' }],
+    [
+      '.spec.conversion.webhook.clientConfig.caBundle',
+      { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', spec: { conversion } },
+    ],
+    ['.spec.caBundle', { apiVersion: 'apiregistration.k8s.io/v1', kind: 'APIService', spec: { caBundle: 'Cg==' } }],
+    ['.data["service-ca.crt"]', core('ConfigMap', { metadata: serviceCa, data: { 'service-ca.crt': '' } })],
+    ['.data["ca-bundle.crt"]', core('ConfigMap', { metadata: trusted, data: { 'ca-bundle.crt': '' } })],
+    ['.data["tls.key"]', core('Secret', { data: { 'tls.key': '', password: '' } })],
+    ['.spec.clusterIP', core('Service', { spec: { clusterIP: '' } })],
+    ['.spec.volumeName', core('PersistentVolumeClaim', { spec: { volumeName: '' } })],
+  ])('is neither compared nor overwritten: %s', (path, props) => {
+    const { ignoreDifferences, syncPolicy } = specWith(props);
+    const group = props.apiVersion === 'v1' ? {} : { group: props.apiVersion.split('/')[0] };
+    expect(ignoreDifferences).toStrictEqual([{ ...group, kind: props.kind, name: 'it', jqPathExpressions: [path] }]);
+    expect(syncPolicy.syncOptions).toContain('RespectIgnoreDifferences=true');
+  });
+
+  test.each([
+    ["a role's own rules", role({ rules: [] })],
+    ['rules that are left out', role({ aggregationRule })],
+    ['a bundle that nothing injects', webhook('b3du')],
+    ['a bundle that is left out', webhook(undefined, injected)],
+    ['a key that nothing injects', core('ConfigMap', { data: { 'ca-bundle.crt': '' } })],
+  ])('is not %s', (_, props) => {
+    expect(specWith(props)).not.toHaveProperty('ignoreDifferences');
+  });
+});
+
+test('a stack whose first wave holds a hook gets a second retry, since Argo CD wastes the first', () => {
+  const app = new App({ argoCd: { repoUrl: 'https://git.example.com/a.git' } });
+  const stage = new EnvStage(app, 'dev');
+  const first = new Stack(stage, 'first');
+  new Task(first, 'migrate', { image: 'app:1' });
+  new Task(new Stack(stage, 'second', { dependsOn: [first] }), 'migrate', { image: 'app:1' });
+  const { objects } = app.render();
+  const retry = (stack) =>
+    objects.find((object) => object.stack === stack && object.manifest.kind === 'Application').manifest.spec.syncPolicy
+      .retry;
+  expect(retry('first')).toEqual({ limit: 2 });
+  expect(retry('second').limit).toBe(3);
+  const second = objects.filter(({ file }) => file.startsWith('manifests/dev/second/')).map(({ manifest }) => manifest);
+  expect(startsWithHook(second)).toBe(false);
 });

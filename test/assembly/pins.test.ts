@@ -1,8 +1,9 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { App, EnvStage } from '../../src';
-import { readPins, writePins } from '../../src/assembly/pins';
-import { scratch } from '../support/project';
+import { readPins } from '../../src/assembly/pins';
+import { writePins } from '../support/pins';
+import { Project, ROOT, scratch } from '../support/project';
 
 const DIGEST = `sha256:${'ab'.repeat(32)}`;
 
@@ -37,6 +38,13 @@ test.each([
   ['{"images": {\n"web": "1",\n"web": "2"}}', /line 3 gives "web" a second time/],
   ['{\n<<<<<<< HEAD\n', /line 2 is a merge conflict/],
   ['{"builds": {"a/b": {"ref": "main", "commit": "abc"}}}', /build a\/b needs a "ref" and a full "commit"/],
+  [
+    `{"builds": {"a/b": {"ref": "main", "commit": "${'f'.repeat(40)}", "tag": "latest"}}}`,
+    /"latest" is no tag that build a\/b/,
+  ],
+  ['{"charts": {"oci://r/c": "1.0.0"}}', /chart oci:\/\/r\/c needs a "version" and a "digest"/],
+  [`{"charts": {"oci://r/c": {"version": "../1", "digest": "${DIGEST}"}}}`, /needs a "version"/],
+  ['{"formatVersion": 3, "later": {}}', /cannot read format 3; upgrade/],
 ])('%j is one error', (content, message) => {
   const { stage, messages } = stageWith(content);
   stage.image('web');
@@ -48,6 +56,56 @@ test('what is written is read back, sorted', () => {
   const dir = path.join(scratch(), 'pins');
   const pins = { images: { b: '2', a: '1' }, builds: { 's/b': { ref: 'main', commit: 'f'.repeat(40) } } };
   writePins(dir, 'dev', pins);
-  expect(readPins(dir, 'dev')).toEqual(pins);
+  expect(readPins(dir, 'dev')).toEqual({ ...pins, charts: {} });
   expect(Object.keys(readPins(dir, 'dev').images)).toEqual(['a', 'b']);
+});
+
+test('only a file with a promoted tag has the key that release 1.0 refuses', () => {
+  const dir = scratch();
+  const keysWith = (more) => {
+    const pins = { images: {}, builds: { 's/b': { ref: 'main', commit: 'f'.repeat(40), ...more } } };
+    writePins(dir, 'dev', pins);
+    expect(readPins(dir, 'dev')).toEqual({ ...pins, charts: {} });
+    return Object.keys(JSON.parse(fs.readFileSync(path.join(dir, 'dev.json'), 'utf8')));
+  };
+  expect(keysWith({})).toEqual(['images', 'builds']);
+  expect(keysWith({ tag: '0123456789ab' })).toEqual(['formatVersion', 'images', 'builds']);
+});
+
+test("a chart's pin is read back, from a file with the key that release 1.0 refuses", () => {
+  const dir = scratch();
+  const pins = { images: {}, builds: {}, charts: { 'oci://r/c': { version: '1.0.0-rc.1+b', digest: DIGEST } } };
+  writePins(dir, 'dev', pins);
+  expect(readPins(dir, 'dev')).toEqual(pins);
+  expect(JSON.parse(fs.readFileSync(path.join(dir, 'dev.json'), 'utf8')).formatVersion).toBe(2);
+});
+
+test('git merges two branches that bump neighbouring pins, also after Prettier', () => {
+  const names = ['a', 'b', 'c'];
+  const pinsWith = (bumped) => {
+    const each = (make) => Object.fromEntries(names.map((name) => [name, make(bumped.includes(name) ? '2' : '1')]));
+    return {
+      images: each((n) => n),
+      builds: each((n) => ({ ref: `v${n}`, commit: n.repeat(40), tag: n.repeat(12) })),
+      charts: each((n) => ({ version: `${n}.0.0`, digest: `sha256:${n.repeat(64)}` })),
+    };
+  };
+  // With these options Prettier changes every line, and puts each build and chart on one.
+  const project = new Project({
+    'pins/formatted/.prettierrc': '{useTabs: true, objectWrap: collapse, printWidth: 200}',
+  });
+  const folders = [project.path('pins/plain'), project.path('pins/formatted')];
+  const commit = (bumped) => {
+    for (const folder of folders) writePins(folder, 'dev', pinsWith(bumped));
+    const prettier = path.join(ROOT, 'node_modules/prettier/bin/prettier.cjs');
+    expect(project.run(process.execPath, [prettier, '--write', 'pins/formatted/dev.json']).status).toBe(0);
+    return project.commit();
+  };
+  const base = commit([]);
+  const theirs = commit(['a', 'c']);
+  project.git('checkout', '-q', base);
+  commit(['b']);
+  project.git('merge', '-q', '--no-edit', theirs);
+  expect(project.read('pins/formatted/dev.json')).toContain('\t\t"b": { "version": "2.0.0"');
+  for (const folder of folders) expect(readPins(folder, 'dev')).toEqual(pinsWith(names));
 });

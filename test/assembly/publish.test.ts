@@ -6,6 +6,8 @@ import { App, Config, EnvStage, Resource, Stack } from '../../src';
 import { readStage } from '../../src/assembly/read';
 import { Project, filesIn, scratch } from '../support/project';
 
+const MINE = 'apiVersion: v1\nkind: ConfigMap\nmetadata: { name: mine }\n';
+
 let outdir;
 let stderr;
 beforeEach(() => {
@@ -38,9 +40,23 @@ test('a second synth touches no file', () => {
 test('a removed construct loses its file, and files of the user stay', () => {
   synth(configs('a', 'b'));
   fs.writeFileSync(path.join(outdir, 'NOTES.md'), 'mine');
-  fs.writeFileSync(path.join(outdir, 'manifests/dev/shop/extra.yaml'), 'kind: Mine');
+  fs.writeFileSync(path.join(outdir, 'manifests/dev/shop/extra.yaml'), MINE);
   expect(namesIn(synth(configs('a')))).toEqual(['NOTES.md', 'index.json', 'configmap.a.yaml', 'extra.yaml']);
   expect(stderr.mock.calls.join('')).toMatch(/extra\.yaml is not generated, yet Argo CD syncs it/);
+});
+
+test.each([
+  ['extra.yml', MINE, true],
+  ['Kustomization', 'resources: []', true],
+  ['values.yaml', 'replicas: 2', false],
+  ['skipped.yaml', `# +argocd:skip-file-rendering\n${MINE}`, false],
+  ['below/extra.yaml', MINE, false],
+])("%s in a stack's folder is reported only if Argo CD reads it", (name, text, reported) => {
+  const file = path.join(outdir, 'manifests/dev/shop', name);
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  fs.writeFileSync(file, text);
+  synth(configs('a'));
+  expect(stderr.mock.calls.join('').includes('[stray-file]')).toBe(reported);
 });
 
 test('a removed stack loses its folder', () => {
@@ -86,6 +102,34 @@ test('a file with a merge conflict is written anew', () => {
   expect(synth(configs('a'))).toEqual(before);
 });
 
+test('an index.json that Prettier has laid out is current, and one with other data is not', () => {
+  const file = path.join(outdir, 'index.json');
+  const fill = (stack) => {
+    const later = new Stack(stack.stage, 'later');
+    later.addDependency(stack);
+    [stack, later].forEach(configs('a'));
+  };
+  const written = synth(fill)['index.json'];
+  const formatted = written.replace(/\[\s+"shop"\s+\]/, '["shop"]');
+  expect(formatted).not.toBe(written);
+  fs.writeFileSync(file, formatted);
+  expect(synth(fill)['index.json']).toBe(formatted);
+  fs.writeFileSync(file, formatted.replace('["shop"]', '[]'));
+  expect(synth(fill)['index.json']).toBe(written);
+});
+
+test('an App whose pins changed after it read them publishes nothing', () => {
+  const pinsDir = scratch();
+  const pin = (web) => fs.writeFileSync(path.join(pinsDir, 'dev.json'), JSON.stringify({ images: { web } }));
+  pin('1');
+  const app = new App({ outdir, pinsDir });
+  const stage = new EnvStage(app, 'dev');
+  new Config(new Stack(stage, 'shop'), 'a', { data: { image: stage.image('web') } });
+  pin('2');
+  expect(() => app.synth()).toThrow(/dev\.json changed while the app ran/);
+  expect(filesIn(outdir)).toEqual({});
+});
+
 test('file names gain a namespace or a group only where they need it, and suit every file system', () => {
   const files = synth((stack) => {
     const role = (id, metadata) =>
@@ -129,11 +173,11 @@ describe('in several processes', () => {
     app.synth();`;
   const objectsIn = (project) => readStage(project.path('dist'), 'dev').stacks[0].manifests;
 
-  test.each([2, 5, 7])('a synth killed at its change %i costs no object, and the next one cleans up', (step) => {
+  test.each([2, 7, 9])('a synth killed at its change %i costs no object, and the next one cleans up', (step) => {
     const project = new Project({ 'main.js': main });
     project.run('node', ['main.js'], { VERSION: 'a' });
     expect(project.run('node', ['main.js'], { VERSION: 'b', DIE_AT: step }).status).toBeNull();
-    const names = objectsIn(project).map(({ metadata }) => metadata.name);
+    const names = fs.readdirSync(project.path('dist/manifests/dev/shop')).map((file) => file.split('.')[1]);
     expect(names).toEqual(expect.arrayContaining(['kept-0', 'kept-1', 'only-a']));
 
     expect(project.run('node', ['main.js'], { VERSION: 'c' }).status).toBe(0);

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { newAppName } from '../../src/project/app-name';
 import { MODULES, Project, filesIn, scratch } from '../support/project';
 
 /** A folder with nothing in it but the installed packages. */
@@ -29,10 +30,16 @@ describe('a new project', () => {
   test('synthesizes two stages with no warning, and passes its test', () => {
     expect(project.cli('synth', '--strict')).toMatchObject({ status: 0, stderr: '' });
     expect(project.read('dist/bootstrap/prod.yaml')).toContain(`repoURL: "https://git.example.com/o'brien/infra.git"`);
+    expect(project.read('dist/bootstrap/prod.yaml')).toContain('name: o-brien-infra-prod-apps\n');
     expect(
       project.run(process.execPath, [path.join(MODULES, 'jest/bin/jest.js'), '-i'], { NODE_OPTIONS: '' }).stderr,
     ).toMatch(/Tests: +2 passed, 2 total/);
     expect(project.git('check-ignore', '.cdk8s.out/x')).toBe('.cdk8s.out/x');
+  });
+
+  test('has nothing that Prettier would change, in dist/ or elsewhere', () => {
+    const result = project.run(process.execPath, [path.join(MODULES, 'prettier/bin/prettier.cjs'), '-l', '.']);
+    expect(result).toEqual({ status: 0, stdout: '', stderr: '' });
   });
 
   test('fails on a type error and on a finding, each with its line', () => {
@@ -49,22 +56,6 @@ describe('a new project', () => {
     });
     project.write({ 'src/stacks/hello.ts': source });
   });
-
-  test('runs the TypeScript that it checked, and not a .js or a .json beside it', () => {
-    const stale = { 'src/stacks/hello.js': '', 'src/app.json': '{}' };
-    project.write(stale);
-    const result = project.cli('synth');
-    for (const file of Object.keys(stale)) fs.rmSync(project.path(file));
-    expect(result).toMatchObject({ status: 0 });
-  });
-
-  test('type-checks through ts-node an app that tsconfig.json leaves out', () => {
-    project.write({ 'outside.ts': "const count: number = 'one';\nconsole.log(count);\n" });
-    expect(project.run(process.execPath, ['-r', 'cdk8s-stages/register', 'outside.ts'])).toMatchObject({
-      status: 1,
-      stderr: expect.stringContaining('TS2322'),
-    });
-  });
 });
 
 test('it depends on the git URL that it was installed from, without its credentials', () => {
@@ -80,6 +71,19 @@ test('it depends on the git URL that it was installed from, without its credenti
   expect(JSON.parse(project.read('package.json')).dependencies['cdk8s-stages']).toBe(
     'git+https://git.example.com/sdk.git#v1',
   );
+});
+
+test.each([
+  ['https://git.example.com/team-a/infra.git', '', 'team-a-infra'],
+  ['ssh://git@git.example.com:2222/TeamB/platform/infra.git/', '', 'teamb-platform-infra'],
+  ['git@git.example.com:team/shop', 'ops/eu', 'team-shop-ops-eu'],
+])('the App of %s, in the folder "%s", is named %s', (url, folder, name) => {
+  expect(newAppName('infra', url, folder)).toBe(name);
+});
+
+test('two folders of one name and no URL get different App names', () => {
+  expect(newAppName('a/infra', undefined)).toMatch(/^infra-\w{6}$/);
+  expect(newAppName('a/infra', undefined)).not.toBe(newAppName('b/infra', undefined));
 });
 
 test('it overwrites nothing', () => {

@@ -64,6 +64,14 @@ describe('the command', () => {
     });
   });
 
+  test.each(['text', 'markdown'])('a deletion that is meant exits 0, and %s still lists it', (format) => {
+    const flags = ['--allow-delete', 'prod/shop', '--allow-delete', 'prod'];
+    expect(project.cli('plan', '--format', format, ...flags)).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/Allowed[^]*deleted.*prod\/shop: Service web/),
+    });
+  });
+
   test('a failure exits 1 and prints no plan', () => {
     expect(project.cli('plan', '--base', 'nope')).toMatchObject({
       status: 1,

@@ -53,7 +53,7 @@ test('a construct with no Stack, and a command in the wrong folder, get a plain 
     'src/x': '',
   });
   expect(project.cli('synth').stderr).toMatch(/^error {2}"api" is in dev and in no Stack;.*\n {7}at main\.js:3\n$/);
-  expect(project.run('sh', ['-c', `cd src && node "${CLI}" synth`]).stderr).toContain("The project's folder is ..");
+  expect(project.run('sh', ['-c', `cd src && node "${CLI}" synth`]).stderr).toContain('run "cd .." first');
 });
 
 test('a construct that is made after synth() is named, unless a later synth() takes it in', () => {
@@ -135,6 +135,7 @@ test('--watch runs again for an edit that was undone during a run', () => {
       await event;
       await new Promise((resolve) => setTimeout(resolve, 300));
       fs.writeFileSync('count', '2');
+      return [];
     }, () => setTimeout(() => process.exit(1), 30_000));`;
   expect(new Project({ count: '2' }).run(process.execPath, ['-e', script])).toMatchObject({ status: 0 });
 });
@@ -145,7 +146,18 @@ test("each command's help has an example", () => {
     .cli('--help')
     .stdout.match(/^ {2}(?!help)[a-z]+/gm)
     .map((name) => name.trim());
-  expect(commands).toEqual(['init', 'synth', 'plan', 'graph', 'pin', 'promote', 'convert', 'deploy', 'destroy']);
+  expect(commands).toEqual([
+    'init',
+    'synth',
+    'plan',
+    'graph',
+    'pin',
+    'promote',
+    'convert',
+    'status',
+    'deploy',
+    'destroy',
+  ]);
   for (const name of commands)
     expect(project.cli(name, '--help').stdout).toMatch(new RegExp(`Examples?:\\n +cdk8s-stages ${name}`));
 });

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { canonicalJson } from '../../src/k8s/data';
+import { canonicalJson } from '../../src/base/data';
 import { readManifests } from '../../src/k8s/read/read';
 import { quickProject, withoutArgoCd } from '../convert/support';
 import { SHARED, describeWithShared } from '../support/optional';
@@ -68,9 +68,9 @@ describeWithShared('convert, on real apps', () => {
       'sclorg-nodejs-ex-templates': /is an OpenShift Template; render it first: oc process/,
       'sock-shop-app': /Namespace sock-shop is defined twice, differently/,
     };
-    fs.cpSync(apps.get('sock-shop-app')!, project.path('mended'), { recursive: true });
-    fs.rmSync(project.path('mended/netpol-default-deny.yaml'));
-    apps.set('sock-shop-mended', project.path('mended'));
+    fs.cpSync(apps.get('sock-shop-app')!, project.path('fixed'), { recursive: true });
+    fs.rmSync(project.path('fixed/netpol-default-deny.yaml'));
+    apps.set('sock-shop-fixed', project.path('fixed'));
 
     let [deployments, patched] = [0, 0];
     for (const [name, from] of apps) {

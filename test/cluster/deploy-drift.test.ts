@@ -103,7 +103,7 @@ test.concurrent(
   },
 );
 
-test.concurrent('a mended Task replaces one of which only the sidecar could start', async () => {
+test.concurrent('a fixed Task replaces one of which only the sidecar could start', async () => {
   const site = new Site();
   const sidecars = { proxy: { image: APP_IMAGE, command: ['sleep', '3600'] } };
   const define = (image) => (shop) => task(shop, 'migrate', 'echo done', { image, imagePullPolicy: 'Never', sidecars });
@@ -123,7 +123,7 @@ test.concurrent(
       task(shop, 'seed', 'false', { run: 'on-change' });
     };
     await site.synth(define('false')).start('deploy').exits(1);
-    expect((await site.synth(define('echo mended')).deploy('--dry-run')).stdout).toMatch(/run Job seed-/);
-    expect((await site.start('deploy').exits(1)).linesOf('shop/hook')).toEqual(['mended']);
+    expect((await site.synth(define('echo fixed')).deploy('--dry-run')).stdout).toMatch(/run Job seed-/);
+    expect((await site.start('deploy').exits(1)).linesOf('shop/hook')).toEqual(['fixed']);
   },
 );

@@ -179,7 +179,7 @@ test.concurrent('an object applied in the instant of a kill is still pruned late
   const site = new Site().synth((shop) => [configMap(shop, 'stays'), configMap(shop, 'orphan')]);
   let run;
   const handle = (request, _response, forward) =>
-    request.method === 'PATCH' && request.url.includes('/orphan?')
+    request.method === 'PATCH' && !request.url.includes('dryRun') && request.url.includes('/orphan?')
       ? forward(() => run.child.kill('SIGKILL'))
       : forward();
   await withProxy(handle, async (kubeconfig) => {

@@ -1,6 +1,10 @@
-import { Project, S2IBuild } from '../../src';
+import * as fs from 'node:fs';
+import { text } from 'node:stream/consumers';
+import { Project, Resource, S2IBuild } from '../../src';
+import { withProxy } from './deploy/proxy';
 import { Site, configMap, task, web } from './deploy/site';
 import {
+  SERVER,
   TOOLS_IMAGE,
   create,
   fetchService,
@@ -8,6 +12,7 @@ import {
   kubeconfigOf,
   list,
   ordinaryUser,
+  request,
   steer,
   unique,
   until,
@@ -103,3 +108,52 @@ test.concurrent(
     await site.deploy();
   },
 );
+
+test.concurrent("a project's admin can destroy it with the project, and an editor is told the right", async () => {
+  const site = (await projectSite()).synth((shop) => configMap(shop, 'a'));
+  await site.deploy();
+  const [admin, editor] = [site.kubeconfig, (await ordinaryUser([site.namespace], 'edit')).kubeconfig];
+
+  // The stand-in has to give everyone `delete projects`. OpenShift gives it to an admin, in the project's namespace.
+  const reviewAsOpenShift = async (incoming, response, forward) => {
+    if (!incoming.url.endsWith('/selfsubjectaccessreviews')) return forward();
+    const review = JSON.parse(await text(incoming));
+    const adminsOnly = { verb: 'create', group: 'rbac.authorization.k8s.io', resource: 'rolebindings' };
+    if (review.spec.resourceAttributes.resource === 'projects')
+      Object.assign(review.spec.resourceAttributes, adminsOnly);
+    const user = { 'impersonate-user': incoming.headers['impersonate-user'] };
+    const { status, body } = await request('POST', incoming.url, review, user);
+    response.writeHead(status).end(JSON.stringify(body));
+  };
+  await withProxy(reviewAsOpenShift, async (proxied) => {
+    const [, address] = /server: (\S+)/.exec(fs.readFileSync(proxied, 'utf8'));
+    const destroyAs = (kubeconfig) => {
+      fs.writeFileSync(proxied, fs.readFileSync(kubeconfig, 'utf8').replace(SERVER, address));
+      return Object.assign(site, { kubeconfig: proxied }).start('destroy', '--yes', '--delete-namespaces');
+    };
+    expect((await destroyAs(editor).exits(1)).stderr).toContain(
+      `the right to delete projects.project.openshift.io in namespace ${site.namespace}`,
+    );
+    expect(await get('ConfigMap', 'a', site.namespace)).toBeDefined();
+    expect((await destroyAs(admin).exits(0)).stdout).toContain(`Namespace ${site.namespace} deleted`);
+  });
+  await until('the project to go', async () => !(await get('Namespace', site.namespace)));
+});
+
+test.concurrent("a change to a Route's host that the user may not make is found before anything runs", async () => {
+  const define =
+    (host, name = 'web') =>
+    (shop) => {
+      configMap(shop, 'early', { host }, { 'argocd.argoproj.io/sync-wave': '-1' });
+      const spec = { host: `${host}.${shop.namespace}.example.test`, to: { kind: 'Service', name: 'web' } };
+      new Resource(shop, 'route', { apiVersion: 'route.openshift.io/v1', kind: 'Route', metadata: { name }, spec });
+    };
+  const site = (await projectSite()).synth(define('old'));
+  await site.deploy();
+  expect((await site.synth(define('new')).start('deploy').exits(1)).stderr).toMatch(
+    /Route web: you may not set spec.host; .*routes\/custom-host[^]*Nothing was changed/,
+  );
+  expect((await get('ConfigMap', 'early', site.namespace)).data.host).toBe('old');
+  await site.synth(define('new', 'renamed')).deploy('--yes');
+  expect((await get('Route', 'renamed', site.namespace)).spec.host).toMatch(/^new\./);
+});

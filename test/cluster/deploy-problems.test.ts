@@ -19,37 +19,34 @@ test.concurrent(
   },
 );
 
-test.concurrent(
-  'says why each pod cannot start while it still waits, and the mending deploy goes through',
-  async () => {
-    const site = new Site();
-    const broken = {
-      image: { image: 'example.test/absent:1', imagePullPolicy: 'Never' },
-      // With no probe, the node may call it ready for the instant that it runs.
-      'crash-loop': { command: ['sh', '-c', 'echo no database; exit 7'], readinessProbe: { path: '/' } },
-      unschedulable: { nodeSelector: { disk: 'absent' } },
-      config: { env: { URL: existingSecret('absent').key('url') } },
-      volume: { mounts: { '/etc/tls': existingSecret('absent') } },
-    };
-    const run = site
-      .synth((shop) => {
-        for (const [name, props] of Object.entries(broken)) web(shop, name, props);
-        task(shop, 'stuck', 'true', broken.image);
-      })
-      .start('deploy', '--format=json');
-    const problems = () => Object.fromEntries(run.events('problem').map((problem) => [problem.object.name, problem]));
-    await until('every explanation', () => Object.keys(problems()).length === 6, { explain: () => run.stdout });
-    run.child.kill('SIGINT');
-    await run.exits(130);
-    for (const reason of Object.keys(broken))
-      expect(problems()[reason]).toMatchObject({ reason, fix: expect.any(String) });
-    expect(problems()['crash-loop']).toMatchObject({ exitCode: 7, lastLines: ['no database'] });
-    expect(run.events('result')[0].running.map(({ object }) => object.name)).toContain('stuck');
+test.concurrent('says why each pod cannot start while it still waits, and the fixing deploy goes through', async () => {
+  const site = new Site();
+  const broken = {
+    image: { image: 'example.test/absent:1', imagePullPolicy: 'Never' },
+    // With no probe, the node may call it ready for the instant that it runs.
+    'crash-loop': { command: ['sh', '-c', 'echo no database; exit 7'], readinessProbe: { path: '/' } },
+    unschedulable: { nodeSelector: { disk: 'absent' } },
+    config: { env: { URL: existingSecret('absent').key('url') } },
+    volume: { mounts: { '/etc/tls': existingSecret('absent') } },
+  };
+  const run = site
+    .synth((shop) => {
+      for (const [name, props] of Object.entries(broken)) web(shop, name, props);
+      task(shop, 'stuck', 'true', broken.image);
+    })
+    .start('deploy', '--format=json');
+  const problems = () => Object.fromEntries(run.events('problem').map((problem) => [problem.object.name, problem]));
+  await until('every explanation', () => Object.keys(problems()).length === 6, { explain: () => run.stdout });
+  run.child.kill('SIGINT');
+  await run.exits(130);
+  for (const reason of Object.keys(broken))
+    expect(problems()[reason]).toMatchObject({ reason, fix: expect.any(String) });
+  expect(problems()['crash-loop']).toMatchObject({ exitCode: 7, lastLines: ['no database'] });
+  expect(run.events('result')[0].running.map(({ object }) => object.name)).toContain('stuck');
 
-    site.synth((shop) => [...Object.keys(broken).map((name) => web(shop, name)), task(shop, 'stuck', 'true')]);
-    expect((await site.deploy('--format=json')).events('problem')).toEqual([]);
-  },
-);
+  site.synth((shop) => [...Object.keys(broken).map((name) => web(shop, name)), task(shop, 'stuck', 'true')]);
+  expect((await site.deploy('--format=json')).events('problem')).toEqual([]);
+});
 
 test.concurrent('fails at once on an image that runs as root', async () => {
   const image = `example.test/${unique('root')}:1`;

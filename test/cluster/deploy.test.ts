@@ -137,7 +137,7 @@ test.concurrent('counts a partitioned or OnDelete StatefulSet as done without it
   expect(Object.fromEntries(versions)).toEqual({ 'canary-0': '1', 'canary-1': '2', 'manual-0': '1' });
 });
 
-test.concurrent('applies a definition before the objects of its kind, and spares it when they go', async () => {
+test.concurrent('applies a CRD before the objects of its kind, and keeps it when they go', async () => {
   const group = `${unique('g')}.example.test`;
   deleteAfterAll(`/apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.${group}`);
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
@@ -145,7 +145,7 @@ test.concurrent('applies a definition before the objects of its kind, and spares
     new Resource(shop, 'widget', { apiVersion: `${group}/v1`, kind: 'Widget', metadata: { name: 'one' } });
   const site = new Site().synth(widget);
   expect((await site.start('deploy').exits(1)).stderr).toContain(
-    `the cluster does not serve Widget in ${group}/v1; install its definition`,
+    `the cluster does not serve Widget in ${group}/v1; install its CRD`,
   );
 
   site.synth((shop) => {

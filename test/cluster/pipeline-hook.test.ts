@@ -1,20 +1,34 @@
 // The build hook's real script, with the real oc and its own account's rights, but outside a pod and Argo CD.
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { buildObjects, importedBuilder } from '../../src/hooks/build';
+import { buildObjects, importedBuilder } from '../../src/builds/objects';
 import { AWKWARD, runHook } from '../hooks/run-hook';
 import { scratch } from '../support/project';
-import { create, createNamespace, get, kubeconfigOf, list, namespace, oc, request, run, steer } from './support';
-import { patch, unique, until } from './support';
+import {
+  create,
+  createNamespace,
+  get,
+  kubeconfigOf,
+  list,
+  namespace,
+  oc,
+  patch,
+  request,
+  run,
+  steer,
+  unique,
+  until,
+} from './support';
 
 const BUILDER = 'registry.example.com/s2i/nginx:1';
 const settings = { platform: 'openshift', images: {}, pod: {} } as const;
 
-function objectsFor(namespace, { from = undefined, ref = 'v1', start = 'hook', ...options } = {}) {
+function objectsFor(namespace, { from = undefined, ref = 'v1', start = 'hook', more = {}, ...options } = {}) {
   const spec = {
     source: { type: 'Git', git: { uri: 'https://git.example.com/site.git', ref } },
     strategy: { type: 'Source', sourceStrategy: { from: from ?? importedBuilder('site') } },
     ...(start === 'triggers' && { triggers: [{ type: 'ConfigChange' }, { type: 'ImageChange', imageChange: {} }] }),
+    ...more,
   };
   const builderImage = from ? undefined : BUILDER;
   const defaults = { name: 'site', grantAccess: true, timeoutSeconds: 300, builderImage };
@@ -40,10 +54,10 @@ beforeAll(async () => {
   }
 });
 
-function start({ hook }) {
+function start({ hook }, env = {}) {
   const { namespace, name } = hook.metadata;
   const KUBECONFIG = kubeconfigOf(`system:serviceaccount:${namespace}:${name}`);
-  return runHook(hook, { env: { KUBECONFIG, PATH: programs, POLL_SECONDS: '1' } });
+  return runHook(hook, { env: { KUBECONFIG, PATH: programs, POLL_SECONDS: '1', ...env } });
 }
 
 async function prepare(steering, options = {}) {
@@ -137,7 +151,7 @@ test.concurrent('a build that ends in an error fails the hook with its message, 
 test.concurrent('a build that completes without an image does not pass', async () => {
   const { objects } = await prepare({ builds: [{ result: 'no-push' }] });
   const hook = start(objects);
-  await hook.says('build site-1 is complete, but its image is not in the stream');
+  await hook.says('build site-1 is complete, but its image has not appeared');
   hook.stop();
   expect((await hook.ended).status).toBeGreaterThan(0);
 });
@@ -177,6 +191,59 @@ test.concurrent('with triggers, the hook starts only the builds that they would 
   expect(refs).toEqual(['v1', 'v2', 'v2', 'v1']);
 });
 
+test.concurrent(
+  'with triggers, an image of the old builder does not hide a failed build with the new one',
+  async () => {
+    const { ns, objects } = await prepare({}, { start: 'triggers' });
+    await passes(start(objects));
+    await steer(ns, { builds: [{ result: 'Failed' }] });
+    const changed = await install(objectsFor(ns, { start: 'triggers', builderImage: `${BUILDER}.1` }));
+    await until('the failure', async () => (await get('Build', 'site-2', ns)).status.phase === 'Failed');
+    await failsWith(start(changed), 'ended as Failed');
+  },
+);
+
+test.concurrent.each(['hook', 'triggers'])("with start: '%s' and no history, one good build is enough", async (how) => {
+  const { ns, objects } = await prepare({}, { start: how, more: { successfulBuildsHistoryLimit: 0 } });
+  await passes(start(objects));
+  expect(await passes(start(objects))).toContain('nothing to build');
+  expect((await get('BuildConfig', 'site', ns)).status.lastVersion).toBe(1);
+});
+
+test.concurrent('a pod that the quota refuses fails the hook with the reason, and its build is cancelled', async () => {
+  const { ns, objects } = await prepare({});
+  const spec = { hard: { 'limits.memory': '1Gi' } };
+  await create({ apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'team' }, spec }, ns);
+  await until('the quota', async () => (await get('ResourceQuota', 'team', ns)).status.used);
+  await failsWith(start(objects), 'failed quota: team: must specify limits.memory');
+  expect((await get('Build', 'site-1', ns)).status.phase).toBe('Cancelled');
+});
+
+test.concurrent(
+  'a missing source Secret is named at once, may come late, and fails the hook if it does not',
+  async () => {
+    const source = { git: { uri: 'git@git.example.com:site.git' }, sourceSecret: { name: 'git' } };
+    const { ns, objects } = await prepare({}, { more: { source } });
+    await failsWith(start(objects, { GRACE_SECONDS: '0' }), 'secret "git" not found; create that Secret');
+    const hook = start(objects);
+    await hook.says('secret "git" not found');
+    await create({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'git' } }, ns);
+    await passes(hook);
+  },
+);
+
+test.concurrent("a Dockerfile's build waits for the image that it copies from, and gets it by digest", async () => {
+  const { ns, objects } = await prepare({});
+  const images = [{ from: { kind: 'ImageStreamTag', name: `site:${objects.tag}` }, as: ['site'] }];
+  const more = { source: { dockerfile: 'FROM site', images }, strategy: { dockerStrategy: {} } };
+  const chained = start(await install(objectsFor(ns, { name: 'app', builderImage: undefined, more })));
+  await chained.says('Waiting for the input site:');
+  await passes(start(objects));
+  await passes(chained);
+  const { image } = await imported(ns, 'site');
+  expect((await get('Build', 'app-1', ns)).spec.source.images[0].from.name).toContain(image);
+});
+
 async function sharedBuilder(steering) {
   const [home, there] = [await namespace('hook'), unique('builders')];
   await steer(there, steering);
@@ -209,9 +276,12 @@ test.concurrent(
 
 describe('every right is needed', () => {
   const rolesOf = (objects) => objects.rights.filter(({ kind }) => kind === 'Role');
-  const rights = rolesOf(objectsFor('any'))[0].rules.flatMap(({ resources: [resource], verbs, resourceNames = [''] }) =>
-    verbs.flatMap((verb) => resourceNames.map((name) => [verb, resource, name])),
-  );
+  // The test of a refused pod needs the other two.
+  const rights = rolesOf(objectsFor('any'))[0]
+    .rules.filter(({ resources, verbs }) => resources[0] !== 'events' && verbs[0] !== 'update')
+    .flatMap(({ resources: [resource], verbs, resourceNames = [''] }) =>
+      verbs.flatMap((verb) => resourceNames.map((name) => [verb, resource, name])),
+    );
   const steering = { imports: [{ fail: 'registry-down', times: 1 }], builds: [{ log: ['a line of the log'] }] };
 
   test.concurrent.each(rights)('without %s %s %s, the hook is refused', async (verb, resource, name) => {
@@ -221,7 +291,7 @@ describe('every right is needed', () => {
     const objects = objectsFor(ns);
     const [role] = rolesOf(objects);
     role.rules = role.rules.flatMap((rule) => {
-      if (rule.resources[0] !== resource) return rule;
+      if (rule.resources[0] !== resource || !rule.verbs.includes(verb)) return rule;
       const field = rule.verbs.length > 1 || !name ? 'verbs' : 'resourceNames';
       const rest = rule[field].filter((word) => word !== verb && word !== name);
       return rest.length > 0 ? { ...rule, [field]: rest } : [];

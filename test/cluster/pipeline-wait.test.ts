@@ -79,17 +79,18 @@ test.concurrent('a JSONPath that cannot be read fails at once', async () => {
   expect(await hook.ended).toEqual({ status: 1, log: expect.stringContaining('error parsing jsonpath') });
 });
 
-test.concurrent('to a wait for a stack, Forbidden, NotFound and an old digest all mean not yet', async () => {
+test.concurrent('to a wait for a stack, Forbidden, no digest and an old digest all mean not yet', async () => {
   const stack = { name: 'shop', namespace: await namespace('wait') };
   const other = { name: 'api', namespace: await namespace('wait') };
-  const objects = stackWait({ stack, other, digestName: 'api-digest', digest: 'new', settings });
+  const objects = stackWait({ stack, other, digest: 'new', retries: undefined, settings });
   const hook = start(objects.own.find(({ kind }) => kind === 'Job'));
   await hook.says('Forbidden');
   await kubectl(['apply', '-f', '-'], { input: objects.other });
-  await hook.says('NotFound');
-  const metadata = { name: 'api-digest', namespace: other.namespace };
-  await create({ apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { content: 'old' } });
-  await hook.says('it is "old", not "new"');
+  await hook.says('it has not begun to sync this commit');
+  for (const [name, content] of Object.entries({ 'api-digest': 'old', 'api-started': 'new' })) {
+    await create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data: { content } }, other.namespace);
+  }
+  await hook.says('its sync of this commit is running');
   await patch('ConfigMap', 'api-digest', other.namespace, { data: { content: 'new' } });
   expect((await hook.ended).status).toBe(0);
 });

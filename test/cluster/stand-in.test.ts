@@ -1,3 +1,5 @@
+import * as fs from 'node:fs';
+import * as path from 'node:path';
 import { describeWithShared } from '../support/optional';
 import {
   apply,
@@ -9,6 +11,7 @@ import {
   kubeconfigOf,
   kubectl,
   list,
+  namespace,
   oc,
   ordinaryUser,
   REGISTRY,
@@ -33,6 +36,36 @@ import {
 } from './support/recorded-project';
 
 describeWithShared('the OpenShift stand-in answers as the real server did', () => {
+  const readBuilds = (file) => fs.readFileSync(path.join(RECORDINGS, '../openshift-builds', file), 'utf8');
+
+  test.concurrent('each BuildConfig that it accepts is stored in the same form', async () => {
+    const url = `/apis/build.openshift.io/v1/namespaces/${await namespace('stored')}/buildconfigs?dryRun=All`;
+    const lines = readBuilds('verdicts.jsonl')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    const accepted = lines.filter(({ object, stored }) => stored && object.kind === 'BuildConfig');
+    const answers = [];
+    for (const { object } of accepted) answers.push((await request('POST', url, object)).body);
+    expect(answers.map((answer) => answer.spec ?? answer)).toEqual(accepted.map(({ stored }) => stored));
+  });
+
+  test.concurrent('a tag by digest needs a right at the source, and an image that is there', async () => {
+    const ns = await namespace('tagging');
+    const user = await ordinaryUser([ns]);
+    for (const [name, as] of [
+      ['no-source-right', [`--kubeconfig=${user.kubeconfig}`]],
+      ['unknown-digest', []],
+    ]) {
+      const {
+        request: { body },
+        response,
+      } = JSON.parse(readBuilds(`1-istag-create-${name}.json`));
+      const { stderr } = await oc.try(['tag', `site-a/${body.tag.from.name}`, `${ns}/${body.metadata.name}`, ...as]);
+      expect(stderr).toContain(response.body.details.causes[0].message);
+    }
+  });
+
   test.concurrent('a tag goes through every state of its import', async () => {
     const { ns, becomes } = await project();
     const change = async (version, pending, settled) => {

@@ -6,8 +6,8 @@ import * as path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { App, EnvStage, Stack } from '../../src';
 import { ERROR_CHECKS } from '../../src/checks/errors';
-import { podsOf } from '../../src/k8s/pods';
 import { timeZoneNames } from '../../src/k8s/schema';
+import { podsOf } from '../../src/kinds/pods';
 import { mutate, randomOf } from '../checks/errors/mutate';
 import { NEWER_FIELDS } from '../checks/errors/newer-fields';
 import { SAMPLES } from '../checks/errors/samples';
@@ -72,7 +72,9 @@ function droppedFields(sent, stored): string[] {
   const holdsSomething = (value) => value != null && !['""', '[]', '0'].includes(JSON.stringify(value));
   return Object.entries(sent).flatMap(([field, value]) => {
     if (stored?.[field] !== undefined) return droppedFields(value, stored[field]);
-    return holdsSomething(value) && (value !== false || field === 'hostUsers') ? field : [];
+    // A message names an item of a list by its name, if it has one.
+    const name = (Array.isArray(sent) && value?.name) || field;
+    return holdsSomething(value) && (value !== false || field === 'hostUsers') ? name : [];
   });
 }
 

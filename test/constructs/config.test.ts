@@ -1,13 +1,25 @@
+import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { Config, CronTask, NodeAgent, Stack, StatefulApp, Task, Worker } from '../../src';
 import { manifestOf, testStack } from '../../src/testing';
+import { describeWithProgram } from '../support/optional';
 import { scratch } from '../support/project';
-import { errorsOf, image } from '../support/stacks';
+import { errorsOf, findingsOf, image } from '../support/stacks';
 
 function file(name, content, dir = scratch()) {
   fs.writeFileSync(path.join(dir, name), content);
   return path.join(dir, name);
+}
+function huge() {
+  const big = file('big', '');
+  fs.truncateSync(big, 500 * 2 ** 20);
+  return big;
+}
+function loop() {
+  const link = path.join(scratch(), 'self');
+  fs.symlinkSync(link, link);
+  return link;
 }
 const stackOf = (props) => Stack.of(new Config(testStack(), 'c', props));
 const configMap = (props) => manifestOf(stackOf(props), 'ConfigMap', 'c');
@@ -109,7 +121,60 @@ test('each line of a .env file that cannot be read is an error, which holds no v
 test.each([
   [() => ({ files: ['missing.conf'] }), "missing.conf is not there; give its path from the project's folder"],
   [() => ({ files: [file('a', '1'), file('a', '2')] }), 'the key "a" of'],
+  [() => ({ files: [huge()] }), 'big does not fit, since a ConfigMap holds at most 1 MiB'],
+  [() => ({ envFile: huge() }), 'big does not fit'],
+  [() => ({ files: [path.dirname(loop())] }), 'self is a symbolic link that leads back to itself'],
+  [() => ({ files: [undefined] }), 'files holds undefined; give a path'],
+  [() => ({ files: 'a.conf' }), 'files is "a.conf"; put it in [ ]'],
   [() => ({ data: { a: { b: 1 } } }), 'data.a is not text'],
 ])('a source that cannot be held is an error (%#)', (props, message) => {
   expect(errorsOf(stackOf(props()))).toEqual([expect.stringContaining(message)]);
+});
+
+test('a .env value keeps a long run of spaces inside it', () => {
+  const value = `a${' '.repeat(500_000)}b`;
+  expect(configMap({ envFile: file('.env', `A=${value}  `) }).data.A === value).toBe(true);
+});
+
+test('a file that is no .env file gives a screen of errors, and no more', () => {
+  const errors = errorsOf(stackOf({ envFile: file('.env', 'text\n'.repeat(1000)) }));
+  expect(errors).toHaveLength(21);
+  expect(errors[20]).toContain(':21: reading stopped here');
+});
+
+describe('CRLF', () => {
+  const warningsOf = (source) => findingsOf(stackOf({ files: [source] }), 'line-endings').map(({ message }) => message);
+
+  test.each([
+    ['start', '#!/bin/sh\r\nexec app\r\n', 1],
+    ['start.sh', 'exec app\r\n', 1],
+    ['start.sh', 'exec app\n', 0],
+    ['start.bat', 'app\r\n', 0],
+  ])('in %s, %j, gives %i warnings', (name, content, count) => {
+    expect(warningsOf(file(name, content))).toEqual(
+      Array(count).fill(expect.stringContaining('is a script with CRLF')),
+    );
+  });
+
+  describeWithProgram('git')('in a repository', () => {
+    test.each([
+      ['* text=auto eol=lf', 'false', 'new', true],
+      ['', 'true', 'new', true],
+      ['', 'input', 'new', true],
+      ['* text', 'false', 'added with CRLF', true],
+      ['* text=auto eol=lf\na.ini eol=crlf', 'false', 'new', false],
+      ['* -text', 'true', 'new', false],
+      ['', 'false', 'new', false],
+      ['* text=auto eol=lf', 'true', 'added with CRLF', false],
+    ])('with attributes %j and autocrlf %s, a file that is %s warns: %s', (attributes, autocrlf, state, warns) => {
+      const dir = scratch();
+      const git = (...args) => execFileSync('git', args, { cwd: dir, stdio: 'pipe' });
+      const source = file('a.ini', 'a = 1\r\n', dir);
+      git('init');
+      if (state !== 'new') git('-c', 'core.autocrlf=false', 'add', 'a.ini');
+      git('config', 'core.autocrlf', autocrlf);
+      file('.gitattributes', attributes, dir);
+      expect(warningsOf(source)).toEqual(warns ? [expect.stringContaining('here and LF in git')] : []);
+    });
+  });
 });

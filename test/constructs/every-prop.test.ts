@@ -21,6 +21,7 @@ const BASES = {
   Claim: { size: '1Gi' },
   Project: { quota: { pods: 1 } },
   S2IBuild: { builder: image, source },
+  DockerBuild: { source },
 };
 
 /** A value for each prop: 0, false or '' wherever that is legal and not the default. */
@@ -47,6 +48,8 @@ const SAMPLES = {
   limits: { min: { cpu: 0 } }, admins: ['a'], podSecurity: 'baseline', builder: 'other:1', source: { ...source, contextDir: 'a' },
   runPolicy: 'Serial', successfulBuildsHistoryLimit: 0, failedBuildsHistoryLimit: 0, timeoutSeconds: 77, start: 'triggers',
   webhook: { type: 'github', secret }, spec: { postCommit: { script: 'true' } },
+  metrics: { port: 9100 },
+  inputs: [{ image, as: 'a' }], output: { repository: 'r.example.com/a' }, dockerfile: 'a', buildArgs: { A: 'a' }, from: image,
 };
 
 /** What a prop needs beside it. */
@@ -88,7 +91,9 @@ test.each(Object.keys(BASES))('every prop of %s changes the output, and 0, false
     const [before, after] = [{}, { [prop]: SAMPLES[prop] }].map((given) =>
       output(construct, { ...COMPANIONS[prop], ...given }),
     );
-    const isFalsy = falsyIn(JSON.stringify({ value: SAMPLES[prop] })) > 0;
+    // OpenShift stores an empty variable by its name alone, and a quantity as text.
+    const isRewritten = construct.endsWith('Build') && ['env', 'resources'].includes(prop);
+    const isFalsy = !isRewritten && falsyIn(JSON.stringify({ value: SAMPLES[prop] })) > 0;
     return before === after || (isFalsy && falsyIn(after) <= falsyIn(before));
   });
   expect(lost).toEqual([]);

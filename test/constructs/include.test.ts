@@ -164,6 +164,47 @@ describe('namespaces', () => {
     expect(manifestOf(stack, hook.kind, 'a').webhooks[0].clientConfig.service.namespace).toBe('new');
   });
 
+  test("cert-manager's references follow what moved, and nothing else", () => {
+    const hosts = (at) => [
+      `hook.${at}`,
+      `hook.${at}.svc`,
+      `*.hook.${at}.svc.cluster.local`,
+      'other.old.svc',
+      'hook.old.example.com',
+    ];
+    const sources = (at) => [
+      ['inject-ca-from', `${at}/serving`],
+      ['inject-ca-from', 'old/other'],
+      ['inject-ca-from-secret', `${at}/tls`],
+      ['inject-ca-from-secret', `${at}/own-ca`],
+      ['inject-ca-from-secret', 'old/other'],
+    ];
+    const objects = (at) => [
+      object('v1', 'Service', 'hook', {}, at),
+      object(
+        'cert-manager.io/v1',
+        'Certificate',
+        'serving',
+        { spec: { secretName: 'tls', commonName: hosts(at)[1], dnsNames: hosts(at) } },
+        at,
+      ),
+      object(
+        RBAC,
+        'Role',
+        'ca',
+        { rules: [{ resources: ['secrets'], resourceNames: ['own-ca'], verbs: ['update'] }] },
+        at,
+      ),
+      ...sources(at).map(([key, value], index) => ({
+        apiVersion: 'admissionregistration.k8s.io/v1',
+        kind: 'ValidatingWebhookConfiguration',
+        metadata: { name: `hook-${index}`, annotations: { [`cert-manager.io/${key}`]: value } },
+      })),
+    ];
+    const { resources } = included(objects('old'), { namespace: 'new' }).include;
+    expect(resources.map((resource) => resource.toJson())).toEqual(objects('new'));
+  });
+
   test("a subject that is in its binding's namespace stays unwritten", () => {
     expect(subjectsOf(included([account('a'), binding('RoleBinding', [['a']])]).stack, 'RoleBinding')).toEqual([
       undefined,
@@ -178,4 +219,10 @@ describe('namespaces', () => {
       expect.stringMatching(/ClusterRoleBinding view.*dev\/shop/),
     );
   });
+});
+
+test('a stack whose only file cannot be read is not also called empty', () => {
+  const stack = testStack();
+  new Include(stack, 'vendor', { path: 'no-such-file.yaml' });
+  expect(stack.stage.app.render().findings.map(({ severity }) => severity)).toEqual(['error']);
 });

@@ -1,8 +1,8 @@
 import { Chart, Testing } from 'cdk8s';
-import { waveOf } from '../../src/assembly/annotations';
-import { writePins } from '../../src/assembly/pins';
 import { App, Config, EnvStage, S2IBuild, Stack, Task, WebApp, existingSecret, suppress } from '../../src/index';
+import { waveOf } from '../../src/model/hooks';
 import { manifestOf } from '../../src/testing';
+import { writePins } from '../support/pins';
 import { scratch } from '../support/project';
 
 const COMMIT = '1'.repeat(40);
@@ -102,7 +102,7 @@ describe('the output tag', () => {
   });
 });
 
-test('a build that is stuck for its resources is not the one that the mending commit adopts', () => {
+test('a build that is stuck for its resources is not the one that the fixing commit adopts', () => {
   const version = (props) => site(props).build.buildConfig.toJson().metadata.labels['cdk8s-stages/version'];
   expect(version({ resources: { requests: { cpu: '400' } } })).not.toBe(
     version({ resources: { requests: { cpu: '4' } } }),

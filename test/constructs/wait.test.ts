@@ -1,5 +1,5 @@
-import { waveOf } from '../../src/assembly/annotations';
 import { App, StatefulApp, Task, Wait, WebApp, Worker } from '../../src/index';
+import { waveOf } from '../../src/model/hooks';
 import { manifestOf, testStack } from '../../src/testing';
 import { AWKWARD } from '../hooks/run-hook';
 

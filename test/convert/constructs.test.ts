@@ -3,13 +3,13 @@ import { HTTP, autoscaler, configMap, converted, deployment, ingress, object, se
 const of = (...objects) => converted({ dev: objects });
 const constructsIn = (code) => [...code.matchAll(/new (\w+)\(this, '(.*?)'/g)].map(([, name, id]) => `${name} ${id}`);
 
-test('a Deployment with its Service, Ingress, autoscaler and budget is one WebApp', () => {
+test('a Deployment with its Service, Ingress, autoscaler and budget is one WebApp', async () => {
   const budget = object('policy/v1', 'PodDisruptionBudget', 'api-pdb', {
     spec: { maxUnavailable: 1, selector: { matchLabels: { app: 'api' } } },
   });
   const tls = [{ hosts: ['api.example.com'], secretName: 'cert' }];
   const readinessProbe = { httpGet: { path: '/ready', port: 'http' } };
-  const { code } = of(
+  const { code } = await of(
     service('api'),
     deployment('api', { ...HTTP, readinessProbe }),
     ingress('api', 'api.example.com', { tls }),
@@ -29,13 +29,13 @@ test('a Deployment with its Service, Ingress, autoscaler and budget is one WebAp
     });`);
 });
 
-test('each other kind becomes its construct, and objects that share a name get ids of their own', () => {
+test('each other kind becomes its construct, and objects that share a name get ids of their own', async () => {
   const selector = { matchLabels: { app: 'a' } };
   const claim = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
   const job = { template: template('j', {}, { restartPolicy: 'Never' }) };
   const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }];
   const volumeClaimTemplates = [{ metadata: { name: 'data' }, spec: claim }];
-  const { code } = of(
+  const { code } = await of(
     deployment('a'),
     object('apps/v1', 'StatefulSet', 'a', {
       spec: { serviceName: 'a', selector, template: template('a', {}, { volumes }), volumeClaimTemplates },
@@ -60,7 +60,7 @@ test('each other kind becomes its construct, and objects that share a name get i
   expect(code).not.toContain('patch');
 });
 
-test('pods name a Config by its variable, and a Secret as existing', () => {
+test('pods name a Config by its variable, and a Secret as existing', async () => {
   const env = [
     { name: 'A', valueFrom: { configMapKeyRef: { name: 'settings', key: 'a' } } },
     { name: 'B', valueFrom: { secretKeyRef: { name: 'db', key: 'url' } } },
@@ -68,54 +68,58 @@ test('pods name a Config by its variable, and a Secret as existing', () => {
   ];
   const volumeMounts = [{ name: 'conf', mountPath: '/conf' }];
   const volumes = [{ name: 'conf', configMap: { name: 'settings' } }];
-  const { code } = of(deployment('api', { env, volumeMounts }, { volumes }), configMap('settings', { a: '1' }));
+  const { code } = await of(deployment('api', { env, volumeMounts }, { volumes }), configMap('settings', { a: '1' }));
   expect(code).toContain(`A: settings.key('a'),`);
   expect(code).toContain(`B: existingSecret('db').key('url'),`);
   expect(code).toContain(`C: { configMapKeyRef: { name: 'settings', key: 'absent' } },`);
   expect(code).toContain('volumes: { conf: settings },');
 });
 
-test('what a map cannot hold in order goes to `container`', () => {
+test('what a map cannot hold in order goes to `container`', async () => {
   const env = ['A', '1', 'A'].map((name) => ({ name, value: 'x' }));
-  const { code } = of(deployment('api', { env }));
+  const { code } = await of(deployment('api', { env }));
   expect(code).toMatch(/env: \{ A: 'x' \},\s+container: \{\s+env: \[/);
   expect(code).not.toContain('patch');
 });
 
-test('a field that no prop gives is patched in, a null too, and the user is told', () => {
-  const { code, notes } = of(deployment('api', { args: null }, {}, { paused: true }));
+test('a field that no prop gives is patched in, a null too, and the user is told', async () => {
+  const { code, notes } = await of(deployment('api', { args: null }, {}, { paused: true }));
   expect(code).toContain('manifest.spec.paused = true;');
   expect(code).toContain('Object.assign(manifest.spec.template.spec.containers[0]!, { args: null });');
   expect(notes).toMatch(/patched Deployment api.*containers\[0\].args, spec.paused/);
 });
 
-test('an Ingress that props cannot write stays a Resource, and the user is told why', () => {
+test('an Ingress that props cannot write stays a Resource, and the user is told why', async () => {
   const defaultBackend = { service: { name: 'other', port: { number: 80 } } };
-  const { code, notes } = of(deployment('api', HTTP), service('api'), ingress('api', 'a.test', { defaultBackend }));
+  const { code, notes } = await of(
+    deployment('api', HTTP),
+    service('api'),
+    ingress('api', 'a.test', { defaultBackend }),
+  );
   expect(constructsIn(code)).toEqual(['WebApp api', 'Resource api-ingress']);
   expect(notes).toContain("kept as Resource: Ingress api (the workload's props cannot write it exactly)");
 });
 
-test('a check that the input trips is suppressed with a reason, and the user is told', () => {
-  const { code, notes } = of(deployment('api', {}, {}, { replica: 2 }));
+test('a check that the input trips is suppressed with a reason, and the user is told', async () => {
+  const { code, notes } = await of(deployment('api', {}, {}, { replica: 2 }));
   expect(code).toMatch(/suppress\(\s*api,\s*'unknown-field',\s*'converted as it was: spec.replica is not a field/);
   expect(notes).toMatch(/spec.replica .*\[unknown-field, an ERROR, suppressed\]/);
 });
 
-test('text keeps its lines and interpolates nothing, and a long one becomes a file', () => {
+test('text keeps its lines and interpolates nothing, and a long one becomes a file', async () => {
   const long = 'a line\n'.repeat(1000);
-  const { code, read } = of(configMap('c', { 'run.sh': 'echo `id` ${HOME} \\ \nexit\n', 'big.txt': long }));
+  const { code, read } = await of(configMap('c', { 'run.sh': 'echo `id` ${HOME} \\ \nexit\n', 'big.txt': long }));
   expect(code).toContain("'run.sh': `echo \\`id\\` \\${HOME} \\\\\\x20\nexit\n`,");
   expect(code).toContain("files: { 'big.txt': `${__dirname}/shop/c/big.txt` }");
   expect(read('shop/c/big.txt')).toBe(long);
 });
 
-test("what repeats is written once, and labels that all objects have are the stack's", () => {
+test("what repeats is written once, and labels that all objects have are the stack's", async () => {
   const labelled = (name) => {
     const manifest = deployment(name, { image: 'example.com/mono:1.0.0' });
     return { ...manifest, metadata: { ...manifest.metadata, labels: { team: 'pay' } } };
   };
-  const { code } = of(...['a', 'b', 'c'].map(labelled));
+  const { code } = await of(...['a', 'b', 'c'].map(labelled));
   expect(code).toContain(`super(stage, 'shop', { namespace: 'shop', labels: { team: 'pay' } });`);
   expect(code.match(/mono:1|team/g)).toHaveLength(2);
   expect(code.match(/image: monoImage/g)).toHaveLength(3);

@@ -47,9 +47,24 @@ test("an export's count of replicas is the autoscaler's, unless the owner applie
   expect([replicas(deployment('api')), replicas(scaled)]).toEqual([undefined, 4]);
 });
 
-test("no Secret's value is written or printed, and the user is warned of a prune", () => {
+test("an export's count of replicas is also KEDA's", () => {
+  const keda = object('keda.sh/v1alpha1', 'ScaledObject', 'api', { spec: { scaleTargetRef: { name: 'api' } } });
+  const scaled = live(deployment('api', {}, {}, { replicas: 4 }), {}, deployment('api'));
+  expect(prepare([scaled, keda]).manifests[0].spec).not.toHaveProperty('replicas');
+});
+
+test('an empty Secret stays, since the pod that fills it needs it to start', () => {
+  const empty = [object('v1', 'Secret', 'cert'), object('v1', 'Secret', 'token', { data: {} })];
+  const { manifests, secrets } = prepare([
+    ...empty,
+    object('v1', 'Secret', 'db', { data: {}, stringData: { a: 'b' } }),
+  ]);
+  expect([manifests, secrets]).toEqual([empty, ['db']]);
+});
+
+test("no Secret's value is written or printed, and the user is warned of a prune", async () => {
   const secret = object('v1', 'Secret', 'db', { stringData: { password: 'hunter2' } });
-  const { code, main, notes } = converted({
+  const { code, main, notes } = await converted({
     dev: [
       deployment('api'),
       live(secret),

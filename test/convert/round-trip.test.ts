@@ -2,20 +2,21 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import fc from 'fast-check';
 import * as sdk from '../../src';
+import { canonicalJson } from '../../src/base/data';
 import { convert } from '../../src/convert/convert';
-import { canonicalJson } from '../../src/k8s/data';
 import { readManifests } from '../../src/k8s/read/read';
 import { toYaml } from '../../src/k8s/yaml-writer';
 import { scratch } from '../support/project';
+import { ROOT } from '../support/project';
 import { apps } from './arbitrary';
 import { expectProven, quickProject, withoutArgoCd } from './support';
 
 const samples = fc.sample(apps, { seed: Number(process.env.SEED ?? 2031), numRuns: Number(process.env.RUNS ?? 40) });
 const sorted = (manifests) => manifests.map(canonicalJson).sort();
 
-test('random apps come back from the reader, convert, the compiler and synth', () => {
+test('random apps come back from the reader, convert, the compiler and synth', async () => {
   const project = quickProject();
-  samples.forEach((stages, at) => {
+  for (const [at, stages] of samples.entries()) {
     // This folder has no compiler, so that one run of it can serve all samples.
     const dir = scratch();
     const sources = Object.entries<object[]>(stages).map(([name, objects]) => {
@@ -23,9 +24,9 @@ test('random apps come back from the reader, convert, the compiler and synth', (
       return { name, path: path.join(dir, `${name}.yaml`) };
     });
     fs.writeFileSync(path.join(dir, 'package.json'), '{}');
-    expectProven(convert({ stack: 'shop', stages: sources, out: dir }, sdk));
+    expectProven(await convert({ stack: 'shop', stages: sources, out: dir, appName: 'team-shop' }, sdk));
     fs.cpSync(dir, project.path(`src/${at}`), { recursive: true });
-  });
+  }
 
   const compilerOptions = {
     strict: true,
@@ -43,7 +44,10 @@ test('random apps come back from the reader, convert, the compiler and synth', (
       require('./src/' + at + '/main.js');
     }`,
   });
-  expect(project.run(process.execPath, ['node_modules/typescript/bin/tsc'])).toMatchObject({ status: 0, stdout: '' });
+  expect(project.run(process.execPath, [`${ROOT}/node_modules/typescript-native/bin/tsc`])).toMatchObject({
+    status: 0,
+    stdout: '',
+  });
   expect(project.run(process.execPath, ['all.js'])).toMatchObject({ status: 0 });
 
   samples.forEach((stages, at) => {

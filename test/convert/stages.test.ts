@@ -5,13 +5,13 @@ const inNamespace = (namespace, objects) =>
   objects.map((item) => ({ ...item, metadata: { ...item.metadata, namespace } }));
 const variables = (map) => ({ env: Object.entries(map).map(([name, value]) => ({ name, value })) });
 
-test('the props are just what differs', () => {
+test('the props are just what differs', async () => {
   const app = (host, replicas, imagePullPolicy) => [
     deployment('api', { ...HTTP, imagePullPolicy }, {}, { replicas }),
     service('api'),
     ingress('api', host),
   ];
-  const { code, main } = converted({
+  const { code, main } = await converted({
     dev: inNamespace('shop-dev', app('dev.test', 0, 'Always')),
     prod: inNamespace('shop-prod', [...app('prod.test', undefined, 'Never'), autoscaler('api')]),
   });
@@ -27,38 +27,41 @@ test('the props are just what differs', () => {
   );
 });
 
-test('equal stages need no props', () => {
-  const { code } = converted({ a: inNamespace('a', [deployment('api')]), b: inNamespace('b', [deployment('api')]) });
+test('equal stages need no props', async () => {
+  const { code } = await converted({
+    a: inNamespace('a', [deployment('api')]),
+    b: inNamespace('b', [deployment('api')]),
+  });
   expect(code).toContain('constructor(stage: EnvStage) {');
 });
 
-test('a variable that one stage adds keeps its place', () => {
-  const { code } = converted({
+test('a variable that one stage adds keeps its place', async () => {
+  const { code } = await converted({
     dev: [deployment('api', variables({ A: '1', DEBUG: 'on', B: '$(A)' }))],
     prod: [deployment('api', variables({ A: '1', B: '$(A)' }))],
   });
   expect(code).toContain(`env: { A: '1', ...props.extraEnv, B: '$(A)' },`);
 });
 
-test('variables in another order are one prop', () => {
-  const { code } = converted({
+test('variables in another order are one prop', async () => {
+  const { code } = await converted({
     dev: [deployment('api', variables({ A: '1', B: '2' }))],
     prod: [deployment('api', variables({ B: '2', A: '1' }))],
   });
   expect(propsIn(code)).toEqual(["env: WorkerProps['env']"]);
 });
 
-test('two workloads share a prop for one image, but not for equal counts', () => {
+test('two workloads share a prop for one image, but not for equal counts', async () => {
   const app = (tag, replicas) => ['a', 'b'].map((name) => deployment(name, { image: `app:${tag}` }, {}, { replicas }));
-  expect(propsIn(converted({ dev: app('1.1.0', 1), prod: app('1.0.0', 2) }).code)).toEqual([
+  expect(propsIn((await converted({ dev: app('1.1.0', 1), prod: app('1.0.0', 2) })).code)).toEqual([
     'image: string',
     'aReplicas: number',
     'bReplicas: number',
   ]);
 });
 
-test('an object that only some stages have is behind a prop, which holds what differs in it', () => {
-  const { code, main } = converted({
+test('an object that only some stages have is behind a prop, which holds what differs in it', async () => {
+  const { code, main } = await converted({
     dev: [deployment('api')],
     test: [deployment('api'), deployment('cache', {}, {}, { replicas: 1 })],
     prod: [deployment('api'), deployment('cache', {}, {}, { replicas: 3 })],
@@ -67,7 +70,7 @@ test('an object that only some stages have is behind a prop, which holds what di
   expect(main).toContain('{ withCache: { replicas: 3 } }');
 });
 
-test("Kustomize's prefixes and hashes do not make two objects of one", () => {
+test("Kustomize's prefixes and hashes do not make two objects of one", async () => {
   const app = (stage, hash, level) => [
     configMap(`${stage}-settings-${hash}`, { level }),
     deployment(`${stage}-api`, {
@@ -76,13 +79,13 @@ test("Kustomize's prefixes and hashes do not make two objects of one", () => {
       envFrom: [{ configMapRef: { name: `${stage}-settings-${hash}` } }],
     }),
   ];
-  const { code } = converted({ dev: app('dev', '2g4h6k8m9t', 'debug'), prod: app('prod', 'bcd456fgh7', 'info') });
+  const { code } = await converted({ dev: app('dev', '2g4h6k8m9t', 'debug'), prod: app('prod', 'bcd456fgh7', 'info') });
   expect(propsIn(code)).toEqual(['settingsName: string', 'settingsLevel: string']);
   expect(code).toContain('name: `${stage.name}-api`');
   expect(code).toContain('envFrom: [settings]');
 });
 
-test("a subject or a host that holds the stage's namespace follows the stack's", () => {
+test("a subject or a host that holds the stage's namespace follows the stack's", async () => {
   const app = (namespace) =>
     inNamespace(namespace, [
       deployment('api', variables({ DB: `db.${namespace}.svc:5432` })),
@@ -91,16 +94,22 @@ test("a subject or a host that holds the stage's namespace follows the stack's",
         subjects: [{ kind: 'ServiceAccount', name: 'default', namespace }],
       }),
     ]);
-  const { code } = converted({ dev: app('red'), prod: app('blue') });
+  const { code } = await converted({ dev: app('red'), prod: app('blue') });
   expect(propsIn(code)).toEqual(['namespace: string']);
   expect(code).toContain('DB: `db.${this.namespace}.svc:5432`');
   expect(code).toContain(`name: 'default', namespace: this.namespace`);
 });
 
-test('a warning that comes only with an Application is suppressed and told too', () => {
+test('a warning that comes only with an Application is suppressed and told too', async () => {
   const spec = { template: template('migrate', {}, { restartPolicy: 'Never' }) };
-  const hook = object('batch/v1', 'Job', 'migrate', { spec }, { annotations: { 'helm.sh/hook': 'pre-upgrade' } });
-  const { code, notes } = converted({ dev: [deployment('api'), hook] });
+  const hook = object(
+    'batch/v1',
+    'Job',
+    'migrate',
+    { spec },
+    { annotations: { 'argocd.argoproj.io/hook': 'PreSync' } },
+  );
+  const { code, notes } = await converted({ dev: [deployment('api'), hook] });
   expect([code, notes]).toEqual([
     expect.stringContaining("'untracked-hook'"),
     expect.stringContaining('untracked-hook'),

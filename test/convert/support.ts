@@ -29,14 +29,14 @@ export function expectProven({ typeErrors, errors, stages }) {
 }
 
 /** Converts the objects of each stage in this process, without the compiler, and gives the code. */
-export function converted(stages: Record<string, object[]>, dir = scratch()) {
+export async function converted(stages: Record<string, object[]>, dir = scratch()) {
   const sources = Object.entries(stages).map(([name, items]) => {
     const file = path.join(dir, `${name}.json`);
     fs.writeFileSync(file, JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
     return { name, path: file };
   });
   fs.writeFileSync(path.join(dir, 'package.json'), '{}');
-  const result = convert({ stack: 'shop', stages: sources, out: dir }, sdk);
+  const result = await convert({ stack: 'shop', stages: sources, out: dir, appName: 'team-shop' }, sdk);
   expectProven(result);
   const read = (file) => fs.readFileSync(path.join(dir, file), 'utf8');
   const notes = result.notes.map(({ text }) => text).join('\n');

@@ -137,3 +137,39 @@ test('manifestOf says what the stack has instead, and throws on a mistake in pro
   new WebApp(stack, 'web', { image });
   expect(() => manifestOf(stack, 'Deployment', 'worker')).toThrow('a WebApp needs the port');
 });
+
+describe("an App's name", () => {
+  const appNamed = (name) => {
+    const app = new App({ name, outdir: scratch(), argoCd: { repoUrl: 'https://git.example.com/team-a/infra.git' } });
+    const stack = new Stack(new EnvStage(app, 'prod'), 'shop');
+    new Config(stack, 'flags', { data: { a: 'b' } });
+    return { app, stack };
+  };
+  const distOf = (name) => {
+    const { app } = appNamed(name);
+    app.synth();
+    return filesIn(app.outdir);
+  };
+
+  test('names the app of apps, is recorded in the index, and changes nothing else', () => {
+    const [unnamed, named] = [distOf(undefined), distOf('team-a-infra')];
+    expect(Object.keys(named).filter((file) => named[file] !== unnamed[file])).toEqual([
+      'bootstrap/prod.yaml',
+      'index.json',
+    ]);
+    expect(unnamed['bootstrap/prod.yaml']).toContain('name: infra-prod-apps\n');
+    expect(named['bootstrap/prod.yaml']).toContain('name: team-a-infra-prod-apps\n');
+    expect(unnamed['index.json']).not.toContain('appName');
+    expect(JSON.parse(named['index.json']).stages[0].appName).toBe('team-a-infra');
+  });
+
+  test.each([
+    ['Team-A/infra', 'team-a-infra'],
+    ['shop-', 'shop'],
+    ['', 'team-a-infra'],
+    [7, 'team-a-infra'],
+  ])('%j is one error, with a name that would do', (name, example) => {
+    const errors = findingsOf(appNamed(name).stack).filter(({ severity }) => severity === 'error');
+    expect(errors.map(({ message }) => message)).toEqual([expect.stringContaining(`such as '${example}'`)]);
+  });
+});

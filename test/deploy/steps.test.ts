@@ -1,4 +1,4 @@
-import { batchesOf, stepsOf } from '../../src/deploy/steps';
+import { batchesOf, stepsOf } from '../../src/model/steps';
 
 const object = (kind, name, { wave = undefined, hook = undefined, ...rest } = {}) => ({
   apiVersion: 'v1',

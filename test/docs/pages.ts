@@ -32,5 +32,7 @@ export const readPage = (page: string) => parsePage(fs.readFileSync(path.join(RO
 /** The manual's pages, by their paths in the repository. */
 export const PAGES = [
   ...fs.readdirSync(ROOT).filter((name) => ['README.md', 'CONTRIBUTING.md'].includes(name)),
-  ...fs.readdirSync(path.join(ROOT, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
+  ...['docs', 'docs/guides'].flatMap((folder) =>
+    fs.readdirSync(path.join(ROOT, folder)).flatMap((name) => (name.endsWith('.md') ? `${folder}/${name}` : [])),
+  ),
 ];

@@ -16,7 +16,7 @@ const FAULTY = [
 
 const pages = new Map([
   // The tutorial has a test of its own, which runs its commands too.
-  ...PAGES.filter((page) => page !== 'docs/tutorial.md').map((page) => [page, readPage(page).blocks] as const),
+  ...PAGES.filter((page) => page !== 'docs/guides/first-app.md').map((page) => [page, readPage(page).blocks] as const),
   ['faulty', parsePage(FAULTY.map((text) => `\`\`\`ts\n${text}\n\`\`\`\n`).join('')).blocks],
 ]);
 
@@ -26,7 +26,7 @@ const files = [...pages].flatMap(([page, blocks]) =>
     .map((block) => ({
       ...block,
       page,
-      folder: `pages/${path.basename(page, '.md')}`,
+      folder: `pages/${page.replace(/\.md$/, '')}`,
       file: block.file ?? `line-${block.line}.ts`,
       faults: [] as string[],
     })),

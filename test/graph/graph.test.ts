@@ -91,6 +91,22 @@ test('a stage shows which stack waits for which, and no arrow to the wait that o
   expect(arrowsIn(panels[2])).not.toContain('Job · hook migrate | Stack.dependsOn | shop-after-zoo');
 });
 
+test('a stack comes after the one whose kinds it uses, also in the text', () => {
+  const stack = (name, usesKindsOf = []) => ({
+    name,
+    namespace: name,
+    dependsOn: [],
+    usesKindsOf,
+    dependencies: [],
+    manifests: [],
+  });
+  const stages = [{ ...stagesOf(shop)[0], stacks: [stack('app', ['operator']), stack('operator')] }];
+  const { panels } = diagramOf(stages);
+  expect(panels.map(({ title }) => title)).toEqual(['dev: its stacks', 'dev/operator', 'dev/app']);
+  expect(arrowsIn(panels[0])).toEqual([expect.stringMatching(/app \| uses kinds of \| operator$/)]);
+  expect(graphText(stages, {})).toBe('dev/operator\n\ndev/app, uses kinds of operator\n');
+});
+
 test('the text view says what each object follows', () => {
   expect(graphText(stagesOf(shop), {})).toMatch(
     /^dev\/shop\n {2}wave -2\n {4}Job db {2}\[wait]\n {2}wave -1\n {4}Job migrate {2}\[hook]\n {6}dependsOn: Job db\n {2}wave 0\n/,
@@ -184,7 +200,7 @@ describe('the command', () => {
   });
 });
 
-test("the README's picture is current (cdk8s-stages graph ocp/site -o docs/images/pipeline.svg)", () => {
+test("the manual's picture is current (cdk8s-stages graph ocp/site -o docs/images/pipeline.svg)", () => {
   const { stdout } = spawnSync(process.execPath, [CLI, 'graph', 'ocp/site', '--format', 'svg'], {
     cwd: ROOT,
     encoding: 'utf8',

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { canonicalJson } from '../../src/k8s/data';
+import { canonicalJson } from '../../src/base/data';
 import { HIDDEN, diffManifests } from '../../src/k8s/diff';
 
 const object = (content, kind = 'Thing') => ({ apiVersion: 'v1', kind, metadata: { name: 'x' }, ...content });

@@ -4,7 +4,7 @@ import * as os from 'node:os';
 import * as path from 'node:path';
 import fc from 'fast-check';
 import { formatManifest } from '../../src/assembly/files';
-import { parseGenerated } from '../../src/assembly/read';
+import { parseGenerated } from '../../src/assembly/directory';
 import { toYaml } from '../../src/k8s/yaml-writer';
 import { describeWithProgram } from '../support/optional';
 import { scratch } from '../support/project';

@@ -389,7 +389,7 @@ describe('between stacks', () => {
     });
   });
 
-  test("a custom resource waits for the stack with its definition, and passes Argo CD's dry run until then", () => {
+  test("a custom resource waits for the CRD of another stack, and passes Argo CD's dry run until then", () => {
     const operator = testStack();
     const spec = { group: 'example.com', names: { kind: 'Widget' } };
     new Resource(operator, 'widgets.example.com', {
@@ -400,7 +400,7 @@ describe('between stacks', () => {
     const user = Stack.of(
       new Resource(new Stack(operator.stage, 'user'), 'a', { apiVersion: 'example.com/v1', kind: 'Widget' }),
     );
-    expect(wavesOf(user)).toMatchObject({ 'Job user-after-test': -1, 'Widget a': 0 });
+    expect(wavesOf(user)).toMatchObject({ 'Job user-wait-crds': -1, 'Widget a': 0 });
     expect(manifestOf(user, 'Widget', 'a').metadata.annotations).toEqual({
       'argocd.argoproj.io/sync-options': 'SkipDryRunOnMissingResource=true',
     });

@@ -42,6 +42,7 @@ app.synth();
 async function run(cwd, program, ...args) {
   const env = {
     ...process.env,
+    NODE_EXTRA_CA_CERTS: process.env.TEST_EXTRA_CA_CERTS,
     npm_config_prefer_offline: 'true',
     npm_config_audit: 'false',
     npm_config_fund: 'false',
@@ -121,16 +122,21 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
     expect(files.filter((file) => /^lib\/(test\/|src\/(stacks\/|main\.))|\.test\.(js|d\.ts)$/.test(file))).toEqual([]);
   });
 
-  test('it declares every package that it loads, and loads every one that it depends on', () => {
+  test('it declares every package that it loads, and depends on no other but their peers', () => {
     const loaded = Object.entries(filesIn(path.join(installed, 'lib')))
       .filter(([file]) => file.endsWith('.js'))
       .flatMap(([, code]) => [...code.matchAll(/(?:require|import)\(["']((?:@[\w-]+\/)?[\w:-]+)[\w/.-]*["']\)/g)])
       .map(([, name]) => name)
       .filter((name) => !isBuiltin(name) && name !== manifest.name);
     const declared = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+    const peersOf = (name) => {
+      const file = path.join(ROOT, 'node_modules', name, 'package.json');
+      return Object.keys(JSON.parse(fs.readFileSync(file, 'utf8')).peerDependencies ?? {});
+    };
+    const used = [...loaded, ...Object.keys(manifest.dependencies).flatMap(peersOf)];
     expect({
       undeclared: loaded.filter((name) => !declared.includes(name)),
-      unused: Object.keys(manifest.dependencies).filter((name) => !loaded.includes(name)),
+      unused: Object.keys(manifest.dependencies).filter((name) => !used.includes(name)),
     }).toEqual({ undeclared: [], unused: [] });
   });
 });

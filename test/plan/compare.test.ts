@@ -82,6 +82,18 @@ describe('renames', () => {
     expect(plan.dangers[0].message).toContain('moved to namespace b');
   });
 
+  test('another app of the same name in another stack is no move', () => {
+    const plan = planApps((app, first) => {
+      const [stack, image] = first ? ['blog', 'wordpress:6.1.0'] : ['shop', 'shop:1.0.0'];
+      new WebApp(new Stack(new EnvStage(app, 'dev'), stack), 'web', { image, port: 8080 });
+    });
+    const orphans = plan.stacks.flatMap(({ objects }) => objects).filter(({ action }) => action === 'orphan');
+    expect(orphans.map(({ kind, to }) => [kind, to])).toEqual([
+      ['Deployment', undefined],
+      ['Service', undefined],
+    ]);
+  });
+
   test('a renamed stack leaves its old objects running', () => {
     const plan = planApps(
       (app, first) => new Worker(new Stack(new EnvStage(app, 'dev'), first ? 'a' : 'b'), 'w', { image }),
@@ -211,10 +223,13 @@ describe('removal', () => {
   });
 
   test('a finished Task and our own plumbing go without a danger', () => {
-    const plan = planStack((stack, first) => {
-      new Task(stack, 'seed', { image, run: 'on-change', args: [String(first)] });
-      if (first) new Task(stack, 'migrate', { image });
-    });
+    const plan = planStack(
+      (stack, first) => {
+        new Task(stack, 'seed', { image, run: 'on-change', args: [String(first)] });
+        if (first) new Task(stack, 'migrate', { image });
+      },
+      { argoCd: { retries: 1 } },
+    );
     expect(actionsIn(plan)).toEqual([
       expect.stringMatching(/^create Job seed-/),
       'prune ConfigMap shop-digest',

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { App, Config, EnvStage, Stack } from '../../src';
 import { makePlan } from '../../src/plan/plan';
 import { Project, scratch } from '../support/project';
 import { actionsIn } from './planning';
@@ -129,4 +130,29 @@ test('a merge conflict in dist/ is named, with the way out', () => {
   const { write, plan } = repository();
   write('a.yaml', `<<<<<<< HEAD\n${configMap('a')}=======\n${configMap('a', 'two')}>>>>>>> other\n`);
   expect(plan).toThrow(/a\.yaml:1: a merge conflict; .*"cdk8s-stages synth"/);
+});
+
+test('a new name for the App deletes nothing, and the plan says how to replace the app of apps', () => {
+  const project = new Project();
+  const synth = (name) => {
+    const app = new App({ name, outdir: project.path('dist'), argoCd: { repoUrl: 'https://git.example.com/a/infra' } });
+    new Config(new Stack(new EnvStage(app, 'prod'), 'shop'), 'flags', { data: { a: 'b' } });
+    app.synth();
+  };
+  const planFor = (name) => {
+    project.commit();
+    synth(name);
+    return makePlan(project.path('dist'), 'HEAD');
+  };
+  synth(undefined);
+  expect(planFor('team-a')).toMatchObject({
+    dangers: [],
+    stacks: [],
+    notes: [
+      expect.stringMatching(
+        /is now team-a-prod-apps.*if infra-prod-apps has this repository's URL and no finalizer.*"kubectl delete applications.argoproj.io infra-prod-apps -n argocd".*then run "kubectl apply/,
+      ),
+    ],
+  });
+  expect(planFor('team-b').notes.at(-1)).toMatch(/no longer named team-a.*--take-over/);
 });

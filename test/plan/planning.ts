@@ -9,8 +9,9 @@ export const argoCd = { repoUrl: 'https://git.example.com/infra/gitops.git' };
 
 /** The plan between two versions of an app, through dist/ but without git. */
 export function planApps(build: (app: App, first: boolean) => unknown, props: object = { argoCd }): Plan {
-  const outdir = path.join(scratch(), 'dist');
+  let outdir;
   const [before, after] = [true, false].map((first) => {
+    outdir = path.join(scratch(), 'dist');
     const app = new App({ outdir, pinsDir: outdir, ...props });
     build(app, first);
     // Warnings are not what these tests are about.

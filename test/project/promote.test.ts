@@ -1,5 +1,5 @@
-import { writePins } from '../../src/assembly/pins';
-import { promotionOf } from '../../src/project/promote';
+import { promote, promotionsOf } from '../../src/project/promote';
+import { writePins } from '../support/pins';
 import { Project, filesIn, scratch } from '../support/project';
 
 const [OLD, NEW] = ['a', 'b'].map((digit) => digit.repeat(40));
@@ -8,7 +8,7 @@ const DIGEST = `sha256:${'c'.repeat(64)}`;
 describe('what is promoted', () => {
   const site = { key: 'site/site', url: 'https://git.example.com/site.git', ref: 'main' };
 
-  function promotion(source, { only = [], allowMovingTag = false, from = 'dev', ...target } = {}) {
+  function promotion(source, { only = [], allowMovingTag = false, from = 'dev', chosen = [], ...target } = {}) {
     const pinsDir = scratch();
     writePins(pinsDir, 'dev', { images: {}, builds: {}, ...source });
     writePins(pinsDir, 'prod', {
@@ -19,7 +19,13 @@ describe('what is promoted', () => {
       { name: 'dev', production: false, images: ['r/web', 'r/api', 'r/debug'], builds: [site] },
       { name: 'prod', production: true, images: ['r/web', 'r/api', 'r/own'], builds: [site], ...target },
     ];
-    return promotionOf({ outdir: pinsDir, pinsDir, stages }, { from, to: 'prod', only, allowMovingTag });
+    return promotionsOf([{ outdir: pinsDir, pinsDir, stages }], {
+      from,
+      to: ['prod'],
+      only,
+      stacks: chosen,
+      allowMovingTag,
+    })[0];
   }
   const all = {
     images: { 'r/web': '2', 'r/api': '3', 'r/debug': '4', 'r/own': '0' },
@@ -27,7 +33,8 @@ describe('what is promoted', () => {
   };
 
   test('the images and commits that both stages use', () => {
-    expect(promotion(all).pins).toEqual({ images: { 'r/web': '2', 'r/api': '3', 'r/own': '7' }, builds: all.builds });
+    const { images, builds } = promotion(all).pins;
+    expect({ images, builds }).toEqual({ images: { 'r/web': '2', 'r/api': '3', 'r/own': '7' }, builds: all.builds });
   });
 
   test('only those that are named', () => {
@@ -48,6 +55,25 @@ describe('what is promoted', () => {
     expect([pins.builds[site.key].commit, skipped]).toEqual([OLD, [expect.stringContaining('cdk8s-stages pin dev')]]);
   });
 
+  test('to a stage with buildsFrom, the tag goes with its commit, from its source or a stage after that', () => {
+    const runs = { commit: NEW, tag: '0123456789ab' };
+    const promoted = (build, sources = ['dev']) => {
+      const stages = [
+        { name: 'dev', images: [], builds: [{ ...site, ...build }] },
+        { name: 'prod', images: [], builds: [{ ...site, sources }] },
+      ];
+      return promotionsOf([{ pinsDir: scratch(), stages }], { from: 'dev', to: ['prod'], only: [] })[0].pins.builds[
+        site.key
+      ];
+    };
+    expect(promoted({ runs })).toEqual({ ref: 'main', ...runs });
+    expect(promoted({ runs, ref: NEW })).toEqual({ ref: 'main', ...runs });
+    expect(promoted({ runs, sources: ['ci'] }, ['ci'])).toEqual({ ref: 'main', ...runs });
+    expect(() => promoted({ runs }, ['qa', 'dev'])).toThrow('promote from qa');
+    expect(() => promoted({})).toThrow('cdk8s-stages pin dev');
+    expect(() => promoted({ sources: ['ci'] }, ['ci'])).toThrow('cdk8s-stages promote ci dev');
+  });
+
   test('a moving tag only with the flag, with a digest, or outside production', () => {
     const tagged = (tag, options?) => promotion({ images: { 'r/web': tag } }, options).pins.images['r/web'];
     expect(() => tagged('latest')).toThrow('--allow-moving-tag');
@@ -65,6 +91,60 @@ describe('what is promoted', () => {
     [all, { from: 'deb' }, 'did you mean "dev"?'],
   ])('mistake %#', (source, options, message) => {
     expect(() => promotion(source, options)).toThrow(message);
+  });
+});
+
+describe('teams and regions', () => {
+  const CHART = 'oci://r/charts/queue';
+  const chartAt = (version) => ({ [CHART]: { version, digest: `sha256:${version[0].repeat(64)}` } });
+  const uses = { shop: ['r/shop', 'r/proxy'], blog: ['r/blog', 'r/proxy'], mail: [] };
+
+  function described({ proxy = '1', isPublished = true } = {}) {
+    const pinsDir = scratch();
+    const stages = ['dev', 'eu', 'us'].map((name) => {
+      const version = name === 'dev' ? '2' : '1';
+      const images = { 'r/shop': version, 'r/blog': version, 'r/proxy': name === 'dev' ? proxy : '1' };
+      writePins(pinsDir, name, { images, builds: {}, charts: chartAt(`${version}.0.0`) });
+      const stacks = Object.entries(uses).map(([stack, pins]) => ({ name: stack, pins, isPublished }));
+      return { name, images: Object.keys(images), builds: [], charts: [{ key: CHART, stacks: ['mail'] }], stacks };
+    });
+    return [{ outdir: scratch(), pinsDir, stages }];
+  }
+  const request = (more) => ({ from: 'dev', to: ['eu', 'us'], only: [], ...more });
+  const changed = (apps, more) =>
+    promotionsOf(apps, request(more)).map(({ changes }) =>
+      changes.flatMap(({ name, from, to }) => (from === to ? [] : name)),
+    );
+
+  test("a stack's own pins move, and a chart like an image", () => {
+    expect(changed(described(), { stacks: ['shop'] })).toEqual([['r/shop'], ['r/shop']]);
+    for (const choice of [{ stacks: ['mail'] }, { only: ['queue'] }]) {
+      expect(changed(described(), choice)).toEqual([[CHART], [CHART]]);
+      expect(promotionsOf(described(), request(choice))[1].pins.charts).toEqual(chartAt('2.0.0'));
+    }
+  });
+
+  test('a pin that another stack shares moves only with that stack', () => {
+    const apps = described({ proxy: '2' });
+    expect(() => changed(apps, { stacks: ['shop'] })).toThrow(/r\/proxy .* also change blog; pass --stack shop blog/);
+    expect(changed(apps, { stacks: ['shop'], only: ['r/shop'] })[0]).toEqual(['r/shop']);
+    expect(changed(apps, { stacks: ['shop', 'blog'] })[0]).toEqual(['r/shop', 'r/blog', 'r/proxy']);
+  });
+
+  test.each([
+    [{ stacks: ['shp'] }, 'did you mean "shop"?'],
+    [{ stacks: ['shop'], only: ['r/blog'] }, 'only by blog'],
+    [{ to: ['eu', 'dev'] }, 'both the source and the target'],
+  ])('mistake %#', (more, message) => expect(() => changed(described(), more)).toThrow(message));
+
+  test("verify looks at the stacks whose pins change, never at a stale dist/, and not past another's edit", async () => {
+    const apps = described();
+    const verify = jest.fn(async () => writePins(apps[0].pinsDir, 'dev', { images: { 'r/shop': '3' }, builds: {} }));
+    await expect(promote(apps, request({ stacks: ['shop'], verify }))).rejects.toThrow(
+      'changed while dev was verified',
+    );
+    await expect(promote(described({ isPublished: false }), request({ verify }))).rejects.toThrow('cdk8s-stages synth');
+    expect(verify.mock.calls).toEqual([[{ dist: apps[0].outdir, stage: 'dev', stacks: ['shop'] }]]);
   });
 });
 
@@ -111,4 +191,29 @@ describe('the command', () => {
     expect(JSON.parse(project.read('pins/prod.json'))).toEqual({ images: { 'r/web': '2' } });
     expect(project.read('dist/manifests/prod/shop/deployment.web.yaml')).toContain('r/web:2');
   });
+});
+
+test("one team's pins go to several stages together, also to one that has none yet", () => {
+  const pins = (shop, blog) => JSON.stringify({ images: { 'r/shop': shop, 'x/r/shop': blog } });
+  const project = new Project({
+    'pins/dev.json': pins('2', '2'),
+    'pins/eu.json': pins('1', '1'),
+    'pins/us.json': pins(undefined, '1'),
+    'main.js': `
+      const { App, EnvStage, Stack, Worker } = require('cdk8s-stages');
+      const app = new App();
+      for (const stage of ['dev', 'eu', 'us'].map((name) => new EnvStage(app, name))) {
+        new Worker(new Stack(stage, 'shop'), 'web', { image: 'mirror/' + stage.image('r/shop') });
+        new Worker(new Stack(stage, 'blog'), 'web', { image: stage.image('x/r/shop') });
+      }
+      app.synth();`,
+  });
+  expect(project.cli('promote', 'dev', 'eu,us', '--stack', 'shop')).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/\neu: r\/shop is now 2 \(was 1\)\nus: r\/shop is now 2\n$/),
+  });
+  for (const stage of ['eu', 'us']) {
+    expect(JSON.parse(project.read(`pins/${stage}.json`))).toEqual(JSON.parse(pins('2', '1')));
+    expect(project.read(`dist/manifests/${stage}/shop/deployment.web.yaml`)).toContain('r/shop:2');
+  }
 });

@@ -2,8 +2,9 @@ import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { load, loadAll } from 'js-yaml';
-import { waveOf } from '../../src/assembly/annotations';
 import { readStage } from '../../src/assembly/read';
+import { PRUNE_LAST, SYNC_OPTIONS } from '../../src/model/applications';
+import { waveOf } from '../../src/model/hooks';
 import { SHARED, describeWithProgram, describeWithShared } from '../support/optional';
 import { ROOT } from '../support/project';
 
@@ -14,13 +15,18 @@ describeWithShared('the demo-web scenario', () => {
   const scenario = path.join(SHARED, 'scenarios/demo-web');
 
   describeWithProgram('kustomize')('beside kustomize', () => {
-    test.each(['dev', 'prod'])('%s has every field of the overlay, and adds only the seccomp profile', (stage) => {
-      const wanted = byKind(
-        loadAll(execFileSync('kustomize', ['build', path.join(scenario, 'overlays', stage)], { encoding: 'utf8' })),
-      );
-      wanted.Deployment.spec.template.spec.securityContext.seccompProfile = { type: 'RuntimeDefault' };
-      expect(byKind(stackOf(stage, 'demo-web').manifests)).toEqual(wanted);
-    });
+    test.each(['dev', 'prod'])(
+      '%s has every field of the overlay, and adds only the seccomp profile and PruneLast',
+      (stage) => {
+        const wanted = byKind(
+          loadAll(execFileSync('kustomize', ['build', path.join(scenario, 'overlays', stage)], { encoding: 'utf8' })),
+        );
+        wanted.Deployment.spec.template.spec.securityContext.seccompProfile = { type: 'RuntimeDefault' };
+        for (const { metadata } of [wanted.Deployment, wanted.Service])
+          metadata.annotations = { ...metadata.annotations, [SYNC_OPTIONS]: PRUNE_LAST };
+        expect(byKind(stackOf(stage, 'demo-web').manifests)).toEqual(wanted);
+      },
+    );
   });
 
   test.each(['dev', 'prod'])("%s's Application has every field of the scenario's, but for the path", (stage) => {
@@ -39,10 +45,24 @@ function waves(stage, stack) {
 
 test('the site goes in waves: streams and BuildConfig, the build hook, the migration, the app', () => {
   expect(waves('ocp', 'site')).toEqual({
-    '-3': ['BuildConfig site', 'ImageStream site-builder', 'ImageStream site'],
+    '-3': [
+      'BuildConfig site',
+      'ImageStream site-builder',
+      'ImageStream site',
+      'Role site-to-ocp-prod',
+      'RoleBinding site-to-ocp-prod',
+    ],
     '-2': ['Job site-build', 'Role site-build', 'RoleBinding site-build', 'ServiceAccount site-build'],
     '-1': ['Job migrate'],
     0: ['ConfigMap site-digest', 'CronJob report', 'Deployment web', 'Route web', 'Service web'],
+  });
+});
+
+test('production is promoted to: it has no BuildConfig, and its hook comes before the migration', () => {
+  expect(waves('ocp-prod', 'site')).toMatchObject({
+    '-3': ['ImageStream site'],
+    '-2': expect.arrayContaining(['Job site-build']),
+    '-1': ['Job migrate'],
   });
 });
 

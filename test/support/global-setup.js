@@ -17,4 +17,7 @@ module.exports = async () => {
   build(path.join(installed, 'lib'), ['--noCheck']);
   process.env.TEST_SCRATCH = scratch;
   process.env.CDK8S_CHECK_UPGRADE = 'false';
+  // With this set, every Node process parses all root certificates as it starts. Only the package tests need them.
+  process.env.TEST_EXTRA_CA_CERTS = process.env.NODE_EXTRA_CA_CERTS ?? '';
+  delete process.env.NODE_EXTRA_CA_CERTS;
 };

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { admitBuildConfig } from './build-configs.mjs';
 import { admitStream } from './image-streams.mjs';
+import { omitEmpty } from './rewrites.mjs';
 import { admitRoute } from './routes.mjs';
 import { statusOf } from './status.mjs';
 import { CLIENTS } from './storage.mjs';
@@ -19,6 +20,7 @@ const ADMIT = {
 async function admit({ object, oldObject: old, userInfo: user }) {
   const { status } = object;
   object.spec ??= {};
+  omitEmpty(object.spec);
   object.status = structuredClone(old?.status);
   object.generation = (old?.generation ?? 0) + 1;
   await ADMIT[object.kind](object, old, { user, status });

@@ -2,6 +2,7 @@
 import { find, now } from './cluster.mjs';
 import { control, once } from './collection.mjs';
 import { pullSpec, resolveTag } from './image-streams.mjs';
+import { cleanPath, omitEmpty, spellQuantities } from './rewrites.mjs';
 import { badValue, forbidden, notFound, refuse, Status } from './status.mjs';
 import { builds, configs, reveal, streams } from './storage.mjs';
 
@@ -30,17 +31,26 @@ function defaultTriggers(spec) {
   spec.triggers = triggers.length > 0 ? triggers : undefined;
 }
 
-export function admitBuildConfig(config) {
+export async function admitBuildConfig(config) {
   config.status ??= { lastVersion: 0 };
   const defaults = { runPolicy: 'Serial', successfulBuildsHistoryLimit: 5, failedBuildsHistoryLimit: 5 };
   const spec = { ...defaults, nodeSelector: null, postCommit: {}, resources: {}, output: {}, ...config.spec };
+  if (spec.strategy?.type === 'Docker') spec.strategy.dockerStrategy ??= {};
   const key = strategyKey(spec);
+  for (const { valueFrom } of spec.strategy?.[key]?.env ?? []) {
+    if (valueFrom?.fieldRef) valueFrom.fieldRef.apiVersion ??= 'v1';
+  }
   config.spec = spec;
   spec.source = { type: spec.source?.git ? 'Git' : 'None', ...spec.source };
   spec.strategy = { type: STRATEGIES[key], ...spec.strategy };
   const { to } = spec.output;
-  if (to?.kind === 'ImageStream') Object.assign(to, { kind: 'ImageStreamTag', name: `${to.name}:latest` });
+  if (to && (to.kind ?? 'ImageStream') === 'ImageStream')
+    Object.assign(to, { kind: 'ImageStreamTag', name: `${to.name}:latest` });
   defaultTriggers(spec);
+  cleanPath(spec.source, 'contextDir');
+  cleanPath(spec.strategy.dockerStrategy, 'dockerfilePath');
+  omitEmpty(spec);
+  await spellQuantities(spec.resources);
 
   const none = { DockerStrategy: null, SourceStrategy: null, CustomStrategy: null, JenkinsPipelineStrategy: null };
   const exactlyOne = 'exactly one of sourceStrategy, customStrategy, dockerStrategy, or jenkinsPipelineStrategy';
@@ -78,6 +88,8 @@ async function buildOf(config, triggeredBy) {
   );
   const builder = builderOf(spec);
   if (builder) spec.strategy[strategyKey(spec)].from = { kind: 'DockerImage', name: await resolve(builder, namespace) };
+  for (const image of spec.source?.images ?? [])
+    image.from = { kind: 'DockerImage', name: await resolve(image.from, namespace) };
   const account = (spec.serviceAccount ||= 'builder');
   if (!(await find(`/api/v1/namespaces/${namespace}/serviceaccounts/${account}`))) {
     const why = notFound('serviceaccounts', account).message;

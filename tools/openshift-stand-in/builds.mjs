@@ -1,7 +1,8 @@
 // The life of a Build. Nothing is cloned or compiled: the steering gives its log and its result.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { builderOf, CONFIG_NAME, NUMBER, POLICY } from './build-configs.mjs';
-import { api, find, may, now } from './cluster.mjs';
+import { isPodRefused, lacksSecret, reportUnmounted } from './build-pods.mjs';
+import { api, may, now } from './cluster.mjs';
 import { control, once } from './collection.mjs';
 import { REGISTRY } from './image-streams.mjs';
 import { push } from './registry.mjs';
@@ -15,6 +16,8 @@ const FAILURES = {
   Cancelled: { reason: 'CancelledBuild', message: 'The build was cancelled by the user.', cancelled: true },
 };
 const NO_OUTPUT = { reason: 'InvalidOutputReference', message: 'Output image could not be resolved.' };
+const NO_POD = { reason: 'CannotCreateBuildPod', message: 'Failed creating build pod.' };
+const NO_PUSH_SECRET = { reason: 'MissingPushSecret', message: 'Missing push secret.' };
 const NO_BUILDER = { reason: 'PullBuilderImageFailed', message: 'Failed pulling builder image.' };
 
 /** The log of each Build that has started, by its uid. */
@@ -63,6 +66,7 @@ function mayPullBuilder({ metadata, spec }) {
 async function run(build) {
   const { metadata, spec } = build;
   const { namespace, name, uid } = metadata;
+  if (await isPodRefused(build)) return build.status.reason ? sleep(1000) : enter(build, 'New', NO_POD);
   const subjects = [name, spec.source?.git?.ref, spec.output?.to?.name];
   const decide = () => takeRule(namespace, 'builds', (match) => subjects.some((text) => text?.includes(match))) ?? {};
   const deadline = Date.now() + (spec.completionDeadlineSeconds ?? Infinity) * 1000;
@@ -81,8 +85,12 @@ async function run(build) {
   const output = to?.kind === 'ImageStreamTag' ? `${REGISTRY}/${to.namespace || namespace}/${to.name}` : to?.name;
   await enter(build, 'Pending', { outputDockerImageReference: output });
   await pause(rule.pendingSeconds ?? 0.1);
-  const secret = spec.source?.sourceSecret?.name;
-  await waitWhile(async () => secret && !(await find(`/api/v1/namespaces/${namespace}/secrets/${secret}`)));
+  for (const [use, secret] of Object.entries({ source: spec.source?.sourceSecret, push: spec.output?.pushSecret })) {
+    if (!(await lacksSecret(namespace, secret))) continue;
+    await reportUnmounted(build, secret, use);
+    if (use === 'push') await enter(build, 'Pending', NO_PUSH_SECRET);
+    await waitWhile(() => lacksSecret(namespace, secret));
+  }
 
   const lines = [];
   const fail = (phase, fields) =>
@@ -103,9 +111,10 @@ async function run(build) {
 
   if (!isAlive()) return fail('Failed');
   if (rule.result in FAILURES) return fail(rule.result, rule.message && { message: rule.message });
-  if (rule.result !== 'no-push' && to?.kind === 'ImageStreamTag') {
+  if (rule.result !== 'no-push' && to) {
     try {
-      await push(build);
+      const imageDigest = await push(build);
+      if (imageDigest) return await enter(build, 'Complete', { output: { to: { imageDigest } } });
     } catch (error) {
       lines.push(`error: ${error.message}`);
       return fail('Failed', {

@@ -6,6 +6,7 @@ import { createImport } from './imports.mjs';
 import { createRequest, deleteProject, getProject, listProjects, listRequests } from './projects.mjs';
 import { steer } from './steering.mjs';
 import { builds, configs, forward, routes, streams } from './storage.mjs';
+import { putStreamTag } from './tagging.mjs';
 
 const VERBS = ['create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'update', 'watch'];
 
@@ -30,7 +31,7 @@ export const GROUPS = {
       name: 'imagestreamtags',
       kind: 'ImageStreamTag',
       shortNames: ['istag'],
-      handlers: { get: getStreamTag, list: listStreamTags },
+      handlers: { get: getStreamTag, list: listStreamTags, update: putStreamTag },
     },
   ],
   'route.openshift.io': [stored(routes)],

@@ -21,7 +21,12 @@ spec:
     syncOptions:
       - CreateNamespace=true
     retry:
-      limit: 1
+      limit: 4
+      refresh: true
+      backoff:
+        duration: "5s"
+        factor: 2
+        maxDuration: "20s"
     managedNamespaceMetadata:
       labels:
         argocd.argoproj.io/managed-by: openshift-gitops

@@ -6,8 +6,8 @@ import type {
   MetricTarget,
   Quantity,
 } from '../../k8s/types';
-import { atLeast, between, dnsLabel, pathSegment } from './walk/formats';
-import { type Place, type Problem, type RuleCheck, on, show } from './walk/rule';
+import { atLeast, between, dnsLabel, notEmpty, pathSegment } from './walk/formats';
+import { type Problem, type RuleContext, errorCheck, keepOne, on, onFields, show } from './walk/rule';
 
 /** The source of each type of metric, and the fields of its target of which it needs one. */
 const SOURCES = {
@@ -18,7 +18,7 @@ const SOURCES = {
   Resource: ['resource', 'averageUtilization', 'averageValue'],
 } as const;
 
-function metric(spec: MetricSpec, at: Place): void {
+function metric(spec: MetricSpec, at: RuleContext): void {
   const [source, ...amounts] = SOURCES[spec.type];
   const target: MetricTarget | undefined = spec[source]?.target;
   if (!target) return at.report(`is required for the type ${show(spec.type)}; add it`, source);
@@ -27,45 +27,39 @@ function metric(spec: MetricSpec, at: Place): void {
   }
   const set = amounts.filter((amount) => target[amount] != null);
   if (set.length === 0) at.report(`needs ${amounts.join(' or ')}`, source, 'target');
-  else if (set.length > 1 && source !== 'object') at.report(`has ${set.join(' and ')}; keep one`, source, 'target');
+  else if (source !== 'object') at.report(keepOne(set), source, 'target');
 }
 
-function replicas({ minReplicas, maxReplicas, metrics }: HorizontalPodAutoscalerSpec, at: Place): void {
+function replicas({ minReplicas, maxReplicas, metrics }: HorizontalPodAutoscalerSpec, at: RuleContext): void {
   // Behind a feature gate, a metric from outside the pods can scale to zero.
   const mayBeZero = at.minor > 34 && metrics?.some(({ type }) => type === 'Object' || type === 'External');
   const min = minReplicas ?? 1;
   at.report(atLeast(mayBeZero ? 0 : 1)(min), 'minReplicas');
-  at.report(atLeast(Math.max(min, 1))(maxReplicas), 'maxReplicas');
+  const isBelowMin = min > 1 && maxReplicas < min;
+  const belowMin = `is ${maxReplicas} and spec.minReplicas is ${min}; raise the maximum, or lower the minimum`;
+  at.report(isBelowMin ? belowMin : atLeast(1)(maxReplicas), 'maxReplicas');
 }
 
-function target({ apiVersion, kind }: CrossVersionObjectReference, at: Place): void {
+function target({ apiVersion, kind }: CrossVersionObjectReference, at: RuleContext): void {
   if (kind === 'ReplicationController' || /^[^/]+\/[^/]*$/.test(apiVersion ?? '')) return;
-  at.report(
-    `is ${apiVersion ? show(apiVersion) : 'missing'}; write one with its group, such as "apps/v1"`,
-    'apiVersion',
-  );
+  const found = apiVersion ? show(apiVersion) : 'missing';
+  at.report(`is ${found}; write one with its group, such as "apps/v1"`, 'apiVersion');
 }
 
 const positive = (amount: Quantity): Problem => parseQuantity(amount)! <= 0 && `is ${show(amount)}; write more than 0`;
 
 /** An autoscaler whose bounds, metrics or behaviour are not well formed. */
-export const autoscaler: RuleCheck = {
-  id: 'autoscaler',
-  rules: {
-    ...on(['HorizontalPodAutoscalerSpec', 'AutoscalingV1HorizontalPodAutoscalerSpec'], replicas),
-    ...on(
-      ['HorizontalPodAutoscalerSpec.scaleTargetRef', 'AutoscalingV1HorizontalPodAutoscalerSpec.scaleTargetRef'],
-      target,
-    ),
-    MetricSpec: metric,
-    ...on(['MetricTarget.value', 'MetricTarget.averageValue'], positive),
-    ...on(['MetricTarget.averageUtilization', 'HPAScalingPolicy.value'], atLeast(1)),
-    'AutoscalingV1HorizontalPodAutoscalerSpec.targetCPUUtilizationPercentage': atLeast(1),
-    'MetricIdentifier.name': pathSegment,
-    'ContainerResourceMetricSource.container': dnsLabel,
-    'HPAScalingPolicy.periodSeconds': between(1, 1800),
-    'HPAScalingRules.stabilizationWindowSeconds': between(0, 3600),
-    'HPAScalingRules.policies': (policies: unknown[]) =>
-      policies.length === 0 && 'is empty; add a policy, or remove it',
-  },
-};
+export const autoscaler = errorCheck('autoscaler', {
+  ...on(['HorizontalPodAutoscalerSpec', 'AutoscalingV1HorizontalPodAutoscalerSpec'], replicas),
+  'HorizontalPodAutoscalerSpec.scaleTargetRef': target,
+  'AutoscalingV1HorizontalPodAutoscalerSpec.scaleTargetRef': target,
+  MetricSpec: metric,
+  ...onFields('MetricTarget', ['value', 'averageValue'], positive),
+  ...on(['MetricTarget.averageUtilization', 'HPAScalingPolicy.value'], atLeast(1)),
+  'AutoscalingV1HorizontalPodAutoscalerSpec.targetCPUUtilizationPercentage': atLeast(1),
+  'MetricIdentifier.name': pathSegment,
+  'ContainerResourceMetricSource.container': dnsLabel,
+  'HPAScalingPolicy.periodSeconds': between(1, 1800),
+  'HPAScalingRules.stabilizationWindowSeconds': between(0, 3600),
+  'HPAScalingRules.policies': notEmpty('add a policy, or remove it'),
+});

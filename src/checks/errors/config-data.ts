@@ -1,6 +1,6 @@
 import type { ConfigMap, Secret } from '../../k8s/types';
 import { configKey } from './walk/formats';
-import { type Place, type RuleCheck, on } from './walk/rule';
+import { type RuleContext, errorCheck, on } from './walk/rule';
 
 const KEYS_OF_TYPE = new Map([
   ['kubernetes.io/dockercfg', ['.dockercfg']],
@@ -9,7 +9,7 @@ const KEYS_OF_TYPE = new Map([
   ['kubernetes.io/tls', ['tls.crt', 'tls.key']],
 ]);
 
-function keys(map: object, at: Place): void {
+function keys(map: object, at: RuleContext): void {
   for (const key in map) {
     const problem = configKey(key);
     at.report(problem && `has a bad key: ${problem}`, key);
@@ -25,17 +25,15 @@ function isJsonMap(text: string): boolean {
   }
 }
 
-function secretFitsType({ type = '', metadata, data, stringData }: Secret, at: Place): void {
+function secretFitsType({ type = '', metadata, data, stringData }: Secret, at: RuleContext): void {
   // A bad key has a finding already.
   if (Object.keys({ ...data, ...stringData }).some(configKey)) return;
   const has = (key: string): boolean => data?.[key] !== undefined || stringData?.[key] !== undefined;
   const needs = (what: string): void => at.report(`${type} needs ${what}; add it`, 'type');
+  const textOf = (key: string): string => stringData?.[key] ?? Buffer.from(data?.[key] ?? '', 'base64').toString();
   for (const key of KEYS_OF_TYPE.get(type) ?? []) {
     if (!has(key)) needs(`the key ${key}`);
-    else if (
-      key.startsWith('.docker') &&
-      !isJsonMap(stringData?.[key] ?? Buffer.from(data?.[key] ?? '', 'base64').toString())
-    ) {
+    else if (key.startsWith('.docker') && !isJsonMap(textOf(key))) {
       at.report(`${type} needs a JSON object under ${key}; correct it`, 'type');
     }
   }
@@ -47,14 +45,11 @@ function secretFitsType({ type = '', metadata, data, stringData }: Secret, at: P
 }
 
 /** The keys of a ConfigMap or Secret. */
-export const configData: RuleCheck = {
-  id: 'config-data',
-  rules: {
-    ...on(['ConfigMap.data', 'ConfigMap.binaryData', 'Secret.data', 'Secret.stringData'], keys),
-    ConfigMap: ({ data, binaryData }: ConfigMap, at) => {
-      for (const key in binaryData)
-        at.report(data && Object.hasOwn(data, key) && 'is in data too; keep one', 'binaryData', key);
-    },
-    Secret: secretFitsType,
+export const configData = errorCheck('config-data', {
+  ...on(['ConfigMap.data', 'ConfigMap.binaryData', 'Secret.data', 'Secret.stringData'], keys),
+  ConfigMap: ({ data, binaryData }: ConfigMap, at) => {
+    for (const key in binaryData)
+      at.report(data && Object.hasOwn(data, key) && 'is in data too; keep one', 'binaryData', key);
   },
-};
+  Secret: secretFitsType,
+});

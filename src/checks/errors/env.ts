@@ -1,8 +1,8 @@
-import { nearest } from '../../k8s/names';
+import { nearest } from '../../base/text';
 import { sameQuantity } from '../../k8s/quantity';
 import type { EnvVar, ResourceFieldSelector } from '../../k8s/types';
-import { configKey, oneOf, qualifiedName } from './walk/formats';
-import { type Place, type Problem, type RuleCheck, exactlyOne, on, show } from './walk/rule';
+import { configKey, oneOf, plainVariableName, qualifiedName } from './walk/formats';
+import { type Problem, type RuleContext, errorCheck, exactlyOne, on, show } from './walk/rule';
 
 const METADATA = ['metadata.name', 'metadata.namespace', 'metadata.uid'];
 const FILE_FIELDS = [...METADATA, 'metadata.labels', 'metadata.annotations'];
@@ -13,13 +13,16 @@ const ENV_FIELDS = [
 const RESOURCE = /^(?:limits|requests)\.(?:cpu|memory|ephemeral-storage|hugepages-.*)$/;
 const BYTE_DIVISORS = ['1', '1k', '1M', '1G', '1T', '1P', '1E', '1Ki', '1Mi', '1Gi', '1Ti', '1Pi', '1Ei'];
 
-function variableName(name: string, { minor }: Place): Problem {
+/** A build's variables and arguments go to the builder, and have rules of their own. */
+const isInBuild = ({ type }: RuleContext): boolean => type === 'BuildConfig.build.openshift.io';
+
+function variableName(name: string, at: RuleContext): Problem {
+  if (isInBuild(at)) return undefined;
   if (/[^ -~]|=/.test(name)) return `${show(name)} is no variable name; use printable ASCII without "="`;
-  if (minor >= 32 || /^(?!\.$|\.\.)[-._a-zA-Z][-.\w]*$/.test(name)) return undefined;
-  return `${show(name)} is no variable name before Kubernetes 1.32; use letters, digits, "_", "-" and ".", and no digit first`;
+  return at.minor < 32 && plainVariableName(name, 'before Kubernetes 1.32');
 }
 
-function fieldPath(path: string, at: Place): Problem {
+function fieldPath(path: string, at: RuleContext): Problem {
   const [, map, key = ''] = /^metadata\.(labels|annotations)\['(.*)'\]$/s.exec(path) ?? [];
   if (map) return qualifiedName(map === 'labels' ? key : key.toLowerCase());
   const isVariable = at.path.at(-3) === 'valueFrom';
@@ -30,7 +33,7 @@ function fieldPath(path: string, at: Place): Problem {
   return `${show(path)} is not a field that a pod can read; ${fix}`;
 }
 
-function resourceField({ resource, divisor, containerName }: ResourceFieldSelector, at: Place): void {
+function resourceField({ resource, divisor, containerName }: ResourceFieldSelector, at: RuleContext): void {
   if (!RESOURCE.test(resource)) {
     return at.report(`is ${show(resource)}; write one such as "limits.memory" or "requests.cpu"`, 'resource');
   }
@@ -42,16 +45,14 @@ function resourceField({ resource, divisor, containerName }: ResourceFieldSelect
 }
 
 /** An environment variable, or a field of the downward API, that a pod cannot be given. */
-export const env: RuleCheck = {
-  id: 'env',
-  rules: {
-    ...on(['EnvVar.name', 'EnvFromSource.prefix'], variableName),
-    EnvVar: ({ value, valueFrom }: EnvVar) => Boolean(value && valueFrom) && 'has value and valueFrom; keep one',
-    EnvVarSource: exactlyOne('secretKeyRef', 'configMapKeyRef', 'fieldRef', 'resourceFieldRef', 'fileKeyRef'),
-    EnvFromSource: exactlyOne('configMapRef', 'secretRef'),
-    ...on(['ConfigMapKeySelector.key', 'SecretKeySelector.key'], configKey),
-    'ObjectFieldSelector.apiVersion': oneOf('v1'),
-    'ObjectFieldSelector.fieldPath': fieldPath,
-    ResourceFieldSelector: resourceField,
-  },
-};
+export const env = errorCheck('env', {
+  ...on(['EnvVar.name', 'EnvFromSource.prefix'], variableName),
+  EnvVar: ({ value, valueFrom }: EnvVar, at) =>
+    Boolean(value && valueFrom) && !isInBuild(at) && 'has value and valueFrom; keep one',
+  EnvVarSource: exactlyOne('secretKeyRef', 'configMapKeyRef', 'fieldRef', 'resourceFieldRef', 'fileKeyRef'),
+  EnvFromSource: exactlyOne('configMapRef', 'secretRef'),
+  ...on(['ConfigMapKeySelector.key', 'SecretKeySelector.key'], configKey),
+  'ObjectFieldSelector.apiVersion': oneOf('v1'),
+  'ObjectFieldSelector.fieldPath': fieldPath,
+  ResourceFieldSelector: resourceField,
+});

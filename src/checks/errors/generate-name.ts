@@ -1,4 +1,4 @@
-import { isHook } from '../../assembly/annotations';
+import { isOrdinary } from '../../model/hooks';
 import type { BuiltInCheck } from '../check';
 
 /** Only a hook may leave its name to the server: anything else is applied, and found again, by name. */
@@ -7,10 +7,8 @@ export const generateName: BuiltInCheck = {
   severity: 'error',
   object(manifest, { report }) {
     const { name, generateName } = manifest.metadata;
-    if (name || !generateName || isHook(manifest)) return;
-    report(
-      manifest,
-      'an object with only a generateName cannot be applied; give it a name, or make it an Argo CD hook',
-    );
+    if (name || !generateName || !isOrdinary(manifest)) return;
+    const fix = 'give it a name, or make it an Argo CD hook';
+    report(manifest, `an object with only a generateName cannot be applied; ${fix}`);
   },
 };

@@ -1,6 +1,6 @@
-import type { Route } from '../../k8s/types';
+import type { Manifest, Route } from '../../k8s/types';
 import { dnsSubdomain, ipFamilyOf } from './walk/formats';
-import { type Problem, type RuleCheck, each, show } from './walk/rule';
+import { type Problem, each, errorCheck, show } from './walk/rule';
 
 function hostName(host: string): Problem {
   if (!dnsSubdomain(host)) return undefined;
@@ -18,23 +18,24 @@ function routeHost(host: string): Problem {
   return hostName(host) || (long && `has the part ${show(long)} of ${long.length} characters; shorten it to 63`);
 }
 
+function allowsLongParts({ metadata }: Manifest): boolean {
+  return metadata.annotations?.['route.openshift.io/allow-non-dns-compliant-host'] === 'true';
+}
+
 /** A host name that is not one. */
-export const host: RuleCheck = {
-  id: 'host',
-  rules: {
-    'IngressRule.host': (host: string) =>
-      ipFamilyOf(host) ? `${show(host)} is an IP address; write a DNS name, or leave it out` : hostOrWildcard(host),
-    'IngressTLS.hosts': each(hostOrWildcard),
-    'HostAlias.hostnames': each(hostName),
-    'ServiceSpec.externalName': (name: string, at) =>
-      at.manifest.spec.type === 'ExternalName' && hostName(name.replace(/\.$/, '')),
-    'RouteSpec.host': routeHost,
-    'RouteSpec.subdomain': routeHost,
-    Route: ({ metadata: { name = '', namespace = '' }, spec }: Route, at) => {
-      const generated = `${name}-${namespace}`;
-      if (spec.host || spec.subdomain || generated.length <= 63) return;
-      const reason = `the one that OpenShift would make starts with ${show(generated)}, which is over 63 characters`;
-      at.report(`is needed, since ${reason}; give a host`, 'spec', 'host');
-    },
+export const host = errorCheck('host', {
+  'IngressRule.host': (host: string) =>
+    ipFamilyOf(host) ? `${show(host)} is an IP address; write a DNS name, or leave it out` : hostOrWildcard(host),
+  'IngressTLS.hosts': each(hostOrWildcard),
+  'HostAlias.hostnames': each(hostName),
+  'ServiceSpec.externalName': (name: string, at) =>
+    at.manifest.spec.type === 'ExternalName' && hostName(name.replace(/\.$/, '')),
+  'RouteSpec.host': (host: string, { manifest }) => (allowsLongParts(manifest) ? hostName(host) : routeHost(host)),
+  'RouteSpec.subdomain': routeHost,
+  Route: ({ metadata: { name = '', namespace = '' }, spec }: Route, at) => {
+    const generated = `${name}-${namespace}`;
+    if (spec.host || spec.subdomain || generated.length <= 63 || allowsLongParts(at.manifest)) return;
+    const reason = `the one that OpenShift would make starts with ${show(generated)}, which is over 63 characters`;
+    at.report(`is needed, since ${reason}; give a host`, 'spec', 'host');
   },
-};
+});

@@ -1,7 +1,7 @@
-import { IMAGE_TRIGGERS } from '../../assembly/annotations';
 import { parseImage } from '../../k8s/image';
 import type { Container } from '../../k8s/types';
-import { type Problem, type RuleCheck, show } from './walk/rule';
+import { IMAGE_TRIGGERS } from '../../kinds/openshift-builds';
+import { type Problem, REQUIRED, errorCheck, show } from './walk/rule';
 
 export function imageProblem(text: string): Problem {
   if (parseImage(text)) return undefined;
@@ -12,12 +12,9 @@ export function imageProblem(text: string): Problem {
 }
 
 /** A container's image that is missing, or that no runtime could pull. */
-export const image: RuleCheck = {
-  id: 'image',
-  rules: {
-    // A space is the usual stand-in for an image that a trigger will fill in.
-    'Container.image': (text: string, { manifest }) =>
-      !(text === ' ' && manifest.metadata.annotations?.[IMAGE_TRIGGERS]) && imageProblem(text),
-    Container: (container: Container, at) => at.report(!container.image && 'is required; add it', 'image'),
-  },
-};
+export const image = errorCheck('image', {
+  // A space is the usual placeholder for an image that a trigger will fill in.
+  'Container.image': (text: string, { manifest }) =>
+    !(text === ' ' && manifest.metadata.annotations?.[IMAGE_TRIGGERS]) && imageProblem(text),
+  Container: (container: Container, at) => at.report(!container.image && REQUIRED, 'image'),
+});

@@ -2,12 +2,12 @@ import type { BuiltInCheck } from '../check';
 import { apiVersion } from './api-version';
 import { application } from './application';
 import { autoscaler } from './autoscaler';
+import { budgetBounds } from './budget-bounds';
 import { buildConfig } from './build-config';
 import { configData } from './config-data';
-import { budgetBounds } from './budget-bounds';
+import { CRD_CHECKS } from './custom/validate';
 import { duplicate } from './duplicate';
 import { env } from './env';
-import { modeRange } from './mode-range';
 import { generateName } from './generate-name';
 import { host } from './host';
 import { image } from './image';
@@ -16,6 +16,7 @@ import { ingress } from './ingress';
 import { job } from './job';
 import { kubernetesVersion } from './kubernetes-version';
 import { label } from './label';
+import { modeRange } from './mode-range';
 import { name } from './name';
 import { networkPolicy } from './network-policy';
 import { platform } from './platform';
@@ -38,7 +39,7 @@ import { storage } from './storage';
 import { timeZone } from './time-zone';
 import { tooLarge } from './too-large';
 import { volume } from './volume';
-import { walkedChecks } from './walk/checks';
+import { SCHEMA_CHECKS } from './walk/schema-checks';
 
 /** What the cluster would refuse, or what cannot work. docs/check-errors.md lists them. */
 export const ERROR_CHECKS: readonly BuiltInCheck[] = [
@@ -48,39 +49,39 @@ export const ERROR_CHECKS: readonly BuiltInCheck[] = [
   generateName,
   duplicate,
   tooLarge,
-  ...walkedChecks([
-    kubernetesVersion,
-    name,
-    label,
-    selector,
-    host,
-    image,
-    port,
-    quantity,
-    resourceName,
-    modeRange,
-    schedule,
-    timeZone,
-    job,
-    rollout,
-    pod,
-    probe,
-    env,
-    volume,
-    securityContext,
-    scheduling,
-    service,
-    ingress,
-    autoscaler,
-    budgetBounds,
-    storage,
-    configData,
-    rbac,
-    networkPolicy,
-    quota,
-    route,
-    imageStream,
-    buildConfig,
-    application,
-  ]),
+  ...SCHEMA_CHECKS,
+  ...CRD_CHECKS,
+  kubernetesVersion,
+  name,
+  label,
+  selector,
+  host,
+  image,
+  port,
+  quantity,
+  resourceName,
+  modeRange,
+  schedule,
+  timeZone,
+  job,
+  rollout,
+  pod,
+  probe,
+  env,
+  volume,
+  securityContext,
+  scheduling,
+  service,
+  ingress,
+  autoscaler,
+  budgetBounds,
+  storage,
+  configData,
+  rbac,
+  networkPolicy,
+  quota,
+  route,
+  imageStream,
+  buildConfig,
+  application,
 ];

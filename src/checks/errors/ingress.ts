@@ -1,6 +1,6 @@
 import type { HTTPIngressPath, Ingress, IngressServiceBackend } from '../../k8s/types';
-import { absolutePath } from './walk/formats';
-import { type Place, type Problem, type RuleCheck, exactlyOne, show } from './walk/rule';
+import { absolutePath, notEmpty } from './walk/formats';
+import { type Problem, type RuleContext, errorCheck, exactlyOne, show } from './walk/rule';
 
 const CLASS_ANNOTATION = 'kubernetes.io/ingress.class';
 
@@ -11,7 +11,7 @@ function pathProblem({ path, pathType }: HTTPIngressPath): Problem {
   return absolutePath(path) || (odd && `${show(path)} has ${show(odd)}; remove it`);
 }
 
-function wholeIngress({ metadata, spec }: Ingress, at: Place): void {
+function wholeIngress({ metadata, spec }: Ingress, at: RuleContext): void {
   at.report(!spec.defaultBackend && !spec.rules?.length && 'needs rules or a defaultBackend', 'spec');
   const annotated = metadata?.annotations?.[CLASS_ANNOTATION];
   if (annotated != null && spec.ingressClassName && annotated !== spec.ingressClassName) {
@@ -20,14 +20,11 @@ function wholeIngress({ metadata, spec }: Ingress, at: Place): void {
 }
 
 /** An Ingress whose paths or backends are not well formed. */
-export const ingress: RuleCheck = {
-  id: 'ingress',
-  rules: {
-    Ingress: wholeIngress,
-    'HTTPIngressRuleValue.paths': (paths: unknown[]) => paths.length === 0 && 'is empty; add a path',
-    HTTPIngressPath: (path: HTTPIngressPath, at) => at.report(pathProblem(path), 'path'),
-    IngressBackend: exactlyOne('service', 'resource'),
-    IngressServiceBackend: ({ port }: IngressServiceBackend, at) =>
-      at.report(Boolean(port?.name) === Boolean(port?.number) && 'needs either a name or a number', 'port'),
-  },
-};
+export const ingress = errorCheck('ingress', {
+  Ingress: wholeIngress,
+  'HTTPIngressRuleValue.paths': notEmpty('add a path'),
+  HTTPIngressPath: (path: HTTPIngressPath, at) => at.report(pathProblem(path), 'path'),
+  IngressBackend: exactlyOne('service', 'resource'),
+  IngressServiceBackend: ({ port }: IngressServiceBackend, at) =>
+    at.report(Boolean(port?.name) === Boolean(port?.number) && 'needs either a name or a number', 'port'),
+});

@@ -1,7 +1,7 @@
 import { containersOf } from '../../k8s/pods';
 import type { JobSpec, PodFailurePolicyOnExitCodesRequirement, PodFailurePolicyRule } from '../../k8s/types';
 import { atLeast, between, dnsLabel, oneOf, qualifiedName } from './walk/formats';
-import { type Place, type Problem, type RuleCheck, forbid, on, show } from './walk/rule';
+import { type Problem, type RuleContext, errorCheck, forbid, onFields, show } from './walk/rule';
 
 const MAX_INDEXES = 100_000;
 
@@ -24,7 +24,7 @@ function countIndexes(text: string, completions: number): number | string {
   return count;
 }
 
-function successPolicy({ successPolicy, completions }: JobSpec, at: Place): void {
+function successPolicy({ successPolicy, completions }: JobSpec, at: RuleContext): void {
   const rules = successPolicy?.rules;
   if (!rules) return;
   at.report((rules.length < 1 || rules.length > 20) && 'needs 1 to 20 rules', 'successPolicy', 'rules');
@@ -38,7 +38,7 @@ function successPolicy({ successPolicy, completions }: JobSpec, at: Place): void
   });
 }
 
-function indexes(spec: JobSpec, at: Place): void {
+function indexes(spec: JobSpec, at: RuleContext): void {
   const { completions, parallelism, backoffLimitPerIndex, maxFailedIndexes } = spec;
   if (spec.completionMode !== 'Indexed') {
     const fields = ['backoffLimitPerIndex', 'maxFailedIndexes', 'successPolicy'] as const;
@@ -58,26 +58,20 @@ function indexes(spec: JobSpec, at: Place): void {
   if ((completions ?? 1) >= 0) successPolicy(spec, at);
 
   const { name } = at.manifest.metadata;
-  if (
-    at.type === 'Job.batch' &&
-    typeof name === 'string' &&
-    /^[a-z0-9][-.a-z0-9]{0,62}$/.test(name) &&
-    completions !== 0
-  ) {
+  const hasValidName = typeof name === 'string' && /^[a-z0-9][-.a-z0-9]{0,62}$/.test(name);
+  if (at.type === 'Job.batch' && hasValidName && completions !== 0) {
     const hostname = `${name}-${(completions ?? 1) - 1}`;
     const problem = `"Indexed" gives pods host names up to ${show(hostname)}; use a name without dots that leaves them within 63 characters`;
     at.report(dnsLabel(hostname) && !dnsLabel(name.replaceAll('.', '-')) && problem, 'completionMode');
   }
 }
 
-function failurePolicy(spec: JobSpec, at: Place): void {
+function failurePolicy(spec: JobSpec, at: RuleContext): void {
   const { restartPolicy } = spec.template.spec;
-  const problem =
-    restartPolicy !== 'Never' && (spec.podFailurePolicy || restartPolicy !== 'OnFailure')
-      ? `is ${restartPolicy ? show(restartPolicy) : 'missing'}; ` +
-        (spec.podFailurePolicy ? 'a podFailurePolicy needs "Never"' : 'a Job needs "Never" or "OnFailure"')
-      : undefined;
-  at.report(problem, 'template', 'spec', 'restartPolicy');
+  if (restartPolicy !== 'Never' && (spec.podFailurePolicy || restartPolicy !== 'OnFailure')) {
+    const fix = spec.podFailurePolicy ? 'a podFailurePolicy needs "Never"' : 'a Job needs "Never" or "OnFailure"';
+    at.report(`is ${restartPolicy ? show(restartPolicy) : 'missing'}; ${fix}`, 'template', 'spec', 'restartPolicy');
+  }
   if (!spec.podFailurePolicy) return;
   if (spec.podReplacementPolicy === 'TerminatingOrFailed') {
     at.report('must be "Failed" with a podFailurePolicy', 'podReplacementPolicy');
@@ -101,33 +95,20 @@ function exitCodes({ operator, values }: PodFailurePolicyOnExitCodesRequirement)
 }
 
 /** The rules of a Job's spec, also within a CronJob. */
-export const job: RuleCheck = {
-  id: 'job',
-  rules: {
-    ...on(
-      [
-        'JobSpec.activeDeadlineSeconds',
-        'JobSpec.backoffLimit',
-        'JobSpec.backoffLimitPerIndex',
-        'JobSpec.completions',
-        'JobSpec.parallelism',
-        'JobSpec.ttlSecondsAfterFinished',
-        'CronJobSpec.failedJobsHistoryLimit',
-        'CronJobSpec.startingDeadlineSeconds',
-        'CronJobSpec.successfulJobsHistoryLimit',
-      ],
-      atLeast(0),
-    ),
-    'JobSpec.managedBy': (name: string) =>
-      !/^[a-z0-9.-]+\/\S+$/.test(name) && `is ${show(name)}; write a name such as "example.com/controller"`,
-    JobSpec: (spec: JobSpec, at) => {
-      indexes(spec, at);
-      failurePolicy(spec, at);
-    },
-    PodFailurePolicyRule: ({ onExitCodes, onPodConditions }: PodFailurePolicyRule) =>
-      Boolean(onExitCodes) === Boolean(onPodConditions?.length) && 'needs either onExitCodes or onPodConditions',
-    PodFailurePolicyOnExitCodesRequirement: exitCodes,
-    'PodFailurePolicyOnPodConditionsPattern.type': qualifiedName,
-    'PodFailurePolicyOnPodConditionsPattern.status': oneOf('True', 'False', 'Unknown'),
+export const job = errorCheck('job', {
+  ...onFields('JobSpec', ['activeDeadlineSeconds', 'ttlSecondsAfterFinished'], atLeast(0)),
+  ...onFields('JobSpec', ['backoffLimit', 'backoffLimitPerIndex', 'completions', 'parallelism'], atLeast(0)),
+  ...onFields('CronJobSpec', ['failedJobsHistoryLimit', 'successfulJobsHistoryLimit'], atLeast(0)),
+  'CronJobSpec.startingDeadlineSeconds': atLeast(0),
+  'JobSpec.managedBy': (name: string) =>
+    !/^[a-z0-9.-]+\/\S+$/.test(name) && `is ${show(name)}; write a name such as "example.com/controller"`,
+  JobSpec: (spec: JobSpec, at) => {
+    indexes(spec, at);
+    failurePolicy(spec, at);
   },
-};
+  PodFailurePolicyRule: ({ onExitCodes, onPodConditions }: PodFailurePolicyRule) =>
+    Boolean(onExitCodes) === Boolean(onPodConditions?.length) && 'needs either onExitCodes or onPodConditions',
+  PodFailurePolicyOnExitCodesRequirement: exitCodes,
+  'PodFailurePolicyOnPodConditionsPattern.type': qualifiedName,
+  'PodFailurePolicyOnPodConditionsPattern.status': oneOf('True', 'False', 'Unknown'),
+});

@@ -1,10 +1,9 @@
-import { schemaRelease } from '../../k8s/schema';
-import { FIELD_SINCE, GATED, minorOf } from '../../k8s/versions';
-import type { Rule, RuleCheck } from './walk/rule';
+import { FIELD_SINCE, GATED, NEWEST_TRIED, OLDEST_ASSUMED, VALUE_SINCE, minorOf } from '../../k8s/versions';
+import { type Rule, errorCheck, show } from './walk/rule';
 
 function needs(since: number): Rule<unknown> {
   return (_value, { minor }) => {
-    if (minor >= since || minor > minorOf(schemaRelease())!) return undefined;
+    if (minor >= since || (since === GATED && minor > NEWEST_TRIED)) return undefined;
     if (since === GATED) {
       return `is off by default in Kubernetes 1.${minor}; remove it, or suppress this if the cluster turns it on`;
     }
@@ -12,14 +11,20 @@ function needs(since: number): Rule<unknown> {
   };
 }
 
+function newerValues(values: Readonly<Record<string, number>>): Rule<string> {
+  return (value, { stage }) => {
+    const since = values[value] ?? 0;
+    const isKnown = (minorOf(stage.kubernetesVersion) ?? OLDEST_ASSUMED) >= since;
+    return !isKnown && `${show(value)} needs Kubernetes 1.${since}; write another value, or set kubernetesVersion`;
+  };
+}
+
 /** A field that the stage's release would refuse, or drop without a word. */
-export const kubernetesVersion: RuleCheck = {
-  id: 'kubernetes-version',
-  rules: {
-    ...Object.fromEntries(Object.entries(FIELD_SINCE).map(([field, since]) => [field, needs(since)])),
-    'Container.restartPolicy': (policy: string, at) => {
-      const isSidecar = policy === 'Always' && at.path.at(-3) === 'initContainers';
-      return needs(isSidecar ? FIELD_SINCE['Container.restartPolicy']! : GATED)(policy, at);
-    },
+export const kubernetesVersion = errorCheck('kubernetes-version', {
+  ...Object.fromEntries(Object.entries(FIELD_SINCE).map(([field, since]) => [field, needs(since)])),
+  ...Object.fromEntries(Object.entries(VALUE_SINCE).map(([field, values]) => [field, newerValues(values)])),
+  'Container.restartPolicy': (policy: string, at) => {
+    const isSidecar = policy === 'Always' && at.path.at(-3) === 'initContainers';
+    return needs(isSidecar ? FIELD_SINCE['Container.restartPolicy']! : GATED)(policy, at);
   },
-};
+});

@@ -1,6 +1,6 @@
 import type { LabelSelectorRequirement, Namespace, ObjectMeta } from '../../k8s/types';
 import { labelValue, oneOf, qualifiedName } from './walk/formats';
-import { type Place, type Problem, type Rule, type RuleCheck, each, on, show } from './walk/rule';
+import { type Problem, type Rule, type RuleContext, each, errorCheck, on, show } from './walk/rule';
 
 type Labels = Record<string, string | null>;
 
@@ -24,7 +24,7 @@ function podSecurityProblem(key: string, value: string): Problem {
   );
 }
 
-function annotations(map: NonNullable<ObjectMeta['annotations']>, at: Place): void {
+function annotations(map: NonNullable<ObjectMeta['annotations']>, at: RuleContext): void {
   for (const key in map) at.report(keyProblem(key.toLowerCase()), key);
 }
 
@@ -37,17 +37,15 @@ export function operandProblem({ operator, values }: { operator: string; values?
 }
 
 /** A label, an annotation's key or a label selector that is not well formed. */
-export const label: RuleCheck = {
-  id: 'label',
-  rules: {
-    ...on(['ObjectMeta.labels', 'LabelSelector.matchLabels', 'ServiceSpec.selector', 'PodSpec.nodeSelector'], labels),
-    'ObjectMeta.annotations': annotations,
-    Namespace: ({ metadata: { labels } }: Namespace, at) => {
-      for (const key in labels) at.report(podSecurityProblem(key, labels[key] ?? ''), 'metadata', 'labels', key);
-    },
-    'LabelSelectorRequirement.key': qualifiedName,
-    'LabelSelectorRequirement.values': each(labelValue),
-    LabelSelectorRequirement: (requirement: LabelSelectorRequirement, at) =>
-      at.report(operandProblem(requirement), 'values'),
+export const label = errorCheck('label', {
+  ...on(['ObjectMeta.labels', 'LabelSelector.matchLabels', 'ServiceSpec.selector', 'PodSpec.nodeSelector'], labels),
+  'BuildConfigSpec.nodeSelector': labels,
+  'ObjectMeta.annotations': annotations,
+  Namespace: ({ metadata: { labels } }: Namespace, at) => {
+    for (const key in labels) at.report(podSecurityProblem(key, labels[key] ?? ''), 'metadata', 'labels', key);
   },
-};
+  'LabelSelectorRequirement.key': qualifiedName,
+  'LabelSelectorRequirement.values': each(labelValue),
+  LabelSelectorRequirement: (requirement: LabelSelectorRequirement, at) =>
+    at.report(operandProblem(requirement), 'values'),
+});

@@ -1,4 +1,4 @@
-import { type Problem, type RuleCheck, on } from './walk/rule';
+import { type Problem, errorCheck, on } from './walk/rule';
 
 function mode(value: number): Problem {
   if (value >= 0 && value <= 0o777) return undefined;
@@ -7,17 +7,8 @@ function mode(value: number): Problem {
 }
 
 /** A file mode that was written in decimal. */
-export const modeRange: RuleCheck = {
-  id: 'mode-range',
-  rules: on(
-    [
-      'ConfigMapVolumeSource.defaultMode',
-      'SecretVolumeSource.defaultMode',
-      'DownwardAPIVolumeSource.defaultMode',
-      'ProjectedVolumeSource.defaultMode',
-      'KeyToPath.mode',
-      'DownwardAPIVolumeFile.mode',
-    ],
-    mode,
-  ),
-};
+export const modeRange = errorCheck('mode-range', {
+  ...on(['ConfigMapVolumeSource.defaultMode', 'SecretVolumeSource.defaultMode', 'KeyToPath.mode'], mode),
+  ...on(['DownwardAPIVolumeSource.defaultMode', 'DownwardAPIVolumeFile.mode'], mode),
+  'ProjectedVolumeSource.defaultMode': mode,
+});

@@ -1,8 +1,9 @@
-import { isOpenShiftType } from '../../k8s/kinds';
 import { structOfKind } from '../../k8s/schema';
 import type { Manifest, ObjectMeta, OwnerReference } from '../../k8s/types';
-import { dnsLabel, dnsSubdomain, pathSegment, qualifiedName, serviceName, tooLong } from './walk/formats';
-import { type Place, type Problem, type RuleCheck, each, on, show } from './walk/rule';
+import { DIGIT_SERVICE_NAMES_SINCE, OLDEST_ASSUMED, minorOf } from '../../k8s/versions';
+import { isOpenShiftType } from '../../kinds/openshift';
+import { dnsLabel, dnsSubdomain, imageStreamName, pathSegment, qualifiedName, tooLong } from './walk/formats';
+import { REQUIRED, type Problem, type RuleContext, each, errorCheck, on, onFields, show } from './walk/rule';
 
 function atMost(limit: number, reason: string, format = dnsSubdomain): (name: string) => Problem {
   return (name) => {
@@ -11,7 +12,13 @@ function atMost(limit: number, reason: string, format = dnsSubdomain): (name: st
   };
 }
 
-const FORMATS = new Map<string, (name: string) => Problem>([
+function serviceName(name: string, { stage }: RuleContext): Problem {
+  const needsLetter = (minorOf(stage.kubernetesVersion) ?? OLDEST_ASSUMED) < DIGIT_SERVICE_NAMES_SINCE;
+  const fix = `start a Service's name with a letter, unless kubernetesVersion is 1.${DIGIT_SERVICE_NAMES_SINCE} or later`;
+  return dnsLabel(name) || (needsLetter && /^\d/.test(name) && `${show(name)} starts with a digit; ${fix}`);
+}
+
+const FORMATS = new Map<string, (name: string, at: RuleContext) => Problem>([
   ['Namespace', dnsLabel],
   ['Project.project.openshift.io', dnsLabel],
   ['Service', serviceName],
@@ -19,11 +26,7 @@ const FORMATS = new Map<string, (name: string) => Problem>([
   ['CronJob.batch', atMost(52, "its Jobs' names add 11 more")],
   ['BuildConfig.build.openshift.io', dnsSubdomain],
   ['Route.route.openshift.io', dnsSubdomain],
-  [
-    'ImageStream.image.openshift.io',
-    (name) =>
-      !/^[a-z0-9]+(?:[._-][a-z0-9]+)*$/.test(name) && `${show(name)} is not valid; use a-z, 0-9, "-", "_" and "."`,
-  ],
+  ['ImageStream.image.openshift.io', imageStreamName],
   ...[
     'APIService.apiregistration.k8s.io',
     'CertificateSigningRequest.certificates.k8s.io',
@@ -39,11 +42,12 @@ const jobName = atMost(63, 'it becomes a label of its pods');
 
 const STANDARD_FINALIZERS = ['kubernetes', 'orphan', 'foregroundDeletion'];
 
-function objectNames({ name, generateName, namespace }: ObjectMeta, at: Place): void {
+function objectNames({ name, generateName, namespace }: ObjectMeta, at: RuleContext): void {
   const { type, manifest } = at;
   const isJob = type === 'Job.batch' && !manifest.spec?.manualSelector;
-  const format = isJob ? jobName : (FORMATS.get(type) ?? (isOpenShiftType(type) ? pathSegment : dnsSubdomain));
-  at.report(name ? format(name) : !generateName && 'is required; add it', 'name');
+  const rule = isJob ? jobName : (FORMATS.get(type) ?? (isOpenShiftType(type) ? pathSegment : dnsSubdomain));
+  const format = (text: string): Problem => rule(text, at);
+  at.report(name ? format(name) : !generateName && REQUIRED, 'name');
   // A prefix may end in a dash, and the server cuts a long one short.
   if (generateName && format(generateName.length > 253 ? generateName : generateName.slice(0, 47).replace(/-$/, 'x'))) {
     at.report(format(generateName), 'generateName');
@@ -51,8 +55,8 @@ function objectNames({ name, generateName, namespace }: ObjectMeta, at: Place): 
   if (namespace) at.report(dnsLabel(namespace), 'namespace');
 }
 
-function finalizer(name: string, { manifest: { apiVersion, kind } }: Place): Problem {
-  const isStrict = /^(?:v1$|apps|autoscaling|batch|networking|rbac)/.test(apiVersion);
+function finalizer(name: string, { manifest: { apiVersion, kind } }: RuleContext): Problem {
+  const isStrict = /^(?:v1$|apps|autoscaling|batch|networking|rbac|(?:build|image|route)\.openshift)/.test(apiVersion);
   const needsDomain = isStrict && structOfKind(apiVersion, kind) && !STANDARD_FINALIZERS.includes(name);
   return (
     qualifiedName(name) ||
@@ -61,57 +65,31 @@ function finalizer(name: string, { manifest: { apiVersion, kind } }: Place): Pro
 }
 
 /** The name of an object, or of one that it refers to, that no object of that kind can have. */
-export const name: RuleCheck = {
-  id: 'name',
-  rules: {
-    ObjectMeta: (metadata: ObjectMeta, at) => at.path.length === 1 && objectNames(metadata, at),
-    'ObjectMeta.finalizers': (names: string[], at) => at.path.length === 2 && each(finalizer)(names, at),
-    'ObjectMeta.ownerReferences': (owners: OwnerReference[], at) =>
-      at.path.length === 2 && owners.filter((owner) => owner.controller).length > 1 && 'has two controllers; keep one',
-    ...on(['Container.name', 'Volume.name', 'PodSpec.hostname', 'PodSpec.subdomain', 'ServicePort.name'], dnsLabel),
-    ...on(['StatefulSetSpec.serviceName', 'PodResourceClaim.name', 'ResourceClaim.request'], dnsLabel),
-    'PodAffinityTerm.namespaces': each(dnsLabel),
-    // The server checks these two as it would a prefix.
-    ...on(
-      ['ConfigMapEnvSource.name', 'SecretEnvSource.name'],
-      (name: string) => dnsSubdomain(name.replace(/.-$/, 'a')) && dnsSubdomain(name),
-    ),
-    CustomResourceDefinition: ({ metadata, spec }: Manifest, at) => {
-      const wanted = `${spec.names.plural}.${spec.group}`;
-      at.report(
-        metadata.name !== wanted && `must be the plural and the group; write ${show(wanted)}`,
-        'metadata',
-        'name',
-      );
-    },
-    'IngressServiceBackend.name': serviceName,
-    ...on(
-      [
-        'CrossVersionObjectReference.name',
-        'CrossVersionObjectReference.kind',
-        'AutoscalingV1CrossVersionObjectReference.name',
-        'AutoscalingV1CrossVersionObjectReference.kind',
-        'RoleRef.name',
-      ],
-      pathSegment,
-    ),
-    ...on(
-      [
-        'ConfigMapKeySelector.name',
-        'SecretKeySelector.name',
-        'IngressSpec.ingressClassName',
-        'IngressTLS.secretName',
-        'PersistentVolumeClaimSpec.storageClassName',
-        'PersistentVolumeClaimSpec.volumeAttributesClassName',
-        'PersistentVolumeSpec.storageClassName',
-        'PodResourceClaim.resourceClaimName',
-        'PodResourceClaim.resourceClaimTemplateName',
-        'PodSpec.nodeName',
-        'PodSpec.priorityClassName',
-        'PodSpec.runtimeClassName',
-        'PodSpec.serviceAccountName',
-      ],
-      dnsSubdomain,
-    ),
+export const name = errorCheck('name', {
+  ObjectMeta: (metadata: ObjectMeta, at) => at.path.length === 1 && objectNames(metadata, at),
+  'ObjectMeta.finalizers': (names: string[], at) => at.path.length === 2 && each(finalizer)(names, at),
+  'ObjectMeta.ownerReferences': (owners: OwnerReference[], at) =>
+    at.path.length === 2 && owners.filter((owner) => owner.controller).length > 1 && 'has two controllers; keep one',
+  ...on(['Container.name', 'Volume.name', 'PodSpec.hostname', 'PodSpec.subdomain', 'ServicePort.name'], dnsLabel),
+  ...on(['StatefulSetSpec.serviceName', 'PodResourceClaim.name', 'ResourceClaim.request'], dnsLabel),
+  'PodAffinityTerm.namespaces': each(dnsLabel),
+  // The server validates these two as name prefixes, so they may end in a dash.
+  ...on(
+    ['ConfigMapEnvSource.name', 'SecretEnvSource.name'],
+    (name: string) => dnsSubdomain(name.replace(/.-$/, 'a')) && dnsSubdomain(name),
+  ),
+  CustomResourceDefinition: ({ metadata, spec }: Manifest, at) => {
+    const wanted = `${spec.names.plural}.${spec.group}`;
+    if (metadata.name === wanted) return;
+    at.report(`must be the plural and the group; write ${show(wanted)}`, 'metadata', 'name');
   },
-};
+  'IngressServiceBackend.name': serviceName,
+  ...onFields('CrossVersionObjectReference', ['name', 'kind'], pathSegment),
+  ...onFields('AutoscalingV1CrossVersionObjectReference', ['name', 'kind'], pathSegment),
+  'RoleRef.name': pathSegment,
+  ...on(['ConfigMapKeySelector.name', 'SecretKeySelector.name', 'IngressTLS.secretName'], dnsSubdomain),
+  ...on(['IngressSpec.ingressClassName', 'PersistentVolumeSpec.storageClassName'], dnsSubdomain),
+  ...onFields('PersistentVolumeClaimSpec', ['storageClassName', 'volumeAttributesClassName'], dnsSubdomain),
+  ...onFields('PodResourceClaim', ['resourceClaimName', 'resourceClaimTemplateName'], dnsSubdomain),
+  ...onFields('PodSpec', ['nodeName', 'priorityClassName', 'runtimeClassName', 'serviceAccountName'], dnsSubdomain),
+});

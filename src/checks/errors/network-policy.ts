@@ -1,7 +1,7 @@
 import { BlockList, isIP } from 'node:net';
 import type { IPBlock, NetworkPolicyPeer, NetworkPolicyPort } from '../../k8s/types';
 import { cidr } from './walk/formats';
-import { type Place, type Problem, type RuleCheck, each, show } from './walk/rule';
+import { type Problem, type RuleContext, each, errorCheck, show } from './walk/rule';
 
 function peer({ ipBlock, podSelector, namespaceSelector }: NetworkPolicyPeer): Problem {
   const hasSelector = Boolean(podSelector ?? namespaceSelector);
@@ -9,13 +9,13 @@ function peer({ ipBlock, podSelector, namespaceSelector }: NetworkPolicyPeer): P
   return !hasSelector && 'needs a podSelector, a namespaceSelector or an ipBlock';
 }
 
-function portRange({ port, endPort }: NetworkPolicyPort, at: Place): void {
+function portRange({ port, endPort }: NetworkPolicyPort, at: RuleContext): void {
   if (endPort == null) return;
   if (typeof port !== 'number') at.report('must be a number where there is an endPort', 'port');
   else at.report(endPort < port && `is ${endPort}; write ${port} or more`, 'endPort');
 }
 
-function exceptionsLieWithin(block: IPBlock, at: Place): void {
+function exceptionsLieWithin(block: IPBlock, at: RuleContext): void {
   const [network = '', bits] = block.cidr.split('/');
   if (cidr(block.cidr) || !isIP(network)) return;
   const family = isIP(network) === 4 ? 'ipv4' : 'ipv6';
@@ -29,14 +29,11 @@ function exceptionsLieWithin(block: IPBlock, at: Place): void {
 }
 
 /** A NetworkPolicy whose peers or ports are not well formed. */
-export const networkPolicy: RuleCheck = {
-  id: 'network-policy',
-  rules: {
-    NetworkPolicyPeer: peer,
-    NetworkPolicyPort: portRange,
-    'IPBlock.cidr': cidr,
-    'IPBlock.except': each(cidr),
-    IPBlock: exceptionsLieWithin,
-    'NetworkPolicySpec.policyTypes': (types: string[]) => types.length > 2 && 'has a type twice; keep one',
-  },
-};
+export const networkPolicy = errorCheck('network-policy', {
+  NetworkPolicyPeer: peer,
+  NetworkPolicyPort: portRange,
+  'IPBlock.cidr': cidr,
+  'IPBlock.except': each(cidr),
+  IPBlock: exceptionsLieWithin,
+  'NetworkPolicySpec.policyTypes': (types: string[]) => types.length > 2 && 'has a type twice; keep one',
+});

@@ -1,16 +1,16 @@
-import { isOpenShiftType } from '../../k8s/kinds';
 import { typeOf } from '../../k8s/manifest';
+import { isOpenShiftType } from '../../kinds/openshift';
 import type { BuiltInCheck } from '../check';
-import { customKindsOf } from './walk/checks';
+import { crdVersionOf } from './walk/schema-checks';
 
 /** One of OpenShift's kinds on a stage that is not OpenShift. */
 export const platform: BuiltInCheck = {
   id: 'platform',
   severity: 'error',
-  object(manifest, { stage, report }) {
+  object(manifest, { stage, model, report }) {
     if (stage.platform === 'openshift' || !manifest.apiVersion.includes('.openshift.io/')) return;
     if (!isOpenShiftType(typeOf(manifest)) || manifest.kind === 'ProjectRequest') return;
-    if (customKindsOf(stage).has(`${manifest.apiVersion} ${manifest.kind}`)) return;
+    if (crdVersionOf(manifest, model)) return;
     report(manifest, `only OpenShift has this kind; leave it out of stage ${stage.name}, or set platform: 'openshift'`);
   },
 };

@@ -1,7 +1,7 @@
-import { nearest } from '../../k8s/names';
+import { nearest } from '../../base/text';
 import type { Container, ContainerPort, PodSpec } from '../../k8s/types';
 import { between, tooLong } from './walk/formats';
-import { type Place, type Problem, type RuleCheck, on, show, unique } from './walk/rule';
+import { type Problem, type RuleContext, errorCheck, on, show, unique } from './walk/rule';
 
 const portNumber = between(1, 65535);
 const optionalNumber = (port: number): Problem => port !== 0 && portNumber(port);
@@ -12,14 +12,17 @@ function portName(name: string): Problem {
   return `${show(name)} is no port name; use up to 15 of a-z, 0-9 and single dashes, with at least one letter`;
 }
 
-function numberOrName(port: string | number): Problem {
-  if (typeof port === 'number') return portNumber(port);
-  if (!/^\d+$/.test(port)) return portName(port);
+export function quotedNumber(port: string | number): Problem {
+  if (typeof port === 'number' || !/^\d+$/.test(port)) return undefined;
   return `is the string ${show(port)}, which is read as a port's name; write ${Number(port)}, without quotes`;
 }
 
+function numberOrName(port: string | number): Problem {
+  return typeof port === 'number' ? portNumber(port) : quotedNumber(port) || portName(port);
+}
+
 /** The kubelet looks a probe's port name up in its container alone, and never runs a probe that it cannot resolve. */
-function probedPortsExist(container: Container, at: Place): void {
+function probedPortsExist(container: Container, at: RuleContext): void {
   for (const probe of ['startupProbe', 'readinessProbe', 'livenessProbe'] as const) {
     const handler = container[probe]?.httpGet ? 'httpGet' : 'tcpSocket';
     const port = container[probe]?.[handler]?.port;
@@ -32,36 +35,31 @@ function probedPortsExist(container: Container, at: Place): void {
   }
 }
 
-function hostPorts({ containers, hostNetwork }: PodSpec, at: Place): void {
+function hostPorts({ containers, hostNetwork }: PodSpec, at: RuleContext): void {
   let taken: Set<string> | undefined;
   containers.forEach(({ ports }, container) => {
     ports?.forEach(({ containerPort, hostPort, hostIP, protocol }: ContainerPort, index) => {
       const onHost = hostPort || (hostNetwork && containerPort);
       if (!onHost) return;
       const key = `${protocol || 'TCP'}/${hostIP ?? ''}/${onHost}`;
-      const problem =
-        (hostNetwork &&
-          onHost !== containerPort &&
-          `must equal containerPort with hostNetwork; write ${containerPort}`) ||
-        (taken?.has(key) && `${onHost} is taken by another port of the pod; change one`);
-      at.report(problem, 'containers', container, 'ports', index, 'hostPort');
+      const path = ['containers', container, 'ports', index, 'hostPort'];
+      if (hostNetwork && onHost !== containerPort) {
+        at.report(`must equal containerPort with hostNetwork; write ${containerPort}`, ...path);
+      } else if (taken?.has(key)) at.report(`${onHost} is taken by another port of the pod; change one`, ...path);
       (taken ??= new Set()).add(key);
     });
   });
 }
 
 /** A port's number or name that is not valid, or not there. */
-export const port: RuleCheck = {
-  id: 'port',
-  rules: {
-    ...on(['ContainerPort.containerPort', 'ServicePort.port', 'GRPCAction.port', 'EndpointPort.port'], portNumber),
-    ...on(['ContainerPort.hostPort', 'ServicePort.nodePort', 'ServiceBackendPort.number'], optionalNumber),
-    ...on(['ContainerPort.name', 'ServiceBackendPort.name'], portName),
-    ...on(['HTTPGetAction.port', 'TCPSocketAction.port', 'NetworkPolicyPort.port'], numberOrName),
-    'NetworkPolicyPort.endPort': portNumber,
-    'ServicePort.targetPort': (port: string | number) => port !== 0 && port !== '' && numberOrName(port),
-    'Container.ports': unique('name'),
-    Container: probedPortsExist,
-    PodSpec: hostPorts,
-  },
-};
+export const port = errorCheck('port', {
+  ...on(['ContainerPort.containerPort', 'ServicePort.port', 'GRPCAction.port', 'EndpointPort.port'], portNumber),
+  ...on(['ContainerPort.hostPort', 'ServicePort.nodePort', 'ServiceBackendPort.number'], optionalNumber),
+  ...on(['ContainerPort.name', 'ServiceBackendPort.name'], portName),
+  ...on(['HTTPGetAction.port', 'TCPSocketAction.port', 'NetworkPolicyPort.port'], numberOrName),
+  'NetworkPolicyPort.endPort': portNumber,
+  'ServicePort.targetPort': (port: string | number) => port !== 0 && port !== '' && numberOrName(port),
+  'Container.ports': unique('name'),
+  Container: probedPortsExist,
+  PodSpec: hostPorts,
+});

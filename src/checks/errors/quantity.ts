@@ -1,7 +1,7 @@
-import { getKey } from '../../k8s/data';
+import { getKey } from '../../base/data';
 import { nanosOf, parseQuantity } from '../../k8s/quantity';
 import type { Quantity, ResourceRequirements } from '../../k8s/types';
-import { type Place, type Problem, type RuleCheck, on, show } from './walk/rule';
+import { type Problem, type RuleContext, errorCheck, on, onFields, show } from './walk/rule';
 import { QUANTITY } from './walk/walker';
 
 const MEBIBYTE = 2 ** 20;
@@ -16,16 +16,16 @@ function amountProblem(resource: string, value: Quantity): Problem {
   const text = String(value).trim();
   if (text.startsWith('-')) return parseQuantity(value)! < 0 && `${show(value)} is negative; write 0 or more`;
   // The server takes these, and the pod dies with errors that never mention memory.
-  const slip = resource.endsWith('memory') ? /^[\d.]+m?$/ : resource.endsWith('storage') ? /^[\d.]+m$/ : undefined;
-  const bytes = slip?.test(text) ? parseQuantity(value)! : 0;
+  const wrongUnit = resource.endsWith('memory') ? /^[\d.]+m?$/ : resource.endsWith('storage') ? /^[\d.]+m$/ : undefined;
+  const bytes = wrongUnit?.test(text) ? parseQuantity(value)! : 0;
   return bytes > 0 && bytes < MEBIBYTE && `${show(value)} is ${inWords(bytes)}; write "${parseFloat(text)}Mi"`;
 }
 
-function amounts(map: Record<string, Quantity | null>, at: Place): void {
+function amounts(map: Record<string, Quantity | null>, at: RuleContext): void {
   for (const resource in map) at.report(map[resource] != null && amountProblem(resource, map[resource]), resource);
 }
 
-function requestsWithinLimits({ requests, limits }: ResourceRequirements, at: Place): void {
+function requestsWithinLimits({ requests, limits }: ResourceRequirements, at: RuleContext): void {
   if (!requests || !limits) return;
   for (const resource in requests) {
     const request = requests[resource];
@@ -37,21 +37,15 @@ function requestsWithinLimits({ requests, limits }: ResourceRequirements, at: Pl
 }
 
 /** An amount that is no quantity, is negative, has the wrong unit, or asks for more than its limit. */
-export const quantity: RuleCheck = {
-  id: QUANTITY,
-  rules: {
-    ...on(['ResourceRequirements.requests', 'ResourceRequirements.limits', 'PodSpec.overhead'], amounts),
-    ...on(
-      ['LimitRangeItem.default', 'LimitRangeItem.defaultRequest', 'LimitRangeItem.max'],
-      (map: Record<string, Quantity>, at) => {
-        // A LimitRange may hold negative amounts.
-        for (const resource in map) {
-          at.report(parseQuantity(map[resource])! > 0 && amountProblem(resource, map[resource]!), resource);
-        }
-      },
-    ),
-    ...on(['ResourceQuotaSpec.hard', 'VolumeResourceRequirements.requests', 'PersistentVolumeSpec.capacity'], amounts),
-    'EmptyDirVolumeSource.sizeLimit': (size: Quantity) => amountProblem('storage', size),
-    ResourceRequirements: requestsWithinLimits,
-  },
-};
+export const quantity = errorCheck(QUANTITY, {
+  ...on(['ResourceRequirements.requests', 'ResourceRequirements.limits', 'PodSpec.overhead'], amounts),
+  ...onFields('LimitRangeItem', ['default', 'defaultRequest', 'max'], (map: Record<string, Quantity>, at) => {
+    // A LimitRange may hold negative amounts.
+    for (const resource in map) {
+      at.report(parseQuantity(map[resource])! > 0 && amountProblem(resource, map[resource]!), resource);
+    }
+  }),
+  ...on(['ResourceQuotaSpec.hard', 'VolumeResourceRequirements.requests', 'PersistentVolumeSpec.capacity'], amounts),
+  'EmptyDirVolumeSource.sizeLimit': (size: Quantity) => amountProblem('storage', size),
+  ResourceRequirements: requestsWithinLimits,
+});

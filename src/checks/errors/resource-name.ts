@@ -1,9 +1,9 @@
-import { getKey } from '../../k8s/data';
-import { nearest } from '../../k8s/names';
+import { getKey } from '../../base/data';
+import { nearest } from '../../base/text';
 import { parseQuantity, sameQuantity } from '../../k8s/quantity';
 import type { ResourceRequirements } from '../../k8s/types';
 import { qualifiedName } from './walk/formats';
-import { type Place, type Problem, type RuleCheck, on, show } from './walk/rule';
+import { type Problem, type RuleContext, errorCheck, on, show } from './walk/rule';
 
 export const CONTAINER_RESOURCES = ['cpu', 'memory', 'ephemeral-storage'];
 
@@ -17,7 +17,7 @@ export function resourceNameProblem(name: string, standard: readonly string[]): 
 }
 
 /** Devices and huge pages cannot be overcommitted, and devices cannot be split. */
-function resources({ requests, limits }: ResourceRequirements, at: Place): void {
+function resources({ requests, limits }: ResourceRequirements, at: RuleContext): void {
   for (const [bound, amounts] of [['limits', limits] as const, ['requests', requests] as const]) {
     for (const name in amounts) {
       const amount = amounts[name];
@@ -26,11 +26,8 @@ function resources({ requests, limits }: ResourceRequirements, at: Place): void 
       if (name.includes('kubernetes.io/')) continue;
       const isFraction = name.includes('/') && !Number.isInteger(parseQuantity(amount));
       at.report(isFraction && `is ${show(amount)}; write a whole number`, bound, name);
-      at.report(
-        !sameQuantity(amount, getKey(limits, name)) && 'needs a limit of the same amount; set one',
-        bound,
-        name,
-      );
+      const hasSameLimit = sameQuantity(amount, getKey(limits, name));
+      at.report(!hasSameLimit && 'needs a limit of the same amount; set one', bound, name);
       const isAlone =
         name.startsWith('hugepages-') && [requests, limits].every((map) => (map?.cpu ?? map?.memory) == null);
       at.report(isAlone && 'needs cpu or memory beside it; add one', bound, name);
@@ -39,12 +36,9 @@ function resources({ requests, limits }: ResourceRequirements, at: Place): void 
 }
 
 /** A resource that containers do not have, or a device that is asked for in the wrong way. */
-export const resourceName: RuleCheck = {
-  id: 'resource-name',
-  rules: {
-    ...on(['Container.resources', 'PodSpec.resources'], resources),
-    'PodSpec.overhead': (amounts: object, at) => {
-      for (const name in amounts) at.report(resourceNameProblem(name, CONTAINER_RESOURCES), name);
-    },
+export const resourceName = errorCheck('resource-name', {
+  ...on(['Container.resources', 'PodSpec.resources'], resources),
+  'PodSpec.overhead': (amounts: object, at) => {
+    for (const name in amounts) at.report(resourceNameProblem(name, CONTAINER_RESOURCES), name);
   },
-};
+});

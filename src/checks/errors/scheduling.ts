@@ -1,7 +1,7 @@
 import type { NodeSelectorRequirement, PodAffinityTerm, Toleration, TopologySpreadConstraint } from '../../k8s/types';
 import { operandProblem } from './label';
-import { atLeast, between, labelValue, qualifiedName } from './walk/formats';
-import { type Place, type Problem, type RuleCheck, each, on } from './walk/rule';
+import { atLeast, between, labelValue, notEmpty, qualifiedName } from './walk/formats';
+import { type Problem, type RuleContext, each, errorCheck, on, onFields } from './walk/rule';
 
 function toleration({ key, operator, value, effect, tolerationSeconds }: Toleration): Problem {
   if (!key && operator !== 'Exists') return 'has no key; add one, or write operator "Exists" to tolerate every taint';
@@ -19,7 +19,7 @@ function labelKeysNeedSelector(term: PodAffinityTerm | TopologySpreadConstraint)
   return Boolean(hasKeys) && !term.labelSelector && 'has label keys without a labelSelector; add one';
 }
 
-function spreadConstraints(constraints: TopologySpreadConstraint[], at: Place): void {
+function spreadConstraints(constraints: TopologySpreadConstraint[], at: RuleContext): void {
   const keys = constraints.map(({ topologyKey, whenUnsatisfiable }) => `${topologyKey} with ${whenUnsatisfiable}`);
   constraints.forEach(({ minDomains, whenUnsatisfiable }, index) => {
     at.report(keys.indexOf(keys[index]!) < index && `repeats ${keys[index]}; keep one`, index);
@@ -30,31 +30,22 @@ function spreadConstraints(constraints: TopologySpreadConstraint[], at: Place): 
 }
 
 /** A toleration, an affinity or a spread constraint that is not well formed. */
-export const scheduling: RuleCheck = {
-  id: 'scheduling',
-  rules: {
-    Toleration: toleration,
-    'Toleration.value': labelValue,
-    ...on(['Toleration.key', 'PodAffinityTerm.topologyKey', 'NodeSelectorRequirement.key'], qualifiedName),
-    ...on(
-      [
-        'PodAffinityTerm.matchLabelKeys',
-        'PodAffinityTerm.mismatchLabelKeys',
-        'TopologySpreadConstraint.matchLabelKeys',
-      ],
-      each(qualifiedName),
-    ),
-    ...on(['PodAffinityTerm', 'TopologySpreadConstraint'], labelKeysNeedSelector),
-    ...on(['PreferredSchedulingTerm.weight', 'WeightedPodAffinityTerm.weight'], between(1, 100)),
-    ...on(['TopologySpreadConstraint.maxSkew', 'TopologySpreadConstraint.minDomains'], atLeast(1)),
-    'PodSpec.topologySpreadConstraints': spreadConstraints,
-    'NodeSelector.nodeSelectorTerms': (terms: unknown[]) => terms.length === 0 && 'is empty; add a term',
-    'NodeSelectorTerm.matchFields': each(nodeField),
-    'NodeSelectorTerm.matchExpressions': (requirements: NodeSelectorRequirement[], at) =>
-      requirements.forEach((requirement, index) => {
-        const isRequired = at.path.includes('nodeSelectorTerms');
-        const problem = isRequired && requirement.values?.map(labelValue).find(Boolean);
-        at.report(operandProblem(requirement) || problem, index, 'values');
-      }),
-  },
-};
+export const scheduling = errorCheck('scheduling', {
+  Toleration: toleration,
+  'Toleration.value': labelValue,
+  ...on(['Toleration.key', 'PodAffinityTerm.topologyKey', 'NodeSelectorRequirement.key'], qualifiedName),
+  ...onFields('PodAffinityTerm', ['matchLabelKeys', 'mismatchLabelKeys'], each(qualifiedName)),
+  'TopologySpreadConstraint.matchLabelKeys': each(qualifiedName),
+  ...on(['PodAffinityTerm', 'TopologySpreadConstraint'], labelKeysNeedSelector),
+  ...on(['PreferredSchedulingTerm.weight', 'WeightedPodAffinityTerm.weight'], between(1, 100)),
+  ...onFields('TopologySpreadConstraint', ['maxSkew', 'minDomains'], atLeast(1)),
+  'PodSpec.topologySpreadConstraints': spreadConstraints,
+  'NodeSelector.nodeSelectorTerms': notEmpty('add a term'),
+  'NodeSelectorTerm.matchFields': each(nodeField),
+  'NodeSelectorTerm.matchExpressions': (requirements: NodeSelectorRequirement[], at) =>
+    requirements.forEach((requirement, index) => {
+      const isRequired = at.path.includes('nodeSelectorTerms');
+      const problem = isRequired && requirement.values?.map(labelValue).find(Boolean);
+      at.report(operandProblem(requirement) || problem, index, 'values');
+    }),
+});

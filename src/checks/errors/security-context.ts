@@ -1,6 +1,17 @@
 import type { AppArmorProfile, PodSpec, SeccompProfile, SecurityContext } from '../../k8s/types';
 import { between, oneOf, relativePath } from './walk/formats';
-import { type Place, type Problem, type RuleCheck, each, on, show, unique } from './walk/rule';
+import {
+  REQUIRED,
+  type Problem,
+  type RuleContext,
+  each,
+  eachContainer,
+  errorCheck,
+  on,
+  onFields,
+  show,
+  unique,
+} from './walk/rule';
 
 const id = between(0, 2 ** 31 - 1);
 
@@ -12,9 +23,9 @@ const LINUX_ONLY = new Set(
   ).split(' '),
 );
 
-function profile({ type, localhostProfile }: SeccompProfile | AppArmorProfile, at: Place): void {
+function profile({ type, localhostProfile }: SeccompProfile | AppArmorProfile, at: RuleContext): void {
   if ((type === 'Localhost') === (localhostProfile != null)) return;
-  at.report(type === 'Localhost' ? 'is required; add it' : 'needs the type "Localhost"; remove it', 'localhostProfile');
+  at.report(type === 'Localhost' ? REQUIRED : 'needs the type "Localhost"; remove it', 'localhostProfile');
 }
 
 function escalation({ allowPrivilegeEscalation, privileged, capabilities }: SecurityContext): Problem {
@@ -23,7 +34,7 @@ function escalation({ allowPrivilegeEscalation, privileged, capabilities }: Secu
   return grant && `has ${grant} with allowPrivilegeEscalation: false; remove one`;
 }
 
-function fitsPod(spec: PodSpec, at: Place): void {
+function fitsPod(spec: PodSpec, at: RuleContext): void {
   const os = spec.os?.name;
   const fitsOs = (context: object | undefined, ...path: (string | number)[]): void => {
     if (!os || !context) return;
@@ -35,37 +46,28 @@ function fitsPod(spec: PodSpec, at: Place): void {
     if (field) at.report(`is not for a ${os} pod; remove it`, ...path, 'securityContext', field);
   };
   fitsOs(spec.securityContext);
-  for (const list of ['initContainers', 'containers'] as const) {
-    spec[list]?.forEach(({ securityContext }, index) => {
-      if (os) fitsOs(securityContext, list, index);
-      if (
-        (securityContext?.windowsOptions?.hostProcess ?? spec.securityContext?.windowsOptions?.hostProcess) &&
-        !spec.hostNetwork
-      ) {
-        at.report('must be true for a host process; set it', 'hostNetwork');
-      }
-      if (securityContext?.procMount === 'Unmasked' && spec.hostUsers !== false && at.minor >= 33) {
-        at.report('"Unmasked" needs hostUsers: false on the pod', list, index, 'securityContext', 'procMount');
-      }
-    });
-  }
+  eachContainer(spec, ({ securityContext: own }, path) => {
+    fitsOs(own, ...path);
+    const isHostProcess = own?.windowsOptions?.hostProcess ?? spec.securityContext?.windowsOptions?.hostProcess;
+    if (isHostProcess && !spec.hostNetwork) at.report('must be true for a host process; set it', 'hostNetwork');
+    if (own?.procMount === 'Unmasked' && spec.hostUsers !== false && at.minor >= 33) {
+      at.report('"Unmasked" needs hostUsers: false on the pod', ...path, 'securityContext', 'procMount');
+    }
+  });
 }
 
 /** A security context that contradicts itself or its pod. */
-export const securityContext: RuleCheck = {
-  id: 'security-context',
-  rules: {
-    ...on(['SecurityContext.runAsUser', 'SecurityContext.runAsGroup', 'PodSecurityContext.fsGroup'], id),
-    ...on(['PodSecurityContext.runAsUser', 'PodSecurityContext.runAsGroup'], id),
-    'PodSecurityContext.supplementalGroups': each(id),
-    'PodSecurityContext.seLinuxChangePolicy': oneOf('Recursive', 'MountOption'),
-    'PodSecurityContext.sysctls': unique('name'),
-    'Sysctl.name': (name: string) =>
-      !/^[a-z0-9](?:[-\w]*[a-z0-9])?(?:[./][a-z0-9](?:[-\w]*[a-z0-9])?)*$/.test(name) &&
-      `${show(name)} is no sysctl; write one such as net.core.somaxconn`,
-    'SeccompProfile.localhostProfile': relativePath,
-    ...on(['SeccompProfile', 'AppArmorProfile'], profile),
-    SecurityContext: escalation,
-    PodSpec: fitsPod,
-  },
-};
+export const securityContext = errorCheck('security-context', {
+  ...on(['SecurityContext.runAsUser', 'SecurityContext.runAsGroup', 'PodSecurityContext.fsGroup'], id),
+  ...onFields('PodSecurityContext', ['runAsUser', 'runAsGroup'], id),
+  'PodSecurityContext.supplementalGroups': each(id),
+  'PodSecurityContext.seLinuxChangePolicy': oneOf('Recursive', 'MountOption'),
+  'PodSecurityContext.sysctls': unique('name'),
+  'Sysctl.name': (name: string) =>
+    !/^[a-z0-9](?:[-\w]*[a-z0-9])?(?:[./][a-z0-9](?:[-\w]*[a-z0-9])?)*$/.test(name) &&
+    `${show(name)} is no sysctl; write one such as net.core.somaxconn`,
+  'SeccompProfile.localhostProfile': relativePath,
+  ...on(['SeccompProfile', 'AppArmorProfile'], profile),
+  SecurityContext: escalation,
+  PodSpec: fitsPod,
+});

@@ -1,14 +1,14 @@
-import { getKey } from '../../k8s/data';
+import { getKey } from '../../base/data';
 import type { JobSpec, LabelSelector, PodTemplateSpec } from '../../k8s/types';
 import { labelValue, qualifiedName } from './walk/formats';
-import { type Place, type Problem, type RuleCheck, on, show } from './walk/rule';
+import { type Problem, type RuleContext, errorCheck, on, show } from './walk/rule';
 
 interface Controller {
   readonly selector: LabelSelector;
   readonly template?: PodTemplateSpec;
 }
 
-function selectsOwnPods({ selector, template }: Controller, at: Place): void {
+function selectsOwnPods({ selector, template }: Controller, at: RuleContext): void {
   const labels = template?.metadata?.labels ?? {};
   const wanted = Object.entries(selector.matchLabels ?? {});
   if (wanted.length === 0 && !selector.matchExpressions?.length && at.type !== 'Job.batch') {
@@ -33,16 +33,13 @@ function selectsOwnPods({ selector, template }: Controller, at: Place): void {
 }
 
 /** A workload whose selector does not select its own pods. */
-export const selector: RuleCheck = {
-  id: 'selector',
-  rules: {
-    ...on(['DeploymentSpec', 'StatefulSetSpec', 'DaemonSetSpec', 'ReplicaSetSpec'], selectsOwnPods),
-    JobSpec: ({ selector, manualSelector, template }: JobSpec, at) => {
-      if (at.type === 'CronJob.batch') {
-        if (selector || manualSelector)
-          at.report('is set by the CronJob; remove it', selector ? 'selector' : 'manualSelector');
-      } else if (selector) selectsOwnPods({ selector, template }, at);
-      else if (manualSelector) at.report('is required with manualSelector; add it', 'selector');
-    },
+export const selector = errorCheck('selector', {
+  ...on(['DeploymentSpec', 'StatefulSetSpec', 'DaemonSetSpec', 'ReplicaSetSpec'], selectsOwnPods),
+  JobSpec: ({ selector, manualSelector, template }: JobSpec, at) => {
+    if (at.type === 'CronJob.batch') {
+      if (selector || manualSelector)
+        at.report('is set by the CronJob; remove it', selector ? 'selector' : 'manualSelector');
+    } else if (selector) selectsOwnPods({ selector, template }, at);
+    else if (manualSelector) at.report('is required with manualSelector; add it', 'selector');
   },
-};
+});

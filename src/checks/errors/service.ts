@@ -1,20 +1,17 @@
 import type { ServiceSpec } from '../../k8s/types';
 import { between, cidr, ipAddress, oneOf, qualifiedName } from './walk/formats';
-import { type Place, type Problem, type RuleCheck, each, on, show, unique } from './walk/rule';
+import { REQUIRED, type Problem, type RuleContext, each, errorCheck, on, show, unique } from './walk/rule';
 
 const isHeadless = ({ clusterIP, clusterIPs }: ServiceSpec): boolean => (clusterIP || clusterIPs?.[0]) === 'None';
 
-function ports(spec: ServiceSpec, at: Place): void {
+function ports(spec: ServiceSpec, at: RuleContext): void {
   const list = spec.ports ?? [];
   if (list.length === 0 && !isHeadless(spec) && spec.type !== 'ExternalName')
     at.report('is empty; add a port', 'ports');
   list.forEach((port, index) => {
-    at.report(
-      list.length > 1 && !port.name && 'is required where there are several ports; add it',
-      'ports',
-      index,
-      'name',
-    );
+    if (list.length > 1 && !port.name) {
+      at.report('is required where there are several ports; add it', 'ports', index, 'name');
+    }
     if (port.nodePort && (spec.type || 'ClusterIP') === 'ClusterIP') {
       at.report('needs the type "NodePort" or "LoadBalancer"; remove it', 'ports', index, 'nodePort');
     }
@@ -27,7 +24,7 @@ function ports(spec: ServiceSpec, at: Place): void {
   });
 }
 
-function fitsType(spec: ServiceSpec, at: Place): void {
+function fitsType(spec: ServiceSpec, at: RuleContext): void {
   const type = spec.type || 'ClusterIP';
   const refuse = (field: keyof ServiceSpec): void => {
     const value = spec[field];
@@ -35,7 +32,7 @@ function fitsType(spec: ServiceSpec, at: Place): void {
     if (isSet) at.report(`does not go with the type ${show(type)}; remove it`, field);
   };
   if (type === 'ExternalName') {
-    at.report(!spec.externalName && 'is required; add it', 'externalName');
+    at.report(!spec.externalName && REQUIRED, 'externalName');
     (['clusterIP', 'clusterIPs', 'ipFamilies', 'ipFamilyPolicy'] as const).forEach(refuse);
   } else if (type !== 'ClusterIP' && isHeadless(spec)) refuse('clusterIP');
   if (type !== 'LoadBalancer') {
@@ -47,7 +44,8 @@ function fitsType(spec: ServiceSpec, at: Place): void {
   }
 }
 
-function addresses({ clusterIP, clusterIPs, sessionAffinity, sessionAffinityConfig }: ServiceSpec, at: Place): void {
+function addresses(spec: ServiceSpec, at: RuleContext): void {
+  const { clusterIP, clusterIPs, sessionAffinity, sessionAffinityConfig } = spec;
   if (clusterIPs?.length && clusterIPs[0] !== clusterIP) at.report('must start with clusterIP; set both', 'clusterIPs');
   const seconds = sessionAffinityConfig?.clientIP?.timeoutSeconds;
   if (sessionAffinity === 'ClientIP' && seconds != null) {
@@ -58,26 +56,23 @@ function addresses({ clusterIP, clusterIPs, sessionAffinity, sessionAffinityConf
 const clusterIp = (text: string): Problem => text !== 'None' && ipAddress(text);
 
 /** A Service whose ports or settings do not fit its type. */
-export const service: RuleCheck = {
-  id: 'service',
-  rules: {
-    'ServiceSpec.ports': unique('name'),
-    'ServiceSpec.clusterIP': clusterIp,
-    'ServiceSpec.clusterIPs': each(clusterIp),
-    'ServiceSpec.externalIPs': each(ipAddress),
-    'ServiceSpec.loadBalancerSourceRanges': each((range: string) => cidr(range.trim())),
-    'ServiceSpec.healthCheckNodePort': between(0, 65535),
-    'ServiceSpec.trafficDistribution': oneOf('PreferClose', 'PreferSameZone', 'PreferSameNode'),
-    'ServiceSpec.ipFamilies': (families: string[], { manifest }) => {
-      if (new Set(families).size < families.length) return 'has a family twice; keep one';
-      const isSingle = manifest.spec.ipFamilyPolicy === 'SingleStack';
-      return families.length > 1 && isSingle && 'has two families; set ipFamilyPolicy to "PreferDualStack"';
-    },
-    ...on(['ServicePort.appProtocol', 'ServiceSpec.loadBalancerClass'], qualifiedName),
-    ServiceSpec: (spec: ServiceSpec, at) => {
-      ports(spec, at);
-      fitsType(spec, at);
-      addresses(spec, at);
-    },
+export const service = errorCheck('service', {
+  'ServiceSpec.ports': unique('name'),
+  'ServiceSpec.clusterIP': clusterIp,
+  'ServiceSpec.clusterIPs': each(clusterIp),
+  'ServiceSpec.externalIPs': each(ipAddress),
+  'ServiceSpec.loadBalancerSourceRanges': each((range: string) => cidr(range.trim())),
+  'ServiceSpec.healthCheckNodePort': between(0, 65535),
+  'ServiceSpec.trafficDistribution': oneOf('PreferClose', 'PreferSameZone', 'PreferSameNode'),
+  'ServiceSpec.ipFamilies': (families: string[], { manifest }) => {
+    if (new Set(families).size < families.length) return 'has a family twice; keep one';
+    const isSingle = manifest.spec.ipFamilyPolicy === 'SingleStack';
+    return families.length > 1 && isSingle && 'has two families; set ipFamilyPolicy to "PreferDualStack"';
   },
-};
+  ...on(['ServicePort.appProtocol', 'ServiceSpec.loadBalancerClass'], qualifiedName),
+  ServiceSpec: (spec: ServiceSpec, at) => {
+    ports(spec, at);
+    fitsType(spec, at);
+    addresses(spec, at);
+  },
+});

@@ -1,6 +1,6 @@
 import { parseQuantity } from '../../k8s/quantity';
 import type { PersistentVolumeClaimSpec, PersistentVolumeSpec, Quantity, TypedObjectReference } from '../../k8s/types';
-import { type Place, type Problem, type RuleCheck, show } from './walk/rule';
+import { type Problem, type RuleContext, errorCheck, keepOne, show } from './walk/rule';
 
 const NOT_SOURCES = new Set(
   (
@@ -20,27 +20,24 @@ function size(amount: Quantity | undefined): Problem {
   return parseQuantity(amount) === 0 && `is ${show(amount)}; write more than 0`;
 }
 
-function claim(spec: PersistentVolumeClaimSpec, at: Place): void {
+function claim(spec: PersistentVolumeClaimSpec, at: RuleContext): void {
   at.report(accessModes(spec.accessModes), 'accessModes');
   at.report(size(spec.resources?.requests?.storage), 'resources', 'requests', 'storage');
 }
 
-function persistentVolume(spec: PersistentVolumeSpec, at: Place): Problem {
+function persistentVolume(spec: PersistentVolumeSpec, at: RuleContext): Problem {
   at.report(accessModes(spec.accessModes), 'accessModes');
   at.report(size(spec.capacity?.storage), 'capacity', 'storage');
   at.report(spec.local && !spec.nodeAffinity?.required && 'is required for a local volume; add it', 'nodeAffinity');
   const sources = Object.entries(spec).flatMap(([field, value]) => (NOT_SOURCES.has(field) || !value ? [] : field));
   if (sources.length === 0) return 'needs a source, such as csi, nfs or hostPath';
-  return sources.length > 1 && `has ${sources.join(' and ')}; keep one`;
+  return keepOne(sources);
 }
 
 /** A claim or a PersistentVolume without a size, an access mode or a source. */
-export const storage: RuleCheck = {
-  id: 'storage',
-  rules: {
-    PersistentVolumeClaimSpec: claim,
-    PersistentVolumeSpec: persistentVolume,
-    'PersistentVolumeClaimSpec.dataSourceRef': ({ apiGroup, kind }: TypedObjectReference, at) =>
-      at.report(!apiGroup && kind !== 'PersistentVolumeClaim' && `is required for a ${kind}; add it`, 'apiGroup'),
-  },
-};
+export const storage = errorCheck('storage', {
+  PersistentVolumeClaimSpec: claim,
+  PersistentVolumeSpec: persistentVolume,
+  'PersistentVolumeClaimSpec.dataSourceRef': ({ apiGroup, kind }: TypedObjectReference, at) =>
+    at.report(!apiGroup && kind !== 'PersistentVolumeClaim' && `is required for a ${kind}; add it`, 'apiGroup'),
+});

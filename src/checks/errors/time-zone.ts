@@ -1,27 +1,24 @@
-import { nearest } from '../../k8s/names';
+import { nearest } from '../../base/text';
 import { timeZoneNames } from '../../k8s/schema';
 import type { CronJobSpec } from '../../k8s/types';
-import { type RuleCheck, show } from './walk/rule';
+import { errorCheck, show } from './walk/rule';
 
 /** A time zone that the IANA database does not have. */
-export const timeZone: RuleCheck = {
-  id: 'time-zone',
-  rules: {
-    'CronJobSpec.timeZone': (zone: string) => {
-      const names = timeZoneNames();
-      if (names.has(zone)) return undefined;
-      const city = `/${zone
-        .slice(zone.lastIndexOf('/') + 1)
-        .replaceAll(' ', '_')
-        .toLowerCase()}`;
-      // An offset is one slip away from a zone of the opposite sign, as in Etc/GMT+8.
-      const meant = /[+-]\d/.test(zone)
-        ? undefined
-        : ([...names].find((name) => `/${name.toLowerCase()}`.endsWith(city)) ??
-          (zone.includes('/') ? nearest(zone, names) : undefined));
-      const fix = meant ? `did you mean ${show(meant)}?` : 'write an IANA name such as "Europe/Oslo" or "Etc/UTC"';
-      return `${show(zone)} is no time zone; ${fix}`;
-    },
-    CronJobSpec: (spec: CronJobSpec, at) => at.report(spec.timeZone === '' && 'is empty; remove it', 'timeZone'),
+export const timeZone = errorCheck('time-zone', {
+  'CronJobSpec.timeZone': (zone: string) => {
+    const names = timeZoneNames();
+    if (names.has(zone)) return undefined;
+    const city = `/${zone
+      .slice(zone.lastIndexOf('/') + 1)
+      .replaceAll(' ', '_')
+      .toLowerCase()}`;
+    // An offset differs by one character from a zone of the opposite sign, as in Etc/GMT+8.
+    const meant = /[+-]\d/.test(zone)
+      ? undefined
+      : ([...names].find((name) => `/${name.toLowerCase()}`.endsWith(city)) ??
+        (zone.includes('/') ? nearest(zone, names) : undefined));
+    const fix = meant ? `did you mean ${show(meant)}?` : 'write an IANA name such as "Europe/Oslo" or "Etc/UTC"';
+    return `${show(zone)} is no time zone; ${fix}`;
   },
-};
+  CronJobSpec: (spec: CronJobSpec, at) => at.report(spec.timeZone === '' && 'is empty; remove it', 'timeZone'),
+});

@@ -1,4 +1,4 @@
-import { isPlainMap } from '../../k8s/data';
+import { isPlainMap } from '../../base/data';
 import { sizeBound } from '../../k8s/size';
 import type { Manifest } from '../../k8s/types';
 import type { BuiltInCheck } from '../check';
@@ -27,22 +27,12 @@ function sizeProblem(manifest: Manifest): Problem {
   if (annotations > MAX_ANNOTATIONS) return over('its annotations take', annotations, MAX_ANNOTATIONS, 'shorten them');
 
   if (apiVersion !== 'v1' || (kind !== 'ConfigMap' && kind !== 'Secret')) {
-    // No character takes more than six bytes of JSON, and counting characters is far cheaper than writing them.
-    if (charactersIn(manifest) * 6 <= MAX_OBJECT) return undefined;
+    if (sizeBound(manifest) <= MAX_OBJECT) return undefined;
     return over('it takes', Buffer.byteLength(JSON.stringify(manifest)), MAX_OBJECT, 'split it up');
   }
   const [text, encoded] = kind === 'Secret' ? [stringData, data] : [data, binaryData];
   const bytes = bytesIn(text, 'utf8') + bytesIn(encoded, 'base64');
   return over('its data take', bytes, MAX_DATA, 'split them up, or put them in an image or on a volume');
-}
-
-function charactersIn(value: unknown): number {
-  if (typeof value === 'string') return value.length + 1;
-  let count = 5;
-  if (Array.isArray(value)) for (const item of value) count += charactersIn(item);
-  else if (typeof value === 'object')
-    for (const key in value) count += key.length + charactersIn((value as Manifest)[key]);
-  return count;
 }
 
 function bytesIn(map: unknown, encoding: BufferEncoding): number {

@@ -1,35 +1,45 @@
-import { nearest } from '../../k8s/names';
+import { nearest } from '../../base/text';
 import type { Container, PodSpec, ProjectedVolumeSource, StatefulSetSpec, Volume, VolumeMount } from '../../k8s/types';
 import { absolutePath, between, dnsLabel, noBackstep, relativePath } from './walk/formats';
-import { type Place, type Problem, type RuleCheck, type Step, exactlyOne, on, show, unique } from './walk/rule';
+import {
+  REQUIRED,
+  type PathSegment,
+  type Problem,
+  type RuleContext,
+  eachContainer,
+  errorCheck,
+  exactlyOne,
+  keepOne,
+  on,
+  onFields,
+  show,
+  unique,
+} from './walk/rule';
 
 function oneSource(source: Record<string, unknown>): Problem {
-  const set = Object.keys(source).filter((field) => field !== 'name' && source[field] != null);
-  return set.length > 1 && `has ${set.join(' and ')}; keep one`;
+  return keepOne(Object.keys(source).filter((field) => field !== 'name' && source[field] != null));
 }
 
 function filePath(path: string): Problem {
   return relativePath(path) || (path.startsWith('..') && `${show(path)} starts with ".."; rename it`);
 }
 
-function mountsHaveVolumes(spec: PodSpec, claims: readonly string[], at: Place, ...toPod: Step[]): void {
+function mountsHaveVolumes(spec: PodSpec, claims: readonly string[], at: RuleContext, ...toPod: PathSegment[]): void {
   const exists = (name: string): boolean =>
     claims.includes(name) || Boolean(spec.volumes?.some((volume) => volume.name === name));
-  for (const list of ['initContainers', 'containers'] as const) {
-    spec[list]?.forEach((container, index) => {
-      for (const field of ['volumeMounts', 'volumeDevices'] as const) {
-        container[field]?.forEach(({ name }, mount) => {
-          if (exists(name)) return;
-          const names = [...claims, ...(spec.volumes ?? []).map((volume) => volume.name)];
-          // A volume's bad name has a finding already.
-          if (names.some(dnsLabel)) return;
-          const meant = nearest(name, names);
-          const fix = meant ? `did you mean ${show(meant)}?` : 'add it to volumes';
-          at.report(`${show(name)} is not a volume of the pod; ${fix}`, ...toPod, list, index, field, mount, 'name');
-        });
-      }
-    });
-  }
+  eachContainer(spec, (container, path) => {
+    for (const field of ['volumeMounts', 'volumeDevices'] as const) {
+      container[field]?.forEach(({ name }, mount) => {
+        if (exists(name)) return;
+        const names = [...claims, ...(spec.volumes ?? []).map((volume) => volume.name)];
+        // A volume's bad name has a finding already.
+        if (names.some(dnsLabel)) return;
+        const meant = nearest(name, names);
+        const fix = meant ? `did you mean ${show(meant)}?` : 'add it to volumes';
+        at.report(`${show(name)} is not a volume of the pod; ${fix}`, ...toPod, ...path, field, mount, 'name');
+      });
+    }
+  });
 }
 
 function mount({ subPath, subPathExpr, readOnly, recursiveReadOnly, mountPropagation }: VolumeMount): Problem {
@@ -39,7 +49,7 @@ function mount({ subPath, subPathExpr, readOnly, recursiveReadOnly, mountPropaga
   return mountPropagation && mountPropagation !== 'None' && 'has recursiveReadOnly and mountPropagation; keep one';
 }
 
-function containerMounts({ volumeMounts, volumeDevices, securityContext }: Container, at: Place): void {
+function containerMounts({ volumeMounts, volumeDevices, securityContext }: Container, at: RuleContext): void {
   volumeMounts?.forEach(({ name, mountPath, mountPropagation }, index) => {
     if (mountPropagation === 'Bidirectional' && !securityContext?.privileged) {
       at.report('"Bidirectional" needs a privileged container', 'volumeMounts', index, 'mountPropagation');
@@ -60,7 +70,7 @@ function projectedPaths({ sources }: ProjectedVolumeSource): Problem {
   return twice && `puts two files at ${show(twice)}; move one`;
 }
 
-function devicesAreClaims({ containers, volumes }: PodSpec, at: Place): void {
+function devicesAreClaims({ containers, volumes }: PodSpec, at: RuleContext): void {
   containers.forEach(({ volumeDevices }, container) =>
     volumeDevices?.forEach(({ name }, index) => {
       const volume: Volume | undefined = volumes?.find((volume) => volume.name === name);
@@ -71,32 +81,29 @@ function devicesAreClaims({ containers, volumes }: PodSpec, at: Place): void {
 }
 
 /** A volume or a mount that is not well formed, or a mount without its volume. */
-export const volume: RuleCheck = {
-  id: 'volume',
-  rules: {
-    ...on(['Volume', 'VolumeProjection'], oneSource),
-    'PodSpec.volumes': unique('name'),
-    'Container.volumeMounts': unique('mountPath'),
-    'Container.volumeDevices': unique('devicePath'),
-    ...on(['KeyToPath.path', 'DownwardAPIVolumeFile.path', 'ServiceAccountTokenProjection.path'], filePath),
-    ...on(['VolumeMount.subPath', 'VolumeMount.subPathExpr'], relativePath),
-    ...on(['HostPathVolumeSource.path', 'VolumeDevice.devicePath'], noBackstep),
-    'NFSVolumeSource.path': absolutePath,
-    'ServiceAccountTokenProjection.expirationSeconds': between(600, 2 ** 32),
-    DownwardAPIVolumeFile: exactlyOne('fieldRef', 'resourceFieldRef'),
-    ProjectedVolumeSource: projectedPaths,
-    VolumeMount: mount,
-    Container: containerMounts,
-    PodSpec: (spec: PodSpec, at) => {
-      if (at.type !== 'StatefulSet.apps') mountsHaveVolumes(spec, [], at);
-      devicesAreClaims(spec, at);
-    },
-    StatefulSetSpec: ({ template, volumeClaimTemplates }: StatefulSetSpec, at) => {
-      const claims = (volumeClaimTemplates ?? []).map(({ metadata }) => metadata?.name ?? '');
-      claims.forEach((name, index) =>
-        at.report(name ? dnsLabel(name) : 'is required; add it', 'volumeClaimTemplates', index, 'metadata', 'name'),
-      );
-      mountsHaveVolumes(template.spec, claims, at, 'template', 'spec');
-    },
+export const volume = errorCheck('volume', {
+  ...on(['Volume', 'VolumeProjection'], oneSource),
+  'PodSpec.volumes': unique('name'),
+  'Container.volumeMounts': unique('mountPath'),
+  'Container.volumeDevices': unique('devicePath'),
+  ...on(['KeyToPath.path', 'DownwardAPIVolumeFile.path', 'ServiceAccountTokenProjection.path'], filePath),
+  ...onFields('VolumeMount', ['subPath', 'subPathExpr'], relativePath),
+  ...on(['HostPathVolumeSource.path', 'VolumeDevice.devicePath'], noBackstep),
+  'NFSVolumeSource.path': absolutePath,
+  'ServiceAccountTokenProjection.expirationSeconds': between(600, 2 ** 32),
+  DownwardAPIVolumeFile: exactlyOne('fieldRef', 'resourceFieldRef'),
+  ProjectedVolumeSource: projectedPaths,
+  VolumeMount: mount,
+  Container: containerMounts,
+  PodSpec: (spec: PodSpec, at) => {
+    if (at.type !== 'StatefulSet.apps') mountsHaveVolumes(spec, [], at);
+    devicesAreClaims(spec, at);
   },
-};
+  StatefulSetSpec: ({ template, volumeClaimTemplates }: StatefulSetSpec, at) => {
+    const claims = (volumeClaimTemplates ?? []).map(({ metadata }) => metadata?.name ?? '');
+    claims.forEach((name, index) =>
+      at.report(name ? dnsLabel(name) : REQUIRED, 'volumeClaimTemplates', index, 'metadata', 'name'),
+    );
+    mountsHaveVolumes(template.spec, claims, at, 'template', 'spec');
+  },
+});

@@ -1,8 +1,5 @@
-import type { BuiltInCheck } from '../check';
-import { neededEarlier } from './needed-earlier';
-import { syncAnnotation } from './sync-annotation';
-import { waitDeadlock } from './wait-deadlock';
-import { waveDeadlock } from './wave-deadlock';
-
-/** Schedules that Argo CD cannot get through. */
-export const SYNC_CHECKS: readonly BuiltInCheck[] = [neededEarlier, syncAnnotation, waitDeadlock, waveDeadlock];
+// Waves and hooks that Argo CD cannot get through. Every export is a check.
+export { neededEarlier } from './needed-earlier';
+export { syncAnnotation } from './sync-annotation';
+export { waitDeadlock } from './wait-deadlock';
+export { waveDeadlock } from './wave-deadlock';

@@ -1,82 +1,68 @@
-import { survives } from '../../assembly/annotations';
-import { idFor, nameOf, titleOf, typeOf } from '../../k8s/manifest';
-import { podsOf } from '../../k8s/pods';
+import { addTo } from '../../base/data';
+import { titleOf, typeOf } from '../../k8s/manifest';
 import type { Manifest } from '../../k8s/types';
+import { isBatch, podNeedsOf, podsOf } from '../../kinds/pods';
+import { fateOf } from '../../model/fate';
+import { SYNC_PHASES, isHook } from '../../model/hooks';
+import { idOfTarget, isRequired } from '../../model/object-index';
+import { type SyncTask, compareTimes } from '../../model/steps';
 import type { BuiltInCheck } from '../check';
-import { RBAC, bindingsByAccount } from '../warnings/bindings';
-import { secretsMadeBy } from '../../k8s/secret-makers';
-import { requiredReferences } from '../warnings/stage-index';
-import { SYNC_PHASES, Schedule, compareSteps, describeStep, timeOf, type Step } from './schedule';
+import { describeTask, timeOf } from '../wording';
 
 /** A pod needs an object that Argo CD applies only once that pod has succeeded. */
 export const neededEarlier: BuiltInCheck = {
   id: 'needed-earlier',
   severity: 'error',
-  stack({ stack, report }) {
-    const schedule = Schedule.of(stack);
-    if (!schedule) return;
-    let bindings: Map<string, Manifest[]> | undefined;
-    let makers: Map<string, Manifest> | undefined;
-    // What comes too late is reported for the first pod that needs it: moving it there mends the others.
+  stack({ model, stack, report }) {
+    const tasks = model.tasksOf(stack);
+    const byObject = new Map<Manifest | undefined, SyncTask[]>();
+    for (const task of tasks) addTo(byObject, task.manifest, task);
+    // What comes too late is reported for the first pod that needs it: moving it there fixes it for the others.
     const reported = new Set<Manifest>();
 
-    for (const step of schedule.steps) {
-      const { manifest } = step;
-      const pods = podsOf(manifest);
-      if (!pods || manifest.kind === 'CronJob' || manifest.spec?.replicas === 0) continue;
-      const { namespace } = manifest.metadata;
+    for (const task of tasks) {
+      const { manifest } = task;
+      if (!podsOf(manifest) || model.kindOf(manifest).runs === 'scheduled' || manifest.spec?.replicas === 0) continue;
       const chains: string[] = [];
-      const need = (via: string, type: string, where: string | undefined, name: string): void => {
-        const turns = schedule.find(type, where, name);
-        const first = turns[0];
-        if (!first || reported.has(first.manifest) || turns.some((turn) => isThereFor(step, turn))) return;
+      const need = (via: string, needed: Manifest | undefined): void => {
+        const times = byObject.get(needed) ?? [];
+        const [first] = times;
+        if (!first || reported.has(first.manifest) || times.some((time) => isThereFor(task, time))) return;
         reported.add(first.manifest);
-        chains.push(`${via}${describeStep(first)}`);
+        chains.push(`${via}${describeTask(first)}`);
       };
 
-      for (const { kind, name } of requiredReferences(manifest, pods)) {
-        need('', kind, namespace, name);
-        if (kind === 'Secret') {
-          makers ??= makersBySecret(stack.manifests);
-          const maker = makers.get(idFor(kind, namespace, name));
-          if (maker) need(`Secret ${name} -> `, typeOf(maker), namespace, nameOf(maker));
-        }
+      for (const reference of model.resolve(manifest, podNeedsOf(manifest)).filter(isRequired)) {
+        // A class is mostly on the cluster already, so a late one is no sure deadlock.
+        if (reference.use === 'class') continue;
+        const via = `${reference.kind} ${reference.name} -> `;
+        for (const provider of model.providersOf(reference))
+          need(typeOf(provider) === reference.type ? '' : via, provider);
         // A server can start without its rights and get them later; a Job fails.
-        if (kind !== 'ServiceAccount' || manifest.kind !== 'Job') continue;
-        bindings ??= bindingsByAccount(stack.manifests);
-        for (const binding of bindings.get(idFor(kind, namespace, name)) ?? []) {
-          const { metadata, roleRef } = binding;
-          need(`${kind} ${name} -> `, typeOf(binding), metadata.namespace, metadata.name ?? '');
-          const home = roleRef?.kind === 'Role' ? metadata.namespace : undefined;
-          need(`${kind} ${name} -> ${titleOf(binding)} -> `, `${roleRef?.kind}.${RBAC}`, home, roleRef?.name);
+        for (const binding of (isBatch(manifest) && model.bindings.get(idOfTarget(reference))) || []) {
+          need(via, binding);
+          need(`${via}${titleOf(binding)} -> `, model.roleOf(binding));
         }
       }
-      if (chains.length > 0) report(manifest, messageFor(step, chains));
+      if (chains.length > 0) report(manifest, messageFor(task, chains));
     }
   },
 };
 
-function isThereFor(user: Step, need: Step): boolean {
+function isThereFor(user: SyncTask, need: SyncTask): boolean {
   if (user.phase === need.phase) return need.wave <= user.wave;
-  if (user.phase === 'PostDelete') return need.hook || survives(need.manifest, 'Delete');
-  return !SYNC_PHASES.includes(user.phase) || compareSteps(need, user) < 0;
+  if (user.phase === 'PostDelete')
+    return isHook(need.manifest) || fateOf(need.manifest, 'delete', 'argocd').action === 'keep';
+  return !SYNC_PHASES.some((phase) => phase === user.phase) || compareTimes(need, user) < 0;
 }
 
-function messageFor(step: Step, chains: readonly string[]): string {
+function messageFor(task: SyncTask, chains: readonly string[]): string {
   const these = chains.length > 1 ? 'them' : 'it';
-  const needs = `runs ${step.hook ? 'as a' : 'in'} ${timeOf(step)} and needs ${chains.join(', ')}`;
-  if (step.phase === 'PostDelete') return `${needs}, deleted by then; make ${these} PostDelete hooks too`;
+  const needs = `runs ${isHook(task.manifest) ? 'as a' : 'in'} ${timeOf(task)} and needs ${chains.join(', ')}`;
+  if (task.phase === 'PostDelete') return `${needs}, deleted by then; make ${these} PostDelete hooks too`;
   const fix =
-    step.phase === 'PreSync'
+    task.phase === 'PreSync'
       ? `use a Task, which runs in the Sync phase after what it needs, or give ${these} the same hook and wave`
-      : `move ${these} to ${timeOf({ ...step, hook: step.phase !== 'Sync' })} or earlier, or write no waves`;
+      : `move ${these} to ${timeOf(task, task.phase !== 'Sync')} or earlier, or write no waves`;
   return `${needs}, which the first sync applies only afterwards; ${fix}`;
-}
-
-function makersBySecret(manifests: readonly Manifest[]): Map<string, Manifest> {
-  return new Map(
-    manifests.flatMap((maker) =>
-      secretsMadeBy(maker).map((name) => [idFor('Secret', maker.metadata.namespace, name), maker] as const),
-    ),
-  );
 }

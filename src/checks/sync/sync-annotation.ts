@@ -1,21 +1,21 @@
-import { HOOK, HOOK_DELETE_POLICY, WAVE, annotationOf, listOf } from '../../assembly/annotations';
-import { nearest } from '../../k8s/names';
+import { nearest } from '../../base/text';
+import { annotationOf, listOf } from '../../k8s/manifest';
+import { DELETE_POLICIES, HOOK, HOOK_DELETE_POLICY, PHASES, WAVE, isWave } from '../../model/hooks';
 import type { BuiltInCheck } from '../check';
-import { HOOK_PHASES } from './schedule';
 
 const CHOICES = [
-  { key: HOOK, known: HOOK_PHASES, result: 'never runs the hook then' },
-  { key: HOOK_DELETE_POLICY, known: ['BeforeHookCreation', 'HookSucceeded', 'HookFailed'], result: 'ignores it' },
+  { key: HOOK, known: [...PHASES, 'Skip'], result: 'never runs the hook then' },
+  { key: HOOK_DELETE_POLICY, known: [...DELETE_POLICIES], result: 'ignores it' },
 ];
 
-/** Argo CD passes over an order that it cannot read, and says nothing. */
+/** Argo CD silently ignores a wave, hook or delete policy that it cannot read. */
 export const syncAnnotation: BuiltInCheck = {
   id: 'sync-annotation',
   severity: 'error',
   object(manifest, { report }) {
     if (!manifest.metadata.annotations) return;
     const wave = annotationOf(manifest, WAVE);
-    if (wave !== undefined && !/^[-+]?\d+$/.test(wave)) {
+    if (wave !== undefined && !isWave(wave)) {
       const problem = `${WAVE} is ${JSON.stringify(wave)}, which Argo CD ignores`;
       report(manifest, `${problem}; write a whole number, such as "-1"`);
     }

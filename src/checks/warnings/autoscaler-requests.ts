@@ -1,26 +1,25 @@
-import { getKey, mapsIn } from '../../k8s/data';
+import { getKey, mapsIn } from '../../base/data';
 import { titleOf } from '../../k8s/manifest';
-import { podsOf, sidecarsOf } from '../../k8s/pods';
+import { sidecarsOf } from '../../k8s/pods';
 import type { Manifest, MetricSpec } from '../../k8s/types';
+import { AUTOSCALER } from '../../kinds/autoscaling';
+import { podsOf } from '../../kinds/pods';
+import { admittedAmount, limitsIn } from '../../model/admission';
 import type { BuiltInCheck } from '../check';
-import { admittedAmount, containerLimitsIn } from './container-resources';
-import { AUTOSCALER, StageIndex } from './stage-index';
 
 /** An autoscaler aims at a share of a request that some container lacks, and so never scales. */
 export const autoscalerRequests: BuiltInCheck = {
   id: 'autoscaler-requests',
   severity: 'warning',
   types: [AUTOSCALER],
-  object(autoscaler, { stage, report }) {
-    const index = StageIndex.of(stage);
-    const target = index.targetOf(autoscaler);
+  object(autoscaler, { model, report }) {
+    const target = model.targetOf(autoscaler);
     const spec = target && podsOf(target)?.spec;
     if (!spec) return;
-    const ranges = containerLimitsIn(index, autoscaler.metadata.namespace);
-    const sidecars = sidecarsOf(spec);
+    const ranges = limitsIn(model, autoscaler.metadata.namespace, 'Container');
     const lacking = sharesOf(autoscaler).flatMap(({ name: resource, container: only }) => {
       if (!only && getKey(spec.resources?.requests, resource) !== undefined) return [];
-      return [...mapsIn(spec.containers), ...sidecars]
+      return [...mapsIn(spec.containers), ...sidecarsOf(spec)]
         .filter((container) => !only || container.name === only)
         .filter((container) => admittedAmount(container, 'requests', resource, ranges) === undefined)
         .map(({ name }) => `resources.requests.${resource} on container ${name}`);

@@ -1,7 +1,7 @@
-import { BUILD_CONFIG, annotationOf } from '../../assembly/annotations';
-import { nameOf, typeOf } from '../../k8s/manifest';
+import { BUILD_CONFIG } from '../../assembly/annotations';
+import { annotationOf, nameOf } from '../../k8s/manifest';
 import type { BuiltInCheck } from '../check';
-import { likewise } from './likewise';
+import { likewise } from '../wording';
 
 /** OpenShift's ConfigChange trigger fires only when a BuildConfig is created. */
 export const buildStart: BuiltInCheck = {
@@ -10,9 +10,7 @@ export const buildStart: BuiltInCheck = {
   stack({ stage, stack, report }) {
     if (stage.platform !== 'openshift') return;
     // A binary build gets its source from whoever starts it.
-    const builds = stack.manifests.filter(
-      (other) => typeOf(other) === 'BuildConfig.build.openshift.io' && other.spec?.source?.git,
-    );
+    const builds = stack.manifests.filter(({ kind, spec }) => kind === 'BuildConfig' && spec?.source?.git);
     if (builds.length === 0) return;
     const jobs = stack.manifests.filter(({ kind }) => kind === 'Job');
     const ours = new Set(jobs.map((job) => annotationOf(job, BUILD_CONFIG)));

@@ -1,9 +1,8 @@
 import { isPlumbing } from '../../assembly/annotations';
-import { containersOf } from '../../k8s/pods';
+import { containersOf, expandedTexts } from '../../k8s/pods';
 import type { BuiltInCheck } from '../check';
-import { expandedTexts } from './env-reference';
 
-// Whoever writes `$$(X)`, `$${X}` or `$$$$` knows the rule. So does one who writes `$$X` for a shell.
+// `$$(X)`, `$${X}` and `$$$$` are deliberate escapes. So is `$$X` in a command, for a shell.
 const IN_VARIABLE = /(?<!\$)\${2,3}(?![$({])/;
 const IN_COMMAND = /(?<!\$)\${2,3}(?![$({\w?@*#!])/;
 
@@ -12,9 +11,9 @@ export const doubleDollar: BuiltInCheck = {
   id: 'double-dollar',
   severity: 'warning',
   workload(manifest, { spec }, { report }) {
+    if (isPlumbing(manifest)) return;
     for (const container of containersOf(spec)) {
       const texts = expandedTexts(container, '$$');
-      if (texts.length === 0 || isPlumbing(manifest)) continue;
       const wrong = texts.filter(({ text, position }) => (position === Infinity ? IN_COMMAND : IN_VARIABLE).test(text));
       for (const where of new Set(wrong.map((text) => text.where))) {
         report(manifest, `"$$" in ${where} of container ${container.name} arrives as one "$"; write "$$$$" for two`);

@@ -1,4 +1,4 @@
-import { mapsIn } from '../../k8s/data';
+import { mapsIn } from '../../base/data';
 import type { BuiltInCheck } from '../check';
 
 /** The grace period runs during the pause before a stop, so a pause that fills it leaves no time to shut down. */

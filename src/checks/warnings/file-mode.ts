@@ -1,4 +1,4 @@
-import { mapsIn } from '../../k8s/data';
+import { mapsIn } from '../../base/data';
 import type { BuiltInCheck } from '../check';
 
 /** Usual modes as `chmod` writes them, which are also legal, and absurd, as decimal numbers. */
@@ -14,13 +14,8 @@ export const fileMode: BuiltInCheck = {
   severity: 'warning',
   workload(manifest, { spec }, { report }) {
     for (const { name, configMap, secret, downwardAPI, projected } of mapsIn(spec.volumes)) {
-      if (!configMap && !secret && !downwardAPI && !projected) continue;
-      const nested = mapsIn(projected?.sources).flatMap((source) => [
-        source.configMap,
-        source.secret,
-        source.downwardAPI,
-      ]);
-      const mode = mapsIn<Files>([configMap, secret, downwardAPI, projected, ...nested] as Files[])
+      const nested = mapsIn(projected?.sources).flatMap(Object.values);
+      const mode = mapsIn<Files>([configMap, secret, downwardAPI, projected, ...nested])
         .flatMap(({ defaultMode, items }) => [defaultMode, ...mapsIn(items).map((item) => item.mode)])
         .find((candidate) => OCTAL_BY_MISTAKE.has(candidate));
       if (mode === undefined) continue;

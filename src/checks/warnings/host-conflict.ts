@@ -1,60 +1,40 @@
-import { addTo, mapsIn } from '../../k8s/data';
+import { addTo } from '../../base/data';
 import { idOf, titleOf } from '../../k8s/manifest';
-import type { IngressRule, Manifest } from '../../k8s/types';
-import type { BuiltInCheck, CheckedStage } from '../check';
-import { StageIndex } from './stage-index';
+import type { Manifest } from '../../k8s/types';
+import { sameCluster } from '../../model/cluster';
+import type { ModelStage } from '../../model/stage-model';
+import type { BuiltInCheck } from '../check';
 
-interface Claimant {
-  readonly stage: CheckedStage;
-  readonly manifest: Manifest;
-}
-
-/** Two Ingresses or Routes claim one address, as when a stage is copied with its host. Only one gets the traffic. */
+/** Two objects claim one address, as when a stage is copied with its host. Only one gets the traffic. */
 export const hostConflict: BuiltInCheck = {
   id: 'host-conflict',
   severity: 'warning',
-  app({ stages, report, placeOf }) {
-    const claimants = new Map<string, Claimant[]>();
-    for (const stage of stages) {
-      const index = StageIndex.of(stage);
-      for (const type of ['Ingress.networking.k8s.io', 'Route.route.openshift.io']) {
-        for (const manifest of index.ofType(type)) {
-          for (const address of addressesOf(manifest)) {
-            const rival = claimants.get(address)?.find((other) => compete(other, { stage, manifest }));
-            if (!rival) {
-              addTo(claimants, address, { stage, manifest });
-              continue;
-            }
-            const other = `${titleOf(rival.manifest)} of ${placeOf(rival.manifest)}`;
-            report(
-              manifest,
-              `${other} serves ${address} too, and only one gets its traffic; give each its own host or path`,
-            );
-            break;
+  app({ models, report, placeOf }) {
+    const claims = new Map<string, { stage: ModelStage; manifest: Manifest; listener?: string }[]>();
+    for (const model of models) {
+      const { stage } = model;
+      for (const manifest of model.having('addresses')) {
+        for (const { host, path, controller = '', listener } of model.kindOf(manifest).addresses!(manifest)) {
+          if (path === undefined) continue;
+          const key = `${controller} ${host}${path}`;
+          // One host may be served by several clusters. Other checks report one object that is defined twice.
+          const rival = claims
+            .get(key)
+            // A route with no host takes its listener's, which differs from one listener to the next.
+            ?.filter((other) => other.listener === listener || (host && !(listener && other.listener)))
+            .find((other) => idOf(other.manifest) !== idOf(manifest) && sameCluster(other.stage, stage) !== 'no');
+          if (!rival) {
+            addTo(claims, key, { stage, manifest, listener });
+            continue;
           }
+          const other = `${titleOf(rival.manifest)} of ${placeOf(rival.manifest)}`;
+          report(
+            manifest,
+            `${other} serves ${host ? `${host}${path}` : `${path} of every host`} too, and only one gets its traffic; give each its own host or path`,
+          );
+          break;
         }
       }
     }
   },
 };
-
-function addressesOf({ kind, metadata, spec }: Manifest): string[] {
-  if (kind === 'Route') return spec?.host ? [`${spec.host}${spec.path || '/'}`] : [];
-  // Controllers share an address between Ingresses by annotations such as these.
-  if (metadata.annotations && Object.keys(metadata.annotations).some((key) => /\/(canary|conditions\.)/.test(key)))
-    return [];
-  const addresses: string[] = [];
-  for (const { host, http } of mapsIn<IngressRule>(spec?.rules)) {
-    for (const { path } of host ? mapsIn(http?.paths) : []) addresses.push(`${host}${path || '/'}`);
-  }
-  return addresses;
-}
-
-/** One host may be served by several clusters, or by several controllers. One object twice is another check's. */
-function compete(a: Claimant, b: Claimant): boolean {
-  const clusterOf = ({ stage: { platform, cluster } }: Claimant): string =>
-    [platform, cluster.server, cluster.name, cluster.context].join();
-  const controllerOf = ({ manifest: { spec, metadata } }: Claimant): unknown =>
-    spec.ingressClassName ?? metadata.annotations?.['kubernetes.io/ingress.class'];
-  return idOf(a.manifest) !== idOf(b.manifest) && clusterOf(a) === clusterOf(b) && controllerOf(a) === controllerOf(b);
-}

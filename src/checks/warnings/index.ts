@@ -1,107 +1,67 @@
-import type { BuiltInCheck } from '../check';
-import { accountToken } from './account-token';
-import { autoscalerReplicas } from './autoscaler-replicas';
-import { autoscalerRequests } from './autoscaler-requests';
-import { autoscalerTarget } from './autoscaler-target';
-import { bindingSubject } from './binding-subject';
-import { buildStart } from './build-start';
-import { commandWords } from './command-words';
-import { dataLoss } from './data-loss';
-import { disruptionBudget } from './disruption-budget';
-import { doubleDollar } from './double-dollar';
-import { drainPeriod } from './drain-period';
-import { envReference } from './env-reference';
-import { fileMode } from './file-mode';
-import { hostConflict } from './host-conflict';
-import { jobRerun } from './job-rerun';
-import { jobTtl } from './job-ttl';
-import { limitRange } from './limit-range';
-import { missingBackend } from './missing-backend';
-import { missingKey } from './missing-key';
-import { missingReference } from './missing-reference';
-import { movingTag } from './moving-tag';
-import { oddQuantity } from './odd-quantity';
-import { openshiftManagedBy } from './openshift-managed-by';
-import { openshiftQuota } from './openshift-quota';
-import { openshiftUserId } from './openshift-user-id';
-import { podSecurity } from './pod-security';
-import { presyncHook } from './presync-hook';
-import { quantityForm } from './quantity-form';
-import { quotaExceeded } from './quota-exceeded';
-import { quotaRequests } from './quota-requests';
-import { rootUser } from './root-user';
-import { scheduleEveryMinute } from './schedule-every-minute';
-import { scheduleNever } from './schedule-never';
-import { secretValue } from './secret-value';
-import { servicePort } from './service-port';
-import { serviceSelector } from './service-selector';
-import { sharedApplication } from './shared-application';
-import { sharedObject } from './shared-object';
-import { singleWriterClaim } from './single-writer-claim';
-import { spreadSurge } from './spread-surge';
-import { stackDependency } from './stack-dependency';
-import { syncOption } from './sync-option';
-import { trackingLabel } from './tracking-label';
-import { triggeredTask } from './triggered-task';
-import { unmountedClaim } from './unmounted-claim';
-import { unorderedWorkload } from './unordered-workload';
-import { unreadableFile } from './unreadable-file';
-import { untrackedHook } from './untracked-hook';
-import { waitOnJob } from './wait-on-job';
-import { waitPort } from './wait-port';
-import { waveWait } from './wave-wait';
-
-/** What is legal and probably wrong. */
-export const WARNING_CHECKS: readonly BuiltInCheck[] = [
-  accountToken,
-  autoscalerReplicas,
-  autoscalerRequests,
-  autoscalerTarget,
-  bindingSubject,
-  buildStart,
-  commandWords,
-  dataLoss,
-  disruptionBudget,
-  doubleDollar,
-  drainPeriod,
-  envReference,
-  fileMode,
-  hostConflict,
-  jobRerun,
-  jobTtl,
-  limitRange,
-  missingBackend,
-  missingKey,
-  missingReference,
-  movingTag,
-  oddQuantity,
-  openshiftManagedBy,
-  openshiftQuota,
-  openshiftUserId,
-  podSecurity,
-  presyncHook,
-  quantityForm,
-  quotaExceeded,
-  quotaRequests,
-  rootUser,
-  scheduleEveryMinute,
-  scheduleNever,
-  secretValue,
-  servicePort,
-  serviceSelector,
-  sharedApplication,
-  sharedObject,
-  singleWriterClaim,
-  spreadSurge,
-  stackDependency,
-  syncOption,
-  trackingLabel,
-  triggeredTask,
-  unmountedClaim,
-  unorderedWorkload,
-  unreadableFile,
-  untrackedHook,
-  waitOnJob,
-  waitPort,
-  waveWait,
-];
+// What is legal and probably wrong. Every export is a check.
+export { accountToken } from './account-token';
+export { argocdScope } from './argocd-scope';
+export { projectRule, sharedProject } from './app-project';
+export { autoscalerReplicas } from './autoscaler-replicas';
+export { autoscalerRequests } from './autoscaler-requests';
+export { autoscalerTarget } from './autoscaler-target';
+export { bindingSubject } from './binding-subject';
+export { blockedHook } from './blocked-hook';
+export { buildStart } from './build-start';
+export { clusterServer } from './cluster-server';
+export { commandWords } from './command-words';
+export { dataLoss } from './data-loss';
+export { disruptionBudget } from './disruption-budget';
+export { doubleDollar } from './double-dollar';
+export { drainPeriod } from './drain-period';
+export { duplicateEntry } from './duplicate-entry';
+export { envReference } from './env-reference';
+export { excludedKind } from './excluded-kind';
+export { fileMode } from './file-mode';
+export { hostConflict } from './host-conflict';
+export { jobRerun } from './job-rerun';
+export { jobTtl } from './job-ttl';
+export { lastingHook } from './lasting-hook';
+export { limitRange } from './limit-range';
+export { missingBackend } from './missing-backend';
+export { missingGrant } from './missing-grant';
+export { missingKey } from './missing-key';
+export { missingListener } from './missing-listener';
+export { missingReference } from './missing-reference';
+export { monitorTarget } from './monitor-target';
+export { movingTag } from './moving-tag';
+export { oddQuantity } from './odd-quantity';
+export { openshiftManagedBy } from './openshift-managed-by';
+export { openshiftQuota } from './openshift-quota';
+export { openshiftUserId } from './openshift-user-id';
+export { podSecurity } from './pod-security';
+export { policyPort } from './policy-port';
+export { presyncHook } from './presync-hook';
+export { quantityForm } from './quantity-form';
+export { quotaExceeded } from './quota-exceeded';
+export { quotaRequests } from './quota-requests';
+export { rewrittenField } from './rewritten-field';
+export { rootUser } from './root-user';
+export { scheduleEveryMinute } from './schedule-every-minute';
+export { scheduleNever } from './schedule-never';
+export { sealedSecret } from './sealed-secret';
+export { secretValue } from './secret-value';
+export { servicePort } from './service-port';
+export { serviceSelector } from './service-selector';
+export { sharedApplication } from './shared-application';
+export { sharedObject } from './shared-object';
+export { singleWriterClaim } from './single-writer-claim';
+export { spreadSurge } from './spread-surge';
+export { stackDependency } from './stack-dependency';
+export { stackSize } from './stack-size';
+export { syncOption } from './sync-option';
+export { trackingLabel } from './tracking-label';
+export { triggeredTask } from './triggered-task';
+export { unmountedClaim } from './unmounted-claim';
+export { unorderedWorkload } from './unordered-workload';
+export { unreadableFile } from './unreadable-file';
+export { untrackedHook } from './untracked-hook';
+export { volumeMode } from './volume-mode';
+export { waitOnJob } from './wait-on-job';
+export { waitPort } from './wait-port';
+export { waveWait } from './wave-wait';

@@ -1,7 +1,11 @@
-import { HOOK_DELETE_POLICY, SYNC_OPTIONS, TASK_NAME, annotationOf, isHook, listOf } from '../../assembly/annotations';
-import { nameOf } from '../../k8s/manifest';
+import { TASK_NAME } from '../../assembly/annotations';
+import { annotationOf, nameOf } from '../../k8s/manifest';
 import type { Manifest } from '../../k8s/types';
+import { hasSyncOption } from '../../model/applications';
+import { isFromChart } from '../../model/helm';
+import { HOOK_DELETE_POLICY, deletePoliciesOf, isHook, isSkipped } from '../../model/hooks';
 import type { BuiltInCheck } from '../check';
+import { viaChart } from '../wording';
 
 /** A name that ends in a hash or a version, which its author changes with the Job. */
 const VERSIONED = /[-.]((?=[a-z]*\d)[a-z0-9]{6,}|v?\d+)$/;
@@ -12,20 +16,20 @@ export const jobRerun: BuiltInCheck = {
   severity: 'warning',
   types: ['Job.batch'],
   object(job, { report }) {
-    const problem = isHook(job) ? hookProblem(job) : plainProblem(job);
-    if (problem) report(job, problem);
+    const problem = isHook(job) ? hookProblem(job) : !isSkipped(job) && plainProblem(job);
+    if (problem) report(job, `${problem}${viaChart(job)}`);
   },
 };
 
 function hookProblem(job: Manifest): string | undefined {
-  const policies = listOf(job, HOOK_DELETE_POLICY);
+  const policies = deletePoliciesOf(job);
   if (!job.metadata.name) {
     return policies.includes('HookSucceeded')
       ? undefined
       : 'gets a new name at each sync, so finished Jobs pile up; give it a name, or the delete policy HookSucceeded';
   }
   const alwaysDeleted = policies.includes('HookSucceeded') && policies.includes('HookFailed');
-  if (policies.length === 0 || policies.includes('BeforeHookCreation') || alwaysDeleted) return undefined;
+  if (policies.includes('BeforeHookCreation') || alwaysDeleted) return undefined;
   return `can outlive its sync, and then does not run in the next; add BeforeHookCreation to ${HOOK_DELETE_POLICY}`;
 }
 
@@ -33,12 +37,10 @@ function plainProblem(job: Manifest): string | undefined {
   const name = nameOf(job);
   const task = annotationOf(job, TASK_NAME);
   const hashed = task === undefined ? VERSIONED.test(name) : task !== name;
-  // A TTL is the `job-ttl` check's.
-  if (hashed || listOf(job, SYNC_OPTIONS).includes('Force=true') || job.spec?.ttlSecondsAfterFinished != null) {
-    return undefined;
-  }
+  // The `job-ttl` check reports a Job with a TTL.
+  if (hashed || hasSyncOption(job, 'Force=true') || job.spec?.ttlSecondsAfterFinished != null) return undefined;
   return (
     'is a plain Job with a fixed name, so the cluster refuses any change to its pod; ' +
-    "use a Task with run: 'on-change', or the sync options Force=true,Replace=true"
+    `${isFromChart(job) ? 'give it' : "use a Task with run: 'on-change', or"} the sync options Force=true,Replace=true`
   );
 }

@@ -1,42 +1,75 @@
-import { getKey } from '../../k8s/data';
+import { getKey } from '../../base/data';
 import { containersOf } from '../../k8s/pods';
-import { parseQuantity } from '../../k8s/quantity';
-import type { Container, LimitRangeItem } from '../../k8s/types';
+import { formatAmount, parseQuantity } from '../../k8s/quantity';
+import type { Container, LimitRangeItem, PodSpec } from '../../k8s/types';
+import { admittedAmount, admittedPodOf, limitsIn, podAmount } from '../../model/admission';
 import type { BuiltInCheck } from '../check';
-import { admittedAmount, containerLimitsIn } from './container-resources';
-import { StageIndex } from './stage-index';
 
-/** The namespace's LimitRange refuses a workload's pods, or gives them a limit below their request. */
+const RESOURCES = ['cpu', 'memory', 'ephemeral-storage'];
+
+type Amount = string | number | undefined;
+
+/** The namespace's LimitRange refuses the pods of a workload or a build, or gives them a limit below their request. */
 export const limitRange: BuiltInCheck = {
   id: 'limit-range',
   severity: 'warning',
-  stage({ stage, report }) {
-    const index = StageIndex.of(stage);
-    if (index.ofType('LimitRange').length === 0) return;
-    for (const { manifest, pods } of index.workloads) {
-      const ranges = containerLimitsIn(index, manifest.metadata.namespace);
-      for (const container of ranges.length > 0 ? containersOf(pods.spec) : []) {
-        const problem = problemWith(container, 'cpu', ranges) ?? problemWith(container, 'memory', ranges);
-        if (problem) report(manifest, `its pods are refused, since container ${container.name} ${problem}`);
-      }
+  object(manifest, { model, report }) {
+    const spec = model.ofType('LimitRange').length > 0 && admittedPodOf(manifest);
+    if (!spec) return;
+    const ranges = limitsIn(model, manifest.metadata.namespace, 'Container');
+    for (const container of containersOf(spec)) {
+      const problem = RESOURCES.map((resource) => containerProblem(container, resource, ranges)).find(Boolean);
+      if (problem) report(manifest, `its pods are refused, since container ${container.name} ${problem}`);
     }
+    const podRanges = limitsIn(model, manifest.metadata.namespace, 'Pod');
+    const problem = RESOURCES.map((resource) => podProblem(spec, resource, ranges, podRanges)).find(Boolean);
+    if (problem) report(manifest, `its pods are refused, since each ${problem}`);
   },
 };
 
-function problemWith(container: Container, resource: string, ranges: readonly LimitRangeItem[]): string | undefined {
+function containerProblem(container: Container, resource: string, ranges: LimitRangeItem[]): string | undefined {
   const request = admittedAmount(container, 'requests', resource, ranges);
   const limit = admittedAmount(container, 'limits', resource, ranges);
+  const problem = boundsProblem(resource, request, limit, ranges);
+  if (problem || getKey(container.resources?.limits, resource) != null || !exceeds(request, limit)) return problem;
+  return `requests ${resource} ${request}, above the LimitRange's default limit of ${limit}; set resources.limits.${resource}`;
+}
+
+function podProblem(
+  spec: PodSpec,
+  resource: string,
+  defaults: LimitRangeItem[],
+  ranges: LimitRangeItem[],
+): string | undefined {
+  if (ranges.length === 0) return undefined;
+  const [request, limit] = (['requests', 'limits'] as const).map((bound) => {
+    const amount = podAmount(spec, bound, resource, defaults);
+    return amount > 0 ? formatAmount(resource, amount) : undefined;
+  });
+  return boundsProblem(resource, request, limit, ranges);
+}
+
+function boundsProblem(resource: string, request: Amount, limit: Amount, ranges: LimitRangeItem[]): string | undefined {
   for (const range of ranges) {
-    const [min, max] = [getKey(range.min, resource), getKey(range.max, resource)];
+    const [min, max, ratio] = [range.min, range.max, range.maxLimitRequestRatio].map((map) => getKey(map, resource));
+    if ((max ?? ratio) != null && limit === undefined) {
+      return `has no ${resource} limit and the LimitRange demands one; set resources.limits.${resource}`;
+    }
     const tooLarge = [limit, request].find((amount) => exceeds(amount, max));
     if (tooLarge)
       return `takes ${resource} ${tooLarge} and the LimitRange allows ${max}; ask for less, or raise its max`;
-    if (exceeds(min, request)) {
-      return `requests ${resource} ${request} and the LimitRange demands ${min}; ask for more, or lower its min`;
+    if (exceeds(min, request ?? 0)) {
+      return `requests ${resource} ${request ?? 0} and the LimitRange demands ${min}; ask for more, or lower its min`;
+    }
+    // A quotient of thousandths is not exact.
+    if (parseQuantity(limit)! / parseQuantity(request)! > (parseQuantity(ratio) ?? Infinity) + 1e-9) {
+      return (
+        `has a ${resource} limit of ${limit}, more than ${ratio} times its request of ${request}; ` +
+        "bring the two closer, or raise the LimitRange's maxLimitRequestRatio"
+      );
     }
   }
-  if (getKey(container.resources?.limits, resource) != null || !exceeds(request, limit)) return undefined;
-  return `requests ${resource} ${request}, above the LimitRange's default limit of ${limit}; set resources.limits.${resource}`;
+  return undefined;
 }
 
 function exceeds(amount: unknown, bound: unknown): boolean {

@@ -1,47 +1,50 @@
-import { getKey } from '../../k8s/data';
-import { idOf } from '../../k8s/manifest';
-import { nearest } from '../../k8s/names';
-import type { Manifest } from '../../k8s/types';
+import { getKey } from '../../base/data';
+import { nearest } from '../../base/text';
+import { dataOf, hasKey, isFilledLater } from '../../k8s/config-data';
+import { titleOf } from '../../k8s/manifest';
+import { type Reference, idOfTarget, isRequired } from '../../model/object-index';
+import type { StageModel } from '../../model/stage-model';
 import type { BuiltInCheck } from '../check';
-import { StageIndex } from './stage-index';
 
 /** A pod reads a key that its ConfigMap or Secret lacks. */
 export const missingKey: BuiltInCheck = {
   id: 'missing-key',
   severity: 'warning',
-  stage({ stage, report }) {
-    const index = StageIndex.of(stage);
+  stage({ model, report }) {
     const seen = new Set<string>();
-    for (const { manifest, references } of index.workloads) {
-      for (const { kind, name, keys, use } of references) {
-        const source = keys && index.find(kind, manifest.metadata.namespace, name);
-        if (!source) continue;
+    const extended = new Set(
+      model.having('addsKeysTo').flatMap((by) => model.resolve(by, model.kindOf(by).addsKeysTo!(by)).map(idOfTarget)),
+    );
+    for (const { manifest } of model.workloads) {
+      for (const need of model.needsOf(manifest).filter(isRequired)) {
+        const { kind, type, namespace, name, keys, use } = need;
+        if (!keys) continue;
+        const source = model.find(type, namespace, name);
         for (const key of keys) {
-          if (use === 'env' && getKey(source.binaryData, key) !== undefined) {
+          if (use === 'env' && getKey(source?.binaryData, key) !== undefined) {
             report(manifest, `reads "${key}" of ${kind} ${name} as a variable, but it is binary; mount it as a file`);
           }
-          if (typeof key !== 'string' || key === '' || hasKey(source, key) || isFilledLater(source)) continue;
-          const id = `${idOf(source)}/${key}`;
-          if (seen.has(id)) continue;
+          if (typeof key !== 'string' || key === '' || (source && hasKey(source, key))) continue;
+          const id = `${idOfTarget(need)}/${key}`;
+          const known = !seen.has(id) && !extended.has(idOfTarget(need)) && keysOf(need, model);
+          if (!known || known.includes(key)) continue;
           seen.add(id);
-          const meant = nearest(key, dataOf(source).flatMap(Object.keys));
-          const fix = meant ? `write "${meant}"` : 'add it there';
-          report(manifest, `reads the key "${key}", which ${kind} ${name} lacks; ${fix}`);
+          const meant = nearest(key, known);
+          const maker = !source && model.providersOf(need)[0];
+          const lacks = maker ? `${titleOf(maker)} does not put into ${kind} ${name}` : `${kind} ${name} lacks`;
+          const fix = meant ? `write "${meant}"` : maker ? `it has only ${known.join(', ')}` : 'add it there';
+          report(manifest, `reads the key "${key}", which ${lacks}; ${fix}`);
         }
       }
     }
   },
 };
 
-function dataOf({ data, binaryData, stringData }: Manifest): Record<string, unknown>[] {
-  return [data, binaryData, stringData].filter((map) => typeof map === 'object' && map !== null);
-}
-
-export function hasKey(source: Manifest, key: string): boolean {
-  return dataOf(source).some((map) => getKey(map, key) !== undefined);
-}
-
-/** An object with no keys is one for a controller to fill, as with a CA bundle or a token. */
-export function isFilledLater(source: Manifest): boolean {
-  return dataOf(source).every((map) => Object.keys(map).length === 0);
+/** All the keys that an object will have, where those are known. */
+function keysOf(target: Reference, model: StageModel): string[] | undefined {
+  const source = model.find(target.type, target.namespace, target.name);
+  const products = model.productsAt(target);
+  if (products.some(({ keys }) => !keys?.length) || (source ? isFilledLater(source) : products.length === 0))
+    return undefined;
+  return [...(source ? dataOf(source).flatMap(Object.keys) : []), ...products.flatMap(({ keys }) => keys!)];
 }

@@ -1,12 +1,11 @@
-import { mapsIn } from '../../k8s/data';
+import { mapsIn } from '../../base/data';
 import { containersOf } from '../../k8s/pods';
-import { parseQuantity } from '../../k8s/quantity';
+import { isBytes, parseQuantity } from '../../k8s/quantity';
 import type { Manifest, ResourceRequirements } from '../../k8s/types';
 import type { BuiltInCheck } from '../check';
-import { isBytes } from './amounts';
 
 const MEBIBYTE = 1024 ** 2;
-/** Few nodes have more, and few people want fewer than this many thousandths. */
+/** From this number up, thousandths were probably meant: few nodes have so many cores. */
 const MOST_CORES = 100;
 
 /** A quantity is legal, and probably not what was meant. */
@@ -15,25 +14,17 @@ export const oddQuantity: BuiltInCheck = {
   severity: 'warning',
   types: ['PersistentVolumeClaim', 'BuildConfig.build.openshift.io'],
   object(manifest, { report }) {
-    for (const message of new Set(oddities(manifest.spec?.resources))) report(manifest, message);
+    for (const message of oddities([manifest.spec])) report(manifest, message);
   },
   workload(manifest, { spec }, { report }) {
-    const messages: string[] = [];
-    for (const { resources } of containersOf(spec)) oddities(resources, messages);
-    for (const claim of mapsIn<Manifest>(manifest.spec?.volumeClaimTemplates))
-      oddities(claim.spec?.resources, messages);
-    if (messages.length > 0) for (const message of new Set(messages)) report(manifest, message);
+    const claims = mapsIn<Manifest>(manifest.spec.volumeClaimTemplates).map((claim) => claim.spec);
+    for (const message of oddities([...containersOf(spec), ...claims])) report(manifest, message);
   },
 };
 
-function oddities(resources: ResourceRequirements | undefined, messages: string[] = []): string[] {
-  for (const amounts of [resources?.requests, resources?.limits]) {
-    for (const resource in amounts) {
-      const message = oddity(resource, amounts[resource]);
-      if (message) messages.push(message);
-    }
-  }
-  return messages;
+function oddities(owners: readonly { resources?: ResourceRequirements }[]): Set<string> {
+  const amounts = mapsIn(owners).flatMap(({ resources }) => [resources?.requests, resources?.limits]);
+  return new Set(mapsIn(amounts).flatMap((map) => Object.keys(map!).flatMap((key) => oddity(key, map![key]) ?? [])));
 }
 
 function oddity(resource: string, value: unknown): string | undefined {

@@ -1,5 +1,5 @@
-import { MANAGED_BY_LABEL } from '../../assembly/annotations';
 import { nameOf } from '../../k8s/manifest';
+import { MANAGED_BY_LABEL } from '../../model/applications';
 import type { BuiltInCheck } from '../check';
 
 /** OpenShift GitOps has rights only in the namespaces that carry its label. */

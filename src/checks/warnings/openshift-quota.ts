@@ -1,6 +1,5 @@
-import { typeOf } from '../../k8s/manifest';
 import type { BuiltInCheck } from '../check';
-import { likewise } from './likewise';
+import { likewise } from '../wording';
 
 /** As installed, OpenShift GitOps may read quotas and limit ranges, and not write them. */
 export const openshiftQuota: BuiltInCheck = {
@@ -8,9 +7,7 @@ export const openshiftQuota: BuiltInCheck = {
   severity: 'warning',
   stack({ stage, stack, report }) {
     if (stage.platform !== 'openshift' || !stack.application) return;
-    const [first, ...others] = stack.manifests.filter((other) =>
-      ['ResourceQuota', 'LimitRange'].includes(typeOf(other)),
-    );
+    const [first, ...others] = stack.manifests.filter(({ kind }) => kind === 'ResourceQuota' || kind === 'LimitRange');
     if (!first) return;
     report(
       first,

@@ -9,6 +9,6 @@ export const scheduleNever: BuiltInCheck = {
     const { schedule, suspend } = manifest.spec ?? {};
     // A suspended CronJob with an impossible date is a known way to keep a template for manual runs.
     if (typeof schedule !== 'string' || suspend || !neverFires(schedule)) return;
-    report(manifest, `no date matches the schedule "${schedule}", so it never runs; mend it, or set suspend: true`);
+    report(manifest, `no date matches the schedule "${schedule}", so it never runs; correct it, or set suspend: true`);
   },
 };

@@ -1,7 +1,8 @@
-import { isPlainMap, mapsIn } from '../../k8s/data';
-import { typeOf } from '../../k8s/manifest';
+import { mapsIn } from '../../base/data';
+import { dataOf } from '../../k8s/config-data';
 import { containersOf } from '../../k8s/pods';
 import type { EnvVar, Manifest } from '../../k8s/types';
+import { isFromChart } from '../../model/helm';
 import type { BuiltInCheck, Report } from '../check';
 
 const SECRET_NAME =
@@ -12,7 +13,14 @@ const NO_SECRET = /^(true|false|yes|no|on|off|none|null|0|1|)$|^(\/|\.\/|\$|<|\{
 const URL_PASSWORD = /:\/\/[^\s:/@"']{0,200}:([^\s/@"']{1,200})@/g;
 const PLACEHOLDER = /\$[({A-Z]|\{|^<|^%[sv(]|^\*+$/;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(\s|\\n)+[\w+/]/;
-const FIX = 'keep it in a Secret made outside git, and read that with existingSecret()';
+const CONFIG_FILE = /\.(ya?ml|json|toml|ini|conf|tmpl)$/;
+/** Anything in a configuration file that could be a credential, or a URL that serves as one. */
+const MAY_BE_SECRET = /pass|pwd|secret|token|key|credential|auth|:\/\/|@/i;
+
+const fixFor = (manifest: Manifest): string =>
+  isFromChart(manifest)
+    ? 'keep it in a Secret made outside git, and name that in the values: most charts have one such as existingSecret'
+    : 'keep it in a Secret made outside git, and read that with existingSecret()';
 
 /** dist/ is committed, so a secret in it is known to all who can read the repository. No message shows the value. */
 export const secretValue: BuiltInCheck = {
@@ -20,16 +28,15 @@ export const secretValue: BuiltInCheck = {
   severity: 'warning',
   types: ['Secret', 'ConfigMap', 'BuildConfig.build.openshift.io', 'Route.route.openshift.io'],
   object(manifest, { report }) {
-    if (typeOf(manifest) === 'Secret') return reportSecret(manifest, report);
-    const { data } = manifest;
-    const found = isPlainMap(data) ? Object.keys(data).map((key) => suspicion('key', key, data[key])) : [];
-    reportAll(manifest, report, manifest.spec ? inOpenShiftSpec(manifest) : found);
+    if (manifest.kind === 'Secret') return reportSecret(manifest, report);
+    const inData = Object.entries(manifest.data ?? {}).map(([key, value]) => suspicion('key', key, value));
+    reportAll(manifest, report, manifest.spec ? inOpenShiftSpec(manifest) : inData);
   },
   workload(manifest, { spec }, { report }) {
     const found: (string | undefined)[] = [];
     for (const { env, command, args } of containersOf(spec)) {
-      for (const { name, value } of mapsIn(env)) found.push(value && suspicion('variable', name, value));
-      for (const word of command || args ? [command, args].flat() : []) {
+      for (const { name, value } of mapsIn(env)) found.push(suspicion('variable', name, value));
+      for (const word of [command, args].flat()) {
         const [, flag = '', value = word] = (typeof word === 'string' && /^(--[\w.-]+)=(.*)$/s.exec(word)) || [];
         // A flag such as --tls-secret takes a Secret's name.
         found.push(suspicion(flag ? 'argument' : 'the command', flag.endsWith('secret') ? '' : flag, value));
@@ -40,13 +47,20 @@ export const secretValue: BuiltInCheck = {
 };
 
 function reportSecret(secret: Manifest, report: Report): void {
-  const keys = [secret.data, secret.stringData]
-    .flatMap((map) => (isPlainMap(map) ? Object.entries(map) : []))
+  const keys = dataOf(secret)
+    .flatMap(Object.entries)
     // Argo CD's Vault plugin replaces `<path:...>`; certificates are public.
     .filter(([key, value]) => value && !/^<.+>$/.test(String(value)) && !key.endsWith('.crt'))
-    .map(([key]) => key);
+    .map(([key]) => key)
+    .filter((key) => !isPlainConfig(secret, key));
   if (keys.length === 0) return;
-  report(secret, `puts the value of ${keys.join(', ')} into dist/, which is committed; ${FIX}`);
+  report(secret, `puts the value of ${keys.join(', ')} into dist/, which is committed; ${fixFor(secret)}`);
+}
+
+/** Charts put a configuration file into a Secret because it might hold a credential, also when it holds none. */
+function isPlainConfig(secret: Manifest, key: string): boolean {
+  if (!isFromChart(secret) || !CONFIG_FILE.test(key)) return false;
+  return !MAY_BE_SECRET.test(secret.stringData?.[key] ?? Buffer.from(String(secret.data?.[key]), 'base64').toString());
 }
 
 function inOpenShiftSpec({ spec }: Manifest): (string | undefined)[] {
@@ -77,5 +91,6 @@ function reasonToSuspect(name: string, value: string): string | undefined {
 
 function reportAll(manifest: Manifest, report: Report, found: readonly (string | undefined)[]): void {
   const suspicions = found.filter(Boolean);
-  if (suspicions.length > 0) report(manifest, `${[...new Set(suspicions)].join(', ')}, and dist/ is committed; ${FIX}`);
+  if (suspicions.length > 0)
+    report(manifest, `${[...new Set(suspicions)].join(', ')}, and dist/ is committed; ${fixFor(manifest)}`);
 }

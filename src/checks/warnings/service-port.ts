@@ -1,15 +1,15 @@
 import { titleOf } from '../../k8s/manifest';
+import { selectorOf, targetsOf } from '../../kinds/core';
+import { portsOf } from '../../kinds/pods';
 import type { BuiltInCheck } from '../check';
-import { portsOf, selectorOf, targetsOf } from './service-selector';
-import { StageIndex } from './stage-index';
 
 /** A Service leads to a port that none of its pods has. */
 export const servicePort: BuiltInCheck = {
   id: 'service-port',
   severity: 'warning',
   types: ['Service'],
-  object(service, { stage, report }) {
-    const selected = StageIndex.of(stage).select(service.metadata.namespace, selectorOf(service));
+  object(service, { model, report }) {
+    const selected = model.select(service.metadata.namespace, selectorOf(service));
     if (selected.length === 0) return;
     const declared = selected.map(portsOf);
     const targets = targetsOf(service);

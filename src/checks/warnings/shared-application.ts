@@ -1,17 +1,17 @@
-import { addTo } from '../../k8s/data';
+import { addTo } from '../../base/data';
 import { idOf } from '../../k8s/manifest';
 import type { Manifest } from '../../k8s/types';
-import type { BuiltInCheck, CheckedStage } from '../check';
-import { shareCluster } from '../errors/duplicate';
-import { isLocal } from './shared-object';
+import { clusterIdOf, sameCluster } from '../../model/cluster';
+import type { ModelStage } from '../../model/stage-model';
+import type { BuiltInCheck } from '../check';
 
 /** An Application lives where Argo CD runs, so two of one name collide wherever their stacks go. */
 export const sharedApplication: BuiltInCheck = {
   id: 'shared-application',
   severity: 'warning',
-  app({ stages, report, placeOf }) {
-    const owners = new Map<string, { stage: CheckedStage; application: Manifest }[]>();
-    for (const stage of stages) {
+  app({ models, report, placeOf }) {
+    const owners = new Map<string, { stage: ModelStage; application: Manifest }[]>();
+    for (const { stage } of models) {
       for (const { application } of stage.stacks) {
         if (!application) continue;
         const id = idOf(application);
@@ -30,7 +30,7 @@ export const sharedApplication: BuiltInCheck = {
 };
 
 /** Stages that name the same cluster get an error instead. */
-function mayShareArgoCd(a: CheckedStage, b: CheckedStage): boolean {
-  const eachHasItsOwn = [a, b].every(({ cluster }) => cluster.context && isLocal(cluster));
-  return !shareCluster(a, b) && !eachHasItsOwn;
+function mayShareArgoCd(a: ModelStage, b: ModelStage): boolean {
+  const eachHasItsOwn = [a, b].every(({ cluster }) => cluster.context && clusterIdOf(cluster) === '');
+  return sameCluster(a, b) !== 'yes' && !eachHasItsOwn;
 }

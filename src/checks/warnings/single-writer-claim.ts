@@ -1,26 +1,21 @@
 import { titleOf } from '../../k8s/manifest';
-import { isBatch } from '../../k8s/pods';
 import type { Manifest, PodSpec } from '../../k8s/types';
+import { isBatch } from '../../kinds/pods';
+import { mustSurge } from '../../model/rollout';
 import type { BuiltInCheck } from '../check';
-import { mustSurge } from './rollout';
-import { StageIndex } from './stage-index';
 
 /** Two pods want a volume that only one node, or one pod, can hold. */
 export const singleWriterClaim: BuiltInCheck = {
   id: 'single-writer-claim',
   severity: 'warning',
-  stage({ stage, report }) {
-    const index = StageIndex.of(stage);
-    if (index.ofType('PersistentVolumeClaim').length === 0) return;
+  stage({ model, report }) {
     const holders = new Map<Manifest, Manifest>();
-    const [servers, jobs] = [false, true].map((batch) =>
-      index.workloads.filter(({ manifest }) => isBatch(manifest) === batch),
-    );
-    for (const { manifest, pods, references } of [...servers!, ...jobs!]) {
-      const { max } = index.replicasOf(manifest);
+    const jobsLast = model.workloads.toSorted((a, b) => Number(isBatch(a.manifest)) - Number(isBatch(b.manifest)));
+    for (const { manifest, pods } of jobsLast) {
+      const { max } = model.replicasOf(manifest);
       if (max === 0) continue;
-      for (const { kind, name } of references) {
-        const claim = kind === 'PersistentVolumeClaim' && index.find(kind, manifest.metadata.namespace, name);
+      for (const { kind, name } of model.needsOf(manifest)) {
+        const claim = kind === 'PersistentVolumeClaim' && model.find(kind, manifest.metadata.namespace, name);
         const mode = claim && exclusiveModeOf(claim);
         if (!claim || !mode || (mode === 'ReadWriteOnce' && keepsToOneNode(pods.spec))) continue;
         const holder = holders.get(claim) ?? manifest;
@@ -37,7 +32,7 @@ export const singleWriterClaim: BuiltInCheck = {
         } else if (mustSurge(manifest, max)) {
           report(
             manifest,
-            `${claimed}, so a new pod may wait for ever for the old one's volume; use the strategy Recreate`,
+            `${claimed}, so a new pod may wait forever for the old one's volume; use the strategy Recreate`,
           );
         } else continue;
         break;

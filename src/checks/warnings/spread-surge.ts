@@ -1,18 +1,18 @@
-import { getKey, mapsIn } from '../../k8s/data';
+import { mapsIn } from '../../base/data';
+import { matches } from '../../k8s/selectors';
 import type { PodAffinityTerm } from '../../k8s/types';
+import { STOP_FIRST, mustSurge } from '../../model/rollout';
 import type { BuiltInCheck } from '../check';
-import { STOP_FIRST, mustSurge } from './rollout';
-import { StageIndex } from './stage-index';
 
 /** Pods must keep apart, and a rollout needs a place for one more before it frees any. */
 export const spreadSurge: BuiltInCheck = {
   id: 'spread-surge',
   severity: 'warning',
-  workload(manifest, { metadata, spec }, { stage, report }) {
+  workload(manifest, { metadata, spec }, { model, report }) {
     const terms = spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
     const term = terms && mapsIn(terms).find((candidate) => repelsOwnPods(candidate, metadata?.labels));
     if (!term) return;
-    const { min, max } = StageIndex.of(stage).replicasOf(manifest);
+    const { min, max } = model.replicasOf(manifest);
     if (!mustSurge(manifest, min)) return;
     const pods = mustSurge(manifest, max) ? max : min;
     const place = /zone$/.test(term.topologyKey) ? 'zone' : /hostname$/.test(term.topologyKey) ? 'node' : 'domain';
@@ -28,13 +28,5 @@ function repelsOwnPods(term: PodAffinityTerm, labels: Record<string, string> | u
   const { labelSelector, matchLabelKeys } = term;
   // With this key, only the pods of one revision keep apart.
   if (!labelSelector || [matchLabelKeys].flat().includes('pod-template-hash')) return false;
-  return (
-    Object.entries(labelSelector.matchLabels ?? {}).every(([key, value]) => getKey(labels, key) === value) &&
-    mapsIn(labelSelector.matchExpressions).every(({ key, operator, values }) => {
-      const own = getKey(labels, key);
-      const holds =
-        operator === 'In' || operator === 'NotIn' ? [values ?? []].flat().includes(own!) : own !== undefined;
-      return operator === 'In' || operator === 'Exists' ? holds : !holds;
-    })
-  );
+  return matches(labelSelector, labels);
 }

@@ -1,5 +1,6 @@
-import { SYNC_OPTIONS, listOf } from '../../assembly/annotations';
-import { nearest } from '../../k8s/names';
+import { nearest } from '../../base/text';
+import { listOf } from '../../k8s/manifest';
+import { SYNC_OPTIONS } from '../../model/applications';
 import type { BuiltInCheck } from '../check';
 
 const SWITCHES = [

@@ -1,9 +1,9 @@
-import { BUILD_START, BUILT_IMAGE, annotationOf, partOf } from '../../assembly/annotations';
+import { partOf } from '../../assembly/annotations';
 import { idOf, titleOf } from '../../k8s/manifest';
 import { containersOf } from '../../k8s/pods';
 import type { Manifest } from '../../k8s/types';
+import { triggeredImages } from '../../model/builds';
 import type { BuiltInCheck } from '../check';
-import { StageIndex } from './stage-index';
 
 const FIX = "give the S2IBuild start: 'hook'";
 
@@ -11,13 +11,12 @@ const FIX = "give the S2IBuild start: 'hook'";
 export const triggeredTask: BuiltInCheck = {
   id: 'triggered-task',
   severity: 'warning',
-  stage({ stage, report }) {
-    const index = StageIndex.of(stage);
-    const images = triggeredImages(index);
+  stage({ model, stage, report }) {
+    const images = triggeredImages(model);
     if (images.size === 0) return;
     const tasks = new Map<string, Manifest>();
     const rolled = new Map<string, Manifest>();
-    for (const { manifest, pods } of index.workloads) {
+    for (const { manifest, pods } of model.workloads) {
       const usesOne = containersOf(pods.spec).some(({ image }) => images.has(image));
       if (partOf(manifest) !== 'task') {
         if (usesOne) rolled.set(idOf(manifest), manifest);
@@ -36,9 +35,3 @@ export const triggeredTask: BuiltInCheck = {
     }
   },
 };
-
-/** The images, by their full registry path, of the builds that OpenShift's triggers start. */
-export function triggeredImages(index: StageIndex): Set<string | undefined> {
-  const hooks = index.ofType('Job.batch').filter((job) => annotationOf(job, BUILD_START) === 'triggers');
-  return new Set(hooks.flatMap((hook) => annotationOf(hook, BUILT_IMAGE) ?? []));
-}

@@ -1,5 +1,5 @@
-import { mapsIn } from '../../k8s/data';
-import { containersOf, podsOf } from '../../k8s/pods';
+import { mapsIn } from '../../base/data';
+import { containersOf } from '../../k8s/pods';
 import type { Manifest } from '../../k8s/types';
 import type { BuiltInCheck } from '../check';
 
@@ -7,10 +7,8 @@ import type { BuiltInCheck } from '../check';
 export const unmountedClaim: BuiltInCheck = {
   id: 'unmounted-claim',
   severity: 'warning',
-  types: ['StatefulSet.apps'],
-  object(manifest, { report }) {
-    const pods = podsOf(manifest);
-    if (!pods) return;
+  workload(manifest, pods, { report }) {
+    if (manifest.kind !== 'StatefulSet') return;
     const mounted = containersOf(pods.spec)
       .flatMap(({ volumeMounts, volumeDevices }) => [...mapsIn(volumeMounts), ...mapsIn(volumeDevices)])
       .map(({ name }) => name);

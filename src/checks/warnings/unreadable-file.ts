@@ -1,4 +1,4 @@
-import { mapsIn } from '../../k8s/data';
+import { mapsIn } from '../../base/data';
 import { containersOf } from '../../k8s/pods';
 import type { BuiltInCheck } from '../check';
 

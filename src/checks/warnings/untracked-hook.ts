@@ -1,21 +1,25 @@
-import { isHook, partOf } from '../../assembly/annotations';
-import { containersOf, podsOf } from '../../k8s/pods';
+import { partOf } from '../../assembly/annotations';
 import type { Manifest } from '../../k8s/types';
+import { podsOf } from '../../kinds/pods';
+import { isFromChart } from '../../model/helm';
+import { isHook, isOrdinary } from '../../model/hooks';
 import type { BuiltInCheck } from '../check';
-import { Schedule } from '../sync/schedule';
 
 /** Argo CD does not compare hooks, so a new image on a hook alone starts no sync. */
 export const untrackedHook: BuiltInCheck = {
   id: 'untracked-hook',
   severity: 'warning',
-  stack({ stack, report }) {
-    const schedule = stack.application && Schedule.of(stack);
-    if (!schedule || stack.manifests.some((other) => partOf(other) === 'digest' && other.data?.hooks)) return;
-    const tracked = new Set(stack.manifests.flatMap((other) => (isHook(other) ? [] : imagesOf(other))));
+  stack({ model, stack, report }) {
+    const tasks = stack.application ? model.tasksOf(stack) : [];
+    const imagesOf = (manifest: Manifest): string[] => (podsOf(manifest) ? [...model.imagesOf(manifest)] : []);
+    if (tasks.length === 0 || stack.manifests.some((other) => partOf(other) === 'digest' && other.data?.hooks)) return;
+    const tracked = new Set(stack.manifests.flatMap((other) => (isOrdinary(other) ? imagesOf(other) : [])));
     // PostSync hooks follow a rollout, and are not meant to run without one.
-    const hooks = schedule.steps.filter(({ hook, phase }) => hook && (phase === 'PreSync' || phase === 'Sync'));
+    const hooks = tasks.filter(({ manifest, phase }) => isHook(manifest) && (phase === 'PreSync' || phase === 'Sync'));
     for (const hook of new Set(hooks.map(({ manifest }) => manifest))) {
       const images = imagesOf(hook);
+      // A chart's hook changes with the chart, whose version is in the labels of its other objects.
+      if (isFromChart(hook)) continue;
       if (partOf(hook) || images.length === 0 || images.some((image) => tracked.has(image))) continue;
       report(
         hook,
@@ -24,8 +28,3 @@ export const untrackedHook: BuiltInCheck = {
     }
   },
 };
-
-function imagesOf(manifest: Manifest): unknown[] {
-  const pods = podsOf(manifest);
-  return pods ? containersOf(pods.spec).map(({ image }) => image) : [];
-}

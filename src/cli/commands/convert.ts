@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
+import { paint } from '../../base/color';
+import { UserError } from '../../base/errors';
 import type { Conversion, ConvertRequest } from '../../convert/convert';
 import { titleOf } from '../../k8s/manifest';
 import { isDnsLabel, slugOf } from '../../k8s/names';
-import { UserError } from '../../k8s/user-error';
+import { nameForNewApp } from '../../project/new-app';
 import { describeChange, printable } from '../field-change';
-import { paint } from '../../assembly/color';
 
 interface Flags {
   readonly name: string;
@@ -33,19 +34,19 @@ export function register(program: Command): void {
     .action(async (pairs: string[], flags: Flags) => {
       const request = requestOf(pairs, flags);
       const { convert } = await import('../../convert/convert.js');
-      process.exitCode = show(convert(request)) ? 0 : 1;
+      process.exitCode = show(await convert(request)) ? 0 : 1;
     });
 }
 
 function requestOf(pairs: readonly string[], { name, out, namespace = [], force }: Flags): ConvertRequest {
-  vetName('stack', name);
+  assertDnsLabel('stack', name);
   if (name === 'main') throw new UserError("main.ts is the app's file; give the stack another --name");
   const paths = new Map<string, string>();
   for (const pair of pairs) {
     const [, stage, path] = /^([^=]+)=(.+)$/s.exec(pair) ?? [];
     if (!stage || !path)
       throw new UserError(`"${pair}" is not STAGE=PATH; write it like prod=${pair.replace(/^=|=$/, '')}`);
-    vetName('stage', stage);
+    assertDnsLabel('stage', stage);
     if (paths.has(stage)) throw new UserError(`the stage ${stage} is given twice; put its manifests in one folder`);
     paths.set(stage, path);
   }
@@ -55,7 +56,7 @@ function requestOf(pairs: readonly string[], { name, out, namespace = [], force 
     if (stage !== undefined && !paths.has(stage)) {
       throw new UserError(`--namespace ${given} names no stage; the stages are ${[...paths.keys()].join(', ')}`);
     }
-    vetName('namespace', value);
+    assertDnsLabel('namespace', value);
     namespaces.set(stage, value);
   }
   const stages = [...paths].map(([name, path]) => ({
@@ -63,10 +64,10 @@ function requestOf(pairs: readonly string[], { name, out, namespace = [], force 
     path,
     namespace: namespaces.get(name) ?? namespaces.get(undefined),
   }));
-  return { stack: name, stages, out, force };
+  return { stack: name, stages, out, force, appName: nameForNewApp(out) };
 }
 
-function vetName(what: string, name: string): void {
+function assertDnsLabel(what: string, name: string): void {
   if (isDnsLabel(name)) return;
   const example = slugOf(name).slice(0, 30) || 'shop';
   throw new UserError(
@@ -79,28 +80,23 @@ function show({ files, linesToAdd, notes, typeErrors, errors, stages }: Conversi
   const say = (line: string): void => void process.stdout.write(`${line}\n`);
   const tell = (label: string, color: 'red' | 'yellow' | 'dim', text: string): void => {
     const lines = text.split('\n').map(printable);
-    process.stderr.write(
-      `${paint(process.stderr, color, label)}  ${lines.join(`\n${' '.repeat(label.length + 2)}`)}\n`,
-    );
+    const indented = lines.join(`\n${' '.repeat(label.length + 2)}`);
+    process.stderr.write(`${paint(process.stderr, color, label)}  ${indented}\n`);
   };
   for (const { level, stage, text } of notes)
     tell(level, level === 'note' ? 'dim' : 'yellow', stage ? `${stage}: ${text}` : text);
   const shown = files.length > 6 ? files.filter((file) => file.endsWith('.ts')) : files;
-  say(
-    `Wrote ${shown.join(', ')}${shown === files ? '' : ` and ${files.length - shown.length} files that the stack reads`}`,
-  );
+  const others = shown === files ? '' : ` and ${files.length - shown.length} files that the stack reads`;
+  say(`Wrote ${shown.join(', ')}${others}`);
 
   if (typeErrors) tell('error', 'red', `the written code does not compile:\n${typeErrors}`);
   else say(typeErrors === undefined ? 'Not type-checked: there is no TypeScript' : 'It compiles under strict');
   for (const { path, message, check } of errors) tell('error', 'red', `${path}: ${message}  [${check}]`);
   for (const { name, count, differences } of stages) {
-    if (differences.length === 0) {
-      say(
-        `${name}: ${count === 1 ? 'its object comes' : `all ${count} objects come`} back ${paint(process.stdout, 'green', 'equal')}`,
-      );
-      continue;
-    }
-    say(`${name}: ${differences.length} of ${count} objects ${paint(process.stdout, 'red', 'differ')} from the input`);
+    const all = count === 1 ? 'its object comes' : `all ${count} objects come`;
+    const some = `${differences.length} of ${count} objects`;
+    if (differences.length === 0) say(`${name}: ${all} back ${paint(process.stdout, 'green', 'equal')}`);
+    else say(`${name}: ${some} ${paint(process.stdout, 'red', 'differ')} from the input`);
     for (const { manifest, kind, changes } of differences) {
       say(`  ${printable(titleOf(manifest))} is ${kind}`);
       for (const line of changes.flatMap(describeChange)) say(`    ${line}`);
@@ -108,10 +104,10 @@ function show({ files, linesToAdd, notes, typeErrors, errors, stages }: Conversi
   }
 
   const isProven = !typeErrors && errors.length === 0 && stages.every(({ differences }) => differences.length === 0);
-  if (!isProven) tell('error', 'red', 'the written code is not proven to make your objects; mend it before you sync');
+  if (!isProven) tell('error', 'red', 'the written code is not proven to make your objects; fix it before you sync');
   if (linesToAdd)
     say(
-      `\nAdd this to your app. Mend the import's path, and pass a stage that it has in place of a new EnvStage:\n\n${linesToAdd}`,
+      `\nAdd this to your app. Fix the import's path, and pass a stage that it has in place of a new EnvStage:\n\n${linesToAdd}`,
     );
   return isProven;
 }

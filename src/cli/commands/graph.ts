@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { type Command, Option } from 'commander';
 import type { StageAssembly } from '../../assembly/assembly';
-import { UserError, messageOf } from '../../k8s/user-error';
+import { UserError, messageOf } from '../../base/errors';
 
 const FORMATS = ['text', 'svg', 'mermaid', 'dot'] as const;
 type Format = (typeof FORMATS)[number];
@@ -32,10 +32,13 @@ export function register(program: Command): void {
     .option('-o, --output <file>', 'write to a file in place of stdout')
     .option('--dist <dir>', 'the folder that synth wrote', 'dist')
     .addHelpText('after', '\nExample:\n  cdk8s-stages graph prod/shop -o shop.svg')
+    .allowExcessArguments()
     .action(graph);
 }
 
-async function graph(target: string | undefined, { format, output, dist }: Options): Promise<void> {
+async function graph(target: string | undefined, { format, output, dist }: Options, { args }: Command): Promise<void> {
+  if (args.length > 1)
+    throw new UserError('graph takes one stage, or one stack with its stage, as in "graph prod/shop"');
   const extension = path.extname(output ?? '').toLowerCase();
   format ??= output === undefined ? 'text' : EXTENSIONS.get(extension);
   if (!format) throw new UserError(`${output} does not say which format it wants; end it in .svg, or give --format`);

@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 
 interface Options {
+  allowDelete?: string[];
   base: string;
   dist: string;
   format: 'text' | 'markdown' | 'json';
@@ -14,15 +15,21 @@ export function register(program: Command): void {
     .description('show what syncing dist/ would do, against dist/ at a git revision, with no cluster')
     .option('--base <rev>', 'the revision that the cluster runs', 'HEAD')
     .addOption(new Option('--format <format>', 'how to print it').choices(['text', 'markdown', 'json']).default('text'))
+    .option(
+      '--allow-delete <stage[/stack]>',
+      'the deletions there are meant, and give no exit 2; it can be repeated',
+      (scope: string, earlier: string[] = []) => [...earlier, scope],
+    )
     .option('--dist <dir>', 'the folder that synth wrote', 'dist')
     .addHelpText(
       'after',
-      '\nExits 2 if the cluster would refuse a change, or the sync would delete something of yours.\n' +
+      '\nExits 2 if the cluster would refuse a change, or the sync would stall, leave an app without pods\n' +
+        'or delete something of yours, or a project would keep Argo CD from pruning it.\n' +
         '\nExample:\n  cdk8s-stages plan --base origin/main --format markdown',
     )
-    .action(async ({ base, dist, format }: Options) => {
+    .action(async ({ allowDelete, base, dist, format }: Options) => {
       const { makePlan } = await import('../../plan/plan.js');
-      const plan = makePlan(dist, base);
+      const plan = makePlan(dist, base, allowDelete);
       if (format === 'json') process.stdout.write(`${JSON.stringify(plan, undefined, 2)}\n`);
       else if (format === 'markdown') process.stdout.write((await import('../plan-markdown.js')).planMarkdown(plan));
       else process.stdout.write((await import('../plan-text.js')).planText(plan, process.stdout));

@@ -1,34 +1,71 @@
 import * as path from 'node:path';
 import type { Command } from 'commander';
-import { UserError } from '../../k8s/user-error';
+import { UserError } from '../../base/errors';
+import type { RolloutRequest } from '../../project/promote';
+import { withClusterOptions } from '../deploy/options';
+
+interface Options {
+  stack?: string[];
+  verify?: boolean;
+  kubeconfig?: string;
+  context?: string;
+  allowMovingTag?: boolean;
+}
 
 export function register(program: Command): void {
-  program
-    .command('promote')
-    .description("copy one stage's image and commit pins to another, synth, and show the plan")
+  withClusterOptions(program.command('promote'))
+    .description("copy one stage's pins of images, builds and charts to others, synth, and show the plan")
     .argument('<from>', 'the stage whose pins are copied')
-    .argument('<to>', 'the stage that gets them')
-    .argument('[repository...]', 'only these images, or builds as STACK/NAME; without any, all that both stages use')
+    .argument('<to>', 'the stage that gets them, or several with commas; all get them or none does')
+    .argument(
+      '[repository...]',
+      'only these images, charts, or builds as STACK/NAME; without any, all that both stages use',
+    )
+    .option('--stack <name...>', 'only the pins that these stacks use')
+    .option('--verify', "only if the source's stacks that use these pins are synced and healthy, as status finds them")
     .option('--allow-moving-tag', 'let a tag such as "latest" into a production stage')
-    .addHelpText('after', '\nExample:\n  cdk8s-stages promote dev prod')
+    .addHelpText(
+      'after',
+      '\nExample:\n  cdk8s-stages promote dev prod\n  cdk8s-stages promote eu us,asia --verify --stack shop',
+    )
     .action(run);
 }
 
-async function run(from: string, to: string, only: string[], options: { allowMovingTag?: boolean }): Promise<void> {
-  const { describeApp } = await import('../../project/run-app.js');
-  const { promote, promotionOf } = await import('../../project/promote.js');
-  const app = await describeApp();
-  const promotion = promotionOf(app, { from, to, only, ...options });
-  for (const reason of promotion.skipped) console.error(`Not promoted: ${reason}`);
-  await promote(app, promotion);
-  for (const { name, from: was, to: now } of promotion.changes) {
-    console.log(`${to}: ${name} ${was === now ? `stays ${now}` : `is now ${now}${was ? ` (was ${was})` : ''}`}`);
+async function run(from: string, targets: string, only: string[], options: Options): Promise<void> {
+  const { describeApps } = await import('../../project/run-app.js');
+  const { promote } = await import('../../project/promote.js');
+  const { stack: stacks, allowMovingTag, kubeconfig, context } = options;
+  if (!options.verify && (kubeconfig ?? context) !== undefined) {
+    throw new UserError('--kubeconfig and --context only say where --verify looks; add --verify');
+  }
+  const verify: RolloutRequest['verify'] = options.verify
+    ? async (source) => (await import('../status/verify.js')).verifyRunning({ ...source, kubeconfig, context })
+    : undefined;
+  const apps = await describeApps({ stacks: Boolean(stacks ?? verify) });
+  const to = targets.split(',').map((name) => name.trim());
+  const { promotions, ok } = await promote(apps, { from, to, only, stacks, allowMovingTag, verify });
+  for (const reason of new Set(promotions.flatMap(({ skipped }) => skipped))) console.error(`Not promoted: ${reason}`);
+  for (const { stage, changes } of promotions) {
+    for (const { name, from: was, to: now } of changes) {
+      console.log(
+        `${stage.name}: ${name} ${was === now ? `stays ${now}` : `is now ${now}${was ? ` (was ${was})` : ''}`}`,
+      );
+    }
+  }
+  if (!ok) {
+    console.error(
+      'The new pins are kept, but dist/ is as it was until every chart and every build with buildsFrom has a pin.',
+    );
+    process.exitCode = 1;
+    return;
   }
 
   const { makePlan } = await import('../../plan/plan.js');
   const { planText } = await import('../plan-text.js');
   try {
-    process.stdout.write(`\n${planText(makePlan(path.relative('.', app.outdir) || '.', 'HEAD'), process.stdout)}`);
+    for (const dist of new Set(promotions.map(({ stage }) => path.relative('.', stage.outdir) || '.'))) {
+      process.stdout.write(`\n${planText(makePlan(dist, 'HEAD'), process.stdout)}`);
+    }
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     console.error(`The promotion is done, but has no plan: ${error.message}`);

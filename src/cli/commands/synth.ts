@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
-import { type AppRun, appCommand, runApp } from '../../project/run-app';
+import { appCommand } from '../../project/app-command';
+import { Interrupted } from '../../project/child';
+import { type AppRun, runApp } from '../../project/run-app';
 import { watch } from '../../project/watch';
 import { printError } from '../errors';
 
@@ -26,8 +28,13 @@ export function register(program: Command): void {
       // Outside a project there is nothing to wait for.
       appCommand();
       await watch(
-        async () => (await synth().catch(printError))?.answer?.outdir,
+        async () => (await synth().catch(carryOn))?.answers.map(({ outdir }) => outdir) ?? [],
         () => process.stderr.write('Watching for changes; Ctrl-C ends it.\n'),
       );
     });
+}
+
+function carryOn(error: unknown): undefined {
+  if (error instanceof Interrupted) throw error;
+  return printError(error);
 }

@@ -25,16 +25,21 @@ export function parseDuration(text: string): number {
   return total;
 }
 
+/** Adds the options that say how to reach a cluster. */
+export function withClusterOptions(command: Command): Command {
+  return command
+    .option('--kubeconfig <file>', 'in place of KUBECONFIG and ~/.kube/config')
+    .option('--context <name>', "in place of the kubeconfig's current context");
+}
+
 /** Adds the arguments and options that `deploy` and `destroy` share. */
 export function withRunOptions(command: Command): Command {
-  return command
+  return withClusterOptions(command)
     .argument('<stage>', 'the stage')
     .argument('[stacks...]', 'its stacks; all if none is named')
-    .option('--kubeconfig <file>', 'in place of KUBECONFIG and ~/.kube/config')
-    .option('--context <name>', "in place of the kubeconfig's current context")
     .option('--dry-run', 'show what would change on the cluster, and change nothing')
     .option('-y, --yes', 'agree to every question')
-    .option('--take-over', 'act on objects that Argo CD manages')
+    .option('--take-over', 'act on objects that Argo CD, Helm, a controller or another repository manages')
     .option(
       '--timeout <time>',
       'fail after this long in all, such as 10m (default: after 10m without progress)',

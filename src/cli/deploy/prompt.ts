@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline';
-import { UserError } from '../../k8s/user-error';
+import { UserError } from '../../base/errors';
 import { printable } from '../field-change';
 
 /** Asks on the terminal, and throws unless the answer is yes. `details` are the objects that would be deleted. */

@@ -1,25 +1,43 @@
 #!/bin/bash
-# Ends once OUTPUT, an ImageStreamTag, holds what BUILD_CONFIG describes. It needs no program but oc.
+# Ends once OUTPUT, an ImageStreamTag or an image in a registry, holds what BUILD_CONFIG describes.
+# It needs no program but oc. BUILDER and INPUTS, if given, are the ImageStreamTags that the build reads.
 # The Builds of this version of the BuildConfig inherit its label cdk8s-stages/version, which is VERSION.
 # shellcheck source-path=SCRIPTDIR
 set -eu
 . "${0%/*}/image-stream.sh"
-: "${BUILD_CONFIG:?}" "${OUTPUT:?}" "${VERSION:?}" "${START:?}" "${BUILDER:?}" "${BUILDER_NAMESPACE:?}"
+. "${0%/*}/registry.sh"
+. "${0%/*}/build-pod.sh"
+: "${BUILD_CONFIG:?}" "${OUTPUT:?}" "${VERSION:?}" "${START:?}"
+builder_digest='' builder_spec=''
 
 has_output() {
-  read_tag "ImageStream ${OUTPUT%%:*}" "$NAMESPACE" "$OUTPUT"
+  if [[ $OUTPUT == */* ]]; then
+    read_registry "$OUTPUT"
+    # Some registries refuse even a good login until the repository exists. A bad one could not push either.
+    [[ $state != refused || $logged_in ]] ||
+      fail "the registry wants a login to say whether $OUTPUT exists, and $(missing_login output.pushSecret): $answer"
+  else
+    read_tag "ImageStream ${OUTPUT%%:*}" "$NAMESPACE" "$OUTPUT"
+  fi
   [[ $state == 'done' ]]
+}
+
+# Under a tag that moves the version leaves out the builder, so a Build's own must be the current one.
+is_current_builder() {
+  [[ $START == hook || ! $builder_digest || $1 == "$builder_spec" || $1 == *"@$builder_digest" ]]
 }
 
 # Sets $build to a Build of this version that is under way or began since the first look, and
 # $built to the version of the last Build that completed, unless one of another version may yet replace its image.
 find_build() {
   local fields='{.metadata.name}|{.status.phase}|{.status.cancelled}|{.metadata.labels.cdk8s-stages/version}'
-  local name phase cancelled version number highest=0 completed=0 active rival=''
+  fields+='|{.spec.strategy.sourceStrategy.from.name}{.spec.strategy.dockerStrategy.from.name}'
+  local name phase cancelled version from number highest=0 completed=0 active rival=''
   ask_until "the Builds of $BUILD_CONFIG" get builds.build.openshift.io \
     --selector="openshift.io/build-config.name=$BUILD_CONFIG" --output="jsonpath={range .items[*]}$fields{\"\\n\"}{end}"
   build='' built=''
-  while IFS='|' read -r name phase cancelled version; do
+  while IFS='|' read -r name phase cancelled version from; do
+    is_current_builder "$from" || version=
     number=${name##*-}
     [[ $number =~ ^[1-9][0-9]*$ ]] || continue
     ((number < highest)) || highest=$number
@@ -42,6 +60,16 @@ is_built() { [[ $START == hook || $built == "$VERSION" ]] && has_output; }
 skip() {
   say "$OUTPUT exists; there is nothing to build."
   exit
+}
+
+await_builder() {
+  [[ ${BUILDER:-} ]] || return 0
+  if [[ $BUILDER_NAMESPACE == "$NAMESPACE" ]]; then
+    await_tag "the builder $BUILDER" "$NAMESPACE" "$BUILDER" retry
+  else
+    await_tag "the builder $BUILDER_NAMESPACE/$BUILDER" "$BUILDER_NAMESPACE" "$BUILDER"
+  fi
+  builder_digest=$digest builder_spec=$pull_spec
 }
 
 # Sets $build, starting one if nothing else does.
@@ -94,13 +122,15 @@ await_build() {
   # The message and the snippet are free text, so a control character parts the fields.
   local fields=$'{.status.phase}\037{.status.reason}\037{.status.message}\037{.status.logSnippet}'
   local ended=$HOME/ended-$build phase reason message snippet patience
+  local before=''
+  if [[ $START == triggers ]] && has_output; then before=$digest; fi
   follower=
   trap '[[ ! $follower ]] || kill "$follower" 2>/dev/null || :' EXIT
   while :; do
     ask_until "build $build" get builds.build.openshift.io "$build" --ignore-not-found --output="jsonpath=$fields"
     if [[ ! $answer ]]; then
       # A history limit of 0 removes a Build as it ends.
-      if [[ $START == hook ]] && has_output; then return; fi
+      if has_output && [[ $START == hook || $digest != "$before" ]]; then return; fi
       fail "build $build was deleted before its result could be read"
     fi
     IFS=$'\037' read -rd '' phase reason message snippet <<<"$answer" || :
@@ -109,7 +139,8 @@ await_build() {
       follower=$!
     fi
     [[ ! $phase =~ ^(Complete|Failed|Error|Cancelled)$ ]] || break
-    not_yet "build $build" "it is $phase${reason:+ ($reason)}${message:+: $message}"
+    if [[ $phase == New || $phase == Pending ]]; then explain_delay "$build" "$reason"; else cause=; fi
+    not_yet "build $build" "it is $phase${reason:+ ($reason)}${message:+: $message}${cause:+; $cause}"
   done
   : >"$ended"
   patience=$((SECONDS + 20))
@@ -121,12 +152,9 @@ await_build() {
 
 # A rollback needs no builder, and so works while the builder's registry is down.
 if [[ $START == hook ]] && has_output; then skip; fi
-if [[ $BUILDER_NAMESPACE == "$NAMESPACE" ]]; then
-  await_tag "the builder $BUILDER" "$NAMESPACE" "$BUILDER" retry
-else
-  await_tag "the builder $BUILDER_NAMESPACE/$BUILDER" "$BUILDER_NAMESPACE" "$BUILDER"
-fi
+for input in ${INPUTS:-}; do await_tag "the input $input" "$NAMESPACE" "$input" retry; done
+await_builder
 obtain_build
 await_build
-until has_output; do not_yet "$OUTPUT" "build $build is complete, but its image is not in the stream"; done
+until has_output; do not_yet "$OUTPUT" "build $build is complete, but its image has not appeared"; done
 say "Built $OUTPUT${digest:+, $digest}."

@@ -14,15 +14,17 @@ ask_until() {
   done
 }
 
-# read_tag WHAT NAMESPACE STREAM:TAG: sets $state to done, failed or pending.
+# read_tag WHAT NAMESPACE STREAM:TAG: sets $state to done, failed or pending, and the image's $digest and $pull_spec.
 # While a changed tag is imported, and after that fails, the old image is still listed: only generations tell.
+# shellcheck disable=SC2034 # The scripts that source this one read them.
 read_tag() {
   local spec="{.spec.tags[?(@.name==\"${3#*:}\")]" status="{.status.tags[?(@.tag==\"${3#*:}\")]"
   local failure="$status.conditions[?(@.type==\"ImportSuccess\")]" kind reference wanted imported failed
   local fields="$spec.from.kind}|$spec.reference}|$spec.generation}|$status.items[0].generation}|$failure.generation}"
-  fields+="|$spec.importPolicy.importMode}|$spec.referencePolicy.type}|$status.items[0].image}|$failure.message}"
+  fields+="|$spec.importPolicy.importMode}|$spec.referencePolicy.type}|$status.items[0].image}"
+  fields+="|$status.items[0].dockerImageReference}|$failure.message}"
   ask_until "$1" get imagestreams.image.openshift.io "${3%%:*}" --namespace="$2" --output="jsonpath=$fields"
-  IFS='|' read -rd '' kind reference wanted imported failed import_mode reference_policy digest message <<<"$answer" || :
+  IFS='|' read -rd '' kind reference wanted imported failed import_mode reference_policy digest pull_spec message <<<"$answer" || :
   message=${message%$'\n'}
   [[ $kind == DockerImage && $reference != true ]] || wanted=0 failed=
   if [[ $failed ]] && ((failed >= wanted)); then

@@ -23,7 +23,7 @@ function splitJson(text: string): DocumentText[] | undefined {
     else if (!quoted && char === '}' && --depth === 0) {
       const json = text.slice(start, at + 1);
       if (!isJson(json)) return undefined;
-      // A tab can only be white space here, and YAML does not take it for that everywhere.
+      // In JSON a raw tab is always white space, but YAML refuses it in some places.
       documents.push({ text: json.replaceAll('\t', ' '), line });
       line += linesIn(json);
       start = at + 1;
@@ -46,16 +46,14 @@ function splitYaml(text: string): DocumentText[] {
   const separator = text.search(/[ \t\n][\u2028\u2029]|[\u2028\u2029][ \t\n]/);
   if (separator >= 0) {
     const fix = 'write it as \\L or \\P in double quotes';
-    throw new LineError(
-      1 + linesIn(text.slice(0, separator + 1)),
-      `U+2028 or U+2029 stands beside white space; ${fix}`,
-    );
+    const line = 1 + linesIn(text.slice(0, separator + 1));
+    throw new LineError(line, `U+2028 or U+2029 stands beside white space; ${fix}`);
   }
   const documents: DocumentText[] = [];
   let [start, line] = [0, 1];
   const add = (end: number): void => {
     const part = text.slice(start, end);
-    // kubectl ends the last line itself, which shows in a block scalar.
+    // kubectl adds a missing final newline, which changes the value of a block scalar.
     documents.push({ text: part.replaceAll('\u0085', '\n') + (part.endsWith('\n') ? '' : '\n'), line });
     line += linesIn(part);
   };

@@ -1,13 +1,21 @@
 import { spawnSync } from 'node:child_process';
 import * as path from 'node:path';
-import { UserError, codeOf, messageOf } from '../user-error';
+import { UserError, codeOf, messageOf } from '../../base/errors';
 import { LIMITS } from './limits';
+import { shellWord } from './parse';
 
 export const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
 const BUILDERS = [
   ['kustomize', 'build'],
   ['kubectl', 'kustomize'],
+] as const;
+
+/** Flags that let a build run programs, use the network or read any file, each by the refusal that asks for it. */
+const OPT_INS = [
+  [/--enable-helm/, '--enable-helm'],
+  [/is not in or below/, '--load-restrictor LoadRestrictionsNone'],
+  [/external plugins disabled/, '--enable-alpha-plugins'],
 ] as const;
 
 /** The YAML that Kustomize makes of a folder. */
@@ -23,7 +31,11 @@ export function buildKustomization(dir: string): Buffer {
     if (status === 0 && !error) return stdout;
     const tooLarge = `it printed more than ${LIMITS.bytes / 2 ** 20} MiB, which is the limit`;
     const cause = codeOf(error) === 'ENOBUFS' ? tooLarge : error ? messageOf(error) : stderr.toString().trim();
-    throw new UserError(`${dir}: "${program} ${verb}" failed: ${cause}`);
+    const flag = OPT_INS.find(([refusal]) => refusal.test(cause))?.[1];
+    const fix = flag
+      ? `; build it yourself, and give that file: ${program} ${verb} ${flag} ${shellWord(dir)} > out.yaml`
+      : '';
+    throw new UserError(`${dir}: "${program} ${verb}" failed: ${cause}${fix}`);
   }
   throw new UserError(`${dir} is a kustomization, and neither kustomize nor kubectl is on PATH; install one of them`);
 }

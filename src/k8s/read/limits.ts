@@ -1,4 +1,4 @@
-/** What one path may hold. Each is far above real use; docs/moving-in.md states them. */
+/** Limits on one file or folder of manifests. Each is far above real use; docs/convert.md states them. */
 export const LIMITS = {
   /** Bytes of all its files together. */
   bytes: 64 * 1024 * 1024,
@@ -10,7 +10,7 @@ export const LIMITS = {
   aliasedText: 64 * 1024 * 1024,
 } as const;
 
-/** What aliases may still add. All documents of a path share one, or many small bombs would add up to a large one. */
+/** What aliases may still add. All documents share one budget, so that many small expansions cannot add up. */
 export interface AliasBudget {
   values: number;
   text: number;

@@ -1,7 +1,7 @@
-import { isPlainMap } from '../data';
+import { isPlainMap } from '../../base/data';
+import { UserError } from '../../base/errors';
 import { groupOf } from '../manifest';
 import type { Manifest } from '../types';
-import { UserError } from '../user-error';
 import { splitDocuments } from './documents';
 import { type AliasBudget, aliasBudget } from './limits';
 import { LineError, parseSyntax } from './syntax';
@@ -46,13 +46,13 @@ export function parseManifests(text: string, file: string, budget: AliasBudget =
   } catch (error) {
     if (!(error instanceof LineError)) throw error;
     const helm = /\{\{-?\s*(\.Values|\.Release|\.Chart|(include|template|define|toYaml|if|range|with)\s)/.test(text);
-    const hint = helm ? '. It looks like a Helm template; render the chart first: helm template RELEASE CHART' : '';
+    const hint = helm ? `. It looks like a Helm template; ${renderAdvice('CHART')}` : '';
     throw new UserError(`${file}:${error.line}: ${error.message}${hint}`);
   }
   return { objects, warnings: [...warnings] };
 }
 
-/** A List's items. Those of a typed list, such as a RoleList, may leave their type to it. */
+/** A List's items. In a typed list, such as a RoleList, an item may omit apiVersion and kind. */
 function itemsOf(list: unknown): unknown[] | undefined {
   if (!isPlainMap(list) || typeof list.kind !== 'string' || !list.kind.endsWith('List')) return undefined;
   if (list.items === null || (list.items === undefined && list.kind === 'List')) return [];
@@ -85,6 +85,12 @@ function asManifest(value: unknown, file: string, line: number): Manifest {
       throw refuse(`the ${kind}'s metadata.${field} is no text; quote it`);
   }
   return value as Manifest;
+}
+
+/** Without these flags Helm leaves out the chart's CRDs, and takes the kubeconfig's namespace. */
+export function renderAdvice(chart: string): string {
+  const flags = '-n NAMESPACE --include-crds --skip-tests';
+  return `use HelmChart, or render the chart first: helm template RELEASE ${shellWord(chart)} ${flags} > rendered.yaml`;
 }
 
 /** A path as it is typed in a command that a message suggests. */

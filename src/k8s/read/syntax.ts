@@ -1,5 +1,5 @@
 import type * as JsYaml from 'js-yaml';
-import { isPlainMap } from '../data';
+import { isPlainMap } from '../../base/data';
 import { LIMITS } from './limits';
 
 /** A fault at a line of the text being read, counted from 1. */
@@ -24,8 +24,8 @@ export class Scalar {
     private readonly keys: Scalar[],
   ) {}
 
-  // js-yaml turns a key into a string, by `toString` unless it takes it for a map. A token for each entry keeps
-  // them all, in order, so that duplicates and merges can be settled as Go settles them.
+  // js-yaml calls `toString` on a key, unless the key looks like a plain object. Returning a unique token keeps every
+  // entry in order, so that `ValueBuilder` can handle duplicate keys and merges as kubectl does.
   get [Symbol.toStringTag](): string {
     return 'Scalar';
   }
@@ -43,7 +43,7 @@ export class Mapping {
   ) {}
 }
 
-/** An alias is the same node again, but for one inside the map that it names: that is some other object. */
+/** An alias is the same node as its anchor. An alias inside its own anchor is a raw object, which is refused later. */
 export type Node = Scalar | Mapping | Node[] | null;
 
 export interface Syntax {
@@ -70,20 +70,20 @@ export function parseSyntax(text: string, firstLine: number): Syntax {
     } catch (error) {
       const { name, reason, mark } = error as JsYaml.YAMLException;
       if (name !== 'YAMLException') throw error;
-      // Go reads \' in double quotes as a quote. Only the parser knows which are in double quotes, one at a time.
+      // Go reads \' in double quotes as a quote. js-yaml reports one at a time, so remove that backslash and retry.
       const at = mark?.position ?? 0;
-      if (reason.includes('unknown escape') && text[at] === "'" && attempt * text.length < RETRIED_TEXT) {
+      if (reason.includes('unknown escape') && text[at] === "'" && attempt * text.length < MAX_REPARSED_CHARACTERS) {
         text = text.slice(0, at - 1) + text.slice(at);
         continue;
       }
       // The error's own message quotes the lines around the fault, which may hold a Secret's value.
       const lastLine = text.trimEnd().split('\n').length - 1;
-      throw new LineError(firstLine + Math.min(mark?.line ?? 0, lastLine), causeOf(reason));
+      throw new LineError(firstLine + Math.min(mark?.line ?? 0, lastLine), explainYamlError(reason));
     }
   }
 }
 
-const RETRIED_TEXT = 4_000_000;
+const MAX_REPARSED_CHARACTERS = 4_000_000;
 
 function parseOnce(text: string, firstLine: number): Syntax {
   const { load, schema } = (parser ??= loadParser());
@@ -99,11 +99,11 @@ function parseOnce(text: string, firstLine: number): Syntax {
       const line = firstLine + state.line;
       state.result = new Scalar(tag === PLAIN ? plainAsInGo(written, state, line) : written, tag, line, keys);
     } else if (state.kind === 'mapping' && isPlainMap(result)) {
-      const places = Object.keys(result).map((token) => Number(token.slice(1)));
-      const own = places.map((place) => keys[place]);
+      const keyIndexes = Object.keys(result).map((token) => Number(token.slice(1)));
+      const own = keyIndexes.map((place) => keys[place]);
       state.result = new Mapping(own, Object.values(result) as Node[]);
       // Using the same few tokens again keeps V8's objects small and fast.
-      if (own[0]) keys.length = places[0]!;
+      if (own[0]) keys.length = keyIndexes[0]!;
     } else {
       return;
     }
@@ -136,7 +136,7 @@ type NodeState = Omit<JsYaml.State, 'result'> & {
 
 export const TOO_DEEP = `maps and lists are nested more than ${LIMITS.depth} deep, which is the limit`;
 
-function causeOf(reason: string): string {
+function explainYamlError(reason: string): string {
   if (reason.includes('maxDepth')) return TOO_DEEP;
   if (reason.includes('single document')) return 'a second document starts without "---" before it';
   if (reason.includes('unidentified alias'))

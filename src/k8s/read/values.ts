@@ -1,4 +1,4 @@
-import { setKey } from '../data';
+import { setKey } from '../../base/data';
 import { type AliasBudget, LIMITS } from './limits';
 import { type ScalarValue, keyText, resolvePlain } from './scalars';
 import { LineError, Mapping, type Node, PLAIN, Scalar, TOO_DEEP } from './syntax';

@@ -20,7 +20,7 @@ export function sample(kind: string, edits: Record<string, unknown> = {}) {
 }
 
 /** A kind, edits to its sample, and part of the one error that they give. With no such part, they give none. */
-type Case = [kind: string, edits: Record<string, unknown>, message?: string];
+export type Case = [kind: string, edits: Record<string, unknown>, message?: string];
 
 export function describeCheck(id: string, cases: Case[], stage = {}) {
   describe(id, () => {

@@ -1,3 +1,6 @@
+import { StatefulApp } from '../../../src';
+import { testStack } from '../../../src/testing';
+import { errorsOf, image } from '../../support/stacks';
 import { describeCheck } from './cases';
 
 const memory = (amount) => ({ 'api.resources': { limits: { memory: amount } } });
@@ -135,3 +138,15 @@ describeCheck('time-zone', [
   ['CronJob', { 'spec.timeZone': 'Asia/Calcutta' }],
   ['CronJob', { 'spec.timeZone': 'Europe/Kyiv' }],
 ]);
+
+test.each([
+  [{ ports: { admin: 70000 } }, 'ports.admin is 70000'],
+  [{ ports: { Admin: 81 } }, 'ports: the name "Admin" is no port name'],
+  [{ env: { A: 1, IP: { fieldRef: { fieldPath: 'status.ip' } } } }, 'env.IP.fieldRef'],
+  [{ mounts: { '/a': { from: { emptyDir: {} }, subPath: '/b' } } }, `mounts['/a'].subPath "/b"`],
+  [{ storage: { data: { path: '/data', size: '1GB' } } }, 'storage.data.size'],
+])('an error in %j names the key that was written', (props, message) => {
+  const stack = testStack();
+  new StatefulApp(stack, 'db', { image, port: 5432, ...props });
+  expect(errorsOf(stack)).toContainEqual(expect.stringContaining(message));
+});

@@ -181,3 +181,28 @@ describe('a custom resource', () => {
     ]);
   });
 });
+
+describe.each(['1.34', '1.35', '1.36'])('on Kubernetes %s', (kubernetesVersion) => {
+  const unlessNew = (message) => (kubernetesVersion === '1.36' ? undefined : message);
+  const toleration = { key: 'speed', operator: 'Gt', value: '5' };
+  describeCheck('name', [['Service', { 'metadata.name': '3scale' }, unlessNew('starts with a digit')]], {
+    kubernetesVersion,
+  });
+  describeCheck(
+    'kubernetes-version',
+    [
+      ['Deployment', { 'pod.schedulingGroup': { podGroupName: 'a' } }, unlessNew('needs Kubernetes 1.36')],
+      ['Deployment', { 'pod.tolerations': [toleration] }, unlessNew('"Gt" needs Kubernetes 1.36')],
+    ],
+    { kubernetesVersion },
+  );
+});
+
+describeCheck(
+  'wrong-type',
+  [
+    ['StatefulSet', { 'spec.updateStrategy': { type: 'Recreate' } }],
+    ['StatefulSet', { 'spec.updateStrategy': { type: 'OnDelet' } }, 'write "OnDelete"'],
+  ],
+  { kubernetesVersion: '1.40' },
+);

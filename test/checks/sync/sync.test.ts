@@ -42,6 +42,18 @@ cases('wave-deadlock', {
       { dependencies: [{ from: ['Deployment.apps/shop/api'], to: ['CronJob.batch/shop/report'] }] },
     ],
     'one late wave, once': [[ingress, object('Route', 'b'), inWave(1, map)], 'likewise Route b'],
+    'a route before its Service': [
+      [
+        inWave(-1, object('HTTPRoute', 'api', { spec: { rules: [{ backendRefs: [{ name: 'api' }] }] } })),
+        service('api'),
+        deployment('api'),
+      ],
+      'before what it points at',
+    ],
+    'a ScaledObject before its target': [
+      [inWave(-1, object('ScaledObject', 'api', { spec: { scaleTargetRef: { name: 'api' } } })), scaled],
+      'before what it points at',
+    ],
     'an autoscaler before its target': [[inWave(-1, autoscaler('api')), scaled], 'lacks its target'],
     'a claim before its pod': [[inWave(-1, claim('data')), stateful], 'give both the same wave'],
     'a claim of a class that waits': [[storage('WaitForFirstConsumer'), early, stateful], 'Deployment api (wave 0)'],

@@ -4,12 +4,13 @@ const asking = (requests, limits?) => ({ resources: { requests, limits } });
 const api = (props = {}) => deployment('api', { container: asking({ cpu: '100m', memory: '128Mi' }), ...props });
 const quota = (hard, spec = {}) => object('ResourceQuota', 'team', { spec: { hard, ...spec } });
 const limits = (item) => object('LimitRange', 'team', { spec: { limits: [{ type: 'Container', ...item }] } });
+const build = (resources?) => object('BuildConfig', 'app', { spec: { resources } });
 const RECREATE = { strategy: { type: 'Recreate' } };
 const STOP_FIRST = { strategy: { rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } } };
 
 cases('autoscaler-target', {
   finds: {
-    'a mistyped target': [[api(), autoscaler('apis')], 'write "api"'],
+    'a mistyped target': [[api(), autoscaler('apis')], '(is it "api"?)'],
     'a wrong group': [
       [api(), autoscaler('api', { scaleTargetRef: { apiVersion: 'v1', kind: 'Deployment', name: 'api' } })],
       'apps/v1',
@@ -138,6 +139,10 @@ const stateful = workload('StatefulSet', 'db', {
 
 cases('quota-exceeded', {
   finds: {
+    'no room for a build': [
+      [api(), build({ requests: { cpu: '2' } }), quota({ cpu: 2 })],
+      '2100m while BuildConfig app runs',
+    ],
     requests: [[api({ replicas: 5 }), quota({ 'requests.memory': '512Mi' })], 'and the stage needs 640Mi;'],
     'no room for a surge': [[api({ replicas: 3 }), quota({ cpu: '300m' })], '400m while Deployment api rolls out'],
     'no room for a CronJob': [
@@ -165,8 +170,16 @@ cases('quota-exceeded', {
 });
 
 cases('quota-requests', {
-  finds: { 'a missing limit': [[api(), quota({ cpu: 4, 'limits.memory': '4Gi' })], 'sets no limits.memory, so'] },
+  finds: {
+    'a missing limit': [[api(), quota({ cpu: 4, 'limits.memory': '4Gi' })], 'sets no limits.memory, so'],
+    'a build with no resources': [
+      [build(), quota({ 'limits.cpu': 8, 'limits.memory': '16Gi' })],
+      'BuildConfig app: container build sets no limits.cpu, limits.memory',
+    ],
+  },
   passes: {
+    'a build with limits': [[build({ limits: { cpu: '1' } }), quota({ cpu: 4, 'limits.cpu': 8 })]],
+    "a build with a LimitRange's default": [[build(), quota({ 'limits.cpu': 8 }), limits({ default: { cpu: 1 } })]],
     "a LimitRange's maximum, which is its default": [
       [deployment('api'), quota({ memory: '4Gi', 'limits.memory': '4Gi' }), limits({ max: { memory: '1Gi' } })],
     ],
@@ -177,13 +190,53 @@ cases('quota-requests', {
 cases('limit-range', {
   finds: {
     'too much': [[api(), limits({ max: { memory: '64Mi' } })], 'takes memory 128Mi and the LimitRange allows 64Mi'],
+    'a limit too far above its request': [
+      [api({ container: asking({ cpu: '50m' }, { cpu: '500m' }) }), limits({ maxLimitRequestRatio: { cpu: 4 } })],
+      'limit of 500m, more than 4 times its request of 50m',
+    ],
+    'a default limit too far above it': [
+      [api(), limits({ default: { cpu: 1 }, maxLimitRequestRatio: { cpu: 4 } })],
+      'more than 4 times',
+    ],
+    'a ratio and no limit': [[api(), limits({ maxLimitRequestRatio: { cpu: 4 } })], 'has no cpu limit'],
+    'too large a pod': [
+      [
+        deployment('api', {
+          pod: { containers: ['a', 'b'].map((name) => ({ name, image: 'app:1', ...asking({}, { memory: '1Gi' }) })) },
+        }),
+        limits({ type: 'Pod', max: { memory: '1536Mi' } }),
+      ],
+      'each takes memory 2Gi',
+    ],
+    'too large a build': [
+      [build({ limits: { memory: '2Gi' } }), limits({ max: { memory: '1Gi' } })],
+      'container build takes memory 2Gi',
+    ],
     'too little': [[api(), limits({ min: { cpu: '200m' } })], 'demands 200m'],
     'a request over the default limit': [
       [api(), limits({ default: { memory: '64Mi' } })],
       'set resources.limits.memory',
     ],
   },
-  passes: { 'what fits': [[api(), limits({ min: { cpu: '100m' }, default: { memory: '128Mi' } })]] },
+  passes: {
+    'exactly the ratio': [
+      [api({ container: asking({ cpu: '100m' }, { cpu: '300m' }) }), limits({ maxLimitRequestRatio: { cpu: 3 } })],
+    ],
+    'a pod that fits by its defaults': [
+      [
+        api(),
+        object('LimitRange', 'team', {
+          spec: {
+            limits: [
+              { type: 'Container', default: { cpu: 1 } },
+              { type: 'Pod', max: { cpu: 1 } },
+            ],
+          },
+        }),
+      ],
+    ],
+    'what fits': [[api(), limits({ min: { cpu: '100m' }, default: { memory: '128Mi' } })]],
+  },
 });
 
 const requesting = (requests) => [api({ container: asking(requests, requests) })];

@@ -25,8 +25,8 @@ const EXPECTED = {
   'podinfo/simple': { 'quantity-form': 1 },
   'podinfo/staging': { 'quantity-form': 1 },
   'podinfo/webapp': { 'quantity-form': 1 },
-  'sclorg-nodejs-ex/nodejs': { 'build-start': 1, 'secret-value': 1 },
-  'sclorg-nodejs-ex/nodejs-postgresql-persistent': { 'build-start': 1, 'secret-value': 2 },
+  'sclorg-nodejs-ex/nodejs': { 'build-start': 1, 'rewritten-field': 2, 'secret-value': 1 },
+  'sclorg-nodejs-ex/nodejs-postgresql-persistent': { 'build-start': 1, 'rewritten-field': 2, 'secret-value': 2 },
   'sock-shop/app': { 'autoscaler-replicas': 7, 'autoscaler-target': 1, 'moving-tag': 1, 'secret-value': 1 },
 };
 
@@ -36,7 +36,12 @@ const read = (app) => readManifests(path.join(CORPUS, app)).objects.map(({ manif
 function findingsOf(app, manifests) {
   const namespace = manifests.find(({ metadata }) => typeof metadata.namespace === 'string')?.metadata.namespace;
   const platform = /^(gitops-catalog|sclorg)/.test(app) ? 'openshift' : 'kubernetes';
-  return findings(manifests, { ...WITH_ARGO_CD, namespace, stage: { platform } });
+  const metadata = { name: 'shop-dev', namespace: platform === 'openshift' ? 'openshift-gitops' : 'argocd' };
+  return findings(manifests, {
+    application: { ...WITH_ARGO_CD.application, metadata },
+    namespace,
+    stage: { platform },
+  });
 }
 
 /** Each field below an object's `apiVersion`, `kind` and `metadata`, as its holder and its key. */

@@ -1,9 +1,8 @@
+import { ERROR_CHECKS } from '../../../src/checks/errors';
 import { runChecks } from '../../../src/checks/run';
-import { SYNC_CHECKS } from '../../../src/checks/sync';
-import { WARNING_CHECKS } from '../../../src/checks/warnings';
-import { isClusterScoped } from '../../../src/k8s/kinds';
 import { titleOf, typeOf } from '../../../src/k8s/manifest';
 import type { Manifest } from '../../../src/k8s/types';
+import { isClusterScoped } from '../../../src/kinds';
 
 type Fields = Partial<Manifest>;
 
@@ -12,14 +11,25 @@ const VERSIONS = {
   'batch/v1': 'Job CronJob',
   'autoscaling/v2': 'HorizontalPodAutoscaler',
   'policy/v1': 'PodDisruptionBudget',
-  'networking.k8s.io/v1': 'Ingress',
+  'networking.k8s.io/v1': 'Ingress NetworkPolicy',
+  'gateway.networking.k8s.io/v1': 'HTTPRoute Gateway ReferenceGrant',
+  'external-secrets.io/v1': 'ExternalSecret',
+  'bitnami.com/v1alpha1': 'SealedSecret',
+  'postgresql.cnpg.io/v1': 'Cluster',
+  'cert-manager.io/v1': 'Certificate',
+  'scheduling.k8s.io/v1': 'PriorityClass',
+  'node.k8s.io/v1': 'RuntimeClass',
+  'discovery.k8s.io/v1': 'EndpointSlice',
+  'coordination.k8s.io/v1': 'Lease',
+  'apiregistration.k8s.io/v1': 'APIService',
+  'keda.sh/v1alpha1': 'ScaledObject',
   'storage.k8s.io/v1': 'StorageClass',
   'rbac.authorization.k8s.io/v1': 'Role RoleBinding ClusterRole ClusterRoleBinding',
   'route.openshift.io/v1': 'Route',
   'image.openshift.io/v1': 'ImageStream',
   'build.openshift.io/v1': 'BuildConfig',
   'argoproj.io/v1alpha1': 'Application',
-  'monitoring.coreos.com/v1': 'ServiceMonitor Prometheus',
+  'monitoring.coreos.com/v1': 'ServiceMonitor PodMonitor Prometheus',
 };
 
 export function object(kind, name, body: Fields = {}) {
@@ -78,12 +88,10 @@ export function stageOf(stacks, props = {}) {
   return { name: 'dev', platform: 'kubernetes', production: false, cluster: {}, stacks, ...props };
 }
 
-const OURS = new Set([...SYNC_CHECKS, ...WARNING_CHECKS]);
-
 /** What all warning and sync checks together find, each as `[id] Kind name: message`. */
 export function findingsIn(...stages) {
   return runChecks(stages, titleOf)
-    .filter(({ check }) => OURS.has(check))
+    .filter(({ check }) => !ERROR_CHECKS.includes(check))
     .map(({ check, manifest, message }) => `[${check.id}] ${manifest ? titleOf(manifest) : 'stage'}: ${message}`);
 }
 

@@ -111,7 +111,7 @@ const LEAKS = {
   'a private key in a ConfigMap': [[object('ConfigMap', 'tls', { data: { 'a.pem': KEY } })], 'private key'],
   "a Route's key": [[object('Route', 'web', { spec: { tls: { key: KEY } } })], 'tls.key'],
   "a webhook's secret": [
-    [object('BuildConfig', 'b', { spec: { triggers: [{ github: { secret: VALUE } }] } })],
+    [object('BuildConfig', 'b', { spec: { triggers: [{ type: 'GitHub', github: { secret: VALUE } }] } })],
     'webhook',
   ],
 };
@@ -220,4 +220,32 @@ cases('schedule-never', {
 cases('schedule-every-minute', {
   finds: { 'an hour with no minute': [at('* 3 * * *'), 'write "0 3 * * *"'], 'a step': [at('* */6 * * *'), '"0 */6'] },
   passes: { 'every minute': [at('* * * * *')], 'office hours': [at('* 9-17 * * 1-5')] },
+});
+
+const variables = (...names) => ({ container: { env: names.map((name) => ({ name, value: 'x' })) } });
+const onPorts = (...protocols) => ({
+  container: { ports: protocols.map((protocol) => ({ containerPort: 53, protocol })) },
+});
+
+cases('duplicate-entry', {
+  finds: {
+    'a variable': [
+      [deployment('mailer', variables('LOG', 'PORT', 'LOG'))],
+      'container main sets the variable LOG twice',
+    ],
+    'a port': [[deployment('dns', onPorts('TCP', undefined))], 'the port 53/TCP twice'],
+    'a pull Secret': [
+      [deployment('api', { pod: { imagePullSecrets: [{ name: 'a' }, { name: 'a' }] } })],
+      'imagePullSecrets has a twice',
+      { existing: ['Secret/a'] },
+    ],
+    'an alias': [
+      [deployment('api', { pod: { hostAliases: [{ ip: '192.0.2.1' }, { ip: '192.0.2.1' }] } })],
+      'in one entry',
+    ],
+  },
+  passes: {
+    'names that differ in case': [[deployment('api', variables('http_proxy', 'HTTP_PROXY'))]],
+    'one number under two protocols': [[deployment('dns', onPorts('TCP', 'UDP'))]],
+  },
 });

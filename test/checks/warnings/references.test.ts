@@ -32,6 +32,7 @@ cases('missing-reference', {
     'a Secret of another namespace': [
       [api, object('Secret', 'db', { metadata: { namespace: 'b' } })],
       'namespace shop',
+      { existing: ['Namespace/b'] },
     ],
     "an Ingress's certificate": [[secured], 'Secret web-tls'],
     "a binding's Role": [[object('RoleBinding', 'b', { roleRef: { kind: 'Role', name: 'reader' } })], 'Role reader'],
@@ -49,7 +50,9 @@ cases('missing-reference', {
     "OpenShift's account": [[runningAs('builder')], OPENSHIFT],
     'a SealedSecret': [[api, custom('bitnami.com/v1alpha1', 'SealedSecret', 'db')]],
     'an ExternalSecret': [[api, custom('external-secrets.io/v1', 'ExternalSecret', 'x', { target: { name: 'db' } })]],
-    "an operator's Secret": [[reading('api', { name: 'db-app' }), custom('postgresql.cnpg.io/v1', 'Cluster', 'db')]],
+    "an operator's Secret": [
+      [reading('api', { name: 'db-app', key: 'uri' }), custom('postgresql.cnpg.io/v1', 'Cluster', 'db')],
+    ],
     "cert-manager's certificate": [[annotated(secured, { 'cert-manager.io/cluster-issuer': 'acme' })]],
     "OpenShift's serving certificate": [
       [api, annotated(service('api'), { 'service.beta.openshift.io/serving-cert-secret-name': 'db' })],
@@ -120,6 +123,32 @@ describe('stack-dependency', () => {
   });
 
   test.each([[['base']], [['middle']]])('passes dependsOn %j', (dependsOn) => expect(found(dependsOn)).toEqual([]));
+
+  const between = (provider, user) =>
+    findingsIn(stageOf([stackOf([provider], { name: 'base', namespace: 'base' }), stackOf([user])]));
+
+  test.each([
+    ['PriorityClass', 'priorityClassName'],
+    ['RuntimeClass', 'runtimeClassName'],
+  ])("finds another stack's %s", (kind, field) => {
+    expect(between(object(kind, 'urgent'), deployment('tiles', { pod: { [field]: 'urgent' } }))).toEqual([
+      expect.stringMatching(`^.stack-dependency.*${kind} urgent of stack base`),
+    ]);
+  });
+
+  test.each(['base', 'tools'])('finds an object in the namespace %s, which another stack creates', (namespace) => {
+    expect(between(object('Namespace', 'tools'), object('ConfigMap', 'a', { metadata: { namespace } }))).toEqual([
+      expect.stringMatching(`^.stack-dependency.*Namespace ${namespace} of stack base`),
+    ]);
+  });
+
+  test('passes a custom resource, whose operator tries again', () => {
+    const apiVersion = 'cert-manager.io/v1';
+    const spec = { secretName: 'tls', issuerRef: { kind: 'ClusterIssuer', name: 'acme' } };
+    expect(
+      between(object('ClusterIssuer', 'acme', { apiVersion }), object('Certificate', 'web', { apiVersion, spec })),
+    ).toEqual([]);
+  });
 });
 
 describe('shared-object', () => {
@@ -130,6 +159,17 @@ describe('shared-object', () => {
     expect(found({}, {})).toEqual([expect.stringMatching(/^\[shared-object\] ClusterRole reader: .*its own name/)]);
     const local = { cluster: { server: 'https://kubernetes.default.svc' } };
     expect(found(local, local)).toHaveLength(1);
+  });
+
+  test('asks to install once what cannot be renamed, also after an object that can', () => {
+    const reader = object('ClusterRole', 'reader');
+    const crd = object('CustomResourceDefinition', 'queues.mq.example.org', { apiVersion: 'apiextensions.k8s.io/v1' });
+    expect(found({}, {}, [reader, crd])).toEqual([
+      expect.stringMatching(/queues.mq.example.org: .*likewise ClusterRole reader.*install it once.*App's `crds`/),
+    ]);
+    expect(found({}, {}, [reader, object('APIService', 'v1.mq.example.org')])).toEqual([
+      expect.stringContaining('install it once, in a stage of its own, or say'),
+    ]);
   });
 
   test('finds a shared namespace once', () => {
@@ -156,4 +196,21 @@ test.each([
     stageOf([stackOf([], { application: structuredClone(application) })], { name, cluster }),
   );
   expect(findingsIn(...stages)).toEqual(Array(count).fill(expect.stringMatching(/^\[shared-application\] /)));
+});
+
+const placed = (namespace, name = 'agent') => object('ConfigMap', name, { metadata: { namespace } });
+
+cases('missing-reference', {
+  finds: {
+    'a namespace that nothing creates, once': [
+      [placed('agent-system'), placed('agent-system', 'b')],
+      "add 'Namespace/agent-system'",
+    ],
+  },
+  passes: {
+    'a defined namespace': [[placed('agent-system'), object('Namespace', 'agent-system')]],
+    'a declared namespace': [[placed('agent-system')], { existing: ['Namespace/agent-system'] }],
+    "the cluster's namespaces": [['default', 'kube-system', 'openshift-config'].map((name) => placed(name))],
+    "the cluster's PriorityClass": [[deployment('api', { pod: { priorityClassName: 'system-node-critical' } })]],
+  },
 });

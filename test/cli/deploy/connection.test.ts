@@ -73,7 +73,7 @@ test('a credential plugin that fails is named, with what it said', async () => {
     args: ['-e', 'console.error("session over"); process.exit(1)'],
   };
   const { stderr } = await deploy({ config: kubeconfig('sso', { user: { exec }, scheme: 'https' }) });
-  expect(stderr).toMatch(/the credential plugin .* failed \(session over\); log in again\n$/);
+  expect(stderr).toMatch(/^session over\n.*the credential plugin .* failed \(exit code 1\); log in again\n$/);
 });
 
 test('a mistyped stack is an error that offers the right name', async () => {

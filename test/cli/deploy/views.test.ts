@@ -1,9 +1,9 @@
 import { Writable } from 'node:stream';
 import fc from 'fast-check';
-import { Board } from '../../../src/cli/deploy/board';
+import { Board } from '../../../src/cli/progress/board';
 import { parseDuration } from '../../../src/cli/deploy/options';
-import { JsonView, PlainView } from '../../../src/cli/deploy/views';
-import { duration } from '../../../src/cli/deploy/wording';
+import { JsonView, PlainView } from '../../../src/cli/progress/views';
+import { duration } from '../../../src/cli/progress/wording';
 
 /** A reader that takes nothing while it is stalled. */
 class Reader extends Writable {

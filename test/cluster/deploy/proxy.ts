@@ -29,6 +29,8 @@ export async function withProxy(handle: Handler, body: (kubeconfig: string) => P
       request.pipe(sent);
     }),
   );
+  // A connection that closed as it was reused would be a fault that no test asked for.
+  server.keepAliveTimeout = 0;
   await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
   const kubeconfig = path.join(scratch(), 'kubeconfig');
   const address = `https://127.0.0.1:${server.address()['port']}`;

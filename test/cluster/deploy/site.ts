@@ -59,7 +59,15 @@ export class Site {
   readonly namespace = this.namespaceOf('shop');
   kubeconfig = KUBECONFIG;
 
-  constructor(readonly stageProps = {}) {}
+  constructor(
+    readonly stageProps = {},
+    public appProps = {},
+  ) {}
+
+  /** Another repository, with a stage of the same name. */
+  neighbour(appProps = {}): Site {
+    return Object.assign(new Site(this.stageProps, appProps), { stage: this.stage, namespace: this.namespace });
+  }
 
   namespaceOf(stack: string) {
     return `${stack}-${this.stage}`;
@@ -72,7 +80,7 @@ export class Site {
 
   synthStage(define: (stage: EnvStage) => unknown) {
     const outdir = path.join(this.dir, 'dist');
-    const app = new App({ outdir, pinsDir: path.join(this.dir, 'pins') });
+    const app = new App({ ...this.appProps, outdir, pinsDir: path.join(this.dir, 'pins') });
     const stage = new EnvStage(app, this.stage, this.stageProps);
     define(stage);
     for (const stack of stage.node.children as Stack[]) deleteAfterAll(`/api/v1/namespaces/${stack.namespace}`);

@@ -5,7 +5,9 @@ import { text } from 'node:stream/consumers';
 import { CLUSTER, KUBECONFIG, kubectl } from './cluster';
 
 const pki = (file) => fs.readFileSync(path.join(CLUSTER, 'pki', file));
-const agent = new https.Agent({ ca: pki('ca.crt'), cert: pki('admin.crt'), key: pki('admin.key') });
+const tls = { ca: pki('ca.crt'), cert: pki('admin.crt'), key: pki('admin.key') };
+// The server closes a connection that is idle for 90 s, and would hang up on a request that met it.
+export const agent = new https.Agent({ ...tls, keepAlive: true, timeout: 20_000 });
 export const SERVER = /server: (\S+)/.exec(fs.readFileSync(KUBECONFIG, 'utf8'))[1];
 
 /** One request as the administrator. It is far cheaper than a kubectl, which matters when polling. */
@@ -20,12 +22,7 @@ export function request(method: string, url: string, body?: object, headers = {}
     https
       .request(SERVER + url, { agent, method, headers: { 'content-type': type, ...headers } })
       .on('response', (response) => resolve(answer(response)))
-      // The server gives a handshake ten seconds, and a synchronous synth of another test may outlast that.
-      .on('error', (error) =>
-        error.message.includes('before secure TLS connection')
-          ? resolve(request(method, url, body, headers))
-          : reject(error),
-      )
+      .on('error', reject)
       .end(body && JSON.stringify(body));
   });
 }

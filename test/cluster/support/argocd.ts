@@ -1,6 +1,7 @@
 import { pathToFileURL } from 'node:url';
-import { Project } from '../../support/project';
+import { CLI, Project } from '../../support/project';
 import { get, patch } from './api';
+import { command } from './cluster';
 import { deleteAfterAll, describeNamespace } from './namespaces';
 import { until, UntilOptions } from './until';
 
@@ -11,11 +12,10 @@ export const ARGOCD = 'argocd';
 export class GitOpsProject extends Project {
   readonly url = pathToFileURL(this.dir).href;
 
-  /** Synthesizes and commits, and returns the commit. */
-  publish(message?: string) {
-    const { status, stdout, stderr } = this.cli('synth');
-    if (status !== 0) throw new Error(`synth failed:\n${stdout}${stderr}`);
-    return this.commit(message);
+  /** Runs `synth` or another command that writes dist/, and returns a commit of that. Other tests go on meanwhile. */
+  async publish(name = 'synth', ...args: string[]) {
+    await command(process.execPath)([CLI, name, ...args], { cwd: this.dir });
+    return this.commit();
   }
 }
 

@@ -9,7 +9,7 @@ export const CLUSTER = process.env.TEST_CLUSTER;
 export const KUBECONFIG = path.join(CLUSTER, 'kubeconfig');
 
 export interface RunOptions {
-  /** Standard input: text as it is, an array as a List, and any other object as JSON. */
+  /** Standard input: text as it is, and one object or several as JSON. */
   input?: string | object;
   kubeconfig?: string;
   cwd?: string;
@@ -24,7 +24,11 @@ export interface Result {
 
 function inputText(input) {
   if (typeof input !== 'object') return input;
-  return JSON.stringify(Array.isArray(input) ? { apiVersion: 'v1', kind: 'List', items: input } : input);
+  // Not as a List: to validate one, kubectl downloads the whole OpenAPI document, which a busy server is slow to send.
+  return [input]
+    .flat()
+    .map((object) => JSON.stringify(object))
+    .join('\n');
 }
 
 const spawnOptions = ({ kubeconfig = KUBECONFIG, cwd, env }: RunOptions) => ({

@@ -4,4 +4,5 @@ export * from './cluster';
 export * from './images';
 export * from './namespaces';
 export * from './openshift';
+export * from './traefik';
 export * from './until';

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { readManifests } from '../../../src/k8s/read/read';
 import { describeWithProgram } from '../../support/optional';
@@ -36,12 +37,30 @@ test('follows a link to a folder once', () => {
   expect(readManifests(project.path('in')).objects).toHaveLength(1);
 });
 
+test.each(['in/self', 'in/self.yaml', 'in/kustomization.yaml'])('names the link %s that leads to itself', (link) => {
+  const project = new Project({ 'in/a.yaml': documentWith(1) });
+  fs.symlinkSync(project.path(link), project.path(link));
+  expect(() => readManifests(project.path('in'))).toThrow(`${link} is a symbolic link that leads back to itself`);
+});
+
+describeWithProgram('mkfifo')('a named pipe', () => {
+  test('with no writer is an error, and not a wait', () => {
+    const project = new Project({ 'in/a.yaml': documentWith(1) });
+    execFileSync('mkfifo', [project.path('in/b.yaml')]);
+    expect(() => readManifests(project.path('in'))).toThrow('b.yaml is a pipe, and nothing was written to it');
+  });
+});
+
 test.each([
   ['a missing path', {}, /in does not exist/],
   ['a folder with no manifest', { 'in/a.txt': '' }, /holds no .yaml, .yml or .json file/],
   ['Latin-1', { in: Buffer.from(documentWith('größe'), 'latin1') }, /in is not valid UTF-8 text/],
   ['UTF-16 without a mark', { in: Buffer.from(documentWith(1), 'utf16le') }, /NUL bytes/],
-  ['a Helm chart', { 'in/Chart.yaml': 'name: a' }, /helm template RELEASE \S+in > rendered.yaml/],
+  [
+    'a Helm chart',
+    { 'in/Chart.yaml': 'name: a' },
+    /helm template RELEASE \S+in -n NAMESPACE --include-crds --skip-tests > rendered.yaml/,
+  ],
   ['a folder of overlays', { 'in/dev/kustomization.yaml': '' }, /dev is a kustomization inside a plain folder/],
 ])('refuses %s', (_, files, message) => {
   expect(() => read(files)).toThrow(message);
@@ -67,6 +86,14 @@ test('says what to install for a kustomization', () => {
 describeWithProgram('kubectl')('a kustomization', () => {
   test.each(['in', 'in/kustomization.yml'])('is built when given as %s', (location) => {
     expect(read(KUSTOMIZATION, location).map(({ metadata }) => metadata.name)).toEqual(['dev-a']);
+  });
+
+  test.each([
+    ['helmCharts: [{ name: notes }]', '--enable-helm'],
+    ['resources: [../a.yaml]', '--load-restrictor LoadRestrictionsNone'],
+  ])('with %s gives the command to run', (text, flag) => {
+    const files = { 'in/kustomization.yaml': text, 'a.yaml': documentWith(1) };
+    expect(() => read(files)).toThrow(new RegExp(`give that file: .* ${flag} \\S+in > out.yaml$`));
   });
 
   test("fails with Kustomize's own message", () => {

@@ -7,6 +7,8 @@ metadata:
   namespace: demo-web-dev
   labels:
     app.kubernetes.io/name: demo-web
+  annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   type: ClusterIP
   selector:

@@ -9,6 +9,7 @@ metadata:
     app.kubernetes.io/name: settings
   annotations:
     argocd.argoproj.io/sync-wave: "-1"
+    argocd.argoproj.io/sync-options: PruneLast=true
 data:
   LOG_LEVEL: debug
   PGDATABASE: shop

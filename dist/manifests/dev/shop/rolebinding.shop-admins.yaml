@@ -9,6 +9,7 @@ metadata:
     app.kubernetes.io/name: shop
   annotations:
     argocd.argoproj.io/sync-wave: "-2"
+    argocd.argoproj.io/sync-options: PruneLast=true
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole

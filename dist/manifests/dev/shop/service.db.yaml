@@ -9,6 +9,7 @@ metadata:
     app.kubernetes.io/name: db
   annotations:
     argocd.argoproj.io/sync-wave: "-2"
+    argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   clusterIP: None
   selector:

@@ -10,6 +10,7 @@ metadata:
     cdk8s-stages/version: f9179b571821
   annotations:
     argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   source:
     type: Git

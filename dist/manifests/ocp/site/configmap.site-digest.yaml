@@ -8,4 +8,4 @@ metadata:
   annotations:
     cdk8s-stages/part: digest
 data:
-  hooks: "6268e34c8ee81a358fa838afc2b0c0ad"
+  hooks: "8051452c0b5ae15fe55c0b26a12935a8"

@@ -7,6 +7,8 @@ metadata:
   namespace: site-ocp
   labels:
     app.kubernetes.io/name: report
+  annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   schedule: "0 2 * * *"
   timeZone: Asia/Shanghai

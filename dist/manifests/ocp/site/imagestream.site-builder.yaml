@@ -9,6 +9,7 @@ metadata:
     app.kubernetes.io/name: site
   annotations:
     argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   tags:
     - name: latest

@@ -61,10 +61,10 @@ spec:
               value: /tmp
           resources:
             requests:
-              cpu: 50m
+              cpu: 100m
               memory: 128Mi
             limits:
-              cpu: 500m
+              cpu: 400m
               memory: 384Mi
           securityContext:
             allowPrivilegeEscalation: false
@@ -131,9 +131,10 @@ spec:
                 local spec="{.spec.tags[?(@.name==\"${3#*:}\")]" status="{.status.tags[?(@.tag==\"${3#*:}\")]"
                 local failure="$status.conditions[?(@.type==\"ImportSuccess\")]" kind reference wanted imported failed
                 local fields="$spec.from.kind}|$spec.reference}|$spec.generation}|$status.items[0].generation}|$failure.generation}"
-                fields+="|$spec.importPolicy.importMode}|$spec.referencePolicy.type}|$status.items[0].image}|$failure.message}"
+                fields+="|$spec.importPolicy.importMode}|$spec.referencePolicy.type}|$status.items[0].image}"
+                fields+="|$status.items[0].dockerImageReference}|$failure.message}"
                 ask_until "$1" get imagestreams.image.openshift.io "${3%%:*}" --namespace="$2" --output="jsonpath=$fields"
-                IFS='|' read -rd '' kind reference wanted imported failed import_mode reference_policy digest message <<<"$answer" || :
+                IFS='|' read -rd '' kind reference wanted imported failed import_mode reference_policy digest pull_spec message <<<"$answer" || :
                 message=${message%$'\n'}
                 [[ $kind == DockerImage && $reference != true ]] || wanted=0 failed=
                 if [[ $failed ]] && ((failed >= wanted)); then
@@ -161,18 +162,107 @@ spec:
                 done
                 say "Found $1${digest:+, $digest}."
               }
-              : "${BUILD_CONFIG:?}" "${OUTPUT:?}" "${VERSION:?}" "${START:?}" "${BUILDER:?}" "${BUILDER_NAMESPACE:?}"
+              ask_registry() {
+                digest=
+                if answer=$$(oc image info --show-multiarch --output=json "$@" 2>&1); then
+                  state='done'
+                  [[ ! $answer =~ \"digest\":\ \"([a-z0-9:]+)\" ]] || digest=${BASH_REMATCH[1]}
+                elif [[ $answer =~ (manifest|name)\ unknown|does\ not\ exist|not\ found ]]; then
+                  state=missing
+                elif [[ $answer =~ unauthorized|denied|no\ basic\ auth|authentication\ required|Unauthorized|Forbidden ]]; then
+                  state=refused
+                else
+                  state=unknown
+                fi
+              }
+              read_registry() {
+                local secret file logins patience=$$((SECONDS + 120)) anonymous=$HOME/no-login.json
+                say '{"auths": {}}' >"$anonymous"
+                while :; do
+                  logins=()
+                  for secret in ${REGISTRY_SECRETS:-}; do
+                    for file in "$CREDENTIALS/$secret"/{.dockerconfigjson,.dockercfg,config.json}; do
+                      [[ ! -s $file ]] || logins+=("$file")
+                    done
+                  done
+                  logged_in=${logins[*]:-}
+                  for file in "${logins[@]:-$anonymous}"; do
+                    ask_registry "$1" --registry-config="$file" --insecure="${INSECURE:-false}"
+                    [[ $state == refused ]] || break
+                  done
+                  if [[ $answer == *'HTTP response to HTTPS client'* ]]; then
+                    ask_registry "$1" --registry-config="$anonymous" --insecure
+                    [[ $state != refused ]] || fail "the registry of $1 wants a login over plain HTTP; set output.insecure to allow that"
+                  fi
+                  [[ $state == unknown ]] || return 0
+                  [[ $answer != *x509:* ]] || fail "the certificate of the registry of $1 is not trusted: $answer;" \
+                    "use a hookImages.oc that trusts it, or set output.insecure"
+                  ((SECONDS < patience)) || fail "the registry cannot say whether $1 exists: $answer"
+                  not_yet "the registry of $1" "$answer"
+                done
+              }
+              missing_login() {
+                if [[ ${REGISTRY_SECRETS:-} ]]; then
+                  say "this namespace has no Secret ${REGISTRY_SECRETS// / or } with a .dockerconfigjson"
+                else
+                  say "the build has no $1"
+                fi
+              }
+              stuck_since=
+              explain_delay() {
+                local subject=$1-build kind=Pod event text grace=
+                [[ $2 != CannotCreateBuildPod ]] || subject=$1 kind=Build
+                cause=
+                if ask get events --field-selector="involvedObject.kind=$kind,involvedObject.name=$subject" \
+                  --output='jsonpath={range .items[*]}{.reason}|{.message}{"\n"}{end}'; then
+                  while IFS='|' read -r event text; do
+                    case $event in
+                      FailedCreate)
+                        cause=$text grace=${GRACE_SECONDS:-60}
+                        [[ ! $text =~ must\ specify|(usage|ratio)\ per\ (Pod|Container) ]] || grace=0
+                        ;;
+                      FailedMount) [[ $text != *'secret "'*'" not found'* ]] || cause=$text grace=${GRACE_SECONDS:-60} ;;
+                      FailedScheduling) cause=$text grace= ;;
+                      Scheduled | Pulling | Pulled | Created | Started) cause='' grace= ;;
+                    esac
+                  done <<<"$answer"
+                fi
+                [[ $2 != CannotCreateBuildPod && $2 != MissingPushSecret ]] || grace=${grace:-${GRACE_SECONDS:-60}}
+                if [[ ! $grace ]]; then
+                  stuck_since=
+                  return
+                fi
+                ((SECONDS - ${stuck_since:=$SECONDS} >= grace)) || return 0
+                ask cancel-build "$1" || say "Build $1 could not be cancelled: $answer"
+                if [[ $kind == Build ]]; then
+                  fail "the pod of build $1 is refused: ${cause:-$2}; give the build resources that fit the namespace's quota and LimitRange"
+                fi
+                fail "build $1 cannot start: ${cause:-$2}; create that Secret in $NAMESPACE, and sync again"
+              }
+              : "${BUILD_CONFIG:?}" "${OUTPUT:?}" "${VERSION:?}" "${START:?}"
+              builder_digest='' builder_spec=''
               has_output() {
-                read_tag "ImageStream ${OUTPUT%%:*}" "$NAMESPACE" "$OUTPUT"
+                if [[ $OUTPUT == */* ]]; then
+                  read_registry "$OUTPUT"
+                  [[ $state != refused || $logged_in ]] ||
+                    fail "the registry wants a login to say whether $OUTPUT exists, and $$(missing_login output.pushSecret): $answer"
+                else
+                  read_tag "ImageStream ${OUTPUT%%:*}" "$NAMESPACE" "$OUTPUT"
+                fi
                 [[ $state == 'done' ]]
+              }
+              is_current_builder() {
+                [[ $START == hook || ! $builder_digest || $1 == "$builder_spec" || $1 == *"@$builder_digest" ]]
               }
               find_build() {
                 local fields='{.metadata.name}|{.status.phase}|{.status.cancelled}|{.metadata.labels.cdk8s-stages/version}'
-                local name phase cancelled version number highest=0 completed=0 active rival=''
+                fields+='|{.spec.strategy.sourceStrategy.from.name}{.spec.strategy.dockerStrategy.from.name}'
+                local name phase cancelled version from number highest=0 completed=0 active rival=''
                 ask_until "the Builds of $BUILD_CONFIG" get builds.build.openshift.io \
                   --selector="openshift.io/build-config.name=$BUILD_CONFIG" --output="jsonpath={range .items[*]}$fields{\"\\n\"}{end}"
                 build='' built=''
-                while IFS='|' read -r name phase cancelled version; do
+                while IFS='|' read -r name phase cancelled version from; do
+                  is_current_builder "$from" || version=
                   number=${name##*-}
                   [[ $number =~ ^[1-9][0-9]*$ ]] || continue
                   ((number < highest)) || highest=$number
@@ -192,6 +282,15 @@ spec:
               skip() {
                 say "$OUTPUT exists; there is nothing to build."
                 exit
+              }
+              await_builder() {
+                [[ ${BUILDER:-} ]] || return 0
+                if [[ $BUILDER_NAMESPACE == "$NAMESPACE" ]]; then
+                  await_tag "the builder $BUILDER" "$NAMESPACE" "$BUILDER" retry
+                else
+                  await_tag "the builder $BUILDER_NAMESPACE/$BUILDER" "$BUILDER_NAMESPACE" "$BUILDER"
+                fi
+                builder_digest=$digest builder_spec=$pull_spec
               }
               obtain_build() {
                 local looks=0 patience=$$((SECONDS + 120)) what="BuildConfig $BUILD_CONFIG" output started
@@ -235,12 +334,14 @@ spec:
               await_build() {
                 local fields=$'{.status.phase}\037{.status.reason}\037{.status.message}\037{.status.logSnippet}'
                 local ended=$HOME/ended-$build phase reason message snippet patience
+                local before=''
+                if [[ $START == triggers ]] && has_output; then before=$digest; fi
                 follower=
                 trap '[[ ! $follower ]] || kill "$follower" 2>/dev/null || :' EXIT
                 while :; do
                   ask_until "build $build" get builds.build.openshift.io "$build" --ignore-not-found --output="jsonpath=$fields"
                   if [[ ! $answer ]]; then
-                    if [[ $START == hook ]] && has_output; then return; fi
+                    if has_output && [[ $START == hook || $digest != "$before" ]]; then return; fi
                     fail "build $build was deleted before its result could be read"
                   fi
                   IFS=$'\037' read -rd '' phase reason message snippet <<<"$answer" || :
@@ -249,7 +350,8 @@ spec:
                     follower=$!
                   fi
                   [[ ! $phase =~ ^(Complete|Failed|Error|Cancelled)$ ]] || break
-                  not_yet "build $build" "it is $phase${reason:+ ($reason)}${message:+: $message}"
+                  if [[ $phase == New || $phase == Pending ]]; then explain_delay "$build" "$reason"; else cause=; fi
+                  not_yet "build $build" "it is $phase${reason:+ ($reason)}${message:+: $message}${cause:+; $cause}"
                 done
                 : >"$ended"
                 patience=$$((SECONDS + 20))
@@ -259,14 +361,11 @@ spec:
                   fail "build $build ended as $phase${reason:+ ($reason)}${message:+: $message}${snippet:+$'\nIts log ends:\n'$snippet}"
               }
               if [[ $START == hook ]] && has_output; then skip; fi
-              if [[ $BUILDER_NAMESPACE == "$NAMESPACE" ]]; then
-                await_tag "the builder $BUILDER" "$NAMESPACE" "$BUILDER" retry
-              else
-                await_tag "the builder $BUILDER_NAMESPACE/$BUILDER" "$BUILDER_NAMESPACE" "$BUILDER"
-              fi
+              for input in ${INPUTS:-}; do await_tag "the input $input" "$NAMESPACE" "$input" retry; done
+              await_builder
               obtain_build
               await_build
-              until has_output; do not_yet "$OUTPUT" "build $build is complete, but its image is not in the stream"; done
+              until has_output; do not_yet "$OUTPUT" "build $build is complete, but its image has not appeared"; done
               say "Built $OUTPUT${digest:+, $digest}."
             - build
       volumes:

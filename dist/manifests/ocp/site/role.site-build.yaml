@@ -55,3 +55,15 @@ rules:
       - builds/log
     verbs:
       - get
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - list
+  - apiGroups:
+      - build.openshift.io
+    resources:
+      - builds
+    verbs:
+      - update

@@ -7,6 +7,8 @@ metadata:
   namespace: site-ocp
   labels:
     app.kubernetes.io/name: web
+  annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   type: ClusterIP
   selector:

@@ -7,6 +7,8 @@ metadata:
   namespace: demo-web-prod
   labels:
     app.kubernetes.io/name: demo-web
+  annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   replicas: 2
   revisionHistoryLimit: 3

@@ -7,6 +7,8 @@ metadata:
   namespace: shop-prod
   labels:
     app.kubernetes.io/name: report
+  annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   schedule: "30 3 * * *"
   timeZone: Europe/Oslo

@@ -7,6 +7,8 @@ metadata:
   namespace: shop-prod
   labels:
     app.kubernetes.io/name: worker
+  annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   replicas: 3
   revisionHistoryLimit: 3

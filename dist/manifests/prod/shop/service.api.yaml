@@ -7,6 +7,8 @@ metadata:
   namespace: shop-prod
   labels:
     app.kubernetes.io/name: api
+  annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   type: ClusterIP
   selector:

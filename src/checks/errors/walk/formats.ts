@@ -25,8 +25,15 @@ export const dnsLabel: Format = (text) =>
 export const dnsSubdomain: Format = (text) =>
   DNS_SUBDOMAIN.test(text) ? tooLong(text, 253) : notDnsName(text, 'a-z, 0-9, "-" and "."');
 
-export const serviceName: Format = (text) =>
-  dnsLabel(text) || (/^\d/.test(text) && `${show(text)} starts with a digit; start a Service's name with a letter`);
+export const imageStreamName: Format = (text) =>
+  !/^[a-z0-9]+(?:[._-][a-z0-9]+)*$/.test(text) &&
+  `${show(text)} is not valid; use a-z and 0-9, with one "-", "_" or "." between words`;
+
+/** The strict form of an environment variable's name. `where` says where that form is required. */
+export function plainVariableName(name: string, where: string): Problem {
+  if (/^(?!\.$|\.\.)[-._a-zA-Z][-.\w]*$/.test(name)) return undefined;
+  return `${show(name)} is no variable name ${where}; use letters, digits, "_", "-" and ".", and no digit first`;
+}
 
 /** The least that any name must be: one segment of the object's URL. */
 export const pathSegment: Format = (text) =>
@@ -79,6 +86,18 @@ export function atLeast(min: number): Format<number> {
 
 export function between(min: number, max: number): Format<number> {
   return (value) => (value < min || value > max) && `is ${value}; write a number from ${min} to ${max}`;
+}
+
+export function atMostBytes(limit: number): Format {
+  return (text) => Buffer.byteLength(text) > limit && `takes ${Buffer.byteLength(text)} bytes; shorten it to ${limit}`;
+}
+
+export function notEmpty(fix: string): Format<readonly unknown[]> {
+  return (list) => list.length === 0 && `is empty; ${fix}`;
+}
+
+export function atMostItems(limit: number): Format<readonly unknown[]> {
+  return (list) => list.length > limit && `has more than ${limit}; remove some`;
 }
 
 export function oneOf(...values: string[]): Format {

@@ -1,38 +1,45 @@
-import type { Manifest } from '../../../k8s/types';
-import type { CheckedStage } from '../../check';
+import type { Container, Manifest, PodSpec } from '../../../k8s/types';
+import type { ModelStage } from '../../../model/stage-model';
+import type { BuiltInCheck } from '../../check';
 
-export type Step = string | number;
+export type PathSegment = string | number;
 
 /** What is wrong with a value and the fix, to follow the value's path in a sentence. Anything falsy is no problem. */
 export type Problem = string | false | undefined | null | void;
 
 /** The place in a manifest at which a rule runs. */
-export interface Place {
+export interface RuleContext {
   readonly manifest: Manifest;
   /** The manifest's `typeOf`. */
   readonly type: string;
-  readonly stage: CheckedStage;
+  readonly stage: ModelStage;
   /** The minor number of the stage's `kubernetesVersion`; Infinity if it has none. */
   readonly minor: number;
   /** The steps from the manifest to the value. It changes as the walk goes on. */
-  readonly path: readonly Step[];
+  readonly path: readonly PathSegment[];
   /** Reports a problem, if there is one, with what lies at these steps below the value. */
-  report(problem: Problem, ...below: Step[]): void;
+  report(problem: Problem, ...below: PathSegment[]): void;
 }
 
 /**
  * Returns or reports what is wrong with a value. It runs only if all of the value has the schema's fields and types,
  * so it can trust them, but for this: wherever a field is optional, it may be null.
  */
-export type Rule<T = never> = (value: T, at: Place) => Problem;
+export type Rule<T = never> = (value: T, at: RuleContext) => Problem;
 
 /** Rules by what they run on: a struct of imports/ (`Probe`), or a field of one that is set and not `''` (`Probe.grpc`). */
 export type Rules = Readonly<Record<string, Rule>>;
 
-/** A check that is made of rules. All of them run in one walk over each manifest. */
-export interface RuleCheck {
-  readonly id: string;
-  readonly rules: Rules;
+export const REQUIRED = 'is required; add it';
+
+/** A check that reports as errors what its rules find. */
+export function errorCheck(id: string, rules: Rules): BuiltInCheck {
+  return { id, severity: 'error', rules };
+}
+
+/** One rule for several fields of a struct. */
+export function onFields(struct: string, fields: readonly string[], rule: Rule): Rules {
+  return Object.fromEntries(fields.map((field) => [`${struct}.${field}`, rule]));
 }
 
 /** One rule for several structs or fields. */
@@ -49,9 +56,19 @@ export function each<T>(rule: Rule<T>): Rule<readonly T[]> {
 export function exactlyOne(...fields: string[]): Rule<object> {
   return (struct) => {
     const set = fields.filter((field) => (struct as Record<string, unknown>)[field] != null);
-    if (set.length === 0) return `needs one of ${fields.join(', ')}`;
-    return set.length > 1 && `has ${set.join(' and ')}; keep one`;
+    return set.length === 0 ? `needs one of ${fields.join(', ')}` : keepOne(set);
   };
+}
+
+/** The problem, if several of the fields that rule each other out are set. */
+export function keepOne(set: readonly string[]): Problem {
+  return set.length > 1 && `has ${set.join(' and ')}; keep one`;
+}
+
+/** Visits a pod's init containers and containers, each with its path below the pod. */
+export function eachContainer(spec: PodSpec, visit: (container: Container, path: PathSegment[]) => void): void {
+  spec.initContainers?.forEach((container, index) => visit(container, ['initContainers', index]));
+  spec.containers.forEach((container, index) => visit(container, ['containers', index]));
 }
 
 /** A rule for a list in which no two items have the same value in a field. */
@@ -67,7 +84,7 @@ export function unique<K extends string>(field: K): Rule<readonly Partial<Record
 }
 
 /** Reports each of these fields that is set, where the rest of the struct rules it out. */
-export function forbid<T>(struct: T, fields: readonly (keyof T & string)[], reason: string, at: Place): void {
+export function forbid<T>(struct: T, fields: readonly (keyof T & string)[], reason: string, at: RuleContext): void {
   for (const field of fields) if (struct[field] != null) at.report(`${reason}; remove it`, field);
 }
 

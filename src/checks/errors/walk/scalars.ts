@@ -1,4 +1,4 @@
-import { nearest } from '../../../k8s/names';
+import { nearest } from '../../../base/text';
 import { isQuantity } from '../../../k8s/quantity';
 import type { Scalar } from '../../../k8s/schema';
 import { type Problem, show } from './rule';

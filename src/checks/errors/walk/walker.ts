@@ -1,11 +1,12 @@
+import { nearest } from '../../../base/text';
 import { typeOf } from '../../../k8s/manifest';
-import { nearest } from '../../../k8s/names';
 import { type Shape, type Struct, schemaRelease, structNamed } from '../../../k8s/schema';
 import type { Manifest } from '../../../k8s/types';
 import { minorOf } from '../../../k8s/versions';
-import type { CheckedStage } from '../../check';
+import type { ModelStage } from '../../../model/stage-model';
+import type { BuiltInCheck } from '../../check';
 import { describePath } from './path';
-import { type Place, type Problem, type Rule, type RuleCheck, type Step, show } from './rule';
+import { REQUIRED, type RuleContext, type Problem, type Rule, type PathSegment, show } from './rule';
 import { notOneOf, scalarProblem } from './scalars';
 
 /** The ids under which the walk itself reports what does not fit the schema. */
@@ -28,9 +29,9 @@ interface BoundRule {
 /** The rules of each struct, by field. Those of the whole struct are under `''`. */
 export type RuleBook = ReadonlyMap<Struct, ReadonlyMap<string, readonly BoundRule[]>>;
 
-export function ruleBookOf(checks: readonly RuleCheck[]): RuleBook {
+export function ruleBookOf(checks: readonly BuiltInCheck[]): RuleBook {
   const book = new Map<Struct, Map<string, BoundRule[]>>();
-  for (const { id, rules } of checks) {
+  for (const { id, rules = {} } of checks) {
     for (const [target, rule] of Object.entries(rules)) {
       const [name = '', field = ''] = target.split('.');
       const struct = structNamed(name);
@@ -46,10 +47,10 @@ export function ruleBookOf(checks: readonly RuleCheck[]): RuleBook {
 const ZERO_VALUES: Partial<Record<Shape['form'], unknown>> = { struct: {}, enum: '' };
 
 /** Holds one manifest to its schema, and runs the rules on each part that fits it. */
-export class Walker implements Place {
+export class Walker implements RuleContext {
   readonly type: string;
   readonly minor: number;
-  readonly path: Step[] = [];
+  readonly path: PathSegment[] = [];
   readonly findings: Finding[] = [];
   readonly #book: RuleBook;
   /** Go reads an empty string in a built-in kind as no value. In a custom resource it is one. */
@@ -59,7 +60,7 @@ export class Walker implements Place {
 
   constructor(
     readonly manifest: Manifest,
-    readonly stage: CheckedStage,
+    readonly stage: ModelStage,
     book: RuleBook,
     isCustom: boolean,
   ) {
@@ -69,10 +70,10 @@ export class Walker implements Place {
     this.#emptyIsAbsent = !isCustom;
   }
 
-  report(problem: Problem, ...below: Step[]): void {
+  report(problem: Problem, ...below: PathSegment[]): void {
     if (!problem) return;
     const path = [...this.path, ...below];
-    // One mistake gives one finding, and a template string gone wrong has been reported by the renderer.
+    // One mistake gives one finding, and the renderer has already reported any "[object Object]".
     const key = JSON.stringify(path);
     if ((this.#reported ??= new Set()).has(key) || problem.includes('[object Object]')) return;
     this.#reported.add(key);
@@ -88,19 +89,21 @@ export class Walker implements Place {
       case 'struct':
       case 'map':
         if (typeof value !== 'object' || Array.isArray(value)) {
-          return this.#misfit(WRONG_TYPE, `is ${show(value)}; write a map`);
+          return this.#mismatch(WRONG_TYPE, `is ${show(value)}; write a map`);
         }
         if (shape.form === 'struct') return this.#walkStruct(value as Record<string, unknown>, shape);
         return this.#walkMap(value as Record<string, unknown>, shape.item);
       case 'list':
         if (Array.isArray(value)) return this.#walkList(value, shape.item);
-        return this.#misfit(WRONG_TYPE, `is ${show(value)}; write a list, in [ ]`);
+        return this.#mismatch(WRONG_TYPE, `is ${show(value)}; write a list, in [ ]`);
       case 'enum':
         if (shape.values.includes(value as string)) return true;
-        return this.#misfit(WRONG_TYPE, notOneOf(value, shape.values));
+        // The rules do not know such a value, so they must not run on it.
+        if (this.#emptyIsAbsent && this.#isNewerCluster() && isNewWord(value, shape.values)) return false;
+        return this.#mismatch(WRONG_TYPE, notOneOf(value, shape.values));
       default: {
         const problem = scalarProblem(shape.form, value);
-        return !problem || this.#misfit(shape.form === 'quantity' ? QUANTITY : WRONG_TYPE, problem);
+        return !problem || this.#mismatch(shape.form === 'quantity' ? QUANTITY : WRONG_TYPE, problem);
       }
     }
   }
@@ -129,7 +132,7 @@ export class Walker implements Place {
     for (const field of struct.required) {
       const child = Object.hasOwn(value, field) ? value[field] : undefined;
       if (child != null && (child !== '' || !this.#isEmpty(child, struct.fields.get(field)!))) continue;
-      if (!meant?.includes(field)) this.#misfit(MISSING_FIELD, 'is required; add it', field);
+      if (!meant?.includes(field)) this.#mismatch(MISSING_FIELD, REQUIRED, field);
       fits = false;
     }
     if (fits && rules) this.#run(rules.get(''), value);
@@ -168,15 +171,18 @@ export class Walker implements Place {
       field,
       [...struct.fields.keys()].filter((known) => value[known] === undefined),
     );
-    const isNewerCluster = this.minor !== Infinity && this.minor > minorOf(schemaRelease())!;
-    // A cluster that is newer than the schemas has fields that they lack.
-    if (!meant && isNewerCluster && struct.name) return undefined;
-    const fix = meant ? `did you mean ${meant}?` : (homeOf(field, struct) ?? 'remove it');
-    this.#misfit(UNKNOWN_FIELD, `is not a field${struct.name && ` of ${struct.name}`}; ${fix}`);
+    if (!meant && this.#isNewerCluster() && struct.name) return undefined;
+    const fix = meant ? `did you mean ${meant}?` : (nestingAdvice(field, struct) ?? 'remove it');
+    this.#mismatch(UNKNOWN_FIELD, `is not a field${struct.name && ` of ${struct.name}`}; ${fix}`);
     return meant;
   }
 
-  #misfit(id: string, problem: string, ...below: Step[]): false {
+  /** A cluster that is newer than the schemas has fields and values that they lack. */
+  #isNewerCluster(): boolean {
+    return this.minor !== Infinity && this.minor > minorOf(schemaRelease())!;
+  }
+
+  #mismatch(id: string, problem: string, ...below: PathSegment[]): false {
     this.#id = id;
     this.report(problem, ...below);
     return false;
@@ -192,11 +198,16 @@ export class Walker implements Place {
   }
 }
 
+/** Whether a value could be a choice that a later release adds, as opposed to a typo. */
+function isNewWord(value: unknown, known: readonly string[]): boolean {
+  return typeof value === 'string' && /^[A-Z]/.test(value) && !nearest(value, known);
+}
+
 /** Advice for a field that was written one level too high. */
-function homeOf(field: string, struct: Struct): string | undefined {
-  const homes = [...struct.fields].filter(([, shape]) => {
+function nestingAdvice(field: string, struct: Struct): string | undefined {
+  const parents = [...struct.fields].filter(([, shape]) => {
     const inner = shape.form === 'list' ? shape.item : shape;
     return inner.form === 'struct' && inner.fields.has(field);
   });
-  return homes.length > 0 && homes.length <= 3 ? `did you mean it under ${homes[0]![0]}?` : undefined;
+  return parents.length > 0 && parents.length <= 3 ? `did you mean it under ${parents[0]![0]}?` : undefined;
 }

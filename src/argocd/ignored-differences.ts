@@ -1,0 +1,26 @@
+import { compareText } from '../base/data';
+import { groupOf } from '../k8s/manifest';
+import type { Manifest } from '../k8s/types';
+import { filledFieldsOf } from '../kinds/filled-fields';
+import { type IgnoredDifference, triggeredFields } from './image-triggers';
+
+type Ignored = Omit<IgnoredDifference, 'group'> & { group?: string };
+
+/** The fields of these objects that something else writes, which a sync must neither compare nor overwrite. */
+export function ignoredDifferences(manifests: readonly Manifest[]): Ignored[] {
+  const filled = manifests.flatMap((manifest) => {
+    const jqPathExpressions = filledFieldsOf(manifest);
+    if (jqPathExpressions.length === 0) return [];
+    const { name, namespace } = manifest.metadata;
+    // Argo CD drops an empty group when it writes an Application, which would then differ from git.
+    const group = groupOf(manifest.apiVersion);
+    return {
+      ...(group && { group }),
+      kind: manifest.kind,
+      ...(name && { name }),
+      ...(namespace && { namespace }),
+      jqPathExpressions,
+    };
+  });
+  return [...triggeredFields(manifests), ...filled].sort((a, b) => compareText(JSON.stringify(a), JSON.stringify(b)));
+}

@@ -1,0 +1,69 @@
+import { mapsIn } from '../../base/data';
+import { nameOf, titleOf } from '../../k8s/manifest';
+import { containersOf } from '../../k8s/pods';
+import { matches } from '../../k8s/selectors';
+import type { Manifest, ServicePort } from '../../k8s/types';
+import { selectorOf } from '../../kinds/core';
+import { podsOf, portsOf } from '../../kinds/pods';
+import type { Rule } from '../../model/network';
+import type { StageModel } from '../../model/stage-model';
+import type { BuiltInCheck } from '../check';
+
+/** A NetworkPolicy opens a Service's port, but it sees traffic only once that has the pod's port. */
+export const policyPort: BuiltInCheck = {
+  id: 'policy-port',
+  severity: 'warning',
+  types: ['NetworkPolicy.networking.k8s.io'],
+  object(policy, { model, report }) {
+    const vet = (rules: Rule[], selector: object | undefined): void => {
+      const opened = rules
+        .flatMap(({ ports }) => mapsIn(ports))
+        .flatMap(({ port, endPort }) => (!endPort && port) || []);
+      const workloads = opened.length === 0 ? [] : model.workloadsIn(policy.metadata.namespace);
+      const pods = workloads.flatMap((own) => (matches(selector, own.pods.metadata?.labels) ? own.manifest : []));
+      for (const port of new Set(opened)) {
+        if (pods.length === 0 || pods.some((workload) => portsOf(workload).has(port))) continue;
+        const problem = portProblem(port, opened, pods, model);
+        if (problem) report(policy, problem);
+      }
+    };
+    vet(mapsIn<Rule>(policy.spec?.ingress), policy.spec?.podSelector);
+    for (const rule of mapsIn<Rule>(policy.spec?.egress)) {
+      const [peer, ...others] = mapsIn(rule.to);
+      if (peer?.podSelector && !peer.namespaceSelector && others.length === 0) vet([rule], peer.podSelector);
+    }
+  },
+};
+
+/** A pod need not declare its numbers, so a number is wrong only where a Service turns it into another. */
+function portProblem(
+  wanted: string | number,
+  opened: unknown[],
+  pods: Manifest[],
+  model: StageModel,
+): string | undefined {
+  const { namespace } = pods[0]!.metadata;
+  const served = model.ofTypeIn('Service', namespace).flatMap((service) => {
+    const workload = model.select(namespace, selectorOf(service)).find((other) => pods.includes(other));
+    return workload ? mapsIn<ServicePort>(service.spec?.ports).map((port) => ({ ...port, service, workload })) : [];
+  });
+  if (served.some(({ port, targetPort }) => (targetPort || port) === wanted)) return undefined;
+  const meant = served.find(({ name, port }) => port === wanted || name === wanted);
+  if (!meant) return undefined;
+  const target = meant.targetPort || meant.port;
+  const spellings = spellingsOf(meant.workload, target);
+  if (spellings.some((port) => opened.includes(port))) return undefined;
+  const fix = spellings.map((port) => (typeof port === 'string' ? `'${port}'` : port)).join(' or ');
+  return (
+    `opens port ${wanted} of Service ${nameOf(meant.service)}, but a policy goes by the port of the pods, ` +
+    `so traffic to ${titleOf(meant.workload)} is dropped; write ${fix}`
+  );
+}
+
+/** A pod's port by its number and by its name. */
+function spellingsOf(workload: Manifest, target: string | number): (string | number)[] {
+  const declared = containersOf(podsOf(workload)!.spec)
+    .flatMap(({ ports }) => mapsIn(ports))
+    .find(({ name, containerPort }) => name === target || containerPort === target);
+  return declared ? [declared.containerPort, ...(declared.name ? [declared.name] : [])] : [target];
+}

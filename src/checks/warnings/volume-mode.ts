@@ -1,0 +1,34 @@
+import { mapsIn } from '../../base/data';
+import { containersOf } from '../../k8s/pods';
+import type { Manifest, PodSpec } from '../../k8s/types';
+import { StageModel } from '../../model/stage-model';
+import type { BuiltInCheck } from '../check';
+
+/** The API server accepts a pod that uses a claim in the wrong mode, and the kubelet then never starts it. */
+export const volumeMode: BuiltInCheck = {
+  id: 'volume-mode',
+  severity: 'warning',
+  workload(manifest, { spec }, { model, report }) {
+    for (const { name: container, volumeMounts, volumeDevices } of containersOf(spec)) {
+      for (const { name, mountPath } of mapsIn(volumeMounts)) {
+        if (claimBehind(name, manifest, spec, model)?.volumeMode !== 'Block') continue;
+        const problem = `container ${container} mounts the Block volume ${name} on ${mountPath}, so the pod cannot start`;
+        report(manifest, `${problem}; move it to the container's volumeDevices, or use a claim without volumeMode`);
+      }
+      for (const { name } of mapsIn(volumeDevices)) {
+        const claim = claimBehind(name, manifest, spec, model);
+        if (!claim || claim.volumeMode === 'Block') continue;
+        const problem = `container ${container} has the Filesystem volume ${name} in volumeDevices, so the pod cannot start`;
+        report(manifest, `${problem}; mount it on a path, or use a claim with volumeMode: 'Block'`);
+      }
+    }
+  },
+};
+
+/** The spec of the claim behind a volume. A claim template wins over a volume of its name. */
+function claimBehind(name: string, workload: Manifest, pod: PodSpec, model: StageModel): Manifest['spec'] {
+  const template = mapsIn<Manifest>(workload.spec.volumeClaimTemplates).find(({ metadata }) => metadata?.name === name);
+  const { persistentVolumeClaim: ref, ephemeral } = mapsIn(pod.volumes).find((volume) => volume.name === name) ?? {};
+  const claim = ref && model.find('PersistentVolumeClaim', workload.metadata.namespace, ref.claimName);
+  return (template ?? claim ?? ephemeral?.volumeClaimTemplate)?.spec;
+}

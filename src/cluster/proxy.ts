@@ -1,0 +1,42 @@
+// The libraries that read these variables follow curl. kubectl follows Go, where "example.com" covers its subdomains
+// and an entry may be a range of addresses, as those of clusters often are.
+import { BlockList, isIP } from 'node:net';
+import { UserError } from '../base/errors';
+
+const LOOPBACK = ['127.0.0.0/8', '::1'];
+
+/** The proxy through which kubectl would reach a server: the kubeconfig's, or else the environment's. */
+export function proxyFor(server: string, configured?: string, env = process.env): URL | undefined {
+  if (configured) return parseProxy(configured, "the kubeconfig's proxy-url");
+  const read = (name: string): string => env[name] || env[name.toLowerCase()] || '';
+  const url = new URL(server);
+  const [variable, port] = url.protocol === 'https:' ? ['HTTPS_PROXY', '443'] : ['HTTP_PROXY', '80'];
+  const host = withoutBrackets(url.hostname);
+  const entries = [...LOOPBACK, ...read('NO_PROXY').toLowerCase().split(',')];
+  const isExempt = host === 'localhost' || entries.some((entry) => covers(entry.trim(), host, url.port || port));
+  return read(variable) && !isExempt ? parseProxy(read(variable), variable) : undefined;
+}
+
+const withoutBrackets = (host: string): string => host.replace(/^\[(.*)\]$/, '$1');
+const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
+
+function covers(entry: string, host: string, port: string): boolean {
+  if (entry === '*') return true;
+  const [, written = entry, onlyPort = port] = (!isIP(entry) && /^([^/]*):(\d+)$/.exec(entry)) || [];
+  const [name = '', bits] = withoutBrackets(written).split('/');
+  if (!name || onlyPort !== port) return false;
+  if (!isIP(name)) return !isIP(host) && (host === name || host.endsWith(name.replace(/^(\*?\.)?/, '.')));
+  const most = isIP(name) === 6 ? 128 : 32;
+  if (bits !== undefined && !(/^\d+$/.test(bits) && Number(bits) <= most)) return false;
+  const range = new BlockList();
+  range.addSubnet(name, Number(bits ?? most), familyOf(name));
+  return range.check(host, familyOf(host));
+}
+
+function parseProxy(text: string, source: string): URL {
+  // Go lets a SOCKS proxy resolve names, which the client library does only for socks5h.
+  const url = text.includes('://') ? text.replace(/^socks5:/, 'socks5h:') : `http://${text}`;
+  // The value is not quoted, since it may hold a password.
+  if (!URL.canParse(url)) throw new UserError(`${source} is no URL; write it as http://proxy.example.com:3128`);
+  return new URL(url);
+}

@@ -1,0 +1,138 @@
+import { Construct } from 'constructs';
+import { mapsIn } from '../base/data';
+import { EnvStage } from '../core/env-stage';
+import { recordOrigin } from '../core/origin';
+import { problem } from '../core/problems';
+import { PROJECT, type ProjectDeclaration, declaredProjects } from '../core/projects';
+import { refuse } from '../core/refusal';
+import { copy } from '../core/values';
+import { parseCron } from '../k8s/cron';
+import { isDnsLabel, slugOf } from '../k8s/names';
+import { timeZoneNames } from '../k8s/schema';
+import type * as k8s from '../k8s/types';
+
+/** The props of an `AppProject`. */
+export interface AppProjectProps {
+  /**
+   * The namespace that Argo CD itself runs in, where that is not the one of the stage's Applications.
+   * @default that of the stage's Applications
+   */
+  readonly namespace?: string;
+  /**
+   * What Argo CD shows beside the name.
+   * @default none
+   */
+  readonly description?: string;
+  /**
+   * Who may do what with the project's Applications in Argo CD.
+   * @default none
+   */
+  readonly roles?: readonly k8s.ProjectRole[];
+  /**
+   * When the project's Applications may sync. A window that names no Application, namespace or cluster holds for all.
+   * @default at any time
+   */
+  readonly syncWindows?: readonly k8s.SyncWindow[];
+  /**
+   * Namespaces to allow beside those that the stacks use, such as one whose last object is still to be pruned.
+   * @default none
+   */
+  readonly destinations?: readonly k8s.ApplicationDestination[];
+  /**
+   * Cluster-wide kinds to allow beside those that the stacks hold, such as one whose last object is still to be pruned.
+   * @default none
+   */
+  readonly clusterResourceWhitelist?: readonly { readonly group: string; readonly kind: string }[];
+}
+
+/**
+ * An Argo CD project that allows only what its stacks need. The stage's app of apps syncs it. A stack of any stage on
+ * the same Argo CD joins with `argoCd: { project: project.name }`.
+ */
+export class AppProject extends Construct {
+  /** The project's id. */
+  readonly name: string;
+  readonly #patches: ((project: k8s.AppProject) => void)[] = [];
+
+  constructor(scope: Construct, id: string, props: AppProjectProps = {}) {
+    const stage = EnvStage._find(scope);
+    if (!stage) refuse(`the project ${id} must be in an EnvStage: new AppProject(stage, '${id}')`);
+    // A team's project and its stack often have one name.
+    const isTaken =
+      declaredProjects(stage).some(({ name }) => name === id) || scope.node.tryFindChild(`appproject.${id}`);
+    super(scope, isTaken ? `appproject.${id}~${scope.node.children.length}` : `appproject.${id}`);
+    recordOrigin(this);
+    this.name = id;
+
+    const { description, roles, syncWindows, destinations, clusterResourceWhitelist } = props;
+    const spec = copy(
+      { description, roles, syncWindows, destinations, clusterResourceWhitelist },
+      true,
+    ) as k8s.AppProjectSpec;
+    const notLists = Object.entries(spec).filter(([key, value]) => key !== 'description' && !Array.isArray(value));
+    for (const [key] of notLists) problem(this, `${key} is no list; put it in [ ]`);
+    for (const window of mapsIn(spec.syncWindows)) {
+      if (!window.applications && !window.namespaces && !window.clusters) window.applications = ['*'];
+    }
+    // Only Argo CD's own API validates a project, and a sync goes past it.
+    const faults = [
+      isTaken ? `stage ${stage.name} has a project ${id} already; let all stacks join that one` : nameFault(id),
+      ...mapsIn(spec.roles).flatMap((role) => roleFaults(role, id)),
+      ...mapsIn(spec.syncWindows).flatMap(windowFaults),
+    ];
+    for (const fault of faults) if (fault) problem(this, fault);
+    if (faults[0] || notLists.length > 0) return;
+    const declaration = { source: this, name: id, namespace: props.namespace, spec, patches: this.#patches };
+    stage.node.addMetadata(PROJECT, declaration satisfies ProjectDeclaration);
+  }
+
+  /** Edits the project in wire format, with the derived rules in it. */
+  patch(edit: (project: k8s.AppProject) => void): this {
+    this.#patches.push(edit);
+    return this;
+  }
+}
+
+type Fault = string | false;
+
+function nameFault(name: string): Fault {
+  if (!isDnsLabel(name)) {
+    const example = slugOf(String(name)).slice(0, 30) || 'team-a';
+    return `a project's name must be up to 63 lower-case letters, digits and dashes, like "${example}"`;
+  }
+  return name === 'default' && 'narrowing the project "default" would lock out the app of apps; give it another name';
+}
+
+function roleFaults({ name, policies }: k8s.ProjectRole, project: string): Fault[] {
+  if (!/^[a-z\d](?:[\w-]*[a-z\d])?$/i.test(name ?? '')) {
+    return [`the role name ${JSON.stringify(name)} must be letters, digits, dashes and underscores`];
+  }
+  const subject = `proj:${project}:${name}`;
+  const fits = (policy: string): boolean => {
+    const [type, who, , , what, effect, ...rest] = policy.split(',').map((part) => part.trim());
+    const isOwn = who === subject && what?.startsWith(`${project}/`) === true;
+    return type === 'p' && isOwn && (effect === 'allow' || effect === 'deny') && rest.length === 0;
+  };
+  return [policies ?? []]
+    .flat()
+    .map(
+      (policy) =>
+        !fits(String(policy)) &&
+        `role ${name} has the policy "${policy}"; write one like 'p, ${subject}, applications, sync, ${project}/*, allow'`,
+    );
+}
+
+/** A window that Argo CD cannot read stops every sync of the project. */
+function windowFaults({ kind, schedule, duration, timeZone }: k8s.SyncWindow, index: number): Fault[] {
+  const at = `syncWindows[${index}]`;
+  const cron = parseCron(String(schedule ?? ''));
+  const isFiveFields = 'schedule' in cron && !schedule!.trim().startsWith('@');
+  return [
+    kind !== 'allow' && kind !== 'deny' && `${at} needs kind: 'allow' or 'deny'`,
+    !isFiveFields && `${at} needs a schedule of five cron fields, like '0 22 * * 5'`,
+    !/^(?:\d+(?:\.\d+)?[hms])+$/.test(duration ?? '') && `${at} needs a duration in h, m or s, like '48h'`,
+    !!timeZone &&
+      !timeZoneNames().has(timeZone) &&
+      `${at} has no time zone "${timeZone}"; write one like 'Europe/Oslo'`,
+  ];
+}

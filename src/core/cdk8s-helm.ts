@@ -1,0 +1,26 @@
+import { ApiObject, type Helm } from 'cdk8s';
+import { mapsIn } from '../base/data';
+import { nameOf } from '../k8s/manifest';
+import type { Manifest } from '../k8s/types';
+import { sharingOrigin } from './origin';
+import type { Problem } from './problems';
+import { Resource } from './resource';
+
+/**
+ * Takes in cdk8s's own `Helm`. Its Lists, which could not be written at all, become their items. What it has made of
+ * values and namespaces stays, since correcting that would change or move live objects.
+ */
+export function acceptCdk8sHelm(helm: Helm): Problem {
+  for (const child of helm.node.children) {
+    if (!ApiObject.isApiObject(child) || child.apiVersion !== 'v1' || child.kind !== 'List') continue;
+    helm.node.tryRemoveChild(child.node.id);
+    mapsIn<Manifest>(child.toJson().items).forEach((item, at) => {
+      const id = `${child.node.id}-${at}-${item.metadata ? nameOf(item) : ''}`;
+      sharingOrigin(() => new Resource(helm, id, item));
+    });
+  }
+  const message =
+    "cdk8s's Helm rewrites values that look like dates, leaves out the chart's crds/, and renders for the namespace " +
+    `default unless it is given namespace: stack.namespace; use HelmChart, with releaseName: '${helm.releaseName}'`;
+  return { severity: 'warning', check: 'cdk8s-helm', source: helm, message };
+}

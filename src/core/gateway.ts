@@ -1,0 +1,25 @@
+import { isPlainMap } from '../base/data';
+
+/** A Gateway of the Gateway API, for HTTPRoutes to attach to. */
+export interface GatewayRef {
+  readonly name: string;
+  /**
+   * The Gateway's namespace.
+   * @default the app's own
+   */
+  readonly namespace?: string;
+  /**
+   * The name of one of its listeners, such as that for HTTPS.
+   * @default every listener that admits the route
+   */
+  readonly sectionName?: string;
+}
+
+/** @internal What is wrong with a `gateway` prop, as words that follow its name. */
+export function gatewayProblem(gateway: GatewayRef): string | undefined {
+  if (typeof gateway.name !== 'string' || gateway.name === '')
+    return "needs a name, as in { name: 'public', namespace: 'gateways' }";
+  if (!isPlainMap(gateway as unknown)) return 'takes a plain map; write { name, namespace, sectionName }';
+  const unknown = Object.keys(gateway).find((key) => !['name', 'namespace', 'sectionName'].includes(key));
+  return unknown && `has no field "${unknown}"; it takes name, namespace and sectionName`;
+}

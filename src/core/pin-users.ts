@@ -1,0 +1,56 @@
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { BUILT_IMAGE } from '../assembly/annotations';
+import { manifestsPath } from '../assembly/assembly';
+import { fileNames, formatManifest } from '../assembly/files';
+import type { StackAnswer } from '../assembly/request';
+import { annotationOf } from '../k8s/manifest';
+import type { App } from './app';
+import type { EnvStage } from './env-stage';
+import { type Rendered, type RenderedStack, type RenderedStage, render } from './render';
+
+/** Which pins each stack uses. `stage.image()` does not know who calls it, so this looks at the rendered objects. */
+export function describeStacks(app: App): Map<EnvStage, StackAnswer[]> {
+  const { stages, sources } = render(app);
+  return new Map(
+    stages.map((stage) => {
+      const pins = pinsByImage(stage, sources);
+      const answers = stage.stacks.map((stack) => ({
+        name: stack.name,
+        pins: pinsIn(stack, pins),
+        isPublished: isPublished(stack, path.join(app.outdir, manifestsPath(stage.name, stack.name))),
+      }));
+      return [stage.construct, answers];
+    }),
+  );
+}
+
+/** For the full name of each pinned or built image, the name of its pin. */
+function pinsByImage({ construct, stacks }: RenderedStage, sources: Rendered['sources']): Map<string, string> {
+  const pins = new Map(construct._describe().images.map((repository) => [construct.image(repository), repository]));
+  for (const { name, manifests } of stacks) {
+    for (const hook of manifests) {
+      const image = annotationOf(hook, BUILT_IMAGE);
+      const build = sources.get(hook)?.node.scope as { name?: string } | undefined;
+      if (image) pins.set(image, `${name}/${build?.name}`);
+    }
+  }
+  return pins;
+}
+
+function pinsIn({ manifests }: RenderedStack, pins: ReadonlyMap<string, string>): string[] {
+  const text = JSON.stringify(manifests).replace(/\\./g, ' ');
+  const used = [...new Set(text.match(/[\w.:@/-]+/g))].flatMap((word) => {
+    // A mirror's address may stand before the image.
+    const endings = word.split('/').map((_, start, parts) => parts.slice(start).join('/'));
+    return endings.map((image) => pins.get(image)).find(Boolean) ?? [];
+  });
+  return [...new Set(used)];
+}
+
+function isPublished({ manifests, namespace }: RenderedStack, folder: string): boolean {
+  return [...fileNames(manifests, namespace)].every(([manifest, name]) => {
+    const file = path.join(folder, name);
+    return fs.existsSync(file) && fs.readFileSync(file, 'utf8').replaceAll('\r\n', '\n') === formatManifest(manifest);
+  });
+}

@@ -1,0 +1,93 @@
+// Rewords a finding about one of our constructs, so that it names the prop and not the manifest's field.
+import type { IConstruct } from 'constructs';
+import { cached, canonicalJson } from '../base/data';
+import type { Manifest } from '../k8s/types';
+import { EnvStage } from './env-stage';
+import { PATH_IN_TEXT, type Path, accessorOf, below, parsePath, valueAt } from './field-path';
+import { inheritedProp } from './inherited-props';
+import { authorOf } from './origin';
+import { Resource } from './resource';
+import { Stack } from './stack';
+
+/** A field that a finding is about, and that no patch or transform has changed. */
+export interface Field {
+  /** The construct that derived the object. */
+  readonly construct: IConstruct;
+  /** The object as the props gave it. */
+  readonly manifest: Manifest;
+  readonly path: Path;
+}
+
+/** What a construct says about the objects that it derives. It is asked only once there is a finding. */
+export interface PropNames {
+  /** The prop that gave a field, as in `autoscale.max`. */
+  _propOf(field: Field): string | undefined;
+  /** The message, with props in place of the fields that its fix speaks of. */
+  _rephrase(message: string, manifest: Manifest): string;
+}
+
+/**
+ * Props by the fields that they give. The first entry that is a prefix of a field's path counts. The remaining steps
+ * follow a string, and are passed to a function.
+ */
+export type PropTable = Readonly<Record<string, string | ((rest: Path, field: Field) => string | undefined)>>;
+
+export function lookUp(table: PropTable, field: Field, path = field.path): string | undefined {
+  for (const [prefix, prop] of Object.entries(table)) {
+    const rest = below(path, prefix);
+    if (rest) return typeof prop === 'string' ? `${prop}${accessorOf(rest)}`.replace(/^\./, '') : prop(rest, field);
+  }
+  return undefined;
+}
+
+const notes = new WeakMap<IConstruct, Set<string>>();
+
+/** Props are not kept. Where two of them can give the same field, a construct notes its use of the rarer one. */
+export function noteProp(construct: IConstruct, prop: string): void {
+  notes.set(construct, (notes.get(construct) ?? new Set<string>()).add(prop));
+}
+
+export function isNoted(construct: IConstruct, prop: string): boolean {
+  return notes.get(construct)?.has(prop) ?? false;
+}
+
+/** A check's message about an object, in the words of the props that made the object. */
+export function inPropTerms(message: string, manifest: Manifest, source: IConstruct): string {
+  const author = authorOf(source);
+  const isDerived = author !== source && source.node.id !== 'Resource' && Resource._is(source) && '_propOf' in author;
+  if (!isDerived && !Stack._is(source) && !EnvStage._is(source)) return message;
+  const names = isDerived ? (author as IConstruct & PropNames) : undefined;
+  const rename = (text: string, offset: number): string => {
+    const path = parsePath(text, manifest);
+    // Past its subject, a message may name a field of another object, such as one that a pod can read.
+    if (!path || (offset > 0 && valueAt(manifest, path) === undefined)) return text;
+    if (!names) return inheritedProp({ construct: source, manifest, path }) ?? text;
+    const field = { construct: author, manifest: unpatched(source as Resource), path };
+    if (!isSameField(path, field.manifest, manifest)) return text;
+    const prop = names._propOf(field);
+    return inheritedProp(field, prop) ?? prop ?? text;
+  };
+  try {
+    return (names?._rephrase(message, manifest) ?? message).replace(PATH_IN_TEXT, rename);
+  } catch {
+    // Malformed props give an object of any shape. The finding matters more than its wording.
+    return message;
+  }
+}
+
+/** Whether the value is the same in both, and so are the names of the list items that lead to it. */
+function isSameField(path: Path, before: Manifest, after: Manifest): boolean {
+  const isSame = (at: Path): boolean => canonicalJson(valueAt(before, at)) === canonicalJson(valueAt(after, at));
+  // A field can be missing from a map that only a patch has added.
+  if (valueAt(before, path.slice(0, -1)) === undefined && valueAt(after, path.slice(0, -1)) !== undefined) return false;
+  return (
+    isSame(path) && path.every((step, at) => typeof step === 'string' || isSame([...path.slice(0, at + 1), 'name']))
+  );
+}
+
+const drafts = new WeakMap<Resource, Manifest>();
+
+/** A derived object as its props gave it. */
+export function unpatched(resource: Resource): Manifest {
+  return cached(drafts, resource, () => resource._unpatched());
+}

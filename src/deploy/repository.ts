@@ -1,0 +1,62 @@
+import { spawnSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { type StageAssembly, applicationsPath } from '../assembly/assembly';
+import { hashOf } from '../base/data';
+import { isDnsLabel } from '../k8s/names';
+
+const FOLDER = 'folder:';
+
+/**
+ * The repository that a dist/ belongs to. Inventories and live objects record its `id`: the App's name, or else
+ * where dist/ is in git, or else a hash of its path on this machine.
+ */
+export class Repository {
+  readonly id: string;
+
+  /** `ids` are all that it may have been recorded as, the best first. */
+  constructor(private readonly ids: readonly string[]) {
+    this.id = ids[0]!;
+  }
+
+  static of(stage: StageAssembly, dist: string): Repository {
+    const source = stage.bootstrap?.spec?.source;
+    const inArgoCd = source?.repoURL && gitId(source.repoURL, source.path?.replace(applicationsPath(stage.name), ''));
+    const git = (...args: string[]): string | undefined =>
+      spawnSync('git', args, { cwd: dist, encoding: 'utf8' }).stdout?.trim();
+    const origin = git('config', '--get', 'remote.origin.url');
+    const inGit = origin && gitId(origin, git('rev-parse', '--show-prefix'));
+    const onDisk = `${FOLDER}${hashOf(fs.realpathSync(dist), 12)}`;
+    return new Repository([stage.appName, inArgoCd, inGit, onDisk].filter(Boolean));
+  }
+
+  get isNamed(): boolean {
+    return isDnsLabel(this.id);
+  }
+
+  /** Whether it has neither a name nor a git URL. */
+  get isAnonymous(): boolean {
+    return this.id.startsWith(FOLDER);
+  }
+
+  /** Whose a recorded id is. Release 1.0 recorded none, and another folder may be another copy of this repository. */
+  whose(recorded: string | undefined): 'ours' | 'theirs' | 'unknown' {
+    if (recorded === undefined) return 'unknown';
+    if (this.ids.includes(recorded)) return 'ours';
+    const isUrl = (id: string): boolean => id.includes('/');
+    return isDnsLabel(recorded) || (isUrl(recorded) && this.ids.some(isUrl)) ? 'theirs' : 'unknown';
+  }
+}
+
+/** A folder in git, spelled the same for SSH and HTTPS, and without credentials. */
+export function gitId(url: string, folder = ''): string {
+  const place = url.includes('://')
+    ? url.replace(/^[^:]*:\/\/(?:[^/]*@)?([^/:]*)(?::\d+)?/, '$1')
+    : url.replace(/^(?:[^/]*@)?([^/:]*):/, '$1/');
+  return path.posix.join(place.replace(/(?:\.git)?\/*(?:[?#].*)?$/, '').toLowerCase(), folder, '/');
+}
+
+/** A recorded id, as a message names it. */
+export function describeRepository(id: string | undefined): string {
+  return id === undefined || id.startsWith(FOLDER) ? 'an unnamed repository' : `repository ${id.replace(/\/$/, '')}`;
+}

@@ -1,0 +1,3 @@
+import type { Kind } from './kind';
+
+export const FLAGGER: Kind[] = [{ type: 'Canary.flagger.app', makesPods: true, goesLast: true }];

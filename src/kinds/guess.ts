@@ -1,0 +1,73 @@
+// What we assume of a custom kind that nobody has described. We know no operator's schema, so we go by names.
+import { isPlainMap } from '../base/data';
+import { groupOfType } from '../k8s/manifest';
+import type { Manifest } from '../k8s/types';
+import { type Kind, type Need, named } from './kind';
+import { INTERNAL_REGISTRY } from './openshift-builds';
+
+/** An app's objects and labels often share its name, so a name counts only in a field that speaks of the kind. */
+const FIELDS = {
+  Secret: /secret(?!store)|credential|password|token|auth|cert|tls/i,
+  ConfigMap: /config/i,
+  ServiceAccount: /account/i,
+};
+
+/** Groups whose kinds often bear an app's name, and make nothing under it. */
+const MAKE_NOTHING = /^[^.]*$|(k8s|openshift|istio|cert-manager|external-secrets|traefik)\.io$/;
+
+/** Groups whose objects a pod may need although it names none: policies, add-ons, and databases, queues and buckets. */
+const NEEDED_UNSEEN = new RegExp(
+  [
+    '(?<!gateway.networking)[.]k8s[.]io$|openshift[.]io$|^operators[.]coreos',
+    'cilium|calico|istio|linkerd|k8s[.]ovn|cni[.]cncf|kyverno|gatekeeper|karpenter|metallb|opentelemetry|^trust[.]|secrets-store',
+    'crossplane|upbound|cnrm[.]cloud|k8s[.]aws$|azure[.]com$|objectbucket|min[.]io$',
+    'cnpg|zalan[.]do$|crunchydata|percona|mariadb|mysql|mongodb|redis|clickhouse|elastic|opensearch|strimzi|confluent|rabbitmq|nats[.]io$',
+  ].join('|'),
+);
+
+/** `path` is the keys that lead to the value, with a dot before each. */
+function mentionsIn(value: unknown, path: string, namespace: string | undefined): Need[] {
+  if (Array.isArray(value)) return value.flatMap((item) => mentionsIn(item, path, namespace));
+  if (typeof value === 'string') {
+    const field = path.endsWith('.name') ? path : path.slice(path.lastIndexOf('.'));
+    return Object.entries(FIELDS).flatMap(([kind, pattern]) =>
+      pattern.test(field) ? { kind, name: value, namespace, use: 'mention' } : [],
+    );
+  }
+  if (!isPlainMap(value)) return [];
+  const { kind, name } = value;
+  const home = typeof value.namespace === 'string' ? value.namespace : namespace;
+  const isReference = typeof kind === 'string' && typeof name === 'string';
+  return [
+    ...(isReference && Object.hasOwn(FIELDS, kind) ? named(kind, [name], { namespace: home, use: 'mention' }) : []),
+    ...Object.entries(value).flatMap(([key, field]) =>
+      isReference && key === 'name' ? [] : mentionsIn(field, `${path}.${key}`, home),
+    ),
+  ];
+}
+
+/** The objects that a spec seems to name. */
+export const guessNeeds = ({ spec }: Manifest): Need[] => mentionsIn(spec, '', undefined);
+
+function builtImagesIn(value: unknown): string[] {
+  if (typeof value === 'string') {
+    // A build with `output` has a hash for its tag.
+    return value.startsWith(`${INTERNAL_REGISTRY}/`) || /\/.+:[0-9a-f]{12}$/.test(value) ? [value] : [];
+  }
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(builtImagesIn) : [];
+}
+
+/** The guesses for a kind. What its description says takes their place. */
+export function guessesFor(type: string, isDescribed: boolean): Omit<Kind, 'type'> {
+  const group = groupOfType(type);
+  if (!group.includes('.') || /^(?:networking|apiextensions)\.k8s\.io$|^(?:build|image)\.openshift\.io$/.test(group))
+    return {};
+  const unknown = !isDescribed && !MAKE_NOTHING.test(group);
+  return {
+    needs: guessNeeds,
+    images: ({ spec }) => builtImagesIn(spec),
+    operated: !NEEDED_UNSEEN.test(group),
+    makesPods: unknown,
+    makesUnknown: unknown,
+  };
+}

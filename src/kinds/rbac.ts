@@ -1,0 +1,19 @@
+import { mapsIn } from '../base/data';
+import { type Kind, type RelatedObject, named } from './kind';
+import { immutable } from './updates';
+
+export const RBAC = 'rbac.authorization.k8s.io';
+
+const BINDING: Omit<Kind, 'type'> = {
+  passive: true,
+  needs: ({ roleRef }) => named(`${roleRef?.kind}.${RBAC}`, [roleRef?.name], { use: 'role' }),
+  grantsTo: ({ subjects }) => mapsIn<RelatedObject>(subjects).filter(({ kind }) => kind === 'ServiceAccount'),
+  updateRules: [immutable(['roleRef'])],
+};
+
+export const ROLES: Kind[] = [
+  { type: `Role.${RBAC}`, passive: true },
+  { type: `ClusterRole.${RBAC}`, scope: 'cluster', passive: true },
+  { type: `RoleBinding.${RBAC}`, ...BINDING },
+  { type: `ClusterRoleBinding.${RBAC}`, scope: 'cluster', ...BINDING },
+];

@@ -1,0 +1,15 @@
+import type { Manifest } from '../k8s/types';
+
+/** Every `from` follows every `to`. Groups keep the number of edges linear in the number of objects. */
+export interface Edge {
+  readonly from: Manifest[];
+  readonly to: Manifest[];
+  /**
+   * `ready`: in a later wave. `follows`: in no earlier wave. `needs`: the same, and `to` moves to the wave of its first
+   * user. `serves`: `to` moves so too, as a Service does, but never holds `from` back.
+   */
+  readonly kind: 'ready' | 'follows' | 'needs' | 'serves';
+  readonly reason: string;
+  /** It gives way where it would close a cycle: operators retry, so two custom resources may need each other. */
+  readonly weak?: boolean;
+}

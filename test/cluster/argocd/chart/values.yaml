@@ -1,0 +1,4 @@
+group: example.com
+image: ''
+key: ''
+certificate: ''

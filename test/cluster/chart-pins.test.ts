@@ -1,0 +1,130 @@
+// Remote charts, with the real Helm, a registry and a chart repository on this machine. It needs no cluster.
+import { spawn } from 'node:child_process';
+import * as fs from 'node:fs';
+import { Project, filesIn } from '../support/project';
+
+const SERVER = `
+  const server = require('node:http').createServer(({ url, headers }, reply) => {
+    if (url.startsWith('/private/') && headers.authorization !== 'Basic ' + btoa('me:pass')) return reply.writeHead(401).end();
+    require('node:fs').readFile('.' + url.replace('/private', ''), (error, bytes) => reply.writeHead(error ? 404 : 200).end(bytes));
+  });
+  server.listen(0, '127.0.0.1', () => console.error('serving on port ' + server.address().port));`;
+
+const vendor = new Project();
+const servers = [];
+let registry, repo;
+
+/** Starts a server, and gives its address. */
+function serve(program, args) {
+  const child = spawn(program, args, { cwd: vendor.dir, stdio: ['ignore', 'ignore', 'pipe'] });
+  servers.push(child);
+  return new Promise((resolve, reject) => {
+    child.on('error', reject).on('exit', () => reject(new Error(`${program} ended`)));
+    child.stderr.on('data', (text) => {
+      const port = /serving on port (\d+)/.exec(text)?.[1];
+      if (port) resolve(`127.0.0.1:${port}`);
+    });
+  });
+}
+
+function helm(...args) {
+  expect(vendor.run('helm', args)).toMatchObject({ status: 0 });
+}
+
+function release(version, text = version) {
+  vendor.write({
+    'web/Chart.yaml': `{ apiVersion: v2, name: web, version: ${version} }`,
+    'web/templates/all.yaml': `{ apiVersion: v1, kind: ConfigMap, metadata: { name: web }, data: { text: '${text}' } }`,
+  });
+  helm('package', 'web');
+  helm('repo', 'index', '.');
+}
+
+beforeAll(async () => {
+  for (const kind of ['CONFIG', 'CACHE', 'DATA']) process.env[`HELM_${kind}_HOME`] = vendor.path('.helm');
+  registry = `oci://${await serve('crane', ['registry', 'serve', '--address', '127.0.0.1:0'])}/charts`;
+  repo = `http://${await serve(process.execPath, ['-e', SERVER])}`;
+  for (const version of ['1.0.0', '1.1.0-rc.1+b']) {
+    release(version);
+    helm('push', `web-${version}.tgz`, registry, '--plain-http');
+  }
+});
+afterAll(() => servers.forEach((server) => server.kill()));
+
+const projectWith = (props, stages = ['dev']) =>
+  new Project({
+    'main.js': `
+      const { App, EnvStage, HelmChart, Stack } = require('cdk8s-stages');
+      const app = new App();
+      for (const name of ${JSON.stringify(stages)})
+        new HelmChart(new Stack(new EnvStage(app, name), 'site'), 'web', ${JSON.stringify(props)});
+      app.synth();`,
+  });
+const archivesOf = (project) => Object.keys(filesIn(project.path('pins/charts')));
+const textOf = (project, stage) =>
+  /text: (.*)/.exec(project.read(`dist/manifests/${stage}/site/configmap.web.yaml`))[1];
+const fails = (message) => ({ status: 1, stderr: expect.stringMatching(message) });
+
+test("a registry's chart is pinned, bumped and promoted, and only archives in use are kept", () => {
+  const project = projectWith({ chart: `${registry}/web` }, ['dev', 'prod']);
+  expect(project.cli('pin', 'dev', 'web=1.0.0')).toMatchObject(
+    fails(/has no pin; run "npx cdk8s-stages pin prod oci:/),
+  );
+  expect(project.cli('pin', 'prod', `${registry}/web=1.0.0`).status).toBe(0);
+  expect(archivesOf(project)).toEqual([expect.stringMatching(/^web-1\.0\.0-[0-9a-f]{16}\.tgz$/)]);
+  project.commit();
+
+  project.write({ '.gitignore': 'node_modules\n*.tgz' });
+  expect(project.cli('pin', 'dev', 'web=1.1.0-rc.1+b')).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/web is now 1.1.0-rc.1\+b at sha256:\w+ \(was 1.0.0 /),
+    stderr: expect.stringContaining('Git ignores pins/charts/web-1.1.0'),
+  });
+  expect([textOf(project, 'dev'), textOf(project, 'prod')]).toEqual([
+    expect.stringContaining('1.1.0'),
+    expect.stringContaining('1.0.0'),
+  ]);
+  expect(archivesOf(project)).toHaveLength(2);
+
+  expect(project.cli('promote', 'dev', 'prod').status).toBe(0);
+  expect(textOf(project, 'prod')).toContain('1.1.0');
+  expect(archivesOf(project)).toEqual([expect.stringContaining('web-1.1.0')]);
+});
+
+test('a version that is absent, a range, or one whose synth fails changes nothing', () => {
+  const project = projectWith({ repo, chart: 'web' });
+  expect(project.cli('pin', 'dev', 'web=1.0.0').status).toBe(0);
+  const state = () => [filesIn(project.path('pins')), filesIn(project.path('dist'))];
+  const before = state();
+  release('2.0.0', '{{ fail "broken" }}');
+  expect(project.cli('pin', 'dev', 'web=9.0.0')).toMatchObject(fails(/web 9.0.0 cannot be downloaded: .*not found/));
+  expect(project.cli('pin', 'dev', 'web=1.0')).toMatchObject(fails(/"1.0" is not one version/));
+  expect(project.cli('pin', 'dev', 'web=2.0.0')).toMatchObject(fails(/broken[^]*Nothing was changed/));
+  expect(state()).toEqual(before);
+});
+
+test('a changed archive is an error, which pin fixes unless the repository has changed it too', () => {
+  release('3.0.0');
+  const project = projectWith({ repo, chart: 'web' });
+  expect(project.cli('pin', 'dev', 'web=3.0.0').status).toBe(0);
+  const archive = project.path('pins/charts', archivesOf(project)[0]);
+  fs.appendFileSync(archive, '\0');
+  expect(project.cli('synth')).toMatchObject(fails(/tgz has changed since it was pinned/));
+  expect(project.cli('pin', 'dev').status).toBe(0);
+
+  release('3.0.0', 'replaced');
+  fs.rmSync(archive);
+  expect(project.cli('pin', 'dev')).toMatchObject(fails(/3.0.0 is now sha256:\w+, and stage dev pinned it as/));
+  expect(archivesOf(project)).toEqual([]);
+});
+
+test('pin uses the login of "helm repo add", and a synth needs no server', () => {
+  const project = projectWith({ repo: `${repo}/private/`, chart: 'web' });
+  expect(project.cli('pin', 'dev', 'web=1.0.0')).toMatchObject(fails(/401/));
+  helm('repo', 'add', 'vendor', `${repo}/private`, '--username=me', '--password=pass');
+  expect(project.cli('pin', 'dev', 'web=1.0.0').status).toBe(0);
+
+  servers.forEach((server) => server.kill());
+  project.write({ 'main.js': project.read('main.js').replace('{"repo"', '{"releaseName":"uncached","repo"') });
+  expect(project.cli('synth').status).toBe(0);
+});

@@ -1,0 +1,195 @@
+// What stays until its successor is ready, and what plan says where that cannot be.
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { App, Claim, Config, EnvStage, ExternalSecret, Resource, Stack, Task, WebApp, Worker } from '../../src';
+import { staleWaits } from '../../src/plan/stale-waits';
+import { readChanged } from '../../src/plan/states';
+import { scratch } from '../support/project';
+import { image } from '../support/stacks';
+import { argoCd, effectsIn, notesIn, planApps, planStack } from './planning';
+
+const stepsIn = (plan) => plan.stacks[0].effects.map(({ wave, type, kind, name }) => `${wave} ${type} ${kind} ${name}`);
+const hazardsIn = (plan) =>
+  plan.dangers.filter(({ type }) => type !== 'deleted').map(({ type, kind, message }) => `${type} ${kind}: ${message}`);
+
+/** Renames an app and its Config, in a stack with a migration. */
+const renamed = (props: (stack) => object, stageProps = {}) =>
+  planStack((stack, first) => {
+    const name = first ? 'web' : 'front';
+    const envFrom = [new Config(stack, `${name}-settings`, { data: { a: 'b' } })];
+    const dependsOn = [new Task(stack, 'migrate', { image, envFrom })];
+    new WebApp(stack, name, { image, port: 8080, envFrom, dependsOn, ...props(stack) });
+  }, stageProps);
+
+test('a renamed app and all that it uses are pruned after everything else', () => {
+  const plan = renamed(() => ({}));
+  expect(stepsIn(plan)).toEqual([
+    '-1 hook Job migrate',
+    '1 prune Deployment web',
+    '1 prune Service web',
+    '1 prune ConfigMap web-settings',
+  ]);
+  expect([...hazardsIn(plan), ...notesIn(plan)]).toEqual([]);
+});
+
+test.each([
+  [{ ingressClassName: 'traefik' }, {}],
+  [{}, { production: true }],
+  [{}, { argoCd: { pruneLast: true } }],
+])('an Ingress with %j, in a stage with %j, is expected to get an address', (expose, stageProps) => {
+  const plan = renamed(() => ({ expose: { host: 'shop.example.com', ...expose } }), stageProps);
+  expect(stepsIn(plan)).toContain('1 prune Ingress web');
+  expect(hazardsIn(plan)).toEqual([]);
+  expect(notesIn(plan)).toEqual([
+    'the sync stalls before it prunes unless Argo CD finds this healthy: Ingress front. ' +
+      'If it never will, first merge argoCd: { pruneLast: false } alone',
+  ]);
+});
+
+test('where an Ingress may get no address, no sync waits for it, and plan names the outage', () => {
+  const plan = renamed(() => ({ expose: {} }));
+  expect(stepsIn(plan).slice(0, 4)).toEqual([
+    '-1 prune Deployment web',
+    '-1 prune Ingress web',
+    '-1 prune Service web',
+    '-1 prune ConfigMap web-settings',
+  ]);
+  expect(hazardsIn(plan)).toEqual([
+    'outage Deployment: it is pruned in wave -1, and no pod runs until Deployment front is ready, which is never if Job migrate fails',
+  ]);
+});
+
+describe('what a running pod reads is renamed', () => {
+  const store = { kind: 'ClusterSecretStore', name: 'vault' };
+  const inputs = {
+    ConfigMap: (stack, name) => new Config(stack, name, { data: { a: 'b' } }),
+    ExternalSecret: (stack, name) => new ExternalSecret(stack, name, { store, data: { a: { key: 'db' } } }),
+  };
+  const planOf = ({ kind = 'ConfigMap', pruneLast = false, run = 'every-sync', optional = false }) =>
+    planStack(
+      (stack, first) => {
+        const input = inputs[kind](stack, first ? 'old' : 'new');
+        const migrate = new Task(stack, 'migrate', { image, envFrom: [input], run });
+        const container = { envFrom: [{ configMapRef: { name: input.name, optional } }] };
+        const dependsOn = run === 'every-sync' ? [migrate] : [];
+        new Worker(stack, 'w', { image, dependsOn, ...(optional ? { container } : { envFrom: [input] }) });
+      },
+      { argoCd: { pruneLast } },
+    );
+
+  test.each(Object.keys(inputs))('plan names the outage if the %s goes before a migration has passed', (kind) => {
+    expect(hazardsIn(planOf({ kind }))).toEqual([
+      expect.stringMatching(
+        `^outage ${kind}: it is pruned in wave -[12], and no pod of Deployment w can start or restart until wave 0, ` +
+          'which is never if Job migrate fails$',
+      ),
+    ]);
+  });
+
+  test.each([{ pruneLast: true }, { run: 'post-sync' }, { optional: true }])('there is none with %j', (options) => {
+    expect(hazardsIn(planOf(options))).toEqual([]);
+  });
+});
+
+test('a commit that removes what prunes last, and adds an Ingress with no class, gets the note', () => {
+  const plan = planStack((stack, first) => {
+    if (first) new Config(stack, 'old', { data: { a: 'b' } });
+    new WebApp(stack, 'web', { image, port: 8080, expose: first ? undefined : {} });
+  });
+  expect(notesIn(plan)).toEqual([expect.stringContaining('finds this healthy: Ingress web. If it never will')]);
+});
+
+test("a Route's host is given up first, since the router refuses a second holder", () => {
+  const plan = renamed(() => ({ expose: { host: 'shop.example.com' } }), { platform: 'openshift' });
+  expect(stepsIn(plan)).toEqual(expect.arrayContaining(['-1 prune Route web', '1 prune Deployment web']));
+  expect(plan.dangers.find(({ type }) => type === 'outage')).toMatchObject({
+    kind: 'Route',
+    fix: expect.stringContaining('keep its name: it has the host shop.example.com'),
+  });
+});
+
+test.each([
+  ['ReadWriteOnce', '-1 prune Deployment web'],
+  ['ReadWriteMany', '1 prune Deployment web'],
+])('with a %s claim: %s', (mode, step) => {
+  const plan = renamed((stack) => ({
+    mounts: { '/data': new Claim(stack, 'data', { size: '1Gi', accessModes: [mode] }) },
+  }));
+  expect(stepsIn(plan)).toContain(step);
+});
+
+test('a claim that is pruned while a pod mounts it stalls the sync', () => {
+  const plan = planStack((stack, first) => {
+    const annotations = { 'argocd.argoproj.io/sync-options': 'Prune=true' };
+    if (first) new Claim(stack, 'data', { size: '1Gi', annotations });
+    new Worker(stack, 'w', { image, mounts: { '/data': { kind: 'PersistentVolumeClaim', name: 'data' } } });
+  });
+  expect(hazardsIn(plan)).toEqual([
+    expect.stringMatching(/^stalled PersistentVolumeClaim.*Deployment w still mounts it/),
+  ]);
+});
+
+test('a Job that is replaced makes no sync wait, and neither does a claim that is kept', () => {
+  const plan = planStack((stack, first) => {
+    new Task(stack, 'seed', { image, args: [String(first)], run: 'on-change' });
+    new Worker(stack, 'w', { image, ...(first && { mounts: { '/data': new Claim(stack, 'data', { size: '1Gi' }) } }) });
+  });
+  expect(plan.stacks[0].effects.filter(({ type }) => type === 'prune').map(({ wave }) => wave)).toEqual([0]);
+});
+
+test('a wait that two branches merge into is found, although its own stack did not change', () => {
+  const synth = (version) => {
+    const outdir = path.join(scratch(), 'dist');
+    const stage = new EnvStage(new App({ argoCd, outdir }), 'dev');
+    const api = new Stack(stage, 'api');
+    new Config(api, 'settings', { data: { version } });
+    new Config(new Stack(stage, 'shop', { dependsOn: [api] }), 'settings', { data: { a: 'b' } });
+    stage.app.synth();
+    return outdir;
+  };
+  const [main, branch] = [synth('1'), synth('2')];
+  const dangers = () =>
+    readChanged(main, new Map([['manifests/dev/api/configmap.settings.yaml', undefined]])).linked.flatMap(staleWaits);
+  expect(dangers()).toEqual([]);
+  fs.cpSync(path.join(branch, 'manifests/dev/api'), path.join(main, 'manifests/dev/api'), { recursive: true });
+  expect(dangers()).toMatchObject([{ type: 'stalled', stack: 'shop', name: 'shop-after-api' }]);
+});
+
+test('the revert of a policy that allows nothing waits for no pod', () => {
+  const plan = planStack((stack, first) => {
+    new Worker(stack, 'w', { image });
+    const spec = { podSelector: {}, policyTypes: ['Egress'] };
+    if (first) new Resource(stack, 'deny', { apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolicy', spec });
+  });
+  expect(stepsIn(plan)).toEqual(['0 prune NetworkPolicy deny']);
+});
+
+test.each([
+  [{}, 'it is pruned, with its Secret db'],
+  [{ target: { creationPolicy: 'Orphan' } }, 'it is pruned'],
+])('of an ExternalSecret with the spec %j, plan says: %s', (spec, message) => {
+  const store = { kind: 'ClusterSecretStore', name: 'vault' };
+  const plan = planStack((stack, first) => {
+    new Worker(stack, 'api', { image });
+    if (first) new ExternalSecret(stack, 'db', { store, data: { url: { key: 'db' } }, spec });
+  });
+  expect(plan.dangers).toMatchObject([{ kind: 'ExternalSecret', message }]);
+});
+
+test.each([
+  ['is removed', true],
+  ['stays', false],
+])('where a stack that was waited for %s, plan speaks of a wait that may hang: %s', (_, isRemoved) => {
+  const plan = planApps((app, first) => {
+    const stage = new EnvStage(app, 'dev');
+    const api = first || !isRemoved ? new Stack(stage, 'api') : undefined;
+    if (api) new Worker(api, 'api', { image });
+    new Worker(new Stack(stage, 'shop', { dependsOn: first ? [api] : [] }), 'shop', { image });
+  });
+  expect(notesIn(plan).some((note) => note.includes('"argocd app terminate-op shop-dev"'))).toBe(isRemoved);
+});
+
+test('a Job that becomes a hook is said to run at every sync from now on', () => {
+  const plan = planStack((stack, first) => new Task(stack, 'seed', { image, adopt: first, restartPolicy: 'Never' }));
+  expect(effectsIn(plan)).toContain('hook seed: runs, and from now on at every sync');
+});

@@ -1,0 +1,310 @@
+// Takes one history through the real Argo CD, and asks the oracle each time that it has settled.
+import * as fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { load } from 'js-yaml';
+import type { Plan } from '../../src/plan/report';
+import { ArgoApp, CLUSTER, GitOpsProject, addVolume, list, request, unique, until } from '../cluster/support';
+import type { Release } from '../cluster/support/releases';
+import { pathOf } from '../cluster/support/watch';
+import { filesIn } from '../support/project';
+import type { History } from './history';
+import { Observer, keyOf } from './observer';
+import {
+  Round,
+  blockedStacks,
+  outageFaults,
+  pageFaults,
+  planFaults,
+  rollingWorkloads,
+  servingFaults,
+  syncFaults,
+} from './oracle';
+import { appOf, namespaceOf } from './program';
+import { Commit, hasFailingHook } from './source';
+
+/** The newest commit must be through within three minutes of the sync that it waited for. */
+const PATIENCE_SECONDS = 180;
+const REFRESH = 'argocd.argoproj.io/refresh';
+const APPLICATION = { apiVersion: 'argoproj.io/v1alpha1', kind: 'Application' };
+
+const notesOf = (plans: Plan[]) => plans.flatMap(({ stacks }) => stacks.flatMap(({ notes }) => notes));
+
+export const noCounts = () => ({
+  commits: 0,
+  'commits that synth refused': 0,
+  'commits that plan said would be refused or stall': 0,
+  'commits overtaken within seconds': 0,
+  'commits with a failing hook': 0,
+  syncs: 0,
+  'syncs that failed': 0,
+  'syncs ended by hand, as plan advised': 0,
+  'self-heals': 0,
+  'objects created or hooks run': 0,
+  'objects deleted': 0,
+  'workloads restarted': 0,
+  builds: 0,
+});
+
+export class Trial {
+  readonly stage = unique('s');
+  readonly counts = noCounts();
+  /** The history so far, in words. */
+  readonly log: string[] = [];
+  readonly #project = new GitOpsProject();
+  readonly #observer = new Observer(this.stage);
+  readonly #accepted: Commit[] = [];
+  readonly #namespaces = new Set<string>();
+  readonly #volumes = new Set<string>();
+  #round: Round = { stage: this.stage, commits: [], plan: undefined, plans: [] };
+  #baseRevision = this.#project.commit('empty');
+  #bootstrap;
+  /** The manifests of the last commit. */
+  #manifests = [];
+
+  constructor(readonly release: Release) {}
+
+  get syncs() {
+    return [...this.#observer.syncs.values()].filter(({ isSelfHeal }) => !isSelfHeal).length;
+  }
+
+  /** Returns the faults of the first commit that has any. */
+  async run(history: History): Promise<string[]> {
+    try {
+      const types = [
+        APPLICATION,
+        { apiVersion: 'v1', kind: 'Pod' },
+        { apiVersion: 'build.openshift.io/v1', kind: 'Build' },
+      ];
+      await Promise.all(types.map((type) => this.#observer.watch(type)));
+      for (let commit: Commit; (commit = history(this.#accepted));) {
+        if (!(await this.#push(commit))) continue;
+        if (commit.hurry !== undefined) {
+          this.counts['commits overtaken within seconds']++;
+          await sleep(commit.hurry * 1000);
+          continue;
+        }
+        const faults = await this.#judge();
+        if (faults.length > 0) return (await this.#explain(), faults);
+      }
+      return [];
+    } catch (error) {
+      return [`the history could not go on: ${error.stack}`];
+    } finally {
+      this.counts.syncs = this.syncs;
+      this.counts['self-heals'] = this.#observer.syncs.size - this.syncs;
+      this.counts['syncs that failed'] = [...this.#observer.syncs.values()].filter((sync) => !sync.succeeded).length;
+      await this.#cleanUp();
+    }
+  }
+
+  /** Synthesizes, plans and commits, unless synth or plan is against it. */
+  async #push(commit: Commit) {
+    const { source, edits, hurry } = commit;
+    const [project, round] = [this.#project, this.#round];
+    const skip = (count, reason) => {
+      this.counts[count]++;
+      this.log.push(`skipped (${edits.join('; ')}): ${reason}`);
+      project.git('reset', '-q', '--hard');
+      project.git('clean', '-qfd');
+      return false;
+    };
+    const { error, warnings } = synth(appOf(this.release, source, this.stage, project));
+    if (error) return skip('commits that synth refused', error);
+    const revisions = [this.#baseRevision, ...round.commits.map(({ revision }) => revision)];
+    const plans: Plan[] = revisions.map((revision) => this.release.makePlan(project.path('dist'), revision));
+    const danger = plans.flatMap(({ dangers }) => dangers).find(({ type }) => ['refused', 'stalled'].includes(type));
+    if (danger)
+      return skip(
+        'commits that plan said would be refused or stall',
+        `${danger.type}: ${keyOf(danger)}: ${danger.message}`,
+      );
+    // With no Ingress controller, the condition in plan's note is certain to hold.
+    const stall = notesOf(plans).find((note) => /^the sync stalls .*healthy: [^.]*Ingress /.test(note));
+    if (stall && !source.hasController) return skip('commits that plan said would be refused or stall', stall);
+
+    const read = (folder) => Object.values(filesIn(project.path('dist', folder))).map((text) => load(text));
+    this.#manifests = read('manifests');
+    await Promise.all(this.#manifests.map((manifest) => this.#observer.watch(manifest)));
+    for (const { name } of source.stacks) this.#namespaces.add(namespaceOf(name, source, this.stage));
+    for (const claim of this.#manifests.filter(({ kind }) => kind === 'PersistentVolumeClaim')) {
+      if (!this.#volumes.has(keyOf(claim))) await addVolume(claim.metadata.name, claim.metadata.namespace);
+      this.#volumes.add(keyOf(claim));
+    }
+
+    const revision = project.commit(edits.join('\n'));
+    this.counts.commits++;
+    this.#accepted.push(commit);
+    round.commits.push({ revision, source });
+    round.plan = plans[0];
+    round.plans.push(...plans);
+    const pace = hurry === undefined ? '' : `, and the next after ${hurry} s`;
+    this.log.push(`commit ${this.#accepted.length} (${revision.slice(0, 7)})${pace}`);
+    this.log.push(...[...edits, ...warnings].map((line) => `  ${line}`));
+    if (!this.#bootstrap) {
+      [this.#bootstrap] = read('bootstrap');
+      await request('POST', pathOf(APPLICATION, this.#bootstrap.metadata.namespace), this.#bootstrap);
+    }
+    await this.#refresh();
+    return true;
+  }
+
+  /** Tells every Application of the commit at once, as a git host's webhook does. */
+  async #refresh() {
+    // A refresh that is under way would remove the new annotation with its own.
+    const isIdle = ({ metadata }) => !metadata.annotations?.[REFRESH];
+    await until('the last refresh to end', () => this.#observer.objects('Application').every(isIdle));
+    const annotate = async ({ metadata: { namespace, name } }) => {
+      const url = `${pathOf(APPLICATION, namespace)}/${name}`;
+      return (await request('PATCH', url, { metadata: { annotations: { [REFRESH]: 'normal' } } })).body.metadata;
+    };
+    const patched = await Promise.all(this.#observer.objects('Application').map(annotate));
+    const isSeen = ({ name, resourceVersion = 0 }) =>
+      Number(this.#observer.application(name)?.metadata.resourceVersion ?? Infinity) >= Number(resourceVersion);
+    await until('the watch to catch up', () => patched.every(isSeen));
+  }
+
+  /** The Applications that have yet to finish with the last commit, and the rollouts that have. */
+  #unsettled(mustSync: boolean) {
+    const { revision, source } = this.#round.commits.at(-1);
+    const blocked = blockedStacks(this.#round);
+    const stacks = source.stacks
+      .filter(({ name }) => !blocked.includes(name))
+      .map(({ name }) => `${name}-${this.stage}`);
+    return [this.#bootstrap.metadata.name, ...stacks].flatMap((name) => {
+      const { metadata, operation, status } = this.#observer.application(name) ?? {};
+      const last = status?.operationState;
+      if (status?.sync?.revision !== revision || metadata.annotations?.[REFRESH])
+        return `${name} has not read the commit`;
+      if (operation || last?.phase === 'Running') return `the sync of ${name} has not ended: ${last?.message}`;
+      const hasFailed = last?.phase !== 'Succeeded' && last?.syncResult?.revision === revision;
+      const mayDiffer = hasFailed || (!mustSync && last?.syncResult?.revision === revision);
+      return status.sync.status === 'Synced' || mayDiffer ? [] : `${name} is ${status.sync.status}`;
+    });
+  }
+
+  /** The retries that are under way for a hook that was made to fail. Each runs the whole sync again, with new patience. */
+  #retries() {
+    const { revision, source } = this.#round.commits.at(-1);
+    return source.stacks.flatMap(({ name }) => {
+      const { retryCount, syncResult } =
+        this.#observer.application(`${name}-${this.stage}`)?.status?.operationState ?? {};
+      return retryCount && syncResult?.revision === revision && hasFailingHook(name, source)
+        ? `${name} ${retryCount}`
+        : [];
+    });
+  }
+
+  /** Waits until there is no fault, and returns those that are left when the patience ends. */
+  async #outlast(faults: () => string[] | Promise<string[]>, seconds = PATIENCE_SECONDS) {
+    let started = Date.now();
+    const retries = new Set<string>();
+    for (; ; await sleep(250)) {
+      const left = await faults();
+      for (const retry of this.#retries().filter((each) => !retries.has(each))) {
+        retries.add(retry);
+        started = Date.now();
+      }
+      const { syncs } = this.#observer.changes;
+      const since = Math.max(started, ...syncs.filter((sync) => !sync.isSelfHeal).map(({ endedAt }) => endedAt));
+      if (left.length === 0 || Date.now() > since + seconds * 1000) return left;
+    }
+  }
+
+  async #judge() {
+    const [round, observer] = [this.#round, this.#observer];
+    const { source, revision } = round.commits.at(-1);
+    const isFailing = source.stacks.some(({ name }) => hasFailingHook(name, source));
+    const certain = () => [...syncFaults(round, observer), ...outageFaults(round, observer)];
+    const settle = async () => {
+      const pending = () => [...this.#unsettled(!isFailing), ...(isFailing ? [] : rollingWorkloads(round, observer))];
+      return [...(await this.#outlast(() => (certain().length > 0 ? [] : pending()))), ...certain()];
+    };
+    let faults = await settle();
+    if (faults.length > 0 && (await this.#endAbandonedWaits())) faults = await settle();
+    if (faults.length > 0) return faults;
+    if (isFailing) {
+      this.counts['commits with a failing hook']++;
+      return [...(await this.#outlast(() => servingFaults(round, observer), 60)), ...certain()];
+    }
+
+    // Controllers have had their say by now, so a second comparison shows any drift.
+    await this.#refresh();
+    faults = await settle();
+    if (faults.length > 0) return faults;
+    const isHook = ({ metadata }) => Object.keys(metadata.annotations ?? {}).some((key) => key.endsWith('/hook'));
+    const hooks = new Set(this.#manifests.filter(isHook).map(keyOf));
+    faults = await this.#outlast(async () => [...planFaults(round, observer, hooks), ...(await pageFaults(round))], 30);
+    if (faults.length > 0) return faults;
+
+    this.counts['objects created or hooks run'] += observer.changes.created.size;
+    this.counts['objects deleted'] += observer.changes.deleted.size;
+    this.counts['workloads restarted'] += observer.restarted().size;
+    this.counts.builds += observer.changes.builds;
+    observer.restart();
+    this.#round = { stage: this.stage, base: source, commits: [], plan: undefined, plans: [] };
+    this.#baseRevision = revision;
+    return [];
+  }
+
+  /** Follows plan's note on a wait for a stack that was removed. Returns whether any sync was in such a wait. */
+  async #endAbandonedWaits() {
+    let ended = 0;
+    for (const note of new Set(notesOf(this.#round.plans))) {
+      const [, removed, name] = /the removed stack (\S+) .* terminate-op (\S+)"/.exec(note) ?? [];
+      const application = name && this.#observer.application(name);
+      const { phase, message } = application?.status?.operationState ?? {};
+      if (phase !== 'Running' || !message?.endsWith(`-after-${removed}`)) continue;
+      const url = `${pathOf(APPLICATION, application.metadata.namespace)}/${name}`;
+      await request('PATCH', url, { status: { operationState: { phase: 'Terminating' } } });
+      ended++;
+    }
+    this.counts['syncs ended by hand, as plan advised'] += ended;
+    return ended > 0;
+  }
+
+  async #explain() {
+    for (const { metadata, spec } of this.#observer.objects('Application')) {
+      if (spec.destination.namespace === metadata.namespace) continue;
+      const state = await new ArgoApp(metadata.name, metadata.namespace).describe();
+      this.log.push(`Application ${metadata.name}`, ...state.split('\n').map((line) => `  ${line}`));
+    }
+  }
+
+  async #cleanUp() {
+    const clusterWide = this.#observer.objects().filter(({ metadata }) => !metadata.namespace);
+    const applications = this.#observer.objects('Application');
+    this.#observer.stop();
+    if (process.env.TEST_CLUSTER_KEEP) {
+      const kept = fs.mkdtempSync(`${CLUSTER}/repository-`);
+      this.#project.git('clone', '-q', '.', kept);
+      this.log.push(`The repository is kept in ${kept}`);
+      return;
+    }
+    const volumes = (await list('PersistentVolume')).filter(({ spec }) =>
+      this.#namespaces.has(spec.claimRef?.namespace),
+    );
+    // The app of apps goes first, or it would make the others again.
+    for (const object of [...(this.#bootstrap ? [this.#bootstrap] : []), ...applications, ...clusterWide]) {
+      await request('DELETE', `${pathOf(object, object.metadata.namespace)}/${object.metadata.name}`);
+    }
+    for (const name of this.#namespaces) await request('DELETE', `/api/v1/namespaces/${name}`);
+    for (const { metadata } of volumes) await request('DELETE', `/api/v1/persistentvolumes/${metadata.name}`);
+  }
+}
+
+/** Synthesizes in this process. Only an error that the command would print as a finding counts as a refusal. */
+function synth(app) {
+  const { findings } = app.render();
+  const lines = (wanted) =>
+    findings
+      .filter(({ severity }) => severity === wanted)
+      .map(({ message, check }) => `${wanted}: ${message} [${check}]`);
+  if (lines('error').length > 0) return { error: lines('error').join('; ') };
+  const stderr = jest.spyOn(process.stderr, 'write').mockReturnValue(true);
+  try {
+    app.synth();
+  } finally {
+    stderr.mockRestore();
+  }
+  return { warnings: lines('warning') };
+}
