@@ -1,15 +1,15 @@
 import { DEFAULT_HOOK_IMAGES } from '../../../src/hooks/settings';
 import { Project } from '../../support/project';
 import { ArgoApp, GitOpsProject, fetchService, kubectl, list, logs, unique, until } from '.';
-import { TOOLS_IMAGE, addImages, makeImage } from '.';
+import { CURL_IMAGE, KUBECTL_IMAGE, TOOLS_IMAGE, addImages } from '.';
 
 /** Nothing can be pulled, so the default image's name gets one with the same programs. */
 export const addOcImage = () => addImages([DEFAULT_HOOK_IMAGES.oc], TOOLS_IMAGE);
 
 /** The same for the other two, which have no bash, and no user that Pod Security would accept. */
 export async function addWaitImages() {
-  await makeImage(DEFAULT_HOOK_IMAGES.kubectl, ['kubectl'], { root: true });
-  await makeImage(DEFAULT_HOOK_IMAGES.shell, ['curl'], { root: true });
+  await addImages([DEFAULT_HOOK_IMAGES.kubectl], KUBECTL_IMAGE);
+  await addImages([DEFAULT_HOOK_IMAGES.shell], CURL_IMAGE);
 }
 
 /**
