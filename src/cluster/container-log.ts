@@ -148,7 +148,8 @@ export class ContainerLog {
     } catch {
       return { lines, whole: false, empty };
     }
-    return { lines, whole: true, empty };
+    // A response that had all arrived when we closed it gives no error, and none of what was still unread.
+    return { lines, whole: response.readableEnded, empty };
   }
 
   /** After a whole response that added nothing. That of a running container may have been ended within a line. */

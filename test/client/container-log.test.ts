@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import * as http from 'node:http';
 import { PassThrough } from 'node:stream';
 import fc from 'fast-check';
 import { ApiError } from '../../src/cluster/api';
@@ -137,4 +139,28 @@ test('loses no line of a removed run without a warning, and doubles none', async
 test('a reader that keeps up gets no warning, also for runs that write nothing', async () => {
   const runs = [[], ['a\n'], [], [], ['b\n', 'c']];
   expect(await read(new Node(runs, false), [])).toEqual({ lines: ['a', 'b', 'c'], warnings: [] });
+});
+
+// On a real connection, since Node's response, unlike other streams, can be closed unread and give no error.
+test('a response that we close unread is not taken for a run that wrote nothing', async () => {
+  jest.useRealTimers();
+  const server = http.createServer((_request, response) => response.end('2031-01-01T00:00:00Z second\n'));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const stream = async (_path, { previous }) => {
+    const [response] = await once(http.get(`http://127.0.0.1:${server.address()['port']}`), 'response');
+    if (!previous) return response;
+    await once(response.resume(), 'end');
+    throw new ApiError(400, 'previous terminated container not found');
+  };
+  const [lines, warnings] = [[], new Set()];
+  const reporter = { emit: (event) => lines.push(...event.lines), room: async () => {} };
+  const client = { api: { stream }, reporter, warn: (message) => warnings.add(message) };
+  const source = { path: '', origin: { source: 'job' }, restarts: true };
+  const log = new ContainerLog(client, source, { restartCount: 0, state: { running: {} } });
+  log.update({ restartCount: 1, state: { terminated: {} } });
+  log.finish();
+  await log.done;
+  server.close();
+  server.closeAllConnections();
+  expect([lines, [...warnings]]).toEqual([['second'], [LOSS]]);
 });
