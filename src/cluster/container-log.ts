@@ -81,7 +81,7 @@ export class ContainerLog {
       const { restartCount, state } = this.#status;
       const finishing = this.#finishing;
       const writing = Boolean(state?.running) && !finishing;
-      const { lines, whole } = await this.#readCurrent(restartCount, writing);
+      const { lines, whole } = await this.#readCurrent(writing);
       emptyReads = lines > 0 ? 0 : emptyReads + 1;
       if (writing || !whole) {
         if (finishing && emptyReads > BREAKS) throw new Error('its stream keeps breaking');
@@ -94,12 +94,14 @@ export class ContainerLog {
     }
   }
 
-  async #readCurrent(run: number, writing: boolean): Promise<Reading> {
+  async #readCurrent(writing: boolean): Promise<Reading> {
     // A container that we know as stopped may be running again, and only a followed response ends when its run does.
     const follow = writing || (this.source.restarts && !this.#finishing);
     // Opened first, since that settles which run it is: a restart from here on cannot put one between the two.
     const response = await this.#open({ follow });
     if (!response) return { lines: 0, whole: true, empty: true };
+    // The container may have been restarted while the request was on its way.
+    const run = this.#status.restartCount;
     try {
       if (this.source.restarts) await this.#readPrevious(run - 1);
       this.#following = follow ? response : undefined;

@@ -141,6 +141,11 @@ test('a reader that keeps up gets no warning, also for runs that write nothing',
   expect(await read(new Node(runs, false), [])).toEqual({ lines: ['a', 'b', 'c'], warnings: [] });
 });
 
+test('a last run that writes nothing does not hide the loss of the one before', async () => {
+  const late = [{ steps: 7, report: true }];
+  expect(await read(new Node([['a\n'], []], false), late)).toEqual({ lines: [], warnings: [LOSS] });
+});
+
 // On a real connection, since Node's response, unlike other streams, can be closed unread and give no error.
 test('a response that we close unread is not taken for a run that wrote nothing', async () => {
   jest.useRealTimers();
