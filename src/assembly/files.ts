@@ -1,4 +1,5 @@
-import { addTo, hashOf } from '../base/data';
+import { hashOf } from '../base/data';
+import { groupBy } from '../base/group-by';
 import { groupOf, idOf, nameOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { toYaml } from '../k8s/yaml-writer';
@@ -44,12 +45,6 @@ export function fileNames(manifests: readonly Manifest[], stackNamespace: string
 
 function kindOf(manifest: Manifest): string {
   return manifest.kind.toLowerCase();
-}
-
-function groupBy(manifests: readonly Manifest[], keyOf: (manifest: Manifest) => string): Map<string, Manifest[]> {
-  const groups = new Map<string, Manifest[]>();
-  for (const manifest of manifests) addTo(groups, keyOf(manifest), manifest);
-  return groups;
 }
 
 /** Whether Windows keeps this name, with or without an extension, for a device. */

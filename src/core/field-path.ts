@@ -1,6 +1,7 @@
 // The path of a manifest's field: read from a message, and followed into an object.
 import type { PathSegment } from '../checks/errors/walk/rule';
 import { namesOf } from '../k8s/diff';
+import { valueAt } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 
 export type Path = readonly PathSegment[];
@@ -13,10 +14,6 @@ export const PATH_IN_TEXT = new RegExp(
   String.raw`(?:^(?:(?:init )?container [\w.-]+: [a-zA-Z]+|metadata|spec|subjects|data|binaryData)|(?<= )spec(?=\.))${STEPS}(?= |;|,|$)`,
   'g',
 );
-
-export function valueAt(value: unknown, path: Path): Manifest[string] {
-  return path.reduce((parent: Manifest[string], step) => parent?.[step], value);
-}
 
 /** Where a workload has its pod template. */
 export function templatePathOf({ kind }: Manifest): Path {

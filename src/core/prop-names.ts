@@ -1,9 +1,10 @@
 // Rewords a finding about one of our constructs, so that it names the prop and not the manifest's field.
 import type { IConstruct } from 'constructs';
 import { cached, canonicalJson } from '../base/data';
+import { valueAt } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { EnvStage } from './env-stage';
-import { PATH_IN_TEXT, type Path, accessorOf, below, parsePath, valueAt } from './field-path';
+import { PATH_IN_TEXT, type Path, accessorOf, below, parsePath } from './field-path';
 import { inheritedProp } from './inherited-props';
 import { authorOf } from './origin';
 import { Resource } from './resource';

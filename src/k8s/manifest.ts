@@ -63,3 +63,8 @@ export function listOf(manifest: Manifest, key: string): string[] {
         .filter(Boolean)
     : [];
 }
+
+/** What a manifest, or a part of one, has at a path of keys and indexes. */
+export function valueAt(value: unknown, path: readonly (string | number)[]): Manifest[string] {
+  return path.reduce((parent: Manifest[string], step) => parent?.[step], value);
+}

@@ -1,7 +1,6 @@
 // The kinds that Argo CD neither applies nor watches, although it calls their Application Synced.
 import { groupOfType } from '../k8s/manifest';
-
-const typesIn = (group: string, kinds: string): string[] => kinds.split(' ').map((kind) => `${kind}.${group}`);
+import { typesIn } from './scopes';
 
 const ALWAYS = new Set(['Event', 'Lease.coordination.k8s.io']);
 const ALWAYS_GROUPS = new Set(['events.k8s.io', 'metrics.k8s.io']);

@@ -1,6 +1,7 @@
 import { groupOfType } from '../k8s/manifest';
 
-const typesIn = (group: string, kinds: string): string[] =>
+/** The types of a group's kinds, which are given with spaces between them. */
+export const typesIn = (group: string, kinds: string): string[] =>
   kinds.split(' ').map((kind) => (group ? `${kind}.${group}` : kind));
 
 // The cluster-wide kinds of which we know nothing else.

@@ -1,4 +1,5 @@
 import { namesOf } from '../../../k8s/diff';
+import { valueAt } from '../../../k8s/manifest';
 import type { Manifest } from '../../../k8s/types';
 import type { PathSegment } from './rule';
 
@@ -9,9 +10,6 @@ const CONTAINER_LISTS = new Map<PathSegment, string>([
 
 /** Constructs make these lists from maps and add defaults, so an index would match nothing that the user wrote. */
 const NAMED_LISTS = ['env', 'ports', 'volumes', 'volumeMounts', 'volumeClaimTemplates'];
-
-const valueAt = (manifest: Manifest, path: readonly PathSegment[]): Manifest | undefined =>
-  path.reduce((value, step) => value?.[step], manifest);
 
 /** One step of a path. An item of a named list goes by its name, unless the name is what is wrong. */
 function stepText(manifest: Manifest, path: readonly PathSegment[], index: number): string {
