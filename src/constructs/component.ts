@@ -10,17 +10,13 @@ import { inChart } from '../core/refusal';
 import { Resource } from '../core/resource';
 import { Stack, dependOn, namespaceOf } from '../core/stack';
 import { copy, holdsLazy } from '../core/values';
-import { mapOverNull } from '../core/with-defaults';
+import { removesDefaults } from '../core/with-defaults';
 import type { AdoptableProps, DerivedProps } from '../core/workload-props';
 import { NAME_LABEL, fitName } from '../k8s/names';
 import type { Manifest, ObjectMeta } from '../k8s/types';
 import { KNOWN_PROPS, intendedProp } from './known-props';
 import { propOf } from './prop-names/objects';
 import { rephrase } from './prop-names/phrases';
-import { type KeptDefault, keptDefaults, warnOfKeptDefaults } from './unclear-defaults';
-
-/** @internal Where a workload's props carry what `keptDefaults` found before their maps were rebuilt. */
-export const KEPT_DEFAULTS = Symbol('keptDefaults');
 
 /** What all our constructs share: a name, labels, annotations and dependencies. */
 export abstract class Component extends Construct {
@@ -38,11 +34,9 @@ export abstract class Component extends Construct {
     this.name = props.name ?? id;
     this._namespace = props.namespace ?? namespaceOf(this);
     const own = props.adopt ? undefined : { [NAME_LABEL]: fitName(this.name) };
-    const onlyLabels = props.labels === null ? {} : mapOverNull(props.labels);
-    this.#inheritsLabels = !onlyLabels;
-    this.#labels = copy(onlyLabels) ?? { ...Chart.of(this).labels, ...own, ...copy(props.labels) };
-    this.#annotations = copy(mapOverNull(props.annotations) ?? props.annotations ?? undefined);
-    warnOfKeptDefaults(this, (props as { [KEPT_DEFAULTS]?: KeptDefault[] })[KEPT_DEFAULTS] ?? keptDefaults(props));
+    this.#inheritsLabels = !removesDefaults(props.labels);
+    this.#labels = { ...(this.#inheritsLabels && { ...Chart.of(this).labels, ...own }), ...copy(props.labels) };
+    this.#annotations = copy(props.annotations ?? undefined);
     for (const prop in props) {
       if (KNOWN_PROPS.has(prop) && holdsLazy(props[prop as keyof AdoptableProps])) {
         problem(

@@ -2,11 +2,10 @@ import type { Construct } from 'constructs';
 import type { ContainerProps, Probe } from '../core/container-props';
 import { problem } from '../core/problems';
 import { noteProp } from '../core/prop-names';
-import { mapOverNull, withDefaults } from '../core/with-defaults';
+import { removesDefaults, withDefaults } from '../core/with-defaults';
 import type { WorkloadProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
 import { envSources, envVars } from './env';
-import { keptDefaults, warnOfKeptDefaults } from './unclear-defaults';
 import type { Volumes } from './volumes';
 
 export type Hardening = NonNullable<WorkloadProps['hardening']>;
@@ -32,7 +31,6 @@ export function containerOf(name: string, props: ContainerProps, context: Contai
   const securityContext = withDefaults(HARDENED[hardening] ?? {}, {
     securityContext: props.securityContext,
   }).securityContext;
-  warnOfKeptDefaults(scope, keptDefaults(securityContext, [`${at}securityContext`]));
   if (typeof props.image !== 'string') problem(scope, `the container ${name} has no image; give it one`);
 
   const ports = portsOf(props.ports);
@@ -43,8 +41,6 @@ export function containerOf(name: string, props: ContainerProps, context: Contai
   for (const key in props.container) noteProp(scope, `${at}container.${key}`);
   const mounts =
     hardening === 'strict' && !mountsTmp(props) ? { ...props.mounts, '/tmp': { emptyDir: {} } } : props.mounts;
-  if (mounts !== props.mounts && mapOverNull(props.mounts))
-    warnOfKeptDefaults(scope, [{ prop: `${at}mounts`, keys: ['/tmp'] }]);
   const volumeMounts = volumes.mountsOf(mounts);
 
   const container = {
@@ -78,7 +74,7 @@ export function overlay<T>(base: object, fields: object | null | undefined, list
 }
 
 function mountsTmp({ mounts, container }: ContainerProps): boolean {
-  if (mounts === null) return true;
+  if (removesDefaults(mounts)) return true;
   const given = Object.keys(mounts ?? {}).filter((path) => mounts?.[path] !== undefined);
   const paths = [...given, ...(container?.volumeMounts ?? []).map(({ mountPath }) => mountPath)];
   return paths.some((path) => path === '/tmp' || path === '/tmp/');

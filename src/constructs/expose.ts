@@ -2,15 +2,16 @@ import { addTo, canonicalJson, hashOf } from '../base/data';
 import { EnvStage } from '../core/env-stage';
 import type { ObjectRef } from '../core/existing';
 import type { GatewayRef } from '../core/gateway';
-import { problem, warn } from '../core/problems';
+import { problem } from '../core/problems';
 import type { Resource } from '../core/resource';
+import { Undecided } from '../core/with-defaults';
 import type { DerivedProps } from '../core/workload-props';
 import { fitName } from '../k8s/names';
 import type * as k8s from '../k8s/types';
 import { GATEWAY_GROUP } from '../kinds/gateway-api';
 import { type Component, nonEmptyMap, nameOfRef } from './component';
 import { mainPortOf } from './container';
-import { httpRouteSpec } from './http-route';
+import { httpRouteSpec, requireTlsListeners } from './http-route';
 import type { BuiltService } from './service';
 
 /** How HTTPS is served. */
@@ -55,18 +56,18 @@ export interface Expose extends DerivedProps {
    */
   readonly port?: string | number | null;
   /**
-   * The controller that serves an Ingress. A Route has none.
+   * The controller that serves it. A Route has none, so on OpenShift too the entry becomes an Ingress.
    * @default the cluster's default class
    */
   readonly ingressClassName?: string | null;
   /**
-   * Serves HTTPS. Through a Gateway, its listener does that, and has the certificate.
+   * Serves HTTPS. Through a Gateway, `gateway.sectionName` must name a listener that does that.
    * @default false
    */
   readonly tls?: boolean | ExposeTls | null;
   /**
    * Which kind of object to write.
-   * @default 'Route' on OpenShift, else 'Ingress'
+   * @default 'Route' on OpenShift, unless the entry has an `ingressClassName`; else 'Ingress'
    */
   readonly kind?: 'Ingress' | 'Route' | null;
   /**
@@ -82,6 +83,23 @@ export interface Exposed {
   readonly httpRoutes: Resource[];
 }
 
+/** @internal The entries of the prop `expose`. */
+export function exposeEntries(
+  app: Component,
+  given: boolean | Expose | readonly Expose[] | null | undefined,
+): Expose[] {
+  return [given === true ? {} : given || []].flat().map((entry: Expose) => {
+    const [field] =
+      [
+        ...Object.entries(entry ?? {}),
+        ...Object.entries(entry?.annotations ?? {}).map(([key, value]) => [`annotations['${key}']`, value]),
+      ].find(([, value]) => value instanceof Undecided) ?? [];
+    if (!field) return entry;
+    problem(app, `the default entries of expose differ in ${field}; set expose.${field}, with null for none`);
+    return { host: entry.host, path: entry.path };
+  });
+}
+
 /**
  * @internal Entries with the same name, labels and annotations share an Ingress if they have one class, and an HTTPRoute
  * if they have one host and Gateway. Each Route is one entry.
@@ -93,7 +111,7 @@ export function expose(app: Component, entries: readonly Expose[], service: Buil
   const gatewayOf = ({ gateway, kind, ingressClassName }: Expose): GatewayRef | null | undefined =>
     gateway !== undefined || kind || ingressClassName || adopt ? gateway : stage?._props.gateway;
   const kindOf = (entry: Expose): 'HTTPRoute' | 'Ingress' | 'Route' =>
-    gatewayOf(entry) ? 'HTTPRoute' : (entry.kind ?? defaultKind);
+    gatewayOf(entry) ? 'HTTPRoute' : (entry.kind ?? (entry.ingressClassName ? 'Ingress' : defaultKind));
   const groups = new Map<string, Expose[]>();
   entries.forEach((entry, index) => {
     const kind = kindOf(entry);
@@ -123,9 +141,9 @@ export function expose(app: Component, entries: readonly Expose[], service: Buil
       }
       const rules = group.map((entry) => ({ entry, port: portFor(app, entry, service).port }));
       const spec = httpRouteSpec(app, gatewayOf(first)!, service.resource.name, rules);
-      exposed.httpRoutes.push(
-        app._resource<k8s.Manifest>(id, { apiVersion: `${GATEWAY_GROUP}/v1`, kind, metadata, spec }),
-      );
+      const route = app._resource<k8s.Manifest>(id, { apiVersion: `${GATEWAY_GROUP}/v1`, kind, metadata, spec });
+      if (group.some(({ tls }) => tls)) route._finishes.push(requireTlsListeners);
+      exposed.httpRoutes.push(route);
     } else if (kind === 'Route') {
       const spec = routeSpec(app, first, service, adopt);
       exposed.routes.push(app._resource<k8s.Route>(id, { apiVersion: 'route.openshift.io/v1', kind, metadata, spec }));
@@ -154,7 +172,11 @@ function portFor(app: Component, { port, tls }: Expose, { ports }: BuiltService)
 function ingressSpec(app: Component, group: Expose[], service: BuiltService, name?: string): k8s.IngressSpec {
   const paths = new Map<string | undefined, k8s.HTTPIngressPath[]>();
   const tlsHostsBySecret = new Map<string | undefined, Set<string>>();
+  const onOpenShift = EnvStage._find(app)?.platform === 'openshift';
   for (const entry of group) {
+    if (onOpenShift && !entry.host && !entry.kind) {
+      problem(app, 'expose.ingressClassName makes an Ingress, for which OpenShift generates no host; set expose.host');
+    }
     const target = portFor(app, entry, service);
     const port = target.name && typeof entry.port !== 'number' ? { name: target.name } : { number: target.port };
     const backend = { service: { name: service.resource.name, port } };
@@ -186,7 +208,8 @@ function ingressSpec(app: Component, group: Expose[], service: BuiltService, nam
     );
   }
   const tls = [...tlsHostsBySecret].map(([secretName, hosts]) => ({
-    hosts: hosts.size > 0 ? [...hosts] : undefined,
+    // OpenShift makes no Route for a host that is listed with no Secret. An empty entry gives its default certificate.
+    hosts: hosts.size > 0 && (secretName || !name || !onOpenShift) ? [...hosts] : undefined,
     secretName,
   }));
   return {
@@ -204,10 +227,6 @@ function routeSpec(app: Component, entry: Expose, service: BuiltService, adopt: 
       app,
       "a Route takes no Secret's name; add kind: 'Ingress' to expose, and OpenShift makes the Route from that",
     );
-  }
-  if (entry.ingressClassName && entry.kind !== 'Route') {
-    const message = `a Route has no class, so the default router serves it and not "${entry.ingressClassName}"`;
-    warn(app, 'route-class', `${message}; set expose.kind to 'Ingress' or, if that is right, to 'Route'`);
   }
   if (entry.pathType === 'Exact') problem(app, 'a Route matches only by prefix; remove expose.pathType');
   return {

@@ -1,8 +1,11 @@
+import type * as k8s from '../k8s/types';
 import { type GatewayRef, gatewayProblem } from '../core/gateway';
-import { problem, warn } from '../core/problems';
+import { problem } from '../core/problems';
 import { GATEWAY_GROUP } from '../kinds/gateway-api';
 import { type Component, nonEmptyMap } from './component';
 import type { Expose } from './expose';
+import { mapsIn } from '../base/data';
+import type { Finish } from '../core/resource';
 
 export interface RouteRule {
   readonly entry: Expose;
@@ -40,7 +43,7 @@ export function httpRouteSpec(app: Component, gateway: GatewayRef, service: stri
 }
 
 /** Reports what an HTTPRoute would drop without a word. */
-function vetEntry(app: Component, entry: Expose, { name, sectionName }: GatewayRef): void {
+function vetEntry(app: Component, entry: Expose, { name }: GatewayRef): void {
   const refuse = (fault: string): void =>
     problem(app, `${fault}; remove that, or write gateway: null in expose to do without the Gateway ${name}`);
   const tls = typeof entry.tls === 'object' && entry.tls ? entry.tls : {};
@@ -55,8 +58,22 @@ function vetEntry(app: Component, entry: Expose, { name, sectionName }: GatewayR
   if ((tls.termination ?? 'edge') !== 'edge') refuse(`an HTTPRoute has no field for ${tls.termination} TLS`);
   if (tls.insecureEdgeTerminationPolicy)
     refuse("the Gateway's listeners decide about plain HTTP, and not expose.tls.insecureEdgeTerminationPolicy");
-  if (entry.tls && (sectionName === 'http' || sectionName === 'web')) {
-    const fault = `expose asks for TLS, but goes only through the listener "${sectionName}" of Gateway ${name}`;
-    warn(app, 'gateway-tls', `${fault}; set gateway.sectionName to a listener for HTTPS, or remove tls`);
-  }
 }
+
+/** @internal A route has no field for TLS: it serves plain HTTP through any listener that does. */
+export const requireTlsListeners: Finish = (route, stage, report) => {
+  const parents = stage.kindOf(route).parents!(route);
+  for (const { name, namespace = route.metadata.namespace, sectionName, port } of parents) {
+    const gateway = stage.find(`Gateway.${GATEWAY_GROUP}`, namespace, name);
+    const known = mapsIn<k8s.Manifest>(gateway?.spec?.listeners).filter(
+      (listener) => (sectionName ?? listener.name) === listener.name && (port ?? listener.port) === listener.port,
+    );
+    const plain: string | undefined = gateway
+      ? known.find(({ protocol }) => protocol === 'HTTP')?.name
+      : ['http', 'web'].find((usual) => usual === sectionName);
+    if (!plain && (gateway || sectionName || port === 443)) continue;
+    const way = plain ? `the listener "${plain}"` : 'every listener';
+    const fault = `expose asks for TLS, but goes through ${way} of Gateway ${name}, and so also serves plain HTTP`;
+    report('gateway-tls', `${fault}; set gateway.sectionName to a listener for HTTPS, or remove tls`);
+  }
+};

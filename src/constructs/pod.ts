@@ -11,7 +11,6 @@ import type * as k8s from '../k8s/types';
 import { nonEmptyMap, nameOfRef } from './component';
 import { type Hardening, containerOf, overlay } from './container';
 import type { PortProps } from './service';
-import { keptDefaults, warnOfKeptDefaults } from './unclear-defaults';
 import { Volumes } from './volumes';
 
 /** What a kind of workload decides about its pods. */
@@ -68,7 +67,6 @@ export function podOf(
   const { podSecurityContext } = withDefaults(hardening === 'none' ? {} : RESTRICTED, {
     podSecurityContext: props.podSecurityContext,
   });
-  warnOfKeptDefaults(scope, keptDefaults({ podSecurityContext }));
 
   const spec = {
     serviceAccountName:

@@ -5,11 +5,10 @@ import { problem, warn } from '../core/problems';
 import type { Resource } from '../core/resource';
 import type * as k8s from '../k8s/types';
 import { mainPortOf, isAppPort } from './container';
-import { type Expose, expose } from './expose';
+import { type Expose, expose, exposeEntries } from './expose';
 import { monitorOf } from './metrics';
 import { Replicated } from './replicated';
 import { type PortProps, type ServiceOptions, hostOf, serviceOf, withHttpPort } from './service';
-import { warnOfReplacedList } from './unclear-defaults';
 import { DEPLOYMENT_DEFAULTS, type WorkerProps, deploymentOf } from './worker';
 import { withWorkloadDefaults } from './workload';
 
@@ -45,8 +44,7 @@ export class WebApp extends Replicated {
     super(scope, id, all);
     this.deployment = deploymentOf(this, all);
 
-    const entries: readonly Expose[] = [all.expose === true ? {} : all.expose || []].flat();
-    for (const entry of entries) warnOfReplacedList(this, entry);
+    const entries: readonly Expose[] = exposeEntries(this, all.expose);
     const options: ServiceOptions = { ...all.service };
     const type = options.type === undefined && !all.adopt ? 'ClusterIP' : options.type;
     // A headless Service forwards nothing, so its ports are the pod's own.

@@ -8,9 +8,8 @@ import { withDefaults } from '../core/with-defaults';
 import type { MetricsProps, WorkloadProps } from '../core/workload-props';
 import { NAME_LABEL, fitName } from '../k8s/names';
 import type * as k8s from '../k8s/types';
-import { Component, type Draft, KEPT_DEFAULTS } from './component';
+import { Component, type Draft } from './component';
 import { addConfigChecksum } from './config-checksum';
-import { keptDefaults } from './unclear-defaults';
 
 /** A pod template in a patch: it has at least one container. */
 export interface PodTemplate {
@@ -107,8 +106,6 @@ export function withWorkloadDefaults<P extends WorkloadProps>(
     withDefaults<Partial<P>>(defaults, ('restartPolicy' in defaults ? forJobs : stage) as Partial<P>),
     props,
   );
-  const kept = keptDefaults(all);
-  if (kept.length > 0) Object.assign(all, { [KEPT_DEFAULTS]: kept });
   // The first port is the main one, so the workload's own ports go before the stage's.
   return stage.ports && props?.ports ? { ...all, ports: { ...props.ports, ...all.ports } } : all;
 }

@@ -12,7 +12,7 @@ import type { App } from './app';
 import { recordKind } from './app-kinds';
 import { vetEdit } from './edit';
 import { settleForeignNames } from './foreign-names';
-import type { Problem } from './problems';
+import type { ErrorId, Problem } from './problems';
 import { resolveGenerated } from './resolvers';
 import { Resource } from './resource';
 import type { StackTree, StageTree } from './tree';
@@ -70,7 +70,9 @@ export class Drafter {
     for (const manifest of all) {
       const source = this.sources.get(manifest)!;
       if (!Resource._is(source)) continue;
-      for (const finish of source._finishes) this.#attempt(source, () => finish(manifest, index));
+      const report = (check: ErrorId, message: string): void =>
+        void this.problems.push({ severity: 'error', check, source, message });
+      for (const finish of source._finishes) this.#attempt(source, () => finish(manifest, index, report));
     }
     const attempt = <T>(manifest: Manifest, work: () => T): T | undefined =>
       this.#attempt(this.sources.get(manifest)!, work);

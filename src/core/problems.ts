@@ -6,7 +6,7 @@ import { type Trace, locationOf, trace } from './origin';
 export const OWN_CHECKS = {
   /** These leave nothing right to write, so `suppress` does not silence them. */
   fatal: ['props', 'pin', 'value', 'cycle', 'construct'],
-  error: ['interpolation', 'wave-conflict'],
+  error: ['gateway-tls', 'interpolation', 'wave-conflict'],
   warning: [
     'after-synth',
     'autoscale-dip',
@@ -17,16 +17,13 @@ export const OWN_CHECKS = {
     'duplicate-key',
     'empty-stack',
     'foreign-image',
-    'gateway-tls',
     'guessed-port',
     'hardening-order',
     'helm-hook',
     'line-endings',
     'output-folder',
     'patched-build',
-    'route-class',
     'stray-file',
-    'unclear-default',
     'unknown-check',
     'unknown-kind',
     'unknown-prop',
@@ -35,6 +32,10 @@ export const OWN_CHECKS = {
   ],
 } as const;
 
+/** The ids of checks that are gone, which `suppress` accepts all the same. */
+export const RETIRED_CHECKS = ['route-class', 'unclear-default'];
+
+export type ErrorId = (typeof OWN_CHECKS.error)[number];
 export type FatalId = (typeof OWN_CHECKS.fatal)[number];
 export type WarningId = (typeof OWN_CHECKS.warning)[number];
 

@@ -9,7 +9,7 @@ import { ObjectIndex } from '../model/object-index';
 import type { StringMap } from './container-props';
 import { vetEdit } from './edit';
 import { RESOURCE, recordOrigin } from './origin';
-import { APP, freeId, problem } from './problems';
+import { APP, freeId, problem, type ErrorId } from './problems';
 import { inChart } from './refusal';
 import { resolveFor } from './resolvers';
 import { copy, holdsTokens, resolved } from './values';
@@ -28,7 +28,11 @@ export interface AnyManifest {
 }
 
 /** @internal What a construct derives from the final objects, once all patches and transforms have run. */
-export type Finish = (manifest: Manifest, stage: ObjectIndex) => void;
+export type Finish = (
+  manifest: Manifest,
+  stage: ObjectIndex,
+  report: (check: ErrorId, message: string) => void,
+) => void;
 
 /**
  * Any Kubernetes object, as written. It is named by its id, and gains its stack's namespace and labels, unless it
@@ -114,7 +118,8 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
     if (this._finishes.length > 0 && !(APP in this.node.root)) {
       const others = this.chart.node.findAll().filter(ApiObject.isApiObject) as ApiObject[];
       const index = new ObjectIndex(others.map((other) => (Resource._is(other) ? other._draft() : other.toJson())));
-      for (const finish of this._finishes) finish(manifest, index);
+      // A plain cdk8s App runs no checks.
+      for (const finish of this._finishes) finish(manifest, index, () => {});
     }
     return manifest;
   }

@@ -8,7 +8,7 @@ import type { EnvStage } from './env-stage';
 import { vetSuppression } from './findings';
 import { mistypedKinds } from './mistyped-kinds';
 import { authorOf, locationOf } from './origin';
-import { OWN_CHECKS, type Problem } from './problems';
+import { OWN_CHECKS, RETIRED_CHECKS, type Problem } from './problems';
 import { inPropTerms } from './prop-names';
 import type { Rendered } from './render';
 import type { Stack } from './stack';
@@ -45,6 +45,7 @@ export function verify(app: App, rendered: Rendered): Problem[] {
     ...[...BUILT_IN_CHECKS, ...custom].map(({ id }) => id),
     ...OWN_CHECKS.error,
     ...OWN_CHECKS.warning,
+    ...RETIRED_CHECKS,
   ]);
 
   // An object that could not be rendered is missing, and what the checks said of the gap would mislead.

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { getKey, isPlainMap, setKey } from '../base/data';
 
 // Each of these is a choice between forms, and parts of two would make none.
@@ -24,28 +25,30 @@ const OF_WHOLES = new Set(['env', 'mounts', 'volumes']);
 // These map names of the user's choice to further props.
 const OF_PROPS = new Set(['sidecars', 'initContainers', 'ports', 'storage']);
 
-// A merged map has no place to say what it was merged over, so these two remember it.
-const overNull = new WeakMap<object, Record<string, unknown>>();
-const overList = new WeakMap<object, string[]>();
+/** Marks a map that was given over a default of `null`, so that no earlier default joins it. It is not enumerable. */
+const ALONE = Symbol.for('cdk8s-stages.alone');
 
-/** @internal If this map was given over a default of `null`: the map as it was before earlier defaults joined it. */
-export function mapOverNull<T>(map: T): T | undefined {
-  return overNull.get(map as object) as T | undefined;
+/** @internal Whether a prop does without all defaults: it is `null`, or a map that was given over a `null`. */
+export function removesDefaults(value: unknown): boolean {
+  return value === null || (typeof value === 'object' && ALONE in value);
 }
 
-/** @internal If this entry of `expose` replaced a default list: the fields that all entries of that list had set. */
-export function fieldsOfReplacedList(entry: object): readonly string[] {
-  return overList.get(entry) ?? [];
-}
+const alone = (map: object): object => Object.defineProperty(map, ALONE, { value: true });
+
+/** @internal Stands for a field of `expose` that each entry of a default list sets, but not to the same value. */
+export class Undecided {}
+
+// These choose the controller. Without them, or without an annotation such as an allow list, a host may be public.
+const RESTRICTS_ACCESS = new Set(['ingressClassName', 'gateway']);
 
 /**
  * The props, over the defaults. Plain maps merge by key, in the defaults' order. Arrays, references, probes and mount
  * sources are replaced whole. `undefined` keeps a default. `null` removes it, and stays in the result, so that it also
  * removes the stage's default and the SDK's. A default for `expose` holds for `true` and for each entry of a list.
- * Neither argument is changed.
+ * Of a default list, what all its entries share holds. Neither argument is changed.
  */
 export function withDefaults<P>(defaults: Partial<NoInfer<P>>, props: P): P {
-  const result = merge(defaults, props);
+  const result = isPlainMap(defaults) && isPlainMap(props) ? mergeKeys(defaults, props) : merge(defaults, props);
   // `port` is short for `ports.http`, and would win over it.
   if (isPlainMap(result) && isPlainMap(props) && typeof result.port === 'number' && props.port === undefined) {
     const http = isPlainMap(props.ports) ? props.ports.http : undefined;
@@ -58,14 +61,11 @@ export function withDefaults<P>(defaults: Partial<NoInfer<P>>, props: P): P {
 /** `owner` is the prop whose value these maps are, if its keys are the user's. */
 function merge(defaults: unknown, props: unknown, owner?: string): unknown {
   if (props === undefined) return defaults;
-  if (!isPlainMap(props) || !(defaults === null || isPlainMap(defaults))) return props;
-  const result = defaults ? mergeKeys(defaults, props, owner) : { ...props };
-  const earlier = defaults && overNull.get(defaults);
-  const written = overNull.get(props) ?? (earlier ? mergeKeys(earlier, props, owner) : defaults ? undefined : props);
-  if (written) overNull.set(result, written);
-  const fields = overList.get(props) ?? (defaults && overList.get(defaults));
-  if (fields) overList.set(result, fields);
-  return result;
+  if (!isPlainMap(props) || removesDefaults(props)) return props;
+  if (defaults === null) return alone({ ...props });
+  if (!isPlainMap(defaults)) return props;
+  const result = mergeKeys(defaults, props, owner);
+  return removesDefaults(defaults) ? alone(result) : result;
 }
 
 function mergeKeys(
@@ -90,16 +90,20 @@ function mergeKeys(
 /** A default such as an internal ingress class must hold however the caller says that it wants the thing. */
 function mergeSwitch(usual: unknown, value: unknown): unknown {
   if (value === true && typeof usual === 'object' && usual !== null) return usual;
-  const mergeEntry = (entry: unknown): unknown =>
-    Array.isArray(usual) ? replaceList(usual, entry) : merge(usual, entry);
-  return Array.isArray(value) ? value.map(mergeEntry) : mergeEntry(value);
+  const shared = Array.isArray(usual) ? { ...sharedBy(usual.filter(isPlainMap)), name: undefined } : usual;
+  return Array.isArray(value) ? value.map((entry) => merge(shared, entry)) : merge(shared, value);
 }
 
-function replaceList(list: readonly unknown[], entry: unknown): unknown {
-  if (!isPlainMap(entry)) return entry;
-  const defaults = list.filter(isPlainMap);
-  const shared = Object.keys(defaults[0] ?? {}).filter((field) => defaults.every((other) => other[field]));
-  const result = { ...entry };
-  overList.set(result, [...new Set([...fieldsOfReplacedList(entry), ...shared])]);
-  return result;
+/** The fields on which all these maps agree. */
+function sharedBy(maps: readonly Record<string, unknown>[], owner?: string): Record<string, unknown> {
+  const shared: Record<string, unknown> = {};
+  for (const [key, first] of Object.entries(maps[0] ?? {})) {
+    const values = maps.map((map) => getKey(map, key));
+    if (values.every((value) => isDeepStrictEqual(value, first))) setKey(shared, key, first);
+    else if (!values.every(Boolean)) continue;
+    else if (RESTRICTS_ACCESS.has(key) || owner === 'annotations') setKey(shared, key, new Undecided());
+    else if (values.every(isPlainMap)) setKey(shared, key, sharedBy(values, key));
+    else if (key === 'tls') shared.tls = true;
+  }
+  return shared;
 }

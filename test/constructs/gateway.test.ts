@@ -1,4 +1,4 @@
-import { WebApp, withDefaults } from '../../src';
+import { Resource, WebApp, suppress, withDefaults } from '../../src';
 import { testStack } from '../../src/testing';
 import { errorsOf, findingsOf, image, wavesOf } from '../support/stacks';
 
@@ -82,7 +82,22 @@ test('two hosts cannot share a name', () => {
   expect(errorsOf(stack)).toEqual([expect.stringContaining('its own expose.name')]);
 });
 
-test('TLS through a listener for plain HTTP is a warning', () => {
-  const { stack } = exposed({ host, tls: true }, { gateway: { ...gateway, sectionName: 'http' } });
-  expect(findingsOf(stack).map(({ check }) => check)).toEqual(['gateway-tls']);
+const HTTPS = { name: 'web', port: 443, protocol: 'HTTPS' };
+const HTTP = { name: 'plain', port: 80, protocol: 'HTTP' };
+
+test.each([
+  [undefined, undefined, 'every listener'],
+  ['http', undefined, 'the listener "http"'],
+  ['websecure', undefined, undefined],
+  [undefined, [HTTPS, HTTP], 'the listener "plain"'],
+  ['plain', [HTTPS, HTTP], 'the listener "plain"'],
+  ['web', [HTTPS, HTTP], undefined],
+  [undefined, [HTTPS], undefined],
+])('TLS through the listener %s of a Gateway with %j: plain HTTP goes through %s', (sectionName, listeners, way) => {
+  const { stack } = exposed({ host, tls: true }, { gateway: { name: 'public', sectionName } });
+  const spec = { gatewayClassName: 'traefik', listeners };
+  if (listeners) new Resource(stack, 'public', { apiVersion: 'gateway.networking.k8s.io/v1', kind: 'Gateway', spec });
+  expect(errorsOf(stack)).toEqual(way ? [expect.stringContaining(`goes through ${way} of Gateway public`)] : []);
+  suppress(stack, 'gateway-tls', 'a load balancer ends TLS');
+  expect(errorsOf(stack)).toEqual([]);
 });

@@ -149,7 +149,7 @@ test('TLS that reaches the pod goes to its https port', () => {
 });
 
 test.each([
-  [{ expose: { ingressClassName: 'internal' } }, 'openshift', ['route-class']],
+  [{ expose: { ingressClassName: 'internal' } }, 'openshift', ['props']],
   [{ expose: { ingressClassName: 'internal', kind: 'Route' } }, 'openshift', []],
   [{ expose: { tls: { insecureEdgeTerminationPolicy: 'None' } } }, 'kubernetes', ['props']],
   [{ service: { clusterIP: 'None', port: 80 } }, 'kubernetes', ['props']],
@@ -158,4 +158,13 @@ test.each([
   [{ expose: { tls: Lazy.any({ produce: () => ({ secretName: 'a' }) }) } }, 'kubernetes', ['props']],
 ])('what cannot be honoured is not passed over: %j on %s', (props, platform, checks) => {
   expect(findingsOf(web(props, platform).stack).map(({ check }) => check)).toEqual(checks);
+});
+
+test('on OpenShift, a class gives an Ingress, whose default certificate is asked for as OpenShift reads it', () => {
+  const { stack } = web({ expose: { host: 'a.example.com', ingressClassName: 'internal', tls: true } }, 'openshift');
+  const exposed = stack.toJson().filter(({ kind }) => kind === 'Ingress' || kind === 'Route');
+  expect(exposed.map(({ kind, spec }) => [kind, spec.ingressClassName, spec.tls])).toEqual([
+    ['Ingress', 'internal', [{}]],
+  ]);
+  expect(findingsOf(stack)).toEqual([]);
 });

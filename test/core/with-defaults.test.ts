@@ -1,5 +1,5 @@
 import { Chart } from 'cdk8s';
-import { Config, S2IBuild, StatefulApp, WebApp, existingSecret, withDefaults } from '../../src';
+import { Config, S2IBuild, StatefulApp, WebApp, existingSecret, suppress, withDefaults } from '../../src';
 import { manifestOf, testStack } from '../../src/testing';
 import { findingsOf, image } from '../support/stacks';
 
@@ -160,54 +160,76 @@ describe('a map over a default of null', () => {
   const templateOf = (stack) => manifestOf(stack, 'Deployment', 'web').spec.template;
 
   test.each([
-    ['env', { A: 1 }, '{ TZ: null }', { TZ: null }],
-    ['ports', { admin: 81 }, '{ metrics: null }', { metrics: null }],
-    ['resources', { limits: { memory: '1Gi' } }, '{ limits: { cpu: null } }', { limits: { memory: '1Gi', cpu: null } }],
-    ['mounts', { '/a': { emptyDir: {} } }, "{ '/tmp': null }", { '/tmp': null }],
-    ['podSecurityContext', { runAsNonRoot: false }, '{ seccompProfile: null }', { seccompProfile: null }],
-    [
-      'securityContext',
-      { capabilities: null, allowPrivilegeEscalation: true },
-      '{ readOnlyRootFilesystem: null }',
-      { readOnlyRootFilesystem: true },
-    ],
-  ])('%s leaves the pods as they are, and warns until the props say which is meant', (prop, value, advice, fix) => {
+    ['env', { A: 1 }, (pod) => pod.containers[0].env, [{ name: 'A', value: '1' }]],
+    ['ports', { admin: 81 }, (pod) => pod.containers[0].ports.map(({ name }) => name), ['http', 'admin']],
+    ['resources', { limits: { memory: '1Gi' } }, (pod) => pod.containers[0].resources, { limits: { memory: '1Gi' } }],
+    ['mounts', { '/a': { emptyDir: {} } }, (pod) => pod.containers[0].volumeMounts.map((m) => m.mountPath), ['/a']],
+    ['podSecurityContext', { fsGroup: 1 }, (pod) => pod.securityContext, { fsGroup: 1 }],
+    ['securityContext', { runAsUser: 1 }, (pod) => pod.containers[0].securityContext, { runAsUser: 1 }],
+    ['container', { tty: true }, (pod) => [pod.containers[0].image, pod.containers[0].tty], [image, true]],
+  ])("%s has none of the stage's defaults, and none of ours", (prop, value, read, expected) => {
     const stack = stackWith(prop, value);
-    const plain = testStack({ workloadDefaults });
-    new WebApp(plain, 'web', { image, port: 80, [prop]: value });
-    expect(templateOf(stack)).toEqual(templateOf(plain));
-    expect(messagesOf(stack, 'unclear-default')).toEqual([expect.stringContaining(`add ${advice} to ${prop}`)]);
-    expect(messagesOf(stackWith(prop, { ...value, ...fix }), 'unclear-default')).toEqual([]);
+    expect(read(templateOf(stack).spec)).toEqual(expected);
+    expect(findingsOf(stack)).toEqual([]);
   });
 
   test.each(['labels', 'annotations'])('is all the %s', (prop) => {
-    const stack = stackWith(prop, { own: 'yes' });
-    expect(manifestOf(stack, 'Deployment', 'web').metadata[prop]).toEqual({ own: 'yes' });
-    expect(messagesOf(stack, 'unclear-default')).toEqual([]);
+    expect(manifestOf(stackWith(prop, { own: 'yes' }), 'Deployment', 'web').metadata[prop]).toEqual({ own: 'yes' });
   });
 
-  test("warns of a parent class's default too", () => {
-    const stack = testStack();
-    new Config(stack, 'c', withDefaults({ data: { a: 1 } }, withDefaults({ data: null }, { data: { b: 2 } })));
-    expect(messagesOf(stack, 'unclear-default')).toEqual([expect.stringContaining('add { a: null } to data')]);
+  test("has no parent class's default, in whichever order the layers are merged", () => {
+    const [parent, child, caller] = [{ data: { a: 1 } }, { data: null }, { data: { b: 2 } }];
+    expect(withDefaults(parent, withDefaults(child, caller))).toEqual(caller);
+    expect(withDefaults(withDefaults(parent, child), caller)).toEqual(caller);
   });
 });
 
-test.each([
-  [{ host: 'a.example.com' }, 1],
-  [[{ host: 'a.example.com', ingressClassName: 'public' }, { host: 'b.example.com' }], 1],
-  [{ host: 'a.example.com', ingressClassName: null }, 0],
-  [true, 0],
-])('expose: %j over a default list of internal hosts gives %i warnings', (expose, count) => {
-  const stack = testStack();
-  const list = [
-    { host: 'x.example.com', ingressClassName: 'internal' },
-    { host: 'y.example.com', ingressClassName: 'internal', tls: true },
+describe('a default list for expose', () => {
+  const annotations = { 'example.com/allow': '10.0.0.0/8' };
+  const internal = [
+    { host: 'x.example.com', name: 'x', ingressClassName: 'internal', tls: { secretName: 'x' }, annotations },
+    { host: 'y.example.com', ingressClassName: 'internal', tls: true, annotations: { ...annotations, y: '' } },
   ];
-  new WebApp(stack, 'web', withDefaults({ expose: list }, { image, port: 80, expose }));
-  expect(messagesOf(stack, 'unclear-default')).toEqual(
-    Array(count).fill(expect.stringContaining("list's ingressClassName;")),
+  const stackWith = (list, expose) => {
+    const stack = testStack();
+    new WebApp(stack, 'web', withDefaults({ expose: list }, { image, port: 80, expose }));
+    return stack;
+  };
+  const host = 'a.example.com';
+
+  test.each([[{ host }], [[{ host }]]])(
+    'gives %j the class, TLS and annotations that all its entries share',
+    (expose) => {
+      const { metadata, spec } = manifestOf(stackWith(internal, expose), 'Ingress', 'web');
+      expect([spec.ingressClassName, spec.tls, metadata.annotations]).toEqual([
+        'internal',
+        [{ hosts: [host] }],
+        annotations,
+      ]);
+    },
   );
+
+  test("yields to the caller's own value, and to null", () => {
+    const { spec } = manifestOf(stackWith(internal, { host, ingressClassName: 'public', tls: null }), 'Ingress', 'web');
+    expect([spec.ingressClassName, spec.tls]).toEqual(['public', undefined]);
+  });
+
+  test.each([
+    ['ingressClassName', 'office', 'vpn'],
+    ['annotations', { allow: '10.0.0.0/8' }, { allow: '172.16.0.0/12' }],
+    ['gateway', { name: 'office' }, { name: 'vpn' }],
+  ])('whose entries differ in %s has the caller choose', (field, ...values) => {
+    const list = values.map((value) => ({ [field]: value }));
+    expect(messagesOf(stackWith(list, { host }), 'props')).toEqual([expect.stringContaining(`set expose.${field}`)]);
+    expect(messagesOf(stackWith(list, { host, [field]: values[0] }), 'props')).toEqual([]);
+  });
+});
+
+test('suppress accepts the id of a check that is gone', () => {
+  const stack = testStack();
+  new Config(stack, 'c', {});
+  suppress(stack, 'unclear-default', 'written for an earlier release');
+  expect(findingsOf(stack)).toEqual([]);
 });
 
 test.each([
