@@ -17,10 +17,7 @@ export interface ChartPin {
   readonly digest: string;
 }
 
-/**
- * A file says its version only if it needs more than 1. Release 1.0 refuses the key, and so cannot drop a tag or a
- * chart.
- */
+/** Format 1 has no `formatVersion`, no charts and no tags of builds. */
 const FORMAT_VERSION = 2;
 
 /** The versions that a stage runs. */
@@ -142,12 +139,11 @@ function parseJson(text: string): unknown {
  */
 export function formatPins({ images, builds, charts = {} }: PinsToWrite): string {
   const sorted = (map: object): object => Object.fromEntries(Object.entries(map).sort(([a], [b]) => compareText(a, b)));
-  const hasCharts = Object.keys(charts).length > 0;
   const data = {
-    formatVersion: hasCharts || Object.values(builds).some(({ tag }) => tag) ? FORMAT_VERSION : undefined,
+    formatVersion: FORMAT_VERSION,
     images: sorted(images),
     builds: Object.keys(builds).length > 0 ? sorted(builds) : undefined,
-    charts: hasCharts ? sorted(charts) : undefined,
+    charts: Object.keys(charts).length > 0 ? sorted(charts) : undefined,
   };
   return `${JSON.stringify(data, undefined, 2).replace(/,\n(?= {4}")/g, ',\n\n')}\n`;
 }

@@ -28,11 +28,7 @@ export interface Builder extends ReadImage {
 }
 
 /** What an S2IBuild's `builder` or a DockerBuild's `from` says. */
-export function builderOf(
-  build: Component,
-  strategy: BuildRecord['strategy'],
-  builder: S2IBuildProps['builder'],
-): Builder {
+export function builderOf(build: Component, strategy: 'Source' | 'Docker', builder: S2IBuildProps['builder']): Builder {
   const imported = { from: importedBuilder(build.name), grantAccess: false };
   const fault = builderError(strategy === 'Source' ? 'builder' : 'from', builder);
   if (fault) {
@@ -44,9 +40,7 @@ export function builderOf(
     return { from: streamTag(build, name, namespace), grantAccess };
   }
   const image = readImage(build, builder);
-  // Release 1.0 imported one S2IBuild's image into another's stream, and users' tags are hashes of that.
-  const asBefore = strategy === 'Source' && image.madeBy?.strategy === 'Source';
-  if (image.from.kind === 'ImageStreamTag' && !asBefore) return { ...image, grantAccess: false };
+  if (image.from.kind === 'ImageStreamTag') return { ...image, grantAccess: false };
   return { ...image, ...imported, builderImage: builder };
 }
 

@@ -9,7 +9,6 @@ export interface BuildRecord {
   readonly construct: Component;
   /** `<stack>/<name>`, which is the same in each stage. */
   readonly key: string;
-  readonly strategy: 'Source' | 'Docker';
   readonly start: BuildStart;
   readonly image: string;
   readonly tag: string;

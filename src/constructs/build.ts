@@ -36,7 +36,7 @@ const WEBHOOK_TYPES = { github: 'GitHub', gitlab: 'GitLab', bitbucket: 'Bitbucke
 export function addBuild(
   build: Component,
   props: BuildProps,
-  strategy: k8s.BuildStrategy & { type: BuildRecord['strategy'] },
+  strategy: k8s.BuildStrategy,
   builder: Builder | undefined,
 ): BuildParts {
   const stack = build._requireStack(strategy.type === 'Source' ? 'an S2IBuild' : 'a DockerBuild');
@@ -48,7 +48,7 @@ export function addBuild(
   const { stage } = stack;
   const { start, registry } = options;
   const key = buildKey(stack, build);
-  const known = { construct: build, key, strategy: strategy.type, registry };
+  const known = { construct: build, key, registry };
   if (!source) {
     const commit = options.spec.source?.git?.ref;
     const runs = isCommit(commit) ? { commit, tag: built.tag } : undefined;

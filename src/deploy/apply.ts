@@ -42,7 +42,7 @@ function prepare(session: Session, stack: StackAssembly, manifest: KubeObject, l
 
 /** Whether the object itself says that another repository deployed it. */
 export function isTheirs({ options }: Session, live: KubeObject): boolean {
-  return options.repository.whose(annotationOf(live, REPOSITORY)) === 'theirs';
+  return options.repository.isOther(annotationOf(live, REPOSITORY));
 }
 
 /** For an object that another repository has deployed since the preflight. */

@@ -15,7 +15,7 @@ import { type SyncStep, stepsOf } from '../model/steps';
 import { isEntryOf } from './attribution';
 import { showChanges, showDeletions } from './dry-run';
 import { awaitEarlierTasks } from './hooks';
-import { type Entry, type Inventory, type Peer, locationKey } from './inventory';
+import { type Entry, type Inventory, locationKey } from './inventory';
 import {
   type Leftover,
   deleteWave,
@@ -28,6 +28,7 @@ import {
 } from './leftovers';
 import { createNamespace, namespaceOf, namespaceRef, obstacleTo } from './namespaces';
 import { Preflight } from './preflight';
+import { isAnonymous } from './repository';
 import { announce, runStacks } from './schedule';
 import type { Session } from './session';
 import { type Survey, namespacesOf, survey } from './survey';
@@ -119,7 +120,7 @@ class Deployment {
   /** Warns of stacks with no known repository that may be ours, because one of ours is new or has their name. */
   #warnOfUnknownStacks(): void {
     const { session, found } = this;
-    const { stage, stacks: named, repository } = session.options;
+    const { stage, stacks: named } = session.options;
     const isNew = found.recorded.size < found.stacks.length;
     for (const other of found.others) {
       const { name, namespace } = other;
@@ -128,8 +129,8 @@ class Deployment {
       const wasPeer = [...found.recorded.values()].some(
         ({ peers }) => !namesake && peers.some((peer) => locationKey(peer) === locationKey(other)),
       );
-      if (repository.whose(other.repository) !== 'unknown' || !(isNew || hasMoved || wasPeer)) continue;
-      const fix = namesake ? 'with the dist/ that put it there' : `with "destroy ${stage.name} ${name}"`;
+      if (!isAnonymous(other.repository) || !(isNew || hasMoved || wasPeer)) continue;
+      const fix = namesake ? 'with the dist/ that put it there' : `with "destroy ${stage.name} ${name} --take-over"`;
       session.warn(
         `namespace ${namespace} holds a stack ${stage.name}/${name} that may be another repository's, so it is not pruned; if it is yours and not wanted, remove it ${fix}`,
       );
@@ -220,8 +221,7 @@ class Deployment {
     const { session, found } = this;
     const recorded = found.recorded.get(stack.name);
     const leftovers = (recorded && this.#leftovers.get(recorded)) ?? [];
-    const departed = found.departed.map((inventory) => ({ ...inventory, repository: inventory.repository ?? '' }));
-    const peers: Peer[] = [...session.options.stage.stacks, ...departed];
+    const peers = [...session.options.stage.stacks, ...found.departed];
     const record = (rest: readonly Leftover[]): Promise<void> => {
       const entries = [...rest.map(({ entry }) => entry), ...stack.manifests.map(refOf)];
       return found.inventories.write({ name: stack.name, namespace: stack.namespace, entries, peers });

@@ -27,7 +27,7 @@ import {
 import { PROJECT_API, namespaceOf, namespaceRef } from './namespaces';
 import { argoCdMarksOf, ownersOf } from './ownership';
 import { Preflight } from './preflight';
-import { describeRepository } from './repository';
+import { describeRepository, isAnonymous } from './repository';
 import { announce, inWave, laterStacksOf, runStacks } from './schedule';
 import type { Session } from './session';
 import { type Survey, namespacesOf, survey } from './survey';
@@ -144,27 +144,24 @@ async function targetsOf(
 
 /** The stacks to remove that dist/ no longer has. */
 function formerStacks({ options }: Session, { departed, others, attribution, inventories }: Survey): Inventory[] {
-  const { stage, stacks: named, repository } = options;
+  const { stage, stacks: named, takeOver } = options;
   if (named.length === 0) return [...departed];
   return [...new Set(named)].flatMap((name) => {
     const linked = departed.filter((inventory) => inventory.name === name);
     if (linked.length > 0 || stage.stacks.some((stack) => stack.name === name)) return linked;
     const namesakes = others.filter((inventory) => inventory.name === name);
-    const candidates = namesakes.filter((inventory) => repository.whose(inventory.repository) === 'unknown');
     if (namesakes.length === 0) findNamed(stage.stacks, name, 'stack', `stage ${stage.name}`);
-    if (candidates.length === 0) {
-      const owner = describeRepository(namesakes[0]!.repository);
-      throw new UserError(`the stack ${stage.name}/${name} belongs to ${owner}; destroy it with that dist/`);
+    const [found, another] = namesakes.filter(({ repository }) => isAnonymous(repository));
+    if (!found || another || !takeOver) {
+      const owners = namesakes.map(({ repository, namespace }) => `${describeRepository(repository)} in ${namespace}`);
+      const otherwise = found && !another ? ', or pass --take-over if it is yours' : '';
+      throw new UserError(
+        `the stack ${stage.name}/${name} belongs to ${owners.join(' and ')}; destroy it with that dist/${otherwise}`,
+      );
     }
-    if (candidates.length === 1) {
-      attribution.accept(candidates[0]!);
-      inventories.keep(candidates, []);
-      return candidates;
-    }
-    const where = candidates.map(({ namespace }) => namespace).join(' and ');
-    throw new UserError(
-      `a stack ${stage.name}/${name} is deployed in ${where}; pass the --dist that holds the one you mean`,
-    );
+    attribution.accept(found);
+    inventories.keep([found], []);
+    return [found];
   });
 }
 

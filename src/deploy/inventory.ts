@@ -6,7 +6,7 @@ import type { KubeObject } from '../k8s/kube-object';
 import { type Repository, describeRepository } from './repository';
 
 const STAGE_LABEL = 'cdk8s-stages/inventory-of';
-/** Format 2 is format 1 under a longer name. Release 1.0 ignores it, and so cannot take it for its own. */
+/** Format 2 is format 1 under a longer name, which holds the repository's. */
 const NEWEST_FORMAT = 2;
 const CONFIG_MAPS = { apiVersion: 'v1', kind: 'ConfigMap' };
 
@@ -14,11 +14,6 @@ const CONFIG_MAPS = { apiVersion: 'v1', kind: 'ConfigMap' };
 export interface StackLocation {
   readonly name: string;
   readonly namespace: string;
-}
-
-export interface Peer extends StackLocation {
-  /** For a stack that has left dist/: the `repository` of its inventory, or empty if that has none. */
-  readonly repository?: string;
 }
 
 export interface Entry extends ObjectRef {
@@ -32,14 +27,14 @@ export interface Entry extends ObjectRef {
  */
 export interface Inventory extends Contents {
   readonly configMap: string;
-  /** The `Repository.id` of its writer. Release 1.0 recorded none. */
+  /** The `Repository.id` of its writer. Format 1 may lack it. */
   readonly repository?: string;
 }
 
 interface Contents extends StackLocation {
   readonly entries: readonly Entry[];
   /** The stage's other stacks, by which one that has left dist/ is found with no right outside its namespace. */
-  readonly peers: readonly Peer[];
+  readonly peers: readonly StackLocation[];
 }
 
 export const locationKey = ({ name, namespace }: StackLocation): string => `${namespace}/${name}`;
@@ -50,8 +45,6 @@ export class Inventories {
   readonly #own = new Map<string, string[]>();
   /** The locations where another repository has the short name. */
   readonly #taken = new Set<string>();
-  /** The locations that `findAll` was led to and found empty. */
-  readonly vacant = new Set<string>();
 
   constructor(
     readonly objects: Objects,
@@ -92,7 +85,7 @@ export class Inventories {
       const sorted = [...new Map(items.map((item) => [keyOf(item), item]))].sort(([a], [b]) => compareText(a, b));
       return sorted.map(([, item]) => `${JSON.stringify(item)}\n`).join('');
     };
-    const others = peers.map(({ name, namespace, repository }) => ({ name, namespace, repository }));
+    const others = peers.map(({ name, namespace }) => ({ name, namespace }));
     const { name } = this.refOf(contents);
     await this.objects.apply({
       ...CONFIG_MAPS,
@@ -134,12 +127,11 @@ export class Inventories {
     const found = own.flat();
     const seen = new Set(locations.map(locationKey));
     for (const { repository, peers } of found) {
-      for (const peer of this.repository.whose(repository) === 'theirs' ? [] : peers) {
+      for (const peer of this.repository.isOther(repository) ? [] : peers) {
         if (seen.has(locationKey(peer))) continue;
         seen.add(locationKey(peer));
         const known = searched.filter((inventory) => locationKey(inventory) === locationKey(peer));
         const there = known.length > 0 ? known : await read(peer).catch(ignoring(403));
-        if (there?.length === 0) this.vacant.add(locationKey(peer));
         found.push(...(there ?? []));
       }
     }
@@ -178,8 +170,7 @@ export class Inventories {
     return items
       .filter(({ metadata }) => !leaving.includes(metadata.name!))
       .map(({ metadata, data }) => {
-        const isTheirs = this.repository.whose(data?.repository) === 'theirs';
-        const of = isTheirs ? ` of ${describeRepository(data.repository)}` : '';
+        const of = this.repository.isOther(data?.repository) ? ` of ${describeRepository(data.repository)}` : '';
         return `${getKey(metadata.labels, STAGE_LABEL)}/${data?.stack}${of}`;
       });
   }

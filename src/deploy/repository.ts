@@ -34,19 +34,14 @@ export class Repository {
     return isDnsLabel(this.id);
   }
 
-  /** Whether it has neither a name nor a git URL. */
-  get isAnonymous(): boolean {
-    return this.id.startsWith(FOLDER);
-  }
-
-  /** Whose a recorded id is. Release 1.0 recorded none, and another folder may be another copy of this repository. */
-  whose(recorded: string | undefined): 'ours' | 'theirs' | 'unknown' {
-    if (recorded === undefined) return 'unknown';
-    if (this.ids.includes(recorded)) return 'ours';
-    const isUrl = (id: string): boolean => id.includes('/');
-    return isDnsLabel(recorded) || (isUrl(recorded) && this.ids.some(isUrl)) ? 'theirs' : 'unknown';
+  /** Whether a recorded id is another repository's. The oldest inventories and objects record none. */
+  isOther(recorded: string | undefined): boolean {
+    return recorded !== undefined && !this.ids.includes(recorded);
   }
 }
+
+/** Whether a recorded id has neither a name nor a git URL, so that nobody can tell whose it is. */
+export const isAnonymous = (id: string | undefined): boolean => id === undefined || id.startsWith(FOLDER);
 
 /** A folder in git, spelled the same for SSH and HTTPS, and without credentials. */
 export function gitId(url: string, folder = ''): string {
@@ -58,5 +53,5 @@ export function gitId(url: string, folder = ''): string {
 
 /** A recorded id, as a message names it. */
 export function describeRepository(id: string | undefined): string {
-  return id === undefined || id.startsWith(FOLDER) ? 'an unnamed repository' : `repository ${id.replace(/\/$/, '')}`;
+  return isAnonymous(id) ? 'an unnamed repository' : `repository ${id!.replace(/\/$/, '')}`;
 }

@@ -1,6 +1,6 @@
 import type { StackAssembly } from '../assembly/assembly';
 import { isNamespace } from '../kinds/core';
-import { Attribution, ownInventories } from './attribution';
+import { Attribution, isOwnInventory } from './attribution';
 import { Inventories, type Inventory, locationKey } from './inventory';
 import { type NamespaceState, stateOf } from './namespaces';
 import { correctNamespaces } from './scopes';
@@ -38,7 +38,7 @@ export async function survey(session: Session): Promise<Survey> {
   const inventories = new Inventories(session.objects, stage.name, repository);
   const present = stacks.filter(({ namespace }) => namespaces.get(namespace) === 'present');
   const all = await inventories.findAll(present, [...names, ...named.map((name) => `${name}-${stage.name}`)]);
-  const ours = ownInventories(all, stage, repository, inventories.vacant);
+  const ours = all.filter((inventory) => isOwnInventory(inventory, stage, repository));
   const others = all.filter((inventory) => !ours.includes(inventory));
   const own = inventories.keep(ours, others);
   const [selected, inDist] = [new Set(present.map(locationKey)), new Set(stage.stacks.map(locationKey))];

@@ -60,19 +60,14 @@ test('what is written is read back, sorted', () => {
   expect(Object.keys(readPins(dir, 'dev').images)).toEqual(['a', 'b']);
 });
 
-test('only a file with a promoted tag has the key that release 1.0 refuses', () => {
+test("a build's promoted tag is read back", () => {
   const dir = scratch();
-  const keysWith = (more) => {
-    const pins = { images: {}, builds: { 's/b': { ref: 'main', commit: 'f'.repeat(40), ...more } } };
-    writePins(dir, 'dev', pins);
-    expect(readPins(dir, 'dev')).toEqual({ ...pins, charts: {} });
-    return Object.keys(JSON.parse(fs.readFileSync(path.join(dir, 'dev.json'), 'utf8')));
-  };
-  expect(keysWith({})).toEqual(['images', 'builds']);
-  expect(keysWith({ tag: '0123456789ab' })).toEqual(['formatVersion', 'images', 'builds']);
+  const pins = { images: {}, builds: { 's/b': { ref: 'main', commit: 'f'.repeat(40), tag: '0123456789ab' } } };
+  writePins(dir, 'dev', pins);
+  expect(readPins(dir, 'dev')).toEqual({ ...pins, charts: {} });
 });
 
-test("a chart's pin is read back, from a file with the key that release 1.0 refuses", () => {
+test("a chart's pin is read back, from a file of format 2", () => {
   const dir = scratch();
   const pins = { images: {}, builds: {}, charts: { 'oci://r/c': { version: '1.0.0-rc.1+b', digest: DIGEST } } };
   writePins(dir, 'dev', pins);

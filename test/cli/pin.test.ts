@@ -61,6 +61,7 @@ test("alone, it pins each build's ref, keeps the images and drops the pin of a b
   expect(stdout).toContain(`dev: site/a is now dev at ${first}\n`);
   expect(stdout).toContain('site/gone is no longer pinned');
   expect(pinsOf(project)).toEqual({
+    formatVersion: 2,
     images: { [WEB]: '1' },
     builds: { 'site/a': { ref: 'dev', commit: first }, 'site/b': { ref: 'HEAD', commit: head } },
   });

@@ -88,8 +88,7 @@ test.concurrent.each(Array.from({ length: SEEDS }, (_, seed) => seed))(
     const first = new Site({}, pair[0]);
     const { stage } = first;
     const namespaces = ['one', 'two'].map((name) => first.namespaceOf(name));
-    // With neither a name nor a URL, a stack and object of the same name look like the repository's own next commit.
-    const contested = pair.every((props) => Object.keys(props).length > 0) ? ['both', `role-${stage}`] : [];
+    const contested = ['both', `role-${stage}`];
     const teams = [first, first.neighbour(pair[1])].map((site, index) => ({
       site,
       name: 'ab'[index],
@@ -109,7 +108,7 @@ test.concurrent.each(Array.from({ length: SEEDS }, (_, seed) => seed))(
       const collides = keysOf(commit).some((key) => key in theirs);
       if (action === 'destroy') await us.site.destroy('--yes');
       else if (collides)
-        expect((await us.site.start('deploy', '--yes').exits(1)).stderr).toMatch(/of repository .* deployed/);
+        expect((await us.site.start('deploy', '--yes').exits(1)).stderr).toMatch(/repository.* deployed/);
       else {
         if (action === 'deploy one first') await us.site.deploy(pick(Object.keys(commit.stacks)), '--yes');
         await us.site.deploy('--yes');

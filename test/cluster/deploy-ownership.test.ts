@@ -94,16 +94,17 @@ test.concurrent("a workload of the same name does not make another repository's 
   expect(Object.keys(await uidsIn(shop.namespace))).toEqual(['billing', 'shop']);
 });
 
-describe("release 1.0's inventories", () => {
+describe('inventories that record no repository', () => {
   test.concurrent.each([{}, { name: 'team-b' }])('are not taken by another repository, %j', async (props) => {
     const theirs = withMaps(new Site(), { common: ['shared', 'a'], shop: ['cart'] });
     await theirs.deploy();
     await asRelease1(theirs);
     const before = await uidsIn(theirs.namespace);
 
-    const ours = withMaps(theirs.neighbour(props), { common: ['shared', 'b'], billing: ['bill'] });
-    expect((await ours.start('deploy', '--yes').exits(1)).stderr).toContain('deployed ConfigMap shared;');
+    const ours = withMaps(theirs.neighbour(props), { common: ['b'], billing: ['cart'] });
+    expect((await ours.start('deploy', '--yes').exits(1)).stderr).toContain('deployed ConfigMap cart;');
     await ours.destroy('--yes');
+    expect((await ours.start('destroy', 'shop', '--yes').exits(1)).stderr).toContain('--take-over if it is yours');
     await withMaps(ours, { common: ['b'] }).deploy('--yes');
     await ours.deploy('--yes');
     await ours.destroy('--yes', '--delete-namespaces');
@@ -120,8 +121,9 @@ describe("release 1.0's inventories", () => {
     await asRelease1(old);
     const { stays } = await uidsIn(old.namespace);
     const site = withMaps(old.neighbour(props), { common: ['stays'] });
-    await site.deploy('common', '--yes');
-    await site.deploy('--yes');
+    expect((await site.deploy('--yes')).stdout).toContain(`"destroy ${site.stage} shop --take-over"`);
+    expect(Object.keys(await uidsIn(site.namespace))).toEqual(['cart', 'stays']);
+    await site.destroy('shop', '--yes', '--take-over');
     expect(await uidsIn(site.namespace)).toEqual({ stays });
     expect(await inventoryNamesOf(site)).toEqual([inventory]);
   });

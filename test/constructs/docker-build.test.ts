@@ -87,11 +87,13 @@ test("with triggers, an input's new image starts a build", () => {
   expect(spec('app').triggers).toEqual([{ type: 'ConfigChange' }, { type: 'ImageChange', imageChange: { from } }]);
 });
 
-test("one S2IBuild still imports another's image, since release 1.0's tags hash that", () => {
+test("one S2IBuild builds on another's stream, and imports nothing", () => {
   const stack = testStack({ platform: 'openshift' });
   const { image } = new S2IBuild(stack, 'base', { source, builder: 'ubi:9' });
   new S2IBuild(stack, 'app', { source, builder: image });
-  expect(manifestOf(stack, 'ImageStream', 'app-builder').spec.tags[0].from.name).toBe(image);
+  const { from } = manifestOf(stack, 'BuildConfig', 'app').spec.strategy.sourceStrategy;
+  expect(from).toEqual({ kind: 'ImageStreamTag', name: image.split('/').at(-1) });
+  expect(stack.toJson().map(({ metadata }) => metadata.name)).not.toContain('app-builder');
 });
 
 test.each([

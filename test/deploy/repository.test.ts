@@ -21,6 +21,6 @@ test('an unnamed repository is known by its remote in every clone, and a named o
   const ours = clone('git@git.example.com:a/infra.git');
   const named = clone('https://git.example.com/a/infra', 'team-a');
   const others = [clone('https://git.example.com/a/infra'), clone('git@git.example.com:b/infra.git'), named, clone('')];
-  expect(others.map(({ id }) => ours.whose(id))).toEqual(['ours', 'theirs', 'theirs', 'unknown']);
-  expect(others.map(({ id }) => named.whose(id))).toEqual(['ours', 'theirs', 'ours', 'unknown']);
+  expect(others.map(({ id }) => ours.isOther(id))).toEqual([false, true, true, true]);
+  expect(others.map(({ id }) => named.isOther(id))).toEqual([false, true, false, true]);
 });

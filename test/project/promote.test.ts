@@ -188,13 +188,13 @@ describe('the command', () => {
     expect(stdout).toMatch(
       /prod: r\/web is now 2 \(was 1\)[^]*prod\/shop[^]*"r\/web:1" -> "r\/web:2"[^]*restarts for: image/,
     );
-    expect(JSON.parse(project.read('pins/prod.json'))).toEqual({ images: { 'r/web': '2' } });
+    expect(JSON.parse(project.read('pins/prod.json'))).toEqual({ formatVersion: 2, images: { 'r/web': '2' } });
     expect(project.read('dist/manifests/prod/shop/deployment.web.yaml')).toContain('r/web:2');
   });
 });
 
 test("one team's pins go to several stages together, also to one that has none yet", () => {
-  const pins = (shop, blog) => JSON.stringify({ images: { 'r/shop': shop, 'x/r/shop': blog } });
+  const pins = (shop, blog) => JSON.stringify({ formatVersion: 2, images: { 'r/shop': shop, 'x/r/shop': blog } });
   const project = new Project({
     'pins/dev.json': pins('2', '2'),
     'pins/eu.json': pins('1', '1'),

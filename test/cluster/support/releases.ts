@@ -6,18 +6,25 @@ import type { makePlan } from '../../../src/plan/plan';
 import { MODULES, ROOT, scratch } from '../../support/project';
 
 export const RELEASE_1_0 = '978e6cc';
+export const RELEASE_1_1 = '0764994';
 
 /** A built package, to run in the test's own process. */
 export interface Release {
   sdk: typeof Sdk;
   makePlan: typeof makePlan;
+  /** Its command, for `node`. */
+  cli: string;
 }
 
 /** The package as it is at a commit of this repository, or else as it is in the working tree. */
 export function loadRelease(commit?: string): Release {
   const folder = commit ? buildAt(commit) : path.join(MODULES, 'cdk8s-stages');
   const load = (file) => jest.requireActual<never>(path.join(folder, 'lib/src', file));
-  return { sdk: load('index.js'), makePlan: (load('plan/plan.js') as Release).makePlan };
+  return {
+    sdk: load('index.js'),
+    makePlan: (load('plan/plan.js') as Release).makePlan,
+    cli: path.join(folder, 'lib/src/cli/main.js'),
+  };
 }
 
 function buildAt(commit) {
