@@ -1,3 +1,4 @@
+import { isCreatedOnce } from '../assembly/annotations';
 import { compareText } from '../base/data';
 import { groupOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
@@ -6,10 +7,10 @@ import { type IgnoredDifference, triggeredFields } from './image-triggers';
 
 type Ignored = Omit<IgnoredDifference, 'group'> & { group?: string };
 
-/** The fields of these objects that something else writes, which a sync must neither compare nor overwrite. */
+/** The fields of these objects that something else writes, or that are written only once, which a sync must neither compare nor overwrite. */
 export function ignoredDifferences(manifests: readonly Manifest[]): Ignored[] {
   const filled = manifests.flatMap((manifest) => {
-    const jqPathExpressions = filledFieldsOf(manifest);
+    const jqPathExpressions = isCreatedOnce(manifest) ? ['.spec'] : filledFieldsOf(manifest);
     if (jqPathExpressions.length === 0) return [];
     const { name, namespace } = manifest.metadata;
     // Argo CD drops an empty group when it writes an Application, which would then differ from git.

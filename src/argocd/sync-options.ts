@@ -2,17 +2,20 @@ import { PROMOTED_FROM } from '../assembly/annotations';
 import { annotate, annotationOf, idFor, idOf, listOf, typeOf } from '../k8s/manifest';
 import { sizeBound } from '../k8s/size';
 import type { Manifest } from '../k8s/types';
-import { builtInKind } from '../kinds';
+import { CRD } from '../kinds/extensions';
+import { holdsData } from '../kinds/kind';
 import { BUILD_CONFIG_TYPE, streamOf } from '../kinds/openshift-builds';
 import { COMPARE_OPTIONS, SYNC_OPTIONS, hasSyncOption } from '../model/applications';
 import { streamFilledBy } from '../model/build-hooks';
+import { isKeptByHelm } from '../model/helm';
 import { isOrdinary } from '../model/hooks';
+import type { StageKinds } from '../model/stage-kinds';
 
 // A client-side apply copies the object into an annotation, and all annotations together may have 256 KiB.
 const LARGEST_FOR_CLIENT_SIDE = 240 * 1024;
 
 /** Marks what holds data, so that neither a prune nor the deletion of its Application takes it. */
-export function keepStatefulObjects(manifests: readonly Manifest[]): void {
+export function keepStatefulObjects(manifests: readonly Manifest[], kinds: StageKinds): void {
   const outputs = new Set(
     manifests
       .filter((manifest) => typeOf(manifest) === BUILD_CONFIG_TYPE)
@@ -25,8 +28,10 @@ export function keepStatefulObjects(manifests: readonly Manifest[]): void {
   // Once the source has lost an image, the stream that it was promoted to is all that keeps it.
   for (const hook of manifests) if (annotationOf(hook, PROMOTED_FROM)) outputs.add(streamFilledBy(hook));
   for (const manifest of manifests) {
-    const holdsData = builtInKind(manifest).holdsData || (outputs.size > 0 && outputs.has(idOf(manifest)));
-    if (!holdsData || !isOrdinary(manifest)) continue;
+    // Argo CD never deletes a CRD.
+    const isKept =
+      holdsData(manifest, kinds.of(typeOf(manifest))) || (isKeptByHelm(manifest) && typeOf(manifest) !== CRD);
+    if (!(isKept || (outputs.size > 0 && outputs.has(idOf(manifest)))) || !isOrdinary(manifest)) continue;
     addSyncOption(manifest, 'Prune=false');
     addSyncOption(manifest, 'Delete=false');
     // Without this, a kept object leaves the Application OutOfSync and self-heal loops.

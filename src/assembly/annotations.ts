@@ -21,6 +21,8 @@ export const STORED_INPUTS = 'cdk8s-stages/stored-inputs';
 export const WAITS_FOR = 'cdk8s-stages/waits-for';
 /** On a `crd-wait` hook: the `typeOf` types that it waits for, with commas. */
 export const AWAITED_KINDS = 'cdk8s-stages/kinds';
+/** On a Job that was a chart's install hook: it is created once, and a later spec is not applied. */
+export const CREATED_ONCE = 'cdk8s-stages/created-once';
 /** On a pod template: a hash of the configuration that its pods read. */
 export const CONFIG_CHECKSUM = 'cdk8s-stages/config-checksum';
 
@@ -33,6 +35,8 @@ export type Part = 'task' | 'build' | 'wait' | 'stack-wait' | 'crd-wait' | 'righ
 export function partOf(manifest: Manifest): Part | undefined {
   return annotationOf(manifest, PART) as Part | undefined;
 }
+
+export const isCreatedOnce = (manifest: Manifest): boolean => annotationOf(manifest, CREATED_ONCE) === 'true';
 
 /** Whether we made the object only to order others, so that losing it loses nothing of the user's. */
 export function isPlumbing(manifest: Manifest): boolean {

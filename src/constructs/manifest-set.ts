@@ -5,6 +5,7 @@ import { nearest } from '../base/text';
 import { recordOrigin, sharingOrigin } from '../core/origin';
 import { freeId, problem } from '../core/problems';
 import { inChart } from '../core/refusal';
+import { MANIFEST_SET } from '../core/releases';
 import { Resource } from '../core/resource';
 import { dependOn } from '../core/stack';
 import type { ComponentProps } from '../core/workload-props';
@@ -61,6 +62,11 @@ export abstract class ManifestSet extends Construct {
     recordOrigin(this);
     dependOn(this, props.dependsOn);
     this.#title = title;
+  }
+
+  /** @internal */
+  get [MANIFEST_SET](): true {
+    return true;
   }
 
   /** Its objects, in the order in which they were read. */

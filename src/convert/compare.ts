@@ -1,10 +1,12 @@
 import { canonicalJson, isPlainMap } from '../base/data';
 import { groupBy } from '../base/group-by';
 import { type FieldChange, diffManifests } from '../k8s/diff';
-import { idOf, listOf } from '../k8s/manifest';
+import { annotationOf, idOf, listOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { COMPARE_OPTIONS, SYNC_OPTIONS } from '../model/applications';
-import { WAVE } from '../model/hooks';
+import { HELM_HOOK, WAVE } from '../model/hooks';
+import { StageKinds } from '../model/stage-kinds';
+import { settleHelmHooks } from '../order/helm-hooks';
 
 /** An object that did not come back as it went in. */
 export interface Difference {
@@ -20,7 +22,8 @@ const OUR_OPTIONS = new Map([
 ]);
 
 /** Compares field by field, with no allowance for defaults, nulls or spellings. */
-export function compareStage(input: readonly Manifest[], output: readonly Manifest[]): Difference[] {
+export function compareStage(given: readonly Manifest[], output: readonly Manifest[]): Difference[] {
+  const input = withSettledHooks(given);
   // Objects with one `generateName` share an id, and are told apart by their order.
   const made = groupBy(output, idOf);
   const differences = input.flatMap((manifest): Difference[] => {
@@ -32,6 +35,15 @@ export function compareStage(input: readonly Manifest[], output: readonly Manife
   });
   const added = [...made.values()].flat().map((manifest): Difference => ({ manifest, kind: 'added', changes: [] }));
   return [...differences, ...added];
+}
+
+/** The objects as a synth rewrites Helm's hooks among them. */
+export function withSettledHooks(manifests: readonly Manifest[]): readonly Manifest[] {
+  const copies = manifests.map((manifest) =>
+    annotationOf(manifest, HELM_HOOK) ? structuredClone(manifest) : manifest,
+  );
+  settleHelmHooks(copies, new StageKinds(copies));
+  return copies;
 }
 
 function withoutOurAnnotations(made: Manifest, original: Manifest): Manifest {

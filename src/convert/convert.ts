@@ -9,7 +9,7 @@ import { type Difference, compareStage } from './compare';
 import { type Note, prepareStage } from './input';
 import { StackModel } from './model';
 import { holdsOther, withTemporaryFiles, writeFiles } from './output';
-import { mergeNotes, largeObjectNotes, resourceAndPatchNotes, suppressionsFor } from './report';
+import { mergeNotes, largeObjectNotes, resourceAndPatchNotes, suppressionsFor, lastingHookNotes } from './report';
 import { formatSources, printSources } from './source';
 import { OWN_PACKAGE, type Program, type Sdk, findPackage, loadSdk, renderProgram, typeErrorsOf } from './toolchain';
 
@@ -84,7 +84,7 @@ export async function convert(request: ConvertRequest, givenSdk?: Sdk): Promise<
   return {
     files: [stackFile, ...sideFiles.keys(), ...(addsMain ? [mainFile] : [])],
     linesToAdd: addsMain ? undefined : sources.linesToAdd,
-    notes: mergeNotes([...notes, ...largeObjectNotes(inputs, objects), ...suppressed]),
+    notes: mergeNotes([...notes, ...largeObjectNotes(inputs, objects), ...lastingHookNotes(inputs), ...suppressed]),
     typeErrors,
     errors: findings.filter(({ severity }) => severity === 'error'),
     stages: inputs.map(({ name, manifests }) => {

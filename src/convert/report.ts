@@ -6,6 +6,8 @@ import { OWN_CHECKS } from '../core/problems';
 import { idOf, titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { hasSyncOption } from '../model/applications';
+import { isOrdinary, isHook } from '../model/hooks';
+import { withSettledHooks } from './compare';
 import { type Note, type StageInput, listTitles } from './input';
 import { accessor } from './literals';
 import type { StackModel } from './model';
@@ -61,7 +63,7 @@ export function resourceAndPatchNotes({ statements, stages }: StackModel): Note[
   });
 }
 
-/** The one addition of a synth that changes how an object is applied. */
+/** An addition of a synth that changes how an object is applied. */
 export function largeObjectNotes(inputs: readonly StageInput[], objects: readonly RenderedObject[]): Note[] {
   const isServerSide = (manifest: Manifest): boolean => hasSyncOption(manifest, 'ServerSideApply=true');
   const already = new Set(inputs.flatMap(({ manifests }) => manifests.filter(isServerSide).map(idOf)));
@@ -72,6 +74,15 @@ export function largeObjectNotes(inputs: readonly StageInput[], objects: readonl
       stage,
       text: `${titleOf(manifest)} is too large for a client-side apply, and gains ServerSideApply=true`,
     }));
+}
+
+/** The hooks of Helm's that a synth makes ordinary objects. */
+export function lastingHookNotes(inputs: readonly StageInput[]): Note[] {
+  return inputs.flatMap(({ name: stage, manifests }) => {
+    const lasting = withSettledHooks(manifests).filter((settled, at) => isOrdinary(settled) && isHook(manifests[at]!));
+    const text = `the synth makes these hooks ordinary objects, so that they are created once: ${listTitles(lasting)}`;
+    return lasting.length > 0 ? { level: 'note', stage, text } : [];
+  });
 }
 
 /** One note for what several stages say alike. Warnings come last, where they are seen. */

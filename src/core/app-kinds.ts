@@ -15,6 +15,7 @@ const FIELDS = {
   makes: 'function',
   readyWhen: 'string',
   goesLast: 'boolean',
+  holdsData: 'boolean',
 };
 
 /** The App's `kinds`, one for each type, with the last winning. What is wrong with them is reported. */
@@ -48,7 +49,7 @@ function mistakeIn(kind: KindDefinition): string | undefined {
  * `attempt` reports what a function throws against the object.
  */
 export function recordKind(
-  { type, scope, readyWhen, goesLast, needs, makes }: KindDefinition,
+  { type, scope, readyWhen, goesLast, holdsData, needs, makes }: KindDefinition,
   manifests: readonly Manifest[],
   attempt: <T>(manifest: Manifest, work: () => T) => T | undefined,
 ): KindEntry {
@@ -72,5 +73,5 @@ export function recordKind(
         [idOf(manifest), { needs: ask('needs', needs, manifest), makes: ask('makes', makes, manifest) }] as const,
     )
     .sort(([a], [b]) => compareText(a, b));
-  return { type, scope, readyWhen, goesLast, objects: Object.fromEntries(objects) };
+  return { type, scope, readyWhen, goesLast, holdsData, objects: Object.fromEntries(objects) };
 }

@@ -3,7 +3,7 @@ import { type ApplicationSettings, type ArgoCdRepository, appOfApps, stackApplic
 import { canAwaitLastWave, pruneLast } from '../argocd/prune-last';
 import { addSyncOption, applyServerSideIfLarge, keepStatefulObjects } from '../argocd/sync-options';
 import { applicationsPath, manifestsPath } from '../assembly/assembly';
-import { compareText } from '../base/data';
+import { addTo, compareText } from '../base/data';
 import { patchedBuilds } from '../builds/inputs';
 import { titleOf, typeOf } from '../k8s/manifest';
 import { fitName } from '../k8s/names';
@@ -26,6 +26,7 @@ import type { EnvStage } from './env-stage';
 import { connectStacks, linkBuilds, linkCrds } from './plumbing';
 import type { Problem } from './problems';
 import { renderProjects } from './projects';
+import { settleReleases } from './releases';
 import type { Stack } from './stack';
 import { type Tree, walk } from './tree';
 import { copy } from './values';
@@ -52,7 +53,9 @@ export function render(app: App, root: App | EnvStage = app): Rendered {
   const drafter = new Drafter(app._props.transforms ?? [], tree.problems);
   const drafts = tree.stages.map((stage) => drafter.draftStage(stage));
   const byStack = new Map(drafts.flat().map((draft) => [draft.stack, draft]));
+  const helmOrder = new Map(drafts.flat().map((draft) => [draft.stack, settleReleases(draft, drafter.sources)]));
   const declared = resolveDependencies(tree, byStack, drafter.problems);
+  for (const [stack, order] of helmOrder) for (const dependency of order) addTo(declared.objects, stack, dependency);
   const appName = app._name;
   const repository = app._props.argoCd;
 
@@ -128,7 +131,7 @@ function renderStack(
     const source = drafter.sources.get(manifest)!;
     drafter.problems.push({ severity: 'warning', check: 'patched-build', source, message });
   }
-  keepStatefulObjects(manifests);
+  keepStatefulObjects(manifests, kinds);
   if (settings && (stack._argoCd.pruneLast ?? canAwaitLastWave(index, stack.stage.production))) pruneLast(index);
   manifests.forEach(applyServerSideIfLarge);
   const hasFailed = ({ severity, source }: Problem): boolean =>

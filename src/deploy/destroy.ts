@@ -6,10 +6,12 @@ import { allFinished } from '../cluster/concurrency';
 import type { WaveRef } from '../cluster/events';
 import { type ObjectRef, refOf } from '../cluster/objects';
 import type { KubeObject } from '../k8s/kube-object';
-import { titleOf } from '../k8s/manifest';
+import { titleOf, typeOf } from '../k8s/manifest';
 import { isNamespace } from '../kinds/core';
+import { holdsData } from '../kinds/kind';
 import { isStorage } from '../kinds/storage';
 import type { Phase } from '../model/hooks';
+import { kindsOf } from '../model/stage-kinds';
 import { type SyncStep, stepsOf } from '../model/steps';
 import { untilGone } from './apply';
 import { showChanges, showDeletions } from './dry-run';
@@ -223,8 +225,14 @@ async function namespacesToDelete(
     const claims = deleteClaims
       ? []
       : (await objects.list({ apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace: name })).items;
-    if (claims[0])
-      preflight.add(`namespace ${name} holds ${titleOf(claims[0])}, which would go with it; pass --delete-claims too`);
+    const kept = targets.flatMap(({ leftovers }) => leftovers.filter(({ fate }) => fate === 'keep' && !deleteClaims));
+    const [data] = [...claims, ...kept.map(({ live }) => live)].filter(
+      (object) =>
+        object.metadata.namespace === name &&
+        (claims.includes(object) || holdsData(object, kindsOf(options.stage).of(typeOf(object)))),
+    );
+    if (data)
+      preflight.add(`namespace ${name} holds ${titleOf(data)}, which would go with it; pass --delete-claims too`);
     const project = { apiVersion: PROJECT_API, kind: 'Project', name };
     const ref =
       (await objects.served(project)) && !(await objects.may('delete', namespaceRef(name)))

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { TASK_NAME, isPlumbing, partOf } from '../assembly/annotations';
+import { TASK_NAME, isCreatedOnce, isPlumbing, partOf } from '../assembly/annotations';
 import type { StackAssembly } from '../assembly/assembly';
 import { hashOf } from '../base/data';
 import { UserError } from '../base/errors';
@@ -36,15 +36,17 @@ export function isRemade(manifest: KubeObject, stack: StackAssembly): boolean {
 /** Starts an object's work: applies it or, for a hook, runs it again unless it is running already. */
 export async function start(session: Session, stack: StackAssembly, manifest: KubeObject): Promise<Applied> {
   if (isRemade(manifest, stack)) return remake(session, stack, manifest);
-  // Argo CD never runs a failed on-change Task again. Here, running `deploy` again is the way to ask for that.
-  const task = partOf(manifest) === 'task' ? await session.objects.get(refOf(manifest)) : undefined;
+  // Argo CD never runs a failed on-change Task or install Job again. Here, running `deploy` again is the way to ask for that.
+  const task = isRerunOnFailure(manifest) ? await session.objects.get(refOf(manifest)) : undefined;
   if (task) refuseTheirs(session, task);
   if (task && isFailedTask(task)) await deleteObject(session, stack.name, task);
   return applyObject(session, stack, manifest);
 }
 
+const isRerunOnFailure = (job: KubeObject): boolean => partOf(job) === 'task' || isCreatedOnce(job);
+
 export function isFailedTask(live: KubeObject): boolean {
-  return partOf(live) === 'task' && runsOnce(live) && healthOf(live)?.state === 'degraded';
+  return isRerunOnFailure(live) && runsOnce(live) && healthOf(live)?.state === 'degraded';
 }
 
 async function remake(session: Session, stack: StackAssembly, manifest: KubeObject): Promise<Applied> {

@@ -30,6 +30,7 @@ export const CLOUDNATIVE_PG: Kind[] = [
     makes,
     makesPods: true,
     readyWhen: 'Ready',
+    holdsData: true,
     deletedWith: () => 'its claims and their data',
   },
 ];

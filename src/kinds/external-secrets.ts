@@ -41,8 +41,22 @@ function deletedWith({ spec, metadata }: Manifest): string | undefined {
   return creationPolicy === 'Owner' ? `its Secret ${name}` : undefined;
 }
 
+/** A password or key that a generator made is in no store, so its Secret has the only copy. */
+function generatesPassword(manifest: Manifest): boolean {
+  const generators = needs(manifest).filter(({ kind }) => /^(?:Password|SSHKey|UUID|ClusterGenerator)\./.test(kind));
+  return generators.length > 0 && deletedWith(manifest) !== undefined;
+}
+
 export const EXTERNAL_SECRETS: Kind[] = [
-  { type: `ExternalSecret.${GROUP}`, needs, makes, addsKeysTo, deletedWith, readyWhen: 'Ready' },
+  {
+    type: `ExternalSecret.${GROUP}`,
+    needs,
+    makes,
+    addsKeysTo,
+    deletedWith,
+    holdsDataIf: generatesPassword,
+    readyWhen: 'Ready',
+  },
   { type: `SecretStore.${GROUP}`, operated: false, readyWhen: 'Ready' },
   { type: `ClusterSecretStore.${GROUP}`, scope: 'cluster', operated: false, readyWhen: 'Ready' },
 ];

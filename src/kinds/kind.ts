@@ -51,6 +51,11 @@ export interface KindDefinition {
    * @default false
    */
   readonly goesLast?: boolean;
+  /**
+   * Whether deleting one of its objects loses data. They then survive a prune, and the deletion of their Application.
+   * @default guessed from its API group and name, and from whether the object asks for storage
+   */
+  readonly holdsData?: boolean;
 }
 
 export interface Need extends RelatedObject {
@@ -166,8 +171,8 @@ export interface Kind extends KindDefinition {
   /** Its health by Argo CD's rules, if `deploy` waits for that. */
   readonly health?: (live: KubeObject) => Health;
 
-  /** It holds data, so we mark it as one that no sync deletes. */
-  readonly holdsData?: boolean;
+  /** Whether this object holds data, where `holdsData` does not say for all of the kind. */
+  readonly holdsDataIf?: (manifest: Manifest) => boolean;
   /** What else is lost when it is deleted, as in `its data`. */
   readonly deletedWith?: (manifest: Manifest) => string | undefined;
   /** The changes to a live object that the API server refuses. */
@@ -176,6 +181,11 @@ export interface Kind extends KindDefinition {
   readonly updateNotes?: (update: Update) => (string | false | undefined)[];
   /** Why `kubectl replace` is refused whatever the change, as the fix for it. */
   readonly replaceFix?: (manifest: Manifest) => string | undefined;
+}
+
+/** Whether deleting the object loses something that git cannot bring back. */
+export function holdsData(manifest: Manifest, kind: Kind): boolean {
+  return kind.holdsData ?? kind.holdsDataIf?.(manifest) ?? false;
 }
 
 /** References to objects of one kind. */

@@ -36,6 +36,7 @@ export const STORAGE: Kind[] = [
   {
     type: 'PersistentVolume',
     scope: 'cluster',
+    holdsData: true,
     updateRules: [
       immutable(['spec'], RECREATE, ({ path }, { before }) => {
         if (isWithin(path, 'spec.nodeAffinity')) return !before.spec?.nodeAffinity;

@@ -1,5 +1,5 @@
 import { fieldOfEach } from '../base/data';
-import { annotationOf, typeOf } from '../k8s/manifest';
+import { typeOf } from '../k8s/manifest';
 import { containersOf } from '../k8s/pods';
 import type { Manifest } from '../k8s/types';
 import { builtInKind } from '../kinds';
@@ -8,6 +8,7 @@ import { CRD } from '../kinds/extensions';
 import { isBatch, podNeedsOf, podsOf } from '../kinds/pods';
 import { isStorage } from '../kinds/storage';
 import { hasSyncOption } from './applications';
+import { isKeptByHelm } from './helm';
 import { isHook } from './hooks';
 import { ObjectIndex } from './object-index';
 
@@ -35,9 +36,8 @@ export function fateOf(live: Manifest, event: 'prune' | 'delete', by: 'argocd' |
       return keep('destroy --delete-claims deletes it');
   } else if (event === 'prune' && isHook(live)) return keep('Argo CD prunes no hook; its last run may stay');
   if (hasSyncOption(live, option)) return keep(`it has ${option}`);
-  // A chart marks so what must outlive its release, such as a generated password. Argo CD's prune ignores the mark.
-  const keptByHelm =
-    annotationOf(live, 'helm.sh/resource-policy') === 'keep' && (by === 'deploy' || event === 'delete');
+  // Argo CD's prune ignores Helm's mark.
+  const keptByHelm = isKeptByHelm(live) && (by === 'deploy' || event === 'delete');
   return keptByHelm ? keep("it has Helm's resource-policy keep") : { action: 'delete' };
 }
 

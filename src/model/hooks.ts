@@ -8,6 +8,10 @@ export const HOOK = 'argocd.argoproj.io/hook';
 
 export const HELM_HOOK = 'helm.sh/hook';
 
+export const HELM_HOOK_WEIGHT = 'helm.sh/hook-weight';
+
+export const HELM_DELETE_POLICY = 'helm.sh/hook-delete-policy';
+
 export const HOOK_DELETE_POLICY = 'argocd.argoproj.io/hook-delete-policy';
 
 /** The annotations that make a Job run at every sync, under a fixed name. */
@@ -53,7 +57,7 @@ export const isSkipped = (manifest: Manifest): boolean => phasesOf(manifest).len
 export const isHook = (manifest: Manifest): boolean => !isOrdinary(manifest) && !isSkipped(manifest);
 
 export function deletePoliciesOf(hook: Manifest): DeletePolicy[] {
-  const helm = listOf(hook, 'helm.sh/hook-delete-policy').map((policy) => FROM_HELM.get(policy));
+  const helm = listOf(hook, HELM_DELETE_POLICY).map((policy) => FROM_HELM.get(policy));
   const written = [...listOf(hook, HOOK_DELETE_POLICY), ...helm];
   const policies = DELETE_POLICIES.filter((policy) => written.includes(policy));
   return policies.length > 0 ? policies : ['BeforeHookCreation'];
@@ -64,7 +68,7 @@ export const isWave = (text: string | undefined): boolean => /^[-+]?\d+$/.test(t
 /** The wave that the object's annotations give, if they give one that Argo CD can read. */
 export function writtenWaveOf(manifest: Manifest): number | undefined {
   const own = annotationOf(manifest, WAVE);
-  const text = own && isWave(own) ? own : annotationOf(manifest, 'helm.sh/hook-weight');
+  const text = own && isWave(own) ? own : annotationOf(manifest, HELM_HOOK_WEIGHT);
   return text && isWave(text) ? Number(text) : undefined;
 }
 

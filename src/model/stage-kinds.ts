@@ -56,6 +56,7 @@ export class StageKinds {
       scope: entry.scope ?? scope,
       readyWhen: entry.readyWhen ?? ours.readyWhen,
       goesLast: entry.goesLast ?? ours.goesLast,
+      holdsData: entry.holdsData ?? ours.holdsData,
       needs: recorded('needs'),
       makes: recorded('makes'),
       makesUnknown: false,

@@ -5,6 +5,7 @@ import type { Manifest } from '../k8s/types';
 import { builtInKind } from '../kinds';
 import { isApplication } from '../kinds/argo';
 import { isNamespace } from '../kinds/core';
+import { holdsData } from '../kinds/kind';
 import { automationOf, cascades } from '../model/applications';
 import { isHook, isOrdinary, isSkipped, phasesOf } from '../model/hooks';
 import { type Outcome, compareEffects, effectsOf } from './effects';
@@ -42,7 +43,8 @@ const isExpendable = (manifest: Manifest): boolean =>
   builtInKind(manifest).runs === 'once' || isPlumbing(manifest) || !isOrdinary(manifest);
 /** What else goes when the object does, as words that follow its name. */
 const alsoLost = (manifest: Manifest): string => {
-  const lost = builtInKind(manifest).deletedWith?.(manifest);
+  const kind = builtInKind(manifest);
+  const lost = kind.deletedWith?.(manifest) ?? (holdsData(manifest, kind) && 'its data');
   return lost ? `, with ${lost}` : '';
 };
 

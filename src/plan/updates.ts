@@ -1,4 +1,4 @@
-import { isPlumbing } from '../assembly/annotations';
+import { isCreatedOnce, isPlumbing } from '../assembly/annotations';
 import { normalize } from '../k8s/defaults';
 import { type FieldChange, diffManifests } from '../k8s/diff';
 import { titleOf } from '../k8s/manifest';
@@ -39,7 +39,9 @@ function withoutScript(change: FieldChange): FieldChange {
 
 /** What applying `manifest` over the live `previous` does, should the stack be synced. */
 export function judge(previous: Manifest, manifest: Manifest, stack: StackState): Judgement {
-  const changes = previous === manifest ? undefined : updateOf(previous, manifest);
+  // Of a Job that is created once, no sync applies a later spec.
+  const applied = isCreatedOnce(manifest) ? { ...manifest, spec: previous.spec } : manifest;
+  const changes = previous === manifest ? undefined : updateOf(previous, applied);
   const update = changes?.fields.length
     ? { ...changes, kubernetesVersion: stack.stage.entry?.kubernetesVersion }
     : undefined;

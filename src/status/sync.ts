@@ -1,5 +1,5 @@
 // Where a sync is, and what holds it up or made it fail.
-import { partOf } from '../assembly/annotations';
+import { isCreatedOnce, partOf } from '../assembly/annotations';
 import type { StackAssembly } from '../assembly/assembly';
 import { type ObjectCause, type WaveRef, waveRefOf } from '../cluster/events';
 import { idOfRef } from '../cluster/objects';
@@ -117,6 +117,8 @@ export class SyncReading {
     const manifests = entries.flatMap((entry) => manifestOf(this.stack, entry) ?? []);
     if (manifests.some((manifest) => partOf(manifest) === 'task' && !isHook(manifest)))
       return `a failed on-change Task never runs again: change it, or delete its Job and run ${again}`;
+    if (manifests.some(isCreatedOnce))
+      return `a chart's install Job is created only once: push the fix, delete the Job and run ${again}`;
     const warning = entries.some(({ syncPhase, hookType }) => hookType && syncPhase !== 'PostSync')
       ? '; never sync a single object, which lets the rest past the hook'
       : '';

@@ -76,7 +76,7 @@ test("a build's image orders any object that names it, even by a patch", () => {
   const waves = wavesOf(stack);
   expect(waves['BuildConfig site']).toBeLessThan(waves['Job site-build']);
   expect(waves['Job site-build']).toBeLessThan(waves['Deployment worker']);
-  expect(waves['Job site-build']).toBeLessThan(waves['ImageStream chained-builder']);
+  expect(waves['Job site-build']).toBeLessThan(waves['Job chained-build']);
 });
 
 test("a workload with a migration's image that does not wait for it is a warning", () => {

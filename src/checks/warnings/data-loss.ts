@@ -1,14 +1,17 @@
+import { typeOf } from '../../k8s/manifest';
 import { CRD } from '../../kinds/extensions';
+import { holdsData } from '../../kinds/kind';
 import { hasSyncOption } from '../../model/applications';
 import { isHook } from '../../model/hooks';
 import type { BuiltInCheck } from '../check';
 
-/** Annotations under which a sync deletes a claim, a namespace or a CRD, whatever Prune=false and Delete=false say. */
+/** Annotations under which a sync deletes what holds data, or a CRD, whatever Prune=false and Delete=false say. */
 export const dataLoss: BuiltInCheck = {
   id: 'data-loss',
   severity: 'warning',
-  types: ['PersistentVolumeClaim', 'PersistentVolume', 'Namespace', CRD],
-  object(manifest, { report }) {
+  object(manifest, { model, report }) {
+    if (!manifest.metadata.annotations || !(holdsData(manifest, model.kindOf(manifest)) || typeOf(manifest) === CRD))
+      return;
     if (isHook(manifest)) {
       report(
         manifest,

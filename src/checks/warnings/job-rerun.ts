@@ -1,4 +1,4 @@
-import { TASK_NAME } from '../../assembly/annotations';
+import { isCreatedOnce, TASK_NAME } from '../../assembly/annotations';
 import { annotationOf, nameOf } from '../../k8s/manifest';
 import type { Manifest } from '../../k8s/types';
 import { hasSyncOption } from '../../model/applications';
@@ -38,7 +38,8 @@ function plainProblem(job: Manifest): string | undefined {
   const task = annotationOf(job, TASK_NAME);
   const hashed = task === undefined ? VERSIONED.test(name) : task !== name;
   // The `job-ttl` check reports a Job with a TTL.
-  if (hashed || hasSyncOption(job, 'Force=true') || job.spec?.ttlSecondsAfterFinished != null) return undefined;
+  if (hashed || isCreatedOnce(job) || hasSyncOption(job, 'Force=true') || job.spec?.ttlSecondsAfterFinished != null)
+    return undefined;
   return (
     'is a plain Job with a fixed name, so the cluster refuses any change to its pod; ' +
     `${isFromChart(job) ? 'give it' : "use a Task with run: 'on-change', or"} the sync options Force=true,Replace=true`

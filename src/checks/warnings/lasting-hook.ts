@@ -1,5 +1,6 @@
 import { titleOf } from '../../k8s/manifest';
 import type { Manifest } from '../../k8s/types';
+import { holdsData } from '../../kinds/kind';
 import { isBatch, runsOnce } from '../../kinds/pods';
 import { isFromChart } from '../../model/helm';
 import { SYNC_PHASES, deletePoliciesOf, isHook, isOrdinary, phasesOf } from '../../model/hooks';
@@ -30,7 +31,7 @@ export const lastingHook: BuiltInCheck = {
       for (const need of model.needsOf(manifest).filter(isRequired)) {
         const hook = model.find(need.type, need.namespace, need.name);
         // `data-loss` reports a claim.
-        if (!hook || seen.has(hook) || !runsInSync(hook) || model.kindOf(hook).holdsData) continue;
+        if (!hook || seen.has(hook) || !runsInSync(hook) || holdsData(hook, model.kindOf(hook))) continue;
         const result = isTemporary(hook)
           ? `is deleted after each sync, and new pods of ${titleOf(manifest)} then cannot start`
           : need.use === 'account' && `every sync makes anew, which voids the tokens of ${titleOf(manifest)}'s pods`;

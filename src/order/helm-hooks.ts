@@ -1,0 +1,100 @@
+// Helm runs an install hook once. Argo CD deletes every hook and makes it anew at each sync, which would seed a database
+// again, or empty a claim. So such a hook becomes an ordinary object.
+import { isPlumbing, CREATED_ONCE } from '../assembly/annotations';
+import type { Dependency } from '../assembly/assembly';
+import { compareText } from '../base/data';
+import { groupBy } from '../base/group-by';
+import { typeOf, idOf, listOf, annotationOf } from '../k8s/manifest';
+import type { Manifest } from '../k8s/types';
+import { CRD } from '../kinds/extensions';
+import { holdsData } from '../kinds/kind';
+import { runsOnce } from '../kinds/pods';
+import {
+  type Phase,
+  isOrdinary,
+  HELM_HOOK,
+  HOOK,
+  phasesOf,
+  HELM_HOOK_WEIGHT,
+  HELM_DELETE_POLICY,
+  HOOK_DELETE_POLICY,
+} from '../model/hooks';
+import type { StageKinds } from '../model/stage-kinds';
+import { bindsOnUse, awaitedAmong } from './awaited';
+
+interface HelmHook {
+  readonly manifest: Manifest;
+  readonly phases: readonly Phase[];
+  readonly weight: number;
+  /** Whether it must be created once, and stay. */
+  readonly lasts: boolean;
+}
+
+/**
+ * Rewrites the hooks among one release's objects, if any of them must last, and returns the dependencies that keep Helm's
+ * order. Argo CD applies ordinary objects only in the Sync phase, so the release's other hooks move there too.
+ */
+export function settleHelmHooks(manifests: readonly Manifest[], kinds: StageKinds): Dependency[] {
+  const hooks = manifests.flatMap((manifest) => helmHookOf(manifest, kinds) ?? []);
+  if (!hooks.some(({ lasts }) => lasts)) return [];
+  const isPassive = (manifest: Manifest): boolean => kinds.of(typeOf(manifest)).passive === true;
+  const main = manifests.filter((manifest) => isOrdinary(manifest) && !isPassive(manifest) && !isPlumbing(manifest));
+  hooks.forEach(rewrite);
+
+  const before = hooks.filter(({ phases }) => phases.includes('PreSync'));
+  const after = hooks.filter((hook) => !before.includes(hook));
+  const byWeight = (some: HelmHook[]): Manifest[][] =>
+    [
+      ...groupBy(
+        some.filter(({ manifest }) => !isPassive(manifest)),
+        ({ weight }) => weight,
+      ),
+    ]
+      .sort(([a], [b]) => a - b)
+      .map(([, group]) => group.map(({ manifest }) => manifest));
+  // A claim, and what supports a later hook, go in the wave of their first user.
+  const support = before.flatMap(({ manifest }) => (isPassive(manifest) && !bindsOnUse(manifest) ? manifest : []));
+
+  const ids = (group: readonly Manifest[]): string[] => group.map(idOf).sort(compareText);
+  const dependencies: Dependency[] = [];
+  let earlier: Manifest[] = [];
+  for (const group of [support, ...byWeight(before), main, ...byWeight(after)]) {
+    if (group.length > 0 && earlier.length > 0) dependencies.push({ from: ids(group), to: ids(earlier) });
+    const awaited = awaitedAmong(group, kinds);
+    if (awaited.length > 0) earlier = awaited;
+  }
+  return dependencies;
+}
+
+/** None for an object that no sync runs as Helm's hook. Argo CD's own annotation is the choice of whoever wrote it. */
+function helmHookOf(manifest: Manifest, kinds: StageKinds): HelmHook | undefined {
+  const events = listOf(manifest, HELM_HOOK);
+  if (events.length === 0 || annotationOf(manifest, HOOK)) return undefined;
+  const phases = phasesOf(manifest);
+  if (!phases.includes('PreSync') && !phases.includes('PostSync')) return undefined;
+  const isInstallOnly = !events.some((event) => /-(?:upgrade|delete)$/.test(event));
+  const isPrecious = holdsData(manifest, kinds.of(typeOf(manifest))) || typeOf(manifest) === CRD;
+  const weight = Number(annotationOf(manifest, HELM_HOOK_WEIGHT)) || 0;
+  return { manifest, phases, weight, lasts: isInstallOnly || isPrecious };
+}
+
+function rewrite({ manifest, phases, lasts }: HelmHook): void {
+  const { metadata } = manifest;
+  const annotations = metadata.annotations!;
+  // Argo CD would read the weight as a wave.
+  delete annotations[HELM_HOOK_WEIGHT];
+  if (!lasts) {
+    const first = phases.includes('PreSync') ? 'PreSync' : 'PostSync';
+    annotations[HOOK] = phases.map((phase) => (phase === first ? 'Sync' : phase)).join(',');
+    return;
+  }
+  for (const key of [HELM_HOOK, HELM_DELETE_POLICY, HOOK_DELETE_POLICY]) delete annotations[key];
+  metadata.name ??= metadata.generateName?.replace(/[-.]+$/, '');
+  delete metadata.generateName;
+  if (runsOnce(manifest)) {
+    annotations[CREATED_ONCE] = 'true';
+    // A Job that has deleted itself would be created again.
+    delete manifest.spec?.ttlSecondsAfterFinished;
+  }
+  if (Object.keys(annotations).length === 0) delete metadata.annotations;
+}
