@@ -1,13 +1,14 @@
-// Writes api.txt: all that a user's program can rely on. With --check, it fails if that file is stale.
+// Writes api.txt, with all that a user's program can rely on, and imports/props.json. With --check, it fails if either
+// is stale.
 const fs = require('node:fs');
 const path = require('node:path');
 const { Command } = require('commander');
 const ts = require('typescript');
 const { build } = require('./build');
+const { propShapes } = require('./prop-shapes');
 
 const root = path.join(__dirname, '..');
 const out = path.join(root, '.cache/api');
-const REPORT = path.join(root, 'api.txt');
 
 /** What the entry points export, every declaration of ours that those reach, and what among them lacks a doc comment. */
 function library() {
@@ -58,7 +59,13 @@ function library() {
       .filter(({ file }) => file && isOurs(file))
       .map(describeDiagnostic),
   ];
-  return { text: [...lists, `## Declarations\n\n${texts.join('\n').replace(/^export (?:declare )?/gm, '')}`], faults };
+  const exported = exportsOf(checker.getSymbolAtLocation(program.getSourceFile(entries[0]))).map(target);
+  const props = propShapes(checker, exported, isOurs);
+  return {
+    props,
+    text: [...lists, `## Declarations\n\n${texts.join('\n').replace(/^export (?:declare )?/gm, '')}`],
+    faults,
+  };
 }
 
 function describeDiagnostic({ file, messageText }) {
@@ -103,11 +110,12 @@ function checks() {
 }
 
 if (!build(path.join(out, 'lib'))) process.exit(1);
-const { text, faults } = library();
+const { text, props, faults } = library();
 const report = `${['# The API of cdk8s-stages. Written by `npm run api`.', ...text, commands(), checks()].join('\n\n')}\n`;
-if (!process.argv.includes('--check')) fs.writeFileSync(REPORT, report);
-else if (fs.readFileSync(REPORT, 'utf8') !== report) {
-  faults.push('api.txt is stale; run "npm run api", and see that no line of it is lost or narrowed');
+for (const [file, content] of Object.entries({ 'api.txt': report, 'imports/props.json': props })) {
+  if (!process.argv.includes('--check')) fs.writeFileSync(path.join(root, file), content);
+  else if (fs.readFileSync(path.join(root, file), 'utf8') !== content)
+    faults.push(`${file} is stale; run "npm run api"`);
 }
 for (const fault of faults) console.error(fault);
 process.exitCode = faults.length > 0 ? 1 : 0;

@@ -5,8 +5,11 @@ import type { Rules } from './errors/walk/rule';
 
 export type Severity = 'error' | 'warning';
 
-/** The message says what is wrong and the fix. The place, the object's kind and name and the id are added to it. */
-export type Report = (manifest: Manifest, message: string) => void;
+/**
+ * The message says what is wrong and the fix. The place, the object's kind and name and the id are added to it. A check
+ * whose findings are errors passes `'warning'` for one of which it is not sure.
+ */
+export type Report = (manifest: Manifest, message: string, severity?: 'warning') => void;
 
 export interface AppScope {
   readonly models: readonly StageModel[];

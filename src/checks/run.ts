@@ -5,26 +5,31 @@ import type { Manifest } from '../k8s/types';
 import { podsOf } from '../kinds/pods';
 import { isSkipped } from '../model/hooks';
 import { type ModelStage, StageModel } from '../model/stage-model';
-import type { AppScope, BuiltInCheck } from './check';
+import type { AppScope, BuiltInCheck, Report } from './check';
 import { ERROR_CHECKS } from './errors';
 import { SCHEMA_CHECKS, walk } from './errors/walk/schema-checks';
 import { type RuleBook, ruleBookOf } from './errors/walk/walker';
+import * as faultChecks from './faults';
 import * as syncChecks from './sync';
 import * as warningChecks from './warnings';
 
 export const BUILT_IN_CHECKS: readonly BuiltInCheck[] = [
   ...ERROR_CHECKS,
   ...Object.values(syncChecks),
+  ...Object.values(faultChecks),
   ...Object.values(warningChecks),
 ];
+
+/** What is never applied, such as a chart's test, can do no harm on a cluster. It is in dist/ all the same. */
+const SEE_SKIPPED = new Set([...ERROR_CHECKS, ...Object.values(syncChecks), faultChecks.secretValue]);
 
 export interface Verdict {
   readonly check: BuiltInCheck;
   /** None where the check itself failed on a whole stage. */
   readonly manifest?: Manifest;
   readonly message: string;
-  /** The check threw, which is our fault and no reason to refuse the user's objects. */
-  readonly broke?: boolean;
+  /** Set where it is milder than the check's. */
+  readonly severity?: 'warning';
 }
 
 let book: RuleBook | undefined;
@@ -32,16 +37,16 @@ let book: RuleBook | undefined;
 export function runChecks(stages: readonly ModelStage[], placeOf: AppScope['placeOf']): Verdict[] {
   const verdicts: Verdict[] = [];
   let check: BuiltInCheck;
-  const report = (manifest: Manifest, message: string): void => {
-    // What is never applied, such as a chart's test, can do no harm.
-    if (check.severity === 'error' || !isSkipped(manifest)) verdicts.push({ check, manifest, message });
+  const report: Report = (manifest, message, severity) => {
+    if (SEE_SKIPPED.has(check) || !isSkipped(manifest)) verdicts.push({ check, manifest, message, severity });
   };
   const each = (checks: readonly BuiltInCheck[], run: (check: BuiltInCheck) => void, manifest?: Manifest): void => {
     for (check of checks) {
       try {
         run(check);
       } catch (error) {
-        verdicts.push({ check, manifest, message: `could not be checked (${messageOf(error)})`, broke: true });
+        // That is our fault, and no reason to refuse the user's objects.
+        verdicts.push({ check, manifest, message: `could not be checked (${messageOf(error)})`, severity: 'warning' });
       }
     }
   };

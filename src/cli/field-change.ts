@@ -1,4 +1,5 @@
-import { type FieldChange, HIDDEN } from '../k8s/diff';
+import type { FieldChange } from '../k8s/diff';
+import { HIDDEN } from '../k8s/secrets';
 
 const CONTEXT_LINES = 2;
 /** Above this many pairs of lines, a changed block is shown whole rather than searched for common lines. */

@@ -1,3 +1,4 @@
+import { withoutSecrets } from '../k8s/secrets';
 import { Api } from './api';
 import type { ObjectStatus, Reporter, ResultEvent, Subject } from './events';
 import type { Connection } from './kubeconfig';
@@ -37,7 +38,7 @@ export class Client {
   say(subject: Subject, status: ObjectStatus, message?: string): void {
     if (status === 'waiting') this.track(subject, message);
     else if (status === 'ready' || status === 'failed' || status === 'deleted') this.track(subject, undefined);
-    this.reporter.emit({ type: 'object', ...subject, status, message });
+    this.reporter.emit({ type: 'object', ...subject, status, message: message && withoutSecrets(message) });
   }
 
   /** Says each thing once. */

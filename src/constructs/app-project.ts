@@ -1,6 +1,7 @@
 import { Construct } from 'constructs';
 import { mapsIn } from '../base/data';
 import { EnvStage } from '../core/env-stage';
+import { checkProps } from '../core/known-props';
 import { recordOrigin } from '../core/origin';
 import { problem } from '../core/problems';
 import { PROJECT, type ProjectDeclaration, declaredProjects } from '../core/projects';
@@ -62,6 +63,7 @@ export class AppProject extends Construct {
       declaredProjects(stage).some(({ name }) => name === id) || scope.node.tryFindChild(`appproject.${id}`);
     super(scope, isTaken ? `appproject.${id}~${scope.node.children.length}` : `appproject.${id}`);
     recordOrigin(this);
+    checkProps(this, 'AppProject', props, new.target !== AppProject);
     this.name = id;
 
     const { description, roles, syncWindows, destinations, clusterResourceWhitelist } = props;

@@ -71,7 +71,7 @@ export function addBuild(
   const parts = addObjects(build, promoted, built);
   if (promoted.imageStream) parts.hook.node.addDependency(parts.imageStream);
   if (!reachable) for (const { node } of build.node.children) build.node.tryRemoveChild(node.id);
-  // Whatever runs an image that stays with the source gets the warning `foreign-image`.
+  // Whatever runs an image that stays with the source gets the error `foreign-image`.
   (reachable ? stage : source)._registerBuiltImage(promoted.image);
   const record: BuildRecord = { ...known, start: 'hook', image: promoted.image, tag: promoted.tag };
   addRecord(stage, record);
@@ -113,8 +113,8 @@ function optionsOf(
       `a build's name must be up to 63 lower-case letters, digits and dashes, and ${shown(build.name)} is not`,
     );
   }
-  const start = props.start ?? 'hook';
-  if (start !== 'hook' && start !== 'triggers') problem(build, `start is ${shown(start)}; write 'hook' or 'triggers'`);
+  const start: BuildStart = props.start === 'triggers' ? 'triggers' : 'hook';
+  if ((props.start ?? start) !== start) problem(build, `start is ${shown(props.start)}; write 'hook' or 'triggers'`);
   const registry = registryOf(build, props.output);
   if (registry && start === 'triggers') {
     problem(build, 'triggers roll out from an ImageStream, and with output there is none; remove one of the two');

@@ -1,4 +1,5 @@
 import type { Construct } from 'constructs';
+import { checkProps } from '../core/known-props';
 import type { Resource } from '../core/resource';
 import type { AdoptableProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
@@ -45,6 +46,7 @@ export class Claim extends Component {
 
   constructor(scope: Construct, id: string, props: ClaimProps) {
     super(scope, id, props);
+    checkProps(this, 'Claim', props, new.target !== Claim);
     const spec = { ...claimSpec(props), volumeName: props.volumeName ?? undefined };
     this.accessModes = spec.accessModes!;
     this.persistentVolumeClaim = this._mainResource<k8s.PersistentVolumeClaim>(this.kind, {

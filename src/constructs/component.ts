@@ -3,8 +3,9 @@ import { Construct } from 'constructs';
 import { isPlainMap } from '../base/data';
 import type { StringMap } from '../core/container-props';
 import { type ObjectRef, declareExisting } from '../core/existing';
+import { isKnownProp } from '../core/known-props';
 import { recordOrigin } from '../core/origin';
-import { freeId, problem, warn } from '../core/problems';
+import { freeId, problem } from '../core/problems';
 import type { Field } from '../core/prop-names';
 import { inChart } from '../core/refusal';
 import { Resource } from '../core/resource';
@@ -14,7 +15,6 @@ import { removesDefaults } from '../core/with-defaults';
 import type { AdoptableProps, DerivedProps } from '../core/workload-props';
 import { NAME_LABEL, fitName } from '../k8s/names';
 import type { Manifest, ObjectMeta } from '../k8s/types';
-import { KNOWN_PROPS, intendedProp } from './known-props';
 import { propOf } from './prop-names/objects';
 import { rephrase } from './prop-names/phrases';
 
@@ -38,15 +38,12 @@ export abstract class Component extends Construct {
     this.#labels = { ...(this.#inheritsLabels && { ...Chart.of(this).labels, ...own }), ...copy(props.labels) };
     this.#annotations = copy(props.annotations ?? undefined);
     for (const prop in props) {
-      if (KNOWN_PROPS.has(prop) && holdsLazy(props[prop as keyof AdoptableProps])) {
+      if (isKnownProp(prop) && holdsLazy(props[prop as keyof AdoptableProps])) {
         problem(
           this,
           `${prop} holds a Lazy, but props are read at once; set that value in a patch, which runs at the synth`,
         );
       }
-      const intended = intendedProp(prop);
-      if (intended)
-        warn(this, 'unknown-prop', `there is no prop "${prop}", so it changes nothing; did you mean "${intended}"?`);
     }
     dependOn(this, props.dependsOn);
     if (props.dependsOn?.length) this._requireStack('dependsOn');

@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { Construct } from 'constructs';
 import { compareText } from '../base/data';
 import type { KeyRef } from '../core/existing';
+import { checkProps } from '../core/known-props';
 import { problem, warn } from '../core/problems';
 import { noteProp } from '../core/prop-names';
 import type { Resource } from '../core/resource';
@@ -41,6 +42,7 @@ export class Config<Key extends string = string, File extends string = never> ex
 
   constructor(scope: Construct, id: string, props: ConfigProps<Key, File>) {
     super(scope, id, props);
+    checkProps(this, 'Config', props, new.target !== Config);
     const files = new ConfigFiles(this);
     const values = new Map<string, string | Buffer>(props.envFile ? files.readEnv(props.envFile) : []);
     for (const [key, value] of Object.entries<unknown>(props.data ?? {})) {

@@ -1,4 +1,5 @@
 import type { Construct } from 'constructs';
+import { checkProps } from '../core/known-props';
 import type { Resource } from '../core/resource';
 import type * as k8s from '../k8s/types';
 import { type JobProps, jobSpec } from './job';
@@ -47,6 +48,7 @@ export class CronTask extends Workload {
   constructor(scope: Construct, id: string, props: CronTaskProps) {
     const all = withWorkloadDefaults(scope, { restartPolicy: 'Never', concurrencyPolicy: 'Forbid' }, props);
     super(scope, id, all);
+    checkProps(this, 'CronTask', props, new.target !== CronTask);
     const spec = {
       schedule: all.schedule,
       timeZone: all.timeZone ?? undefined,

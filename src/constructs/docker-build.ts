@@ -1,5 +1,6 @@
 import type { Construct } from 'constructs';
 import { isPlainMap } from '../base/data';
+import { checkProps } from '../core/known-props';
 import { problem } from '../core/problems';
 import type { Resource } from '../core/resource';
 import { copy } from '../core/values';
@@ -59,6 +60,7 @@ export class DockerBuild extends Component {
 
   constructor(scope: Construct, id: string, props: DockerBuildProps) {
     super(scope, id, props);
+    checkProps(this, 'DockerBuild', props, new.target !== DockerBuild);
     const builder = props.from === undefined || props.from === null ? undefined : builderOf(this, 'Docker', props.from);
     const dockerStrategy = {
       from: builder?.from,

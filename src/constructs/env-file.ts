@@ -44,12 +44,15 @@ export function parseEnvFile(content: string): EnvFile {
     if (end !== undefined) position = end + 1;
     const rest = restOfLine();
     const value = quoted === undefined ? unquotedValue(`${gap}${rest}`) : quote === '"' ? unescaped(quoted) : quoted;
-    if (quoted === undefined ? /^["']/.test(rest) : !/^\s*(?:#.*)?$/.test(rest)) {
+    if (!/^[\w.-]+$/.test(key)) {
+      // It may be a line of a secret value that has lost its name.
+      fail(
+        'what stands before "=" is no name; use letters, digits, "_", "." and "-", or quote a value of several lines',
+      );
+    } else if (quoted === undefined ? /^["']/.test(rest) : !/^\s*(?:#.*)?$/.test(rest)) {
       fail(`the quotes of ${key} do not enclose its whole value; close them, or escape an inner one`);
     } else if (quoted === undefined && /^[\u201c\u2018].*[\u201d\u2019]$/.test(value)) {
       fail(`${key} is in typographic quotes; write plain ones`);
-    } else if (!/^[\w.-]+$/.test(key)) {
-      fail(`${JSON.stringify(key)} is no name; use letters, digits, "_", "." and "-"`);
     } else if (values.has(key) && values.get(key) !== value) {
       fail(`${key} is set a second time, to another value; keep one`);
     } else values.set(key, value);

@@ -1,6 +1,7 @@
 import type { Construct } from 'constructs';
 import { compareText } from '../base/data';
 import type { KeyRef } from '../core/existing';
+import { checkProps } from '../core/known-props';
 import { problem } from '../core/problems';
 import type { Resource } from '../core/resource';
 import { withDefaults } from '../core/with-defaults';
@@ -73,6 +74,7 @@ export class ExternalSecret<Key extends string = string, Rest extends Spec = Spe
 
   constructor(scope: Construct, id: string, props: ExternalSecretProps<Key, Rest>) {
     super(scope, id, props);
+    checkProps(this, 'ExternalSecret', props, new.target !== ExternalSecret);
     const kind = props.store?.kind ?? 'SecretStore';
     if (!props.store?.name || !['SecretStore', 'ClusterSecretStore'].includes(kind)) {
       problem(

@@ -2,6 +2,7 @@ import type { Construct } from 'constructs';
 import { canonicalJson, isPlainMap } from '../base/data';
 import { UserError } from '../base/errors';
 import { EnvStage } from '../core/env-stage';
+import { checkProps } from '../core/known-props';
 import { warn } from '../core/problems';
 import type { Resource } from '../core/resource';
 import { namespaceOf } from '../core/stack';
@@ -56,6 +57,7 @@ export class HelmChart extends ManifestSet {
 
   constructor(scope: Construct, id: string, props: HelmChartProps) {
     super(scope, id, `the chart ${props.chart}`, props);
+    checkProps(this, 'HelmChart', { ...props, version: undefined }, new.target !== HelmChart);
     this._load(props.namespace, () => {
       const chart = chartFor(this, props.chart, props.repo);
       if ('version' in props) {

@@ -1,5 +1,6 @@
 import type { Construct } from 'constructs';
 import { UserError } from '../base/errors';
+import { checkProps } from '../core/known-props';
 import { warn } from '../core/problems';
 import type { Resource } from '../core/resource';
 import { namespaceOf } from '../core/stack';
@@ -26,6 +27,7 @@ export class Include extends ManifestSet {
   constructor(scope: Construct, id: string, props: IncludeProps) {
     const { path } = props;
     super(scope, id, path, props);
+    checkProps(this, 'Include', props, new.target !== Include);
     this._load(props.namespace, () => {
       if (typeof path !== 'string' || path === '') throw new UserError('path is missing; give a file or a folder');
       const { objects, warnings } = readManifests(path);

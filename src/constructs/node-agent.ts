@@ -1,4 +1,5 @@
 import type { Construct } from 'constructs';
+import { checkProps } from '../core/known-props';
 import type { Resource } from '../core/resource';
 import type { MetricsProps, ReplicaProps, WorkloadProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
@@ -26,6 +27,7 @@ export class NodeAgent extends Workload {
   constructor(scope: Construct, id: string, props: NodeAgentProps) {
     const all = withWorkloadDefaults(scope, { revisionHistoryLimit: 3 }, props);
     super(scope, id, all);
+    checkProps(this, 'NodeAgent', props, new.target !== NodeAgent);
     requireSelector(this);
     this.daemonSet = this._workloadResource<k8s.DaemonSet>({
       apiVersion: 'apps/v1',

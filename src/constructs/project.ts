@@ -1,6 +1,7 @@
 import type { Construct } from 'constructs';
 import { argoCdNamespace } from '../argocd/application';
 import type { Removable } from '../core/container-props';
+import { checkProps } from '../core/known-props';
 import { problem } from '../core/problems';
 import type { Resource } from '../core/resource';
 import { Stack } from '../core/stack';
@@ -59,6 +60,7 @@ export class Project extends Component {
 
   constructor(scope: Construct, id: string, props: ProjectProps = {}) {
     super(scope, id, props);
+    checkProps(this, 'Project', props, new.target !== Project);
     const { displayName, description, quota, limits, admins, podSecurity } = props;
     const namespace = this._namespace;
     if (!namespace) problem(this, "a Project is its Chart's namespace, and this Chart has none; give it one");

@@ -1,4 +1,5 @@
 import type { Construct } from 'constructs';
+import { checkProps } from '../core/known-props';
 import type { Resource } from '../core/resource';
 import { copy } from '../core/values';
 import type * as k8s from '../k8s/types';
@@ -33,6 +34,7 @@ export class S2IBuild extends Component {
 
   constructor(scope: Construct, id: string, props: S2IBuildProps) {
     super(scope, id, props);
+    checkProps(this, 'S2IBuild', props, new.target !== S2IBuild);
     const builder = builderOf(this, 'Source', props.builder);
     const { from, pullSecret } = builder;
     const sourceStrategy = {

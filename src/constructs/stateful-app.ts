@@ -1,4 +1,5 @@
 import type { Construct } from 'constructs';
+import { checkProps } from '../core/known-props';
 import { problem } from '../core/problems';
 import type { Resource } from '../core/resource';
 import { withDefaults } from '../core/with-defaults';
@@ -59,6 +60,7 @@ export class StatefulApp extends Replicated {
   constructor(scope: Construct, id: string, props: StatefulAppProps) {
     const all = withHttpPort(withWorkloadDefaults(scope, DEFAULTS, props));
     super(scope, id, all);
+    checkProps(this, 'StatefulApp', props, new.target !== StatefulApp);
 
     const storage = Object.entries(all.storage ?? {}).flatMap(([name, disk]) => (disk ? { name, disk } : []));
     const paths: Record<string, string> = {};

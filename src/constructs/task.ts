@@ -1,7 +1,8 @@
 import type { Construct } from 'constructs';
 import { PART, TASK_NAME } from '../assembly/annotations';
 import { hashOf } from '../base/data';
-import { problem, warn } from '../core/problems';
+import { checkProps } from '../core/known-props';
+import { fault, problem } from '../core/problems';
 import type { Resource } from '../core/resource';
 import { fitName } from '../k8s/names';
 import type * as k8s from '../k8s/types';
@@ -46,6 +47,7 @@ export class Task extends Workload {
       props,
     );
     super(scope, id, all);
+    checkProps(this, 'Task', props, new.target !== Task);
 
     const run = all.run ?? (all.adopt ? undefined : this.#defaultRun(all));
     const hook = run === 'every-sync' ? SYNC_HOOK : run === 'post-sync' && { ...SYNC_HOOK, [HOOK]: 'PostSync' };
@@ -71,8 +73,8 @@ export class Task extends Workload {
     const metadata = { annotations: { [HELM_HOOK]: written } };
     const phases = phasesOf({ apiVersion: 'batch/v1', kind: 'Job', metadata });
     if (phases.length > 0 && phases.every((phase) => phase === 'PreDelete' || phase === 'PostDelete')) return undefined;
-    const fault = `it runs in the Sync phase of every sync, in spite of the annotation ${HELM_HOOK}: ${written}`;
-    warn(this, 'helm-hook', `${fault}; replace that with run or dependsOn, or keep its meaning with adopt: true`);
+    const result = `it runs in the Sync phase of every sync, in spite of the annotation ${HELM_HOOK}: ${written}`;
+    fault(this, 'helm-hook', `${result}; replace that with run or dependsOn, or keep its meaning with adopt: true`);
     return 'every-sync';
   }
 }

@@ -1,5 +1,6 @@
 import type { Construct } from 'constructs';
 import { canonicalJson } from '../base/data';
+import { checkProps } from '../core/known-props';
 import { problem } from '../core/problems';
 import type { Resource } from '../core/resource';
 import type { ComponentProps } from '../core/workload-props';
@@ -90,6 +91,7 @@ export class Wait extends Component {
 
   constructor(scope: Construct, id: string, props: WaitProps) {
     super(scope, id, props);
+    checkProps(this, 'Wait', props, new.target !== Wait);
     const stage = this._requireStack('a Wait')?.stage;
     const namespace = this._namespace ?? 'default';
     const target = targetOf(props, namespace);

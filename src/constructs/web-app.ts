@@ -1,6 +1,7 @@
 import type { Construct } from 'constructs';
 import { getKey } from '../base/data';
 import type { ContainerProps } from '../core/container-props';
+import { checkProps } from '../core/known-props';
 import { problem, warn } from '../core/problems';
 import type { Resource } from '../core/resource';
 import type * as k8s from '../k8s/types';
@@ -42,6 +43,7 @@ export class WebApp extends Replicated {
   constructor(scope: Construct, id: string, props: WebAppProps) {
     const all = withHttpPort(withWorkloadDefaults(scope, DEPLOYMENT_DEFAULTS, props));
     super(scope, id, all);
+    checkProps(this, 'WebApp', props, new.target !== WebApp);
     this.deployment = deploymentOf(this, all);
 
     const entries: readonly Expose[] = exposeEntries(this, all.expose);

@@ -1,4 +1,5 @@
 import type { Construct } from 'constructs';
+import { checkProps } from '../core/known-props';
 import type { Resource } from '../core/resource';
 import type * as k8s from '../k8s/types';
 import { monitorOf } from './metrics';
@@ -29,6 +30,7 @@ export class Worker extends Replicated {
   constructor(scope: Construct, id: string, props: WorkerProps) {
     const all = withWorkloadDefaults(scope, DEPLOYMENT_DEFAULTS, props);
     super(scope, id, all);
+    checkProps(this, 'Worker', props, new.target !== Worker);
     this.deployment = deploymentOf(this, all);
     this.metricsMonitor = monitorOf(this, all);
   }

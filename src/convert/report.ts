@@ -22,7 +22,11 @@ export function suppressionsFor(
 ): { suppressions: Suppressions; notes: Note[] } {
   const suppressions = new Map<string, Map<string, string>>();
   const notes: Note[] = [];
+  // A secret that is suppressed would be committed.
+  const leaks = findings.filter(({ check, severity }) => check === 'secret-value' && severity === 'error');
+  const idIn = (path: string): string => path.split('/')[2] ?? '';
   for (const { severity, check, path, message } of findings) {
+    if (leaks.some((leak) => leak.check === check && idIn(leak.path) === idIn(path))) continue;
     const [stage, owner, id = ''] = path.split('/');
     if (owner !== stack || FATAL.includes(check)) continue;
     const checks = cached(suppressions, id, () => new Map());

@@ -17,6 +17,7 @@ import { validKinds } from './app-kinds';
 import type { Transform } from './draft';
 import type { EnvStage } from './env-stage';
 import { type Finding, toFindings } from './findings';
+import { checkProps } from './known-props';
 import { recordOrigin } from './origin';
 import { APP, problem } from './problems';
 import { type Rendered, render } from './render';
@@ -115,6 +116,7 @@ export class App extends Cdk8sApp {
   constructor(props: AppProps = {}) {
     super({ outdir: props.outdir ?? 'dist', resolvers: props.resolvers && [...props.resolvers] });
     recordOrigin(this);
+    checkProps(this, 'App', props, new.target !== App);
     this._props = props;
     this._kinds = validKinds(this, props.kinds);
     this._crds = readCrds(this, props.crds);
@@ -130,8 +132,6 @@ export class App extends Cdk8sApp {
     const url: unknown = props.argoCd?.repoUrl;
     if (props.argoCd && (typeof url !== 'string' || url === '')) {
       problem(this, "argoCd.repoUrl is missing; give this repository's git URL, as Argo CD knows it");
-    } else if (/^https?:\/\/[^/]*:[^/]*@/.test(String(url))) {
-      problem(this, 'argoCd.repoUrl holds a password, and dist/ is committed; give the credentials to Argo CD instead');
     }
   }
 

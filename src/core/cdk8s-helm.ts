@@ -7,10 +7,10 @@ import type { Problem } from './problems';
 import { Resource } from './resource';
 
 /**
- * Takes in cdk8s's own `Helm`. Its Lists, which could not be written at all, become their items. What it has made of
- * values and namespaces stays, since correcting that would change or move live objects.
+ * Refuses cdk8s's own `Helm`. For a user who suppresses that, its Lists, which could not be written at all, become
+ * their items.
  */
-export function acceptCdk8sHelm(helm: Helm): Problem {
+export function checkCdk8sHelm(helm: Helm): Problem {
   for (const child of helm.node.children) {
     if (!ApiObject.isApiObject(child) || child.apiVersion !== 'v1' || child.kind !== 'List') continue;
     helm.node.tryRemoveChild(child.node.id);
@@ -22,5 +22,5 @@ export function acceptCdk8sHelm(helm: Helm): Problem {
   const message =
     "cdk8s's Helm rewrites values that look like dates, leaves out the chart's crds/, and renders for the namespace " +
     `default unless it is given namespace: stack.namespace; use HelmChart, with releaseName: '${helm.releaseName}'`;
-  return { severity: 'warning', check: 'cdk8s-helm', source: helm, message };
+  return { severity: 'error', check: 'cdk8s-helm', source: helm, message };
 }

@@ -9,9 +9,11 @@ import { UserError, messageOf } from '../base/errors';
 import { nearest } from '../base/text';
 import type { HookImages, HookSettings } from '../hooks/settings';
 import { isDnsLabel, slugOf } from '../k8s/names';
+import { secretIn } from '../k8s/secrets';
 import type { App } from './app';
 import { chartsOf } from './app-pins';
 import { type GatewayRef, gatewayProblem } from './gateway';
+import { checkProps } from './known-props';
 import { recordOrigin } from './origin';
 import { APP, freeId, problem, warn } from './problems';
 import { refuse } from './refusal';
@@ -124,6 +126,7 @@ export class EnvStage extends Construct {
   constructor(scope: Construct, id: string, props: EnvStageProps = {}) {
     super(scope, freeId(scope, id));
     recordOrigin(this);
+    checkProps(this, 'EnvStage', props, new.target !== EnvStage);
     if (!(APP in this.node.root) || EnvStage._find(scope)) {
       refuse(`the stage ${id} must be in the App of cdk8s-stages, and in no other stage`);
     }
@@ -144,6 +147,9 @@ export class EnvStage extends Construct {
     }
     if (props.cluster?.server !== undefined && props.cluster.name !== undefined) {
       problem(this, 'cluster has both a server and a name, which Argo CD refuses; keep one');
+    }
+    if (secretIn(String(props.cluster?.server))) {
+      problem(this, 'cluster.server holds a password, and dist/ is committed; give the credentials to Argo CD instead');
     }
     const fault = props.gateway && gatewayProblem(props.gateway);
     if (fault) problem(this, `gateway ${fault}`);

@@ -1,5 +1,6 @@
 import type { IConstruct } from 'constructs';
 import { nearest } from '../base/text';
+import { withoutSecrets } from '../k8s/secrets';
 import { authorOf, locationOf } from './origin';
 import { OWN_CHECKS, type Problem, SUPPRESSION, type Suppression } from './problems';
 
@@ -24,7 +25,13 @@ export function toFindings(problems: readonly Problem[]): Finding[] {
   for (const { severity, check, source, message, at } of problems) {
     if (!FATAL.includes(check) && isSuppressed(source, check)) continue;
     const { path } = authorOf(source).node;
-    findings.set(`${path} ${check} ${message}`, { severity, check, path, message, location: locationOf(source, at) });
+    findings.set(`${path} ${check} ${message}`, {
+      severity,
+      check,
+      path,
+      message: withoutSecrets(message),
+      location: locationOf(source, at),
+    });
   }
   return [...findings.values()].sort((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error'));
 }

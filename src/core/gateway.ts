@@ -19,7 +19,5 @@ export interface GatewayRef {
 export function gatewayProblem(gateway: GatewayRef): string | undefined {
   if (typeof gateway.name !== 'string' || gateway.name === '')
     return "needs a name, as in { name: 'public', namespace: 'gateways' }";
-  if (!isPlainMap(gateway as unknown)) return 'takes a plain map; write { name, namespace, sectionName }';
-  const unknown = Object.keys(gateway).find((key) => !['name', 'namespace', 'sectionName'].includes(key));
-  return unknown && `has no field "${unknown}"; it takes name, namespace and sectionName`;
+  return isPlainMap(gateway as unknown) ? undefined : 'takes a plain map; write { name, namespace, sectionName }';
 }

@@ -54,7 +54,8 @@ export function linkBuilds(
       ? `the image of build ${image.slice(image.lastIndexOf('/') + 1, -NO_TAG.length - 1)} stays on the cluster that ` +
         "builds it, so it cannot be pulled here; give the build output: { repository: 'quay.io/team/app' }"
       : `${image} is built in another stage, and nothing here waits for it; build it in this one`;
-    drafter.problems.push({ severity: 'warning', check: 'foreign-image', source: drafter.sources.get(user)!, message });
+    const severity = isPlaceholder ? 'error' : 'warning';
+    drafter.problems.push({ severity, check: 'foreign-image', source: drafter.sources.get(user)!, message });
   }
 }
 

@@ -6,12 +6,21 @@ import { type Trace, locationOf, trace } from './origin';
 export const OWN_CHECKS = {
   /** These leave nothing right to write, so `suppress` does not silence them. */
   fatal: ['props', 'pin', 'value', 'cycle', 'construct'],
-  error: ['gateway-tls', 'interpolation', 'wave-conflict'],
-  warning: [
+  error: [
     'after-synth',
-    'autoscale-dip',
     'argocd-path',
     'cdk8s-helm',
+    'gateway-tls',
+    'helm-hook',
+    'interpolation',
+    'moved-from',
+    'output-folder',
+    'patched-build',
+    'unknown-prop',
+    'wave-conflict',
+  ],
+  warning: [
+    'autoscale-dip',
     'chart-lookup',
     'chart-value',
     'duplicate-key',
@@ -19,14 +28,10 @@ export const OWN_CHECKS = {
     'foreign-image',
     'guessed-port',
     'hardening-order',
-    'helm-hook',
     'line-endings',
-    'output-folder',
-    'patched-build',
     'stray-file',
     'unknown-check',
     'unknown-kind',
-    'unknown-prop',
     'unpinned-build',
     'unresolved',
   ],
@@ -64,6 +69,11 @@ export function problem(scope: IConstruct, message: string, check: FatalId = 'pr
   if (!(APP in scope.node.root)) {
     scope.node.addValidation({ validate: () => [`${message} (at ${locationOf(scope, at) ?? 'an unknown line'})`] });
   }
+}
+
+/** Records an error that `suppress` can silence. */
+export function fault(scope: IConstruct, check: ErrorId, message: string): void {
+  scope.node.addMetadata(PROBLEM, { severity: 'error', check, source: scope, message } satisfies Problem);
 }
 
 export function warn(scope: IConstruct, check: WarningId, message: string): void {

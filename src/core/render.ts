@@ -129,7 +129,7 @@ function renderStack(
   }
   for (const { manifest, message } of patchedBuilds(manifests)) {
     const source = drafter.sources.get(manifest)!;
-    drafter.problems.push({ severity: 'warning', check: 'patched-build', source, message });
+    drafter.problems.push({ severity: 'error', check: 'patched-build', source, message });
   }
   keepStatefulObjects(manifests, kinds);
   if (settings && (stack._argoCd.pruneLast ?? canAwaitLastWave(index, stack.stage.production))) pruneLast(index);

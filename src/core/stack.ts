@@ -7,6 +7,7 @@ import type { Application, Manifest } from '../k8s/types';
 import { EnvStage, vetFolderName } from './env-stage';
 import { EXISTING } from './existing';
 import { foreignName } from './foreign-names';
+import { checkProps } from './known-props';
 import { recordOrigin } from './origin';
 import { freeId, problem } from './problems';
 import { refuse } from './refusal';
@@ -95,6 +96,7 @@ export class Stack extends Chart {
     const labels = { ...stage._props.labels, ...copy(props.labels) };
     super(scope, freeId(scope, id), { namespace: given ?? fitName(`${id}-${stage.name}`), labels });
     recordOrigin(this);
+    checkProps(this, 'Stack', props, new.target !== Stack);
     this.name = id;
     this.stage = stage;
     this._argoCd = { ...stage._props.argoCd, ...copy(props.argoCd) };

@@ -8,14 +8,14 @@ import { RUN_AGAIN, type SynthAnswer, temporaryFolderError } from '../assembly/r
 import { addTo } from '../base/data';
 import { UserError, codeOf } from '../base/errors';
 import { plural } from '../base/text';
+import { guardUntilExit } from './after-synth';
 import type { App, RenderResult } from './app';
 import { changedPinsFile } from './app-pins';
 import { EnvStage } from './env-stage';
 import { formatFindings } from './finding-text';
 import { type Finding, toFindings } from './findings';
-import { reportLateConstructs } from './late-constructs';
 import { describeStacks } from './pin-users';
-import type { Problem, WarningId } from './problems';
+import type { ErrorId, Problem } from './problems';
 import { asOnlyApp } from './shared-outdir';
 import { printComparison, printFindings, printIfUncaught, printSummary } from './synth-output';
 
@@ -32,8 +32,6 @@ export function synthesize(app: App, render: () => Synthesis): void {
     if (app._request) answer(app, JSON.stringify(describe(app)));
     if (app._request?.mode === 'describe') return;
     deliver(app, render());
-    // Only under a command is the process this one app's.
-    if (app._request || process.env.CDK8S_OUTDIR) reportLateConstructs(app);
   } catch (error) {
     if (error instanceof FindingsError) printIfUncaught(error, error);
     else if (error instanceof Restart) printIfUncaught(error, { findings: [], summary: error.message });
@@ -81,10 +79,16 @@ function deliver(app: App, { stages, objects, findings }: Synthesis): void {
   const diverted = cliFolder !== undefined && !cliFolder.split(/[\\/]/).includes(CLI_SCRATCH);
   const dist = diverted ? cliFolder : app.outdir;
 
-  const all = [...findings, ...toFindings(surroundings(app, diverted ? cliFolder : undefined))];
+  const all = [...findings, ...toFindings(projectFaults(app, diverted ? cliFolder : undefined))];
   const warnings = all.filter(({ severity }) => severity === 'warning');
   printFindings(warnings);
-  failOnErrors(all, `; ${dist} is unchanged`);
+  const isEmptied = diverted && path.resolve(dist) === path.resolve(app.outdir);
+  failOnErrors(
+    all,
+    isEmptied
+      ? `; the cdk8s CLI has emptied ${app.outdir}, so run "git restore ${app.outdir}"`
+      : `; ${dist} is unchanged`,
+  );
   if (!stages.some(({ stacks }) => stacks.some(({ manifests }) => manifests.length > 0))) {
     throw new UserError(
       `the app has no stack with an object in it, so ${dist} is left as it is; add one before synth()`,
@@ -105,11 +109,14 @@ function deliver(app: App, { stages, objects, findings }: Synthesis): void {
   if (mode === 'check') {
     const changes = asOnlyApp(output, () => ({ ...compare(dist, files, vet), journal: [] }));
     printComparison(dist, changes, objects.length);
+    guardUntilExit(app, dist, []);
     if (changes.added.length + changes.changed.length + changes.removed.length === 0) return;
     throw new UserError(`${dist} is stale; run "npx cdk8s-stages synth" and commit the result`);
   }
   if (cliFolder && !diverted) explainingFailures(cliFolder, () => writeForCli(cliFolder, objects, files));
   const changes = asOnlyApp(output, () => publish(dist, files, vet, app._request?.transaction));
+  // In a transaction, the command takes everything back.
+  guardUntilExit(app, dist, app._request?.transaction ? [] : changes.journal);
   if (!app._request && (!cliFolder || diverted)) return;
   // The cdk8s CLI swallows an app's stdout.
   printSummary(app._request ? process.stdout : process.stderr, dist, changes, objects.length, stages.length);
@@ -123,28 +130,27 @@ function writeForCli(folder: string, objects: Synthesis['objects'], files: Files
   for (const [stage, texts] of byStage) fs.writeFileSync(path.join(folder, `${stage}.k8s.yaml`), texts.join(''));
 }
 
-function warning(app: App, check: WarningId, message: string): Problem {
-  return { severity: 'warning', check, source: app, message };
-}
-
 function strayFile(app: App, file: string): Problem {
-  return warning(app, 'stray-file', `${file} is not generated, yet Argo CD syncs it; use Include, or move it away`);
+  const message = `${file} is not generated, yet Argo CD syncs it; use Include, or move it away`;
+  return { severity: 'warning', check: 'stray-file', source: app, message };
 }
 
 /** What is wrong with where the app runs, and not with its objects. */
-function surroundings(app: App, cliFolder: string | undefined): Problem[] {
+function projectFaults(app: App, cliFolder: string | undefined): Problem[] {
   const dist = path.resolve(app.outdir);
   const problems: Problem[] = [];
+  const fail = (check: ErrorId, message: string): void =>
+    void problems.push({ severity: 'error', check, source: app, message });
   if (cliFolder !== undefined && path.resolve(cliFolder) === dist) {
-    const message = `the cdk8s CLI deletes ${app.outdir} before each run, so a failed synth leaves it empty`;
-    problems.push(warning(app, 'output-folder', `${message}; add "output: ${CLI_SCRATCH}" to cdk8s.yaml`));
+    const message = `the cdk8s CLI deletes ${app.outdir} before each run, with any files of yours`;
+    fail('output-folder', `${message}; add "output: ${CLI_SCRATCH}" to cdk8s.yaml`);
   }
   const { argoCd } = app._props;
   const root = argoCd && gitRootOf(dist);
   const actual = root && path.relative(root, dist).replaceAll(path.sep, '/');
   if (argoCd && actual !== undefined && actual !== pathInGit(argoCd)) {
     const message = `the Applications look in "${pathInGit(argoCd)}", but git has the manifests in "${actual}"`;
-    problems.push(warning(app, 'argocd-path', `${message}; set argoCd.path to '${actual}'`));
+    fail('argocd-path', `${message}; set argoCd.path to '${actual}'`);
   }
   return problems;
 }

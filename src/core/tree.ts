@@ -1,7 +1,7 @@
 import { ApiObject, Helm } from 'cdk8s';
 import type { IConstruct } from 'constructs';
 import { messageOf } from '../base/errors';
-import { acceptCdk8sHelm } from './cdk8s-helm';
+import { checkCdk8sHelm } from './cdk8s-helm';
 import { EnvStage } from './env-stage';
 import { EXISTING } from './existing';
 import { PROBLEM, type Problem, SUPPRESSION, type Suppression } from './problems';
@@ -57,7 +57,7 @@ export function walk(root: IConstruct): Tree {
       claim(construct, `${stage.stage.name}/${construct.name}`);
     }
 
-    if (tree && construct instanceof Helm) all.problems.push(acceptCdk8sHelm(construct));
+    if (tree && construct instanceof Helm) all.problems.push(checkCdk8sHelm(construct));
     const start = tree?.objects.length ?? 0;
     if (ApiObject.isApiObject(construct)) {
       if (tree) tree.objects.push(construct as ApiObject);

@@ -1,7 +1,7 @@
 import type { IConstruct } from 'constructs';
 import { UserError, messageOf } from '../base/errors';
 import { BUILT_IN_CHECKS, runChecks } from '../checks/run';
-import { titleOf } from '../k8s/manifest';
+import { nameOf, titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import type { App } from './app';
 import type { EnvStage } from './env-stage';
@@ -10,6 +10,7 @@ import { mistypedKinds } from './mistyped-kinds';
 import { authorOf, locationOf } from './origin';
 import { OWN_CHECKS, RETIRED_CHECKS, type Problem } from './problems';
 import { inPropTerms } from './prop-names';
+import { MANIFEST_SET } from './releases';
 import type { Rendered } from './render';
 import type { Stack } from './stack';
 import { copy } from './values';
@@ -54,20 +55,26 @@ export function verify(app: App, rendered: Rendered): Problem[] {
   const refused = new Set(verdicts.flatMap(({ check, manifest }) => (check.id === 'api-version' ? [manifest] : [])));
   return [
     ...verdicts
-      .filter(({ check }) => !hasGaps || check.severity === 'error')
-      .map(({ check, manifest, message, broke }): Problem => {
-        const source = (manifest && sources.get(manifest)) ?? app;
-        return {
-          severity: broke ? 'warning' : check.severity,
-          check: check.id,
-          source,
-          message: manifest ? `${titleOf(manifest)}: ${inPropTerms(message, manifest, source)}` : message,
-        };
+      .filter(({ check, severity = check.severity }) => !hasGaps || severity === 'error')
+      .map(({ check, manifest, message, severity = check.severity }): Problem => {
+        if (!manifest) return { severity, check: check.id, source: app, message };
+        const source = sources.get(manifest) ?? app;
+        const otherwise = check.id === 'secret-value' && severity === 'error' ? howToAccept(manifest, source) : '';
+        const text = `${titleOf(manifest)}: ${inPropTerms(message, manifest, source)}${otherwise}`;
+        return { severity, check: check.id, source, message: text };
       }),
     ...(hasGaps ? [] : mistypedKinds(app, rendered, refused)),
     ...custom.flatMap((check) => runCustom(check, rendered)),
     ...suppressions.flatMap(({ source, suppression }) => vetSuppression(source, suppression, known)),
   ];
+}
+
+/** A Secret often holds only configuration. A suppression on its whole chart or stack would let a real secret through. */
+function howToAccept(manifest: Manifest, { node: { scope } }: IConstruct): string {
+  const isInSet = scope && MANIFEST_SET in scope;
+  const target = isInSet ? `chart.get('${manifest.kind}', '${nameOf(manifest)}')` : 'construct';
+  const which = isInSet ? 'where chart is its HelmChart or Include' : 'on the construct that makes it';
+  return `. If it is no secret, accept this one object with suppress(${target}, 'secret-value', 'the reason'), ${which}`;
 }
 
 function runCustom(check: Check, { stages, sources }: Rendered): Problem[] {

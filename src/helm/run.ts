@@ -21,9 +21,9 @@ export function findHelm(): { file: string; stamp: string } {
 }
 
 /** What Helm prints. */
-export function runHelm(args: readonly string[], env: NodeJS.ProcessEnv = {}): string {
+export function runHelm(args: readonly string[], env: NodeJS.ProcessEnv = {}, input = ''): string {
   const { error, status, signal, stdout, stderr } = spawnSync(findHelm().file, args, {
-    stdio: ['ignore', 'pipe', 'pipe'],
+    input,
     encoding: 'utf8',
     maxBuffer: LIMITS.bytes,
     env: { ...process.env, HELM_DEBUG: 'false', ...env },

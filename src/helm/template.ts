@@ -5,6 +5,7 @@ import * as path from 'node:path';
 import type { Platform } from '../assembly/assembly';
 import { aliasBudget } from '../k8s/read/limits';
 import { parseManifests } from '../k8s/read/parse';
+import { HIDDEN } from '../k8s/secrets';
 import type { Manifest } from '../k8s/types';
 import { OLDEST_ASSUMED, minorOf } from '../k8s/versions';
 import { builtInApis } from './capabilities';
@@ -21,6 +22,8 @@ export interface Release {
   /** Those that CRDs add. */
   readonly apis: readonly string[];
 }
+
+const MAY_BE_SECRET = /pass|pwd|secret|token|key$|credential|licen[cs]e/i;
 
 /** Helm's output. With no Kubernetes version given, it is for the oldest that both we and the chart support. */
 export function template(chart: Chart, release: Release, timeZone = 'UTC'): string {
@@ -40,17 +43,16 @@ export function template(chart: Chart, release: Release, timeZone = 'UTC'): stri
 
 function templateFor(chart: Chart, release: Release, version: string, timeZone: string): string {
   return inScratch((scratch) => {
-    const write = (name: string, content: string | Buffer): string => {
-      fs.writeFileSync(path.join(scratch, name), content);
-      return path.join(scratch, name);
-    };
+    const source = typeof chart.source === 'string' ? chart.source : path.join(scratch, 'chart.tgz');
+    if (typeof chart.source !== 'string') fs.writeFileSync(source, chart.source);
     const apis = new Set([...builtInApis(release.platform, minorOf(version) ?? OLDEST_ASSUMED), ...release.apis]);
     const args = [
       'template',
       release.name,
-      typeof chart.source === 'string' ? chart.source : write('chart.tgz', chart.source),
+      source,
       `--namespace=${release.namespace}`,
-      `--values=${write('values.json', valuesText(release.values))}`,
+      // A file would be left behind if the synth is stopped, and values may be secrets.
+      '--values=-',
       // Helm 3 shows a version without its patch number to charts as it was given, and Helm 4 does not.
       `--kube-version=${version.split('.').length === 2 ? `${version}.0` : version}`,
       ...[...apis].map((api) => `--api-versions=${api}`),
@@ -58,8 +60,34 @@ function templateFor(chart: Chart, release: Release, version: string, timeZone: 
       '--skip-tests',
       ...(hasRemoteSchema(chart) ? ['--skip-schema-validation'] : []),
     ];
-    return runHelm(args, { KUBECONFIG: os.devNull, TZ: timeZone });
+    try {
+      return runHelm(args, { KUBECONFIG: os.devNull, TZ: timeZone }, valuesText(release.values));
+    } catch (error) {
+      throw error instanceof HelmError ? new HelmError(withoutValues(error.message, release.values)) : error;
+    }
   });
+}
+
+/** Helm's message without the values that may be secrets, in each way that Helm or a template may quote one. */
+function withoutValues(message: string, values: object): string {
+  const secretsIn = (value: unknown, isSecret: boolean): string[] => {
+    if (typeof value !== 'object' || value === null)
+      return isSecret && typeof value !== 'boolean' && value ? [`${value}`] : [];
+    const isVariable = MAY_BE_SECRET.test(String((value as { name?: unknown }).name));
+    return Object.entries(value).flatMap(([key, item]) =>
+      secretsIn(item, isSecret || MAY_BE_SECRET.test(key) || (isVariable && key === 'value')),
+    );
+  };
+  return secretsIn(values, false)
+    .flatMap((text) => [
+      text,
+      JSON.stringify(text).slice(1, -1),
+      ...text.split(/[\s'"\\]+/),
+      Buffer.from(text).toString('base64'),
+    ])
+    .filter((text) => text.length >= 4)
+    .sort((a, b) => b.length - a.length)
+    .reduce((rest, text) => rest.replaceAll(text, HIDDEN), message);
 }
 
 /** Helm reads this JSON as YAML, which refuses or folds some characters that JSON leaves as they are. */

@@ -1,4 +1,5 @@
-import { canonicalJson, getKey, isPlainMap, setKey } from '../base/data';
+import { canonicalJson, getKey, isPlainMap, mapsIn, setKey } from '../base/data';
+import { HIDDEN, flagAt, isSecretField, isNamedSecret, withoutSecrets, SETTING_LINE } from './secrets';
 import type { Manifest } from './types';
 
 /** One difference between two versions of an object. A side that lacks the field has no value. */
@@ -11,9 +12,6 @@ export interface FieldChange {
   readonly before?: unknown;
   readonly after?: unknown;
 }
-
-/** What a change shows in place of a secret value. */
-export const HIDDEN = '(hidden)';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 /** Maps that are reported key by key, even when one side lacks the whole map. */
@@ -99,9 +97,24 @@ export function namesOf(list: unknown[], field: string): string[] | undefined {
 
 /** A copy without secret values. It looks at every depth, since templates and operators' objects embed Secrets. */
 function hideSecrets(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(hideSecrets);
+  if (typeof value === 'string') return hideInText(value);
+  if (Array.isArray(value)) {
+    return value.map((item, at) => {
+      const flag = flagAt(value, at);
+      return flag && isSecretField(...flag) ? `${item.slice(0, -flag[1].length)}${HIDDEN}` : hideSecrets(item);
+    });
+  }
   if (!isPlainMap(value)) return value;
-  const copy = mapValues(value, (item, key) => (key === LAST_APPLIED ? HIDDEN : hideSecrets(item)));
+  const copy = mapValues(value, (item, key) => {
+    const isVariable = key === 'value' && isNamedSecret(String(value.name), item);
+    return key === LAST_APPLIED || isVariable || isSecretField(key, item) ? HIDDEN : hideSecrets(item);
+  });
+  if (copy.kind === 'ConfigMap' && isPlainMap(copy.data))
+    copy.data = mapValues(copy.data, (item, key) => (isNamedSecret(key, item) ? HIDDEN : item));
+  if (copy.kind === 'BuildConfig') {
+    const webhooks = mapsIn(mapsIn<Manifest>((copy as Manifest).spec?.triggers).flatMap(Object.values));
+    for (const webhook of webhooks) if (webhook.secret) webhook.secret = HIDDEN;
+  }
   if (copy.kind === 'Secret') {
     for (const field of ['data', 'stringData']) {
       const values = copy[field];
@@ -111,6 +124,12 @@ function hideSecrets(value: unknown): unknown {
   const tls: unknown = copy.kind === 'Route' ? (copy as Manifest).spec?.tls : undefined;
   if (isPlainMap(tls) && tls.key) tls.key = HIDDEN;
   return copy;
+}
+
+function hideInText(text: string): string {
+  const hideSetting = (line: string, start: string, name: string, value: string): string =>
+    isNamedSecret(name, value) ? start + HIDDEN : line;
+  return withoutSecrets(text).replace(SETTING_LINE, hideSetting);
 }
 
 function mapValues(

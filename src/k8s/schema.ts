@@ -44,7 +44,7 @@ let timeZones: ReadonlySet<string> | undefined;
 const structs = new Map<string, Struct>();
 const structsByKind = new Map<string, Map<string, Struct | undefined>>();
 
-function readImport<T>(name: string): T {
+export function readImport<T>(name: string): T {
   return JSON.parse(fs.readFileSync(path.join(__dirname, '../../imports', name), 'utf8'));
 }
 

@@ -1,5 +1,5 @@
 // What an Application needs from its AppProject, and how Argo CD reads a project's rules.
-import type { StageEntry } from '../assembly/assembly';
+import type { StageAssembly, StageEntry } from '../assembly/assembly';
 import { canonicalJson, mapsIn } from '../base/data';
 import { matchesGlob } from '../base/glob';
 import { groupOf, nameOf, titleOf, typeOf } from '../k8s/manifest';
@@ -171,3 +171,8 @@ export function literalOf(entry: string | object): string {
 
 /** Equal for needs that one entry meets. */
 export const keyOfNeed = ({ list, entry }: ProjectNeed): string => `${list} ${canonicalJson(entry)}`;
+
+/** The projects that these stages' apps of apps sync. */
+export function derivedProjectsOf(stages: readonly StageAssembly[]): DefinedProject[] {
+  return stages.flatMap((stage) => (stage.projects ?? []).map((manifest) => ({ stage, manifest })));
+}

@@ -56,19 +56,26 @@ test('a construct with no Stack, and a command in the wrong folder, get a plain 
   expect(project.run('sh', ['-c', `cd src && node "${CLI}" synth`]).stderr).toContain('run "cd .." first');
 });
 
-test('a construct that is made after synth() is named, unless a later synth() takes it in', () => {
+describe('what the program does after synth()', () => {
   const late = (then) => `${main()}Promise.resolve().then(() => {
     new WebApp(new Stack(app.node.findChild('dev'), 'blog'), 'web', { image: 'web:1.0.0', port: 8080 });
     ${then}
   });`;
-  const project = new Project({ 'main.js': late('') });
-  expect(project.cli('synth')).toMatchObject({
-    status: 0,
-    stderr: expect.stringMatching(/^warning {2}dev\/blog: was made after .*\[after-synth\]\n +at main\.js:6\n$/),
+  const project = new Project({ 'main.js': late('app.synth();') });
+  beforeAll(() => expect(project.cli('synth', '--strict')).toMatchObject({ status: 0, stderr: '' }));
+  const LATE = /^error {2}dev\/blog: was made after .*\[after-synth\]\n +at main\.js:6\n/;
+
+  test.each([
+    ['a new construct', late(''), [CLI, 'synth'], LATE],
+    ['a new construct, with no command', late(''), ['main.js'], LATE],
+    ['a failure', `${main()}Promise.reject(new Error('no database'));`, [CLI, 'synth'], /no database/],
+  ])('%s fails, and dist/ keeps the stack that it would lack', (_, program, args, text) => {
+    const before = filesIn(project.path('dist'));
+    expect(Object.keys(before)).toContain('manifests/dev/blog/deployment.web.yaml');
+    project.write({ 'main.js': program });
+    expect(project.run(process.execPath, args)).toMatchObject({ status: 1, stderr: expect.stringMatching(text) });
+    expect(filesIn(project.path('dist'))).toEqual(before);
   });
-  expect(project.cli('synth', '--check', '--strict').status).toBe(1);
-  project.write({ 'main.js': late('app.synth();') });
-  expect(project.cli('synth', '--strict')).toMatchObject({ status: 0, stderr: '' });
 });
 
 test('--strict fails on a warning, and writes nothing', () => {
@@ -188,7 +195,8 @@ describe('through the cdk8s CLI', () => {
 
   test('a project that lets it empty dist/ is told the line to add', () => {
     const project = new Project({ 'main.js': main(), 'cdk8s.yaml': 'app: node main.js' });
-    expect(cdk8s(project).stderr).toContain('add "output: .cdk8s.out" to cdk8s.yaml');
-    expect(fs.existsSync(project.path(DEPLOYMENT))).toBe(true);
+    const { status, stderr } = cdk8s(project);
+    expect(status).toBe(1);
+    expect(stderr).toMatch(/^error .*add "output: .cdk8s.out" to cdk8s.yaml.*"git restore dist"/s);
   });
 });

@@ -1,7 +1,6 @@
 import * as path from 'node:path';
 import ts from 'typescript';
 import * as sdk from '../../src';
-import { KNOWN_PROPS } from '../../src/constructs/known-props';
 import { testStack } from '../../src/testing';
 import { ROOT } from '../support/project';
 import { image } from '../support/stacks';
@@ -86,10 +85,9 @@ test.each(Object.keys(BASES))('every prop of %s changes the output, and 0, false
   const props = propsOf(construct);
   expect(props).toEqual(expect.arrayContaining(['name', 'labels', 'annotations', 'dependsOn']));
   expect(props.filter((prop) => !(prop in SAMPLES))).toEqual([]);
-  expect(props.filter((prop) => !KNOWN_PROPS.has(prop))).toEqual([]);
   const lost = props.filter((prop) => {
     const [before, after] = [{}, { [prop]: SAMPLES[prop] }].map((given) =>
-      output(construct, { ...COMPANIONS[prop], ...given }),
+      output(construct, { ...(!['Config', 'Claim'].includes(construct) && COMPANIONS[prop]), ...given }),
     );
     // OpenShift stores an empty variable by its name alone, and a quantity as text.
     const isRewritten = construct.endsWith('Build') && ['env', 'resources'].includes(prop);

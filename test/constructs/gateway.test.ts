@@ -72,7 +72,7 @@ test.each([
   [{ gateway, ingressClassName: 'internal' }, 'no ingressClassName'],
   [{ gateway, kind: 'Route' }, 'also the kind Route'],
   [{ gateway: 'public' }, 'needs a name'],
-  [{ gateway: { name: 'public', listener: 'https' } }, 'has no field "listener"'],
+  [{ gateway: { name: 'public', listener: 'https' } }, 'has no prop "expose.gateway.listener"'],
 ])('%j is refused, and not dropped', (entry, text) => {
   expect(errorsOf(exposed({ host, ...entry }).stack)).toEqual([expect.stringContaining(text)]);
 });

@@ -168,17 +168,19 @@ kind: Secret
 metadata: { name: db }
 stringData: { user: app, password: {{ $password | quote }} }`);
     const random = rendered({ chart });
+    suppress(random, 'secret-value', 'another test is about that');
     expect(errorsOf(random)).toEqual([
       expect.stringMatching(/^Secret db gets another stringData.password .*all.yaml:3 uses lookup.*existingSecret/),
     ]);
     expect(findingsOf(random, 'chart-lookup')).toHaveLength(1);
 
     const given = rendered({ chart, values: { password: 'x' } });
+    suppress(given, 'secret-value', 'another test is about that');
     expect([errorsOf(given), findingsOf(given, 'chart-lookup')]).toEqual([[], []]);
 
     const patched = stackIn();
     new HelmChart(patched, 'web', { chart }).get('Secret', 'db').patch((secret) => {
-      delete secret.stringData.password;
+      delete secret.stringData;
     });
     expect(errorsOf(patched)).toEqual([]);
   });
@@ -250,15 +252,54 @@ stringData: { user: app, password: {{ $password | quote }} }`);
     expect(dataWith({})).toEqual({ a: '2' });
   });
 
-  test("cdk8s's own Helm gets a warning, and its Lists become their items", () => {
+  test("cdk8s's own Helm is an error, and once that is suppressed its Lists become their items", () => {
     const stack = stackIn();
     new Helm(stack, 'web', { chart: chartOf(LIST), releaseName: 'old' });
     expect(findingsOf(stack)).toMatchObject([
       {
+        severity: 'error',
         check: 'cdk8s-helm',
         message: expect.stringMatching(/stack.namespace; use HelmChart, with releaseName: 'old'/),
       },
     ]);
+    suppress(stack, 'cdk8s-helm', 'it renders as it should');
     expect(manifestOf(stack, 'ServiceAccount', 'listed').metadata.namespace).toBe('shop-dev');
+  });
+
+  describe('a secret in values', () => {
+    const password = 'not-a-real "password"';
+    const secret = (name, value) =>
+      `---\napiVersion: v1\nkind: Secret\nmetadata: { name: ${name} }\nstringData: { value: ${value} }\n`;
+
+    test('is an error, which says how to accept one object and no other', () => {
+      const stack = stackIn();
+      const template = secret('settings', 'verbose') + secret('login', '{{ quote .Values.password }}');
+      const chart = new HelmChart(stack, 'web', { chart: chartOf(template), values: { password } });
+      expect(errorsOf(stack)[0]).toContain("suppress(chart.get('Secret', 'settings'), 'secret-value', ");
+      suppress(chart.get('Secret', 'settings'), 'secret-value', 'only configuration');
+      expect(errorsOf(stack)).toEqual([expect.stringMatching(/^Secret login: /)]);
+    });
+
+    test('is in no file of the cache, and only its owner may read those', () => {
+      rendered({ chart: chartOf(secret('login', '{{ quote .Values.password }}')), values: { password } });
+      const cache = path.join(process.cwd(), 'node_modules/.cache/cdk8s-stages');
+      const files = fs.readdirSync(cache).map((name) => path.join(cache, name));
+      expect(new Set(files.map((file) => fs.statSync(file).mode & 0o777))).toEqual(new Set([0o600]));
+      expect(files.filter((file) => fs.readFileSync(file).includes('not-a-real'))).toEqual([]);
+    });
+
+    test.each([
+      [
+        'its schema',
+        '',
+        { 'values.schema.json': '{"properties":{"db":{"properties":{"password":{"pattern":"^a$"}}}}}' },
+      ],
+      ['a template', '{{ fail (printf "%q is too weak" .Values.db.password) }}', {}],
+      ['a template, in base64', '{{ fail (b64enc .Values.db.password) }}', {}],
+    ])("is hidden in Helm's refusal by %s", (_, template, files) => {
+      const [message] = errorsOf(rendered({ chart: chartOf(template, files), values: { db: { password } } }));
+      expect(message).toContain('(hidden)');
+      expect(message).not.toMatch(/not-a-real|bm90LWEtcmVhbC/);
+    });
   });
 });

@@ -76,7 +76,7 @@ const MISTAKES: Record<string, [props: object, start: string][]> = {
     [{ namespace: 'My_Space' }, 'namespace "My_Space" is not valid'],
     [{ image: 'Registry/App:1 ' }, 'image "Registry/App:1 " is no image reference'],
     [{ imagePullPolicy: 'always' }, 'imagePullPolicy is "always"'],
-    [{ command: 'npm start' }, 'command is "npm start"'],
+    [{ command: 'npm start' }, 'command is a string; write a list'],
     [{ command: ['npm start'] }, 'container api looks for a program with a space in its name'],
     [{ args: ['--port', 80] }, 'args[1] is a number'],
     [{ resources: { limits: { memory: '256m' } } }, 'container api: memory limit "256m" is a quarter of a byte'],

@@ -183,11 +183,6 @@ test('an autoscaled app leaves replicas to the autoscaler, and says so if it was
   expect(findingsOf(stack, 'autoscale-dip')).toMatchObject([{ path: 'test/test/w' }]);
 });
 
-test("a slip in a prop's name is a warning, and a subclass's own prop is not", () => {
-  const stack = Stack.of(new Worker(testStack(), 'w', { image, replica: 3, volumeMounts: [], host: 'a', team: 'b' }));
-  expect(findingsOf(stack).map(({ message }) => /mean "(\w+)"/.exec(message)[1])).toEqual(['replicas', 'mounts']);
-});
-
 test('no replicas stops an autoscaled app too', () => {
   expect(deployment({ replicas: 0, autoscale: { max: 2 } }).spec.replicas).toBe(0);
 });

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { canonicalJson } from '../../src/base/data';
-import { HIDDEN, diffManifests } from '../../src/k8s/diff';
+import { diffManifests } from '../../src/k8s/diff';
+import { HIDDEN } from '../../src/k8s/secrets';
 
 const object = (content, kind = 'Thing') => ({ apiVersion: 'v1', kind, metadata: { name: 'x' }, ...content });
 const diff = (before, after, kind?) => diffManifests(object(before, kind), object(after, kind));

@@ -1,4 +1,4 @@
-import { AppProject, Config, EnvStage, Resource, Stack } from '../../src';
+import { AppProject, Config, EnvStage, Resource, Stack, suppress } from '../../src';
 import { dangersIn, notesIn, planApps } from './planning';
 
 const CLUSTER_ROLE = { group: 'rbac.authorization.k8s.io', kind: 'ClusterRole' };
@@ -62,6 +62,7 @@ test('a project that is written by hand counts too, but not for what it never al
   const plan = (allowedAtFirst) =>
     planApps((app, first) => {
       const dev = new EnvStage(app, 'dev');
+      suppress(dev, 'project-rule', 'the project is too narrow on purpose');
       const clusterResourceWhitelist = first && allowedAtFirst ? [CLUSTER_ROLE] : [];
       const project = { apiVersion: 'argoproj.io/v1alpha1', kind: 'AppProject', spec: { clusterResourceWhitelist } };
       new Resource(new Stack(dev, 'projects', { namespace: 'argocd' }), 'team', project);

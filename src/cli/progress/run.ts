@@ -5,6 +5,7 @@ import { UserError, messageOf } from '../../base/errors';
 import { plural } from '../../base/text';
 import { type Reporter, type ResultEvent, type StartEvent, secondsSince } from '../../cluster/events';
 import { type Connection, connect } from '../../cluster/kubeconfig';
+import { withoutSecrets } from '../../k8s/secrets';
 import { Sink } from './sink';
 import { TerminalView } from './terminal-view';
 import { JsonView, PlainView, type View } from './views';
@@ -44,7 +45,7 @@ export async function runInView(
   let ended = false;
   let end: (ending: Ending) => void;
   const ending = new Promise<Ending>((resolve) => (end = resolve));
-  const fail = (message: string): void => end({ status: 'failed', message, exitCode: 1 });
+  const fail = (message: string): void => end({ status: 'failed', message: withoutSecrets(message), exitCode: 1 });
 
   for (const signal of ['SIGINT', 'SIGTERM'] as const) {
     const exitCode = 128 + constants.signals[signal];

@@ -1,3 +1,4 @@
+import { withoutSecrets } from '../../../k8s/secrets';
 import type { Container, Manifest, PodSpec } from '../../../k8s/types';
 import type { ModelStage } from '../../../model/stage-model';
 import type { BuiltInCheck } from '../../check';
@@ -92,5 +93,7 @@ export function forbid<T>(struct: T, fields: readonly (keyof T & string)[], reas
 export function show(value: unknown): string {
   if (typeof value === 'object' && value !== null) return Array.isArray(value) ? 'a list' : 'a map';
   if (typeof value !== 'string') return String(value);
-  return JSON.stringify(value.length > 80 ? `${value.slice(0, 77)}...` : value);
+  // Once the text is cut, a secret in it may no longer be recognised.
+  const text = withoutSecrets(value);
+  return JSON.stringify(text.length > 80 ? `${text.slice(0, 77)}...` : text);
 }

@@ -1,6 +1,7 @@
 import { nearest } from '../../../base/text';
-import { typeOf } from '../../../k8s/manifest';
+import { typeOf, valueAt } from '../../../k8s/manifest';
 import { type Shape, type Struct, schemaRelease, structNamed } from '../../../k8s/schema';
+import { isSecretField, HIDDEN } from '../../../k8s/secrets';
 import type { Manifest } from '../../../k8s/types';
 import { minorOf } from '../../../k8s/versions';
 import type { ModelStage } from '../../../model/stage-model';
@@ -77,7 +78,9 @@ export class Walker implements RuleContext {
     const key = JSON.stringify(path);
     if ((this.#reported ??= new Set()).has(key) || problem.includes('[object Object]')) return;
     this.#reported.add(key);
-    const message = `${describePath(this.manifest, path)} ${problem}`;
+    const value: unknown = valueAt(this.manifest, path);
+    const text = isSecretField(String(path.at(-1)), value) ? problem.replace(show(value), HIDDEN) : problem;
+    const message = `${describePath(this.manifest, path)} ${text}`;
     this.findings.push({ id: this.#id, manifest: this.manifest, message });
   }
 
@@ -89,13 +92,13 @@ export class Walker implements RuleContext {
       case 'struct':
       case 'map':
         if (typeof value !== 'object' || Array.isArray(value)) {
-          return this.#mismatch(WRONG_TYPE, `is ${show(value)}; write a map`);
+          return this.#mismatch(WRONG_TYPE, `is ${showMisplaced(value)}; write a map`);
         }
         if (shape.form === 'struct') return this.#walkStruct(value as Record<string, unknown>, shape);
         return this.#walkMap(value as Record<string, unknown>, shape.item);
       case 'list':
         if (Array.isArray(value)) return this.#walkList(value, shape.item);
-        return this.#mismatch(WRONG_TYPE, `is ${show(value)}; write a list, in [ ]`);
+        return this.#mismatch(WRONG_TYPE, `is ${showMisplaced(value)}; write a list, in [ ]`);
       case 'enum':
         if (shape.values.includes(value as string)) return true;
         // The rules do not know such a value, so they must not run on it.
@@ -197,6 +200,9 @@ export class Walker implements RuleContext {
     }
   }
 }
+
+/** A value that stands where a map or a list belongs. Text there may be all of a Secret's data, or a command line. */
+const showMisplaced = (value: unknown): string => (typeof value === 'object' ? show(value) : `a ${typeof value}`);
 
 /** Whether a value could be a choice that a later release adds, as opposed to a typo. */
 function isNewWord(value: unknown, known: readonly string[]): boolean {

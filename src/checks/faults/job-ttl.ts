@@ -7,7 +7,7 @@ import { viaChart } from '../wording';
 /** A finished Job is deleted while Argo CD still has a use for it. */
 export const jobTtl: BuiltInCheck = {
   id: 'job-ttl',
-  severity: 'warning',
+  severity: 'error',
   types: ['Job.batch'],
   object(job, { stack, report }) {
     if (job.spec?.ttlSecondsAfterFinished == null || isSkipped(job)) return;
@@ -18,6 +18,7 @@ export const jobTtl: BuiltInCheck = {
         job,
         'ttlSecondsAfterFinished may delete this hook before its result is read, and an Argo CD older than 3.0 then ' +
           'hangs; remove it: the next sync replaces the Job',
+        'warning',
       );
     } else if (stack.application || partOf(job) === 'task') {
       report(

@@ -8,7 +8,7 @@ import type { BuiltInCheck } from '../check';
 /** A Wait connects to a Service on a port that the Service lacks. Usually that is the port of its pods. */
 export const waitPort: BuiltInCheck = {
   id: 'wait-port',
-  severity: 'warning',
+  severity: 'error',
   types: ['Job.batch'],
   object(wait, { model, report }) {
     const [type, namespace, name] = annotationOf(wait, WAITS_FOR)?.split('/') ?? [];

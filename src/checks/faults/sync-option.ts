@@ -19,7 +19,7 @@ const KNOWN = [...SWITCHES.flatMap((name) => [`${name}=true`, `${name}=false`]),
 /** Argo CD compares sync options letter for letter, and ignores the rest. One far from all known may be newer. */
 export const syncOption: BuiltInCheck = {
   id: 'sync-option',
-  severity: 'warning',
+  severity: 'error',
   object(manifest, { report }) {
     if (!manifest.metadata.annotations) return;
     for (const option of listOf(manifest, SYNC_OPTIONS)) {

@@ -3,7 +3,7 @@ import type { BuiltInCheck } from '../check';
 /** Argo CD finds a cluster by the URL that it was registered with, and syncs nothing to one that it cannot find. */
 export const clusterServer: BuiltInCheck = {
   id: 'cluster-server',
-  severity: 'warning',
+  severity: 'error',
   stage({ stage, report }) {
     const { server } = stage.cluster;
     if (typeof server !== 'string' || server === '' || /^https?:\/\//.test(server)) return;

@@ -7,7 +7,7 @@ import type { BuiltInCheck } from '../check';
 /** The API server accepts a pod that uses a claim in the wrong mode, and the kubelet then never starts it. */
 export const volumeMode: BuiltInCheck = {
   id: 'volume-mode',
-  severity: 'warning',
+  severity: 'error',
   workload(manifest, { spec }, { model, report }) {
     for (const { name: container, volumeMounts, volumeDevices } of containersOf(spec)) {
       for (const { name, mountPath } of mapsIn(volumeMounts)) {

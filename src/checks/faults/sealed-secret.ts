@@ -3,7 +3,7 @@ import type { BuiltInCheck } from '../check';
 /** Sealed data opens only under the name and in the namespace that it was sealed for. */
 export const sealedSecret: BuiltInCheck = {
   id: 'sealed-secret',
-  severity: 'warning',
+  severity: 'error',
   stage({ model, report }) {
     for (const manifest of model.having('sealedFor')) {
       const { name, namespace } = manifest.metadata;

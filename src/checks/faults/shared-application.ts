@@ -8,7 +8,7 @@ import type { BuiltInCheck } from '../check';
 /** An Application lives where Argo CD runs, so two of one name collide wherever their stacks go. */
 export const sharedApplication: BuiltInCheck = {
   id: 'shared-application',
-  severity: 'warning',
+  severity: 'error',
   app({ models, report, placeOf }) {
     const owners = new Map<string, { stage: ModelStage; application: Manifest }[]>();
     for (const { stage } of models) {

@@ -7,7 +7,7 @@ const ENFORCE = 'pod-security.kubernetes.io/enforce';
 /** The API server accepts the workload, and then refuses each pod that it makes. */
 export const podSecurity: BuiltInCheck = {
   id: 'pod-security',
-  severity: 'warning',
+  severity: 'error',
   stage({ model, stage, report }) {
     const levels = new Map<string, unknown>();
     for (const { namespace, application } of stage.stacks) {

@@ -9,7 +9,7 @@ import type { BuiltInCheck } from '../check';
 /** A pod reads a key that its ConfigMap or Secret lacks. */
 export const missingKey: BuiltInCheck = {
   id: 'missing-key',
-  severity: 'warning',
+  severity: 'error',
   stage({ model, report }) {
     const seen = new Set<string>();
     const extended = new Set(

@@ -4,7 +4,7 @@ import type { BuiltInCheck } from '../check';
 /** The API server accepts root beside `runAsNonRoot`, and the kubelet then never starts the container. */
 export const rootUser: BuiltInCheck = {
   id: 'root-user',
-  severity: 'warning',
+  severity: 'error',
   workload(manifest, { spec }, { report }) {
     const pod = spec.securityContext;
     const refused = containersOf(spec).find(

@@ -12,7 +12,7 @@ type Amount = string | number | undefined;
 /** The namespace's LimitRange refuses the pods of a workload or a build, or gives them a limit below their request. */
 export const limitRange: BuiltInCheck = {
   id: 'limit-range',
-  severity: 'warning',
+  severity: 'error',
   object(manifest, { model, report }) {
     const spec = model.ofType('LimitRange').length > 0 && admittedPodOf(manifest);
     if (!spec) return;

@@ -1,12 +1,11 @@
 import { addTo, cached } from '../../base/data';
-import { idOf, nameOf, titleOf } from '../../k8s/manifest';
+import { idOf, titleOf } from '../../k8s/manifest';
 import type { Manifest } from '../../k8s/types';
 import {
-  type DefinedProject,
   type ProjectNeed,
+  derivedProjectsOf,
   isAppProject,
   keyOfNeed,
-  mayShareArgoCd,
   projectFixFor,
   projectNeedsOf,
   projectsOf,
@@ -15,18 +14,15 @@ import type { StageModel } from '../../model/stage-model';
 import type { AppScope, BuiltInCheck } from '../check';
 import { likewise } from '../wording';
 
-const derivedIn = (models: readonly StageModel[]): DefinedProject[] =>
-  models.flatMap(({ stage }) => (stage.projects ?? []).map((manifest) => ({ stage, manifest })));
-
 /** What a project of this app forbids. One forbidden object fails a sync before it applies anything. */
 export const projectRule: BuiltInCheck = {
   id: 'project-rule',
-  severity: 'warning',
+  severity: 'error',
   app({ models, report }) {
     const written = models.flatMap(({ stage, manifests }) =>
       manifests.filter(isAppProject).map((manifest) => ({ stage, manifest })),
     );
-    const defined = [...derivedIn(models), ...written];
+    const defined = [...derivedProjectsOf(models.map(({ stage }) => stage)), ...written];
     for (const model of defined.length > 0 ? models : []) {
       const { stage } = model;
       for (const { application, manifests } of stage.stacks) {
@@ -87,36 +83,3 @@ function reportStack(
 }
 
 const isForNewNamespace = ({ list, object }: ProjectNeed): boolean => list === 'clusterResourceWhitelist' && !object;
-
-/** Each Argo CD must get an `AppProject` from exactly one stage. */
-export const sharedProject: BuiltInCheck = {
-  id: 'shared-project',
-  severity: 'warning',
-  app({ models, report }) {
-    const derived = derivedIn(models);
-    derived.forEach(({ stage, manifest }, index) => {
-      const isRival = (other: DefinedProject): boolean =>
-        idOf(other.manifest) === idOf(manifest) && mayShareArgoCd(other.stage, stage);
-      const first = derived.slice(0, index).find(isRival);
-      if (!first) return;
-      report(
-        manifest,
-        `stage ${first.stage.name} defines it too, and under one Argo CD their apps of apps would keep taking it from ` +
-          'each other; define it once, since stacks of any stage can join it by name. If each stage has an Argo CD of ' +
-          'its own, give each a cluster with only a context',
-      );
-    });
-    for (const { stage } of derived.length > 0 ? models : []) {
-      for (const { application } of stage.stacks) {
-        const elsewhere = derived.find(({ manifest }) => nameOf(manifest) === application?.spec?.project);
-        if (!application || !elsewhere || projectsOf(application, stage, derived).length > 0) continue;
-        report(
-          application,
-          `${titleOf(elsewhere.manifest)} goes to the Argo CD of stage ${elsewhere.stage.name}, and this stage is on ` +
-            'another cluster; define the project here too or, if one Argo CD runs both, give this stage a cluster ' +
-            'with a name or a server',
-        );
-      }
-    }
-  },
-};
