@@ -12,6 +12,7 @@ export { EnvStage, type EnvStageProps } from './core/env-stage';
 export { type KeyRef, type ObjectRef, existingConfig, existingSecret } from './core/existing';
 export type { Finding } from './core/findings';
 export type { GatewayRef } from './core/gateway';
+export { movedFrom } from './core/moves';
 export { suppress } from './core/problems';
 export { Resource } from './core/resource';
 export { Stack, type StackProps } from './core/stack';

@@ -2,6 +2,7 @@ import { TASK_NAME } from './assembly/annotations';
 import { UserError } from './base/errors';
 import { App } from './core/app';
 import { EnvStage, type EnvStageProps } from './core/env-stage';
+import { pathOf } from './core/origin';
 import { Stack } from './core/stack';
 import { annotationOf, titleOf } from './k8s/manifest';
 import type { Manifest } from './k8s/types';
@@ -20,6 +21,6 @@ export function manifestOf(stack: Stack, kind: string, name: string): Manifest {
   if (found.length === 1) return found[0]!;
   const cause = found.length > 1 ? `${found.length} of them; pick one from its toJson()` : '';
   throw new UserError(
-    `${kind} ${name}: ${stack.node.path} has ${cause || `no such object, but ${manifests.map(titleOf).join(', ') || 'none'}`}`,
+    `${kind} ${name}: ${pathOf(stack)} has ${cause || `no such object, but ${manifests.map(titleOf).join(', ') || 'none'}`}`,
   );
 }

@@ -63,6 +63,10 @@ test.each([
   expect(project.cli('graph', 'ocp/site')).toMatchObject({ status: 0, stdout: expect.stringContaining('site-build') });
 });
 
+test('the program of what is not yet released compiles and runs', () => {
+  expect(projectOf('unreleased').cli('synth', '--strict')).toMatchObject({ status: 0, stderr: '' });
+});
+
 test('the programs use every export', () => {
   const programs = Object.entries(filesIn(FIXTURES)).flatMap(([file, text]) => (file.endsWith('main.ts') ? text : []));
   const report = fs.readFileSync(path.join(ROOT, 'api.txt'), 'utf8');

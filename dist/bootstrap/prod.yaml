@@ -3,7 +3,7 @@
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:
-  name: gitops-demo-prod-apps
+  name: infra-gitops-demo-prod-apps
   namespace: argocd
 spec:
   project: default
@@ -18,3 +18,5 @@ spec:
     automated:
       prune: true
       selfHeal: true
+    syncOptions:
+      - FailOnSharedResource=true

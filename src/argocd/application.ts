@@ -1,11 +1,12 @@
 import { partOf } from '../assembly/annotations';
 import type { Cluster, Platform } from '../assembly/assembly';
-import { fitName, slugOf } from '../k8s/names';
+import { fitName } from '../k8s/names';
 import type { Manifest } from '../k8s/types';
 import { CASCADE_FINALIZER, MANAGED_BY_LABEL } from '../model/applications';
 import { IN_CLUSTER } from '../model/cluster';
 import { startsWithHook } from '../model/steps';
 import { ignoredDifferences } from './ignored-differences';
+import { repositoryName } from './repository-name';
 
 /** Where Argo CD finds dist/. */
 export interface ArgoCdRepository {
@@ -171,15 +172,22 @@ export function retryPolicy(options: ArgoCdOptions, manifests: readonly Manifest
   return { limit: options.retries === undefined && startsWithHook(manifests) ? 2 : limit };
 }
 
+/** The name of a stage's app of apps. An App with no name goes by the one that `init` would give it. */
+export function appOfAppsName(appName: string | undefined, stage: string, repository: ArgoCdRepository): string {
+  const folder = pathInGit(repository).replace(/(?:^|\/)dist$/, '');
+  return fitName([appName ?? repositoryName(repository.repoUrl, folder), stage, 'apps'].filter(Boolean).join('-'));
+}
+
 /** The Application that syncs a stage's other Applications, where Argo CD itself runs. */
 export function appOfApps(appName: string | undefined, stage: string, settings: ApplicationSettings): Manifest {
   const { repository, options, platform } = settings;
-  const lastPart = repository.repoUrl.replace(/(?:\.git)?\/*$/, '').replace(/^.*[/:]/, '');
-  const name = fitName([appName ?? slugOf(lastPart.toLowerCase()), stage, 'apps'].filter(Boolean).join('-'));
-  return applicationOf(name, settings, {
+  const application = applicationOf(appOfAppsName(appName, stage, repository), settings, {
     server: IN_CLUSTER,
     namespace: argoCdNamespace(repository, options, platform),
   });
+  // Another repository may have a stack of the same name. Taking its Application would prune its objects.
+  application.spec.syncPolicy.syncOptions = ['FailOnSharedResource=true'];
+  return application;
 }
 
 function applicationOf(name: string, settings: ApplicationSettings, destination: object): Manifest {

@@ -23,6 +23,8 @@ export const WAITS_FOR = 'cdk8s-stages/waits-for';
 export const AWAITED_KINDS = 'cdk8s-stages/kinds';
 /** On a Job that was a chart's install hook: it is created once, and a later spec is not applied. */
 export const CREATED_ONCE = 'cdk8s-stages/created-once';
+/** On a stub: the first id of the stack that has the object now. */
+export const MOVED_TO = 'cdk8s-stages/moved-to';
 /** On a pod template: a hash of the configuration that its pods read. */
 export const CONFIG_CHECKSUM = 'cdk8s-stages/config-checksum';
 
@@ -35,6 +37,8 @@ export type Part = 'task' | 'build' | 'wait' | 'stack-wait' | 'crd-wait' | 'righ
 export function partOf(manifest: Manifest): Part | undefined {
   return annotationOf(manifest, PART) as Part | undefined;
 }
+
+export const isStub = (manifest: Manifest): boolean => annotationOf(manifest, MOVED_TO) !== undefined;
 
 export const isCreatedOnce = (manifest: Manifest): boolean => annotationOf(manifest, CREATED_ONCE) === 'true';
 

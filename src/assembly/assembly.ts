@@ -38,20 +38,31 @@ export interface KindEntry extends Omit<KindDefinition, 'needs' | 'makes'> {
   readonly objects: Readonly<Record<string, { needs?: readonly RelatedObject[]; makes?: readonly RelatedObject[] }>>;
 }
 
-/** What dist/index.json says of a stack. */
-export interface StackEntry {
+/** A stage or a stack. */
+export interface Named {
+  /** Its id, by which commands and findings know it. */
   readonly name: string;
+  /** Its first id, if it has been renamed. */
+  readonly movedFrom?: string;
+}
+
+/** The id that its folders and its live objects are named after. */
+export const firstIdOf = ({ name, movedFrom }: Named): string => movedFrom ?? name;
+
+/** What dist/index.json says of a stack. */
+export interface StackEntry extends Named {
   readonly namespace: string;
   /** The stacks of its stage that it waits for. */
   readonly dependsOn: readonly string[];
   /** The other stacks whose CRDs it uses. It waits for those CRDs, and not for the stacks. */
   readonly usesKindsOf?: readonly string[];
+  /** The stacks that its stubs' objects have moved to. */
+  readonly handsOverTo?: readonly string[];
   readonly dependencies: readonly Dependency[];
 }
 
 /** What dist/index.json says of a stage. */
-export interface StageEntry {
-  readonly name: string;
+export interface StageEntry extends Named {
   /** The `name` of its App, if that has one. */
   readonly appName?: string;
   readonly platform: Platform;
@@ -66,6 +77,8 @@ export interface StageEntry {
 
 export interface StackAssembly extends StackEntry {
   readonly manifests: readonly Manifest[];
+  /** Copies of the objects that have moved to another stack. No sync applies them, and they keep it from pruning those. */
+  readonly stubs?: readonly Manifest[];
   readonly application?: Manifest;
 }
 
@@ -81,7 +94,7 @@ const FORMAT_VERSION = 1;
 export const INDEX_FILE = 'index.json';
 export const GENERATED_BY = 'cdk8s-stages';
 
-// Paths within dist/, with forward slashes.
+// Paths within dist/, with forward slashes. Each takes `firstIdOf` ids.
 export const manifestsPath = (stage: string, stack: string): string => `manifests/${stage}/${stack}`;
 export const applicationsPath = (stage: string): string => `applications/${stage}`;
 export const applicationFile = (stage: string, stack: string): string => `${applicationsPath(stage)}/${stack}.yaml`;
@@ -99,8 +112,9 @@ export function formatIndex(stages: readonly StageEntry[]): string {
     generatedBy: GENERATED_BY,
     formatVersion: FORMAT_VERSION,
     stages: byName(stages).map(
-      ({ name, appName, platform, production, kubernetesVersion, cluster, kinds, crds, stacks }) => ({
+      ({ name, movedFrom, appName, platform, production, kubernetesVersion, cluster, kinds, crds, stacks }) => ({
         name,
+        movedFrom,
         appName,
         platform,
         production,
@@ -108,13 +122,17 @@ export function formatIndex(stages: readonly StageEntry[]): string {
         cluster: { server: cluster.server, name: cluster.name, context: cluster.context },
         kinds: ifAny(kinds?.filter(({ objects }) => Object.keys(objects).length > 0)),
         crds: ifAny(crds?.map(({ type, scope, plural, transitions }) => ({ type, scope, plural, transitions }))),
-        stacks: byName(stacks).map(({ name, namespace, dependsOn, usesKindsOf, dependencies }) => ({
-          name,
-          namespace,
-          dependsOn: ifAny(dependsOn),
-          usesKindsOf: ifAny(usesKindsOf),
-          dependencies: ifAny(dependencies),
-        })),
+        stacks: byName(stacks).map(
+          ({ name, movedFrom, namespace, dependsOn, usesKindsOf, handsOverTo, dependencies }) => ({
+            name,
+            movedFrom,
+            namespace,
+            dependsOn: ifAny(dependsOn),
+            usesKindsOf: ifAny(usesKindsOf),
+            handsOverTo: ifAny(handsOverTo),
+            dependencies: ifAny(dependencies),
+          }),
+        ),
       }),
     ),
   };
@@ -156,7 +174,7 @@ export function refuseNewerFormat(version: unknown, where: string): void {
 }
 
 /** The stage or stack of this name, or an error that gives the names that `owner` has. */
-export function findNamed<T extends { readonly name: string }>(
+export function findNamed<T extends Named>(
   list: readonly T[],
   name: string,
   what: 'stage' | 'stack',
@@ -164,6 +182,8 @@ export function findNamed<T extends { readonly name: string }>(
 ): T {
   const found = list.find((item) => item.name === name);
   if (found) return found;
+  const renamed = list.find(({ movedFrom }) => movedFrom === name);
+  if (renamed) throw new UserError(`the ${what} "${name}" has been renamed; write "${renamed.name}"`);
   const names = list.map((item) => item.name);
   const [first = '', second] = name.split('/');
   const near = what === 'stage' && second && names.includes(first) ? `${first} ${second}` : nearest(name, names);

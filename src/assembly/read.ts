@@ -3,6 +3,7 @@ import * as path from 'node:path';
 import { UserError, codeOf, messageOf } from '../base/errors';
 import { idOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
+import { isStub } from './annotations';
 import {
   INDEX_FILE,
   type StageAssembly,
@@ -11,6 +12,7 @@ import {
   applicationsPath,
   bootstrapFile,
   findNamed,
+  firstIdOf,
   isProjectFile,
   manifestsPath,
   parseIndex,
@@ -40,24 +42,25 @@ export function readStage(
 ): StageAssembly {
   const stage = findNamed(readIndex(dist), stageName, 'stage', dist);
   const wanted = [...new Set(stackNames)].map((name) => findNamed(stage.stacks, name, 'stack', `stage ${stage.name}`));
+  const folder = firstIdOf(stage);
   const optional = (file: string): Manifest | undefined => {
     const text = readIfThere(path.join(dist, file))?.toString();
     return text === undefined ? undefined : parseGenerated(text, path.join(dist, file));
   };
   return {
     ...stage,
-    projects: filesBelow(path.join(dist, applicationsPath(stage.name)))
+    projects: filesBelow(path.join(dist, applicationsPath(folder)))
       .filter(isProjectFile)
-      .flatMap((file) => optional(`${applicationsPath(stage.name)}/${file}`) ?? []),
-    bootstrap: optional(bootstrapFile(stage.name)),
+      .flatMap((file) => optional(`${applicationsPath(folder)}/${file}`) ?? []),
+    bootstrap: optional(bootstrapFile(folder)),
     stacks: (wanted.length > 0 ? wanted : stage.stacks).map((stack) => {
-      const application = optional(applicationFile(stage.name, stack.name));
+      const application = optional(applicationFile(folder, firstIdOf(stack)));
       const namespace = application?.spec?.destination?.namespace ?? stack.namespace;
-      const found = readFolder(path.join(dist, manifestsPath(stage.name, stack.name)), application, warn);
+      const found = readFolder(path.join(dist, manifestsPath(folder, firstIdOf(stack))), application, warn);
       // Of two manifests for one object, Argo CD takes the last.
-      const placed = found.map((manifest) => inNamespace(manifest, namespace));
+      const placed = found.filter((manifest) => !isStub(manifest)).map((manifest) => inNamespace(manifest, namespace));
       const byId = new Map(placed.map((manifest) => [manifest.metadata.name ? idOf(manifest) : manifest, manifest]));
-      return { ...stack, manifests: [...byId.values()], application };
+      return { ...stack, manifests: [...byId.values()], stubs: found.filter(isStub), application };
     }),
   };
 }
@@ -83,10 +86,10 @@ const isGenerated = (content: Buffer | undefined): boolean => content?.subarray(
 
 /** The folders of a stage that hold generated manifests, and that the index does not list. */
 export function unlistedStacks(dist: string, stage: StageEntry): string[] {
-  const folder = path.join(dist, manifestsPath(stage.name, ''));
+  const folder = path.join(dist, manifestsPath(firstIdOf(stage), ''));
   const names = filesBelow(folder).flatMap((file) => {
     const [name, inside] = file.split('/');
-    if (!inside?.endsWith('.yaml') || stage.stacks.some((stack) => stack.name === name)) return [];
+    if (!inside?.endsWith('.yaml') || stage.stacks.some((stack) => firstIdOf(stack) === name)) return [];
     return isGenerated(readIfThere(path.join(folder, file))) ? name! : [];
   });
   return [...new Set(names)];

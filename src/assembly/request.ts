@@ -42,6 +42,8 @@ export interface Draft {
 export interface PinnableBuild {
   /** Its key in the pins file: `<stack>/<name>`. */
   readonly key: string;
+  /** The same by the stack's present id, which a command takes too. */
+  readonly name?: string;
   readonly url: string;
   /** The branch, tag or commit; `HEAD` for the repository's default branch. */
   readonly ref: string;

@@ -2,6 +2,7 @@
 import { plural } from '../base/text';
 import {
   ACTIONS,
+  isRemoval,
   type Action,
   type Danger,
   type ObjectChange,
@@ -58,7 +59,7 @@ export function summaryOf(plan: Plan): string {
 
 /** The flags that would say that the plan's deletions are meant. None if it has no deletion among its dangers. */
 export function allowFlagsOf({ dangers }: Plan): string | undefined {
-  const deletions = dangers.filter(({ type }) => type === 'deleted');
+  const deletions = dangers.filter(isRemoval);
   const stacks = new Set(deletions.map(({ stage, stack }) => `${stage}/${stack}`));
   const scopes = stacks.size > MOST_FLAGS ? new Set(deletions.map(({ stage }) => stage)) : stacks;
   return [...scopes].map((scope) => `--allow-delete ${scope}`).join(' ') || undefined;

@@ -1,5 +1,5 @@
 // Joins a build of a stage with `buildsFrom` to the same build in that other stage.
-import type { StageEntry } from '../assembly/assembly';
+import { firstIdOf, type StageEntry } from '../assembly/assembly';
 import { rightsAtSource, setSourceNamespace } from '../builds/promotion';
 import type { EnvStage } from '../core/env-stage';
 import type { Resource } from '../core/resource';
@@ -28,7 +28,10 @@ export function linkToSource(record: BuildRecord, stage: EnvStage, source: EnvSt
   whenDefined(source, key, ({ construct }) => {
     const namespace = construct._namespace!;
     hook.patch((job) => setSourceNamespace(job, namespace));
-    addRights(construct, rightsAtSource({ name: build.name, namespace: build._namespace! }, stage.name, namespace));
+    addRights(
+      construct,
+      rightsAtSource({ name: build.name, namespace: build._namespace! }, firstIdOf(stage), namespace),
+    );
   });
 }
 

@@ -1,4 +1,5 @@
 // What an S2IBuild and a DockerBuild share: all but the strategy.
+import { firstIdOf } from '../assembly/assembly';
 import { isCommit } from '../assembly/pins';
 import { getKey, isPlainMap } from '../base/data';
 import type { BuildStart } from '../builds/inputs';
@@ -48,11 +49,12 @@ export function addBuild(
   const { stage } = stack;
   const { start, registry } = options;
   const key = buildKey(stack, build);
+  const name = `${stack.name}/${build.name}`;
   const known = { construct: build, key, registry };
   if (!source) {
     const commit = options.spec.source?.git?.ref;
     const runs = isCommit(commit) ? { commit, tag: built.tag } : undefined;
-    if (git && start === 'hook') stage._describeBuild({ key, ...git, runs });
+    if (git && start === 'hook') stage._describeBuild({ key, name, ...git, runs });
     const parts = addObjects(build, built, built);
     stage._registerBuiltImage(built.image);
     addRecord(stage, { ...known, start, image: built.image, tag: built.tag });
@@ -62,12 +64,12 @@ export function addBuild(
   const reachable = registry !== undefined || reachesStreams(stage, source);
   const { commit, tag } = (reachable && stage._buildPin(key)) || {};
   const runs = commit && tag ? { commit, tag } : undefined;
-  if (git && reachable) stage._describeBuild({ key, ...git, runs, sources: sourcesOf(stage) });
+  if (git && reachable) stage._describeBuild({ key, name, ...git, runs, sources: sourcesOf(stage) });
   if (reachable && !runs) {
     const fix = `run "npx cdk8s-stages promote ${source.name} ${stage.name}"`;
     problem(build, `no image of build ${key} has been promoted to ${stage.name}; ${fix}`, 'pin');
   }
-  const promoted = promotionObjects({ ...options, tag: tag ?? NO_TAG, source: source.name });
+  const promoted = promotionObjects({ ...options, tag: tag ?? NO_TAG, source: firstIdOf(source) });
   const parts = addObjects(build, promoted, built);
   if (promoted.imageStream) parts.hook.node.addDependency(parts.imageStream);
   if (!reachable) for (const { node } of build.node.children) build.node.tryRemoveChild(node.id);

@@ -1,3 +1,4 @@
+import { firstIdOf } from '../assembly/assembly';
 import { isCommit } from '../assembly/pins';
 import { problem, warn } from '../core/problems';
 import type { Stack } from '../core/stack';
@@ -9,7 +10,7 @@ import type { GitSource } from './s2i-build-props';
 
 /** A build's key in a pins file. */
 export function buildKey(stack: Stack, build: Component): string {
-  return `${stack.name}/${build.name}`;
+  return `${firstIdOf(stack)}/${build.name}`;
 }
 
 /**

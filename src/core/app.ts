@@ -2,7 +2,7 @@ import * as path from 'node:path';
 import { App as Cdk8sApp, type IResolver } from 'cdk8s';
 import type { IConstruct } from 'constructs';
 import type { ArgoCdRepository } from '../argocd/application';
-import { applicationFile, bootstrapFile, manifestsPath, projectFile } from '../assembly/assembly';
+import { applicationFile, bootstrapFile, firstIdOf, manifestsPath, projectFile } from '../assembly/assembly';
 import { fileNames, formatManifest } from '../assembly/files';
 import type { Pins } from '../assembly/pins';
 import { REQUEST_VARIABLE, type SynthRequest } from '../assembly/request';
@@ -30,7 +30,7 @@ export interface AppProps {
   /**
    * Tells this repository from others on a cluster, such as `team-a-infra`. It names each stage's app of apps,
    * `<name>-<stage>-apps`, and marks what `deploy` applies.
-   * @default none; the app of apps is named after the last part of `argoCd.repoUrl`
+   * @default none; the app of apps is named after the path of `argoCd.repoUrl`
    */
   readonly name?: string;
   /**
@@ -184,17 +184,20 @@ export class App extends Cdk8sApp {
 
 function objectsOf({ stages, sources }: Rendered): RenderedObject[] {
   const objects: RenderedObject[] = [];
-  for (const { name: stage, stacks, projects = [], bootstrap } of stages) {
+  for (const stage of stages) {
     const add = (file: string, manifest: Manifest | undefined, stack?: string): void => {
-      if (manifest) objects.push({ stage, stack, file, manifest, source: sources.get(manifest)! });
+      if (manifest) objects.push({ stage: stage.name, stack, file, manifest, source: sources.get(manifest)! });
     };
-    for (const { name, namespace, manifests, application } of stacks) {
-      const folder = manifestsPath(stage, name);
-      for (const [manifest, file] of fileNames(manifests, namespace)) add(`${folder}/${file}`, manifest, name);
-      add(applicationFile(stage, name), application, name);
+    const stageId = firstIdOf(stage);
+    for (const stack of stage.stacks) {
+      const { name, namespace, manifests, stubs = [], application } = stack;
+      const folder = manifestsPath(stageId, firstIdOf(stack));
+      for (const [manifest, file] of fileNames([...manifests, ...stubs], namespace))
+        add(`${folder}/${file}`, manifest, name);
+      add(applicationFile(stageId, firstIdOf(stack)), application, name);
     }
-    for (const project of projects) add(projectFile(stage, nameOf(project)), project);
-    add(bootstrapFile(stage), bootstrap);
+    for (const project of stage.projects ?? []) add(projectFile(stageId, nameOf(project)), project);
+    add(bootstrapFile(stageId), stage.bootstrap);
   }
   return objects;
 }

@@ -7,6 +7,7 @@ import { builtInKind } from '../kinds';
 import { phasesOf } from '../model/hooks';
 import { awaitedAmong } from '../order/awaited';
 import type { StackDraft } from './draft';
+import { pathOf } from './origin';
 import type { Problem } from './problems';
 import type { Stack } from './stack';
 import type { Span, Tree } from './tree';
@@ -42,10 +43,12 @@ export function resolveDependencies(tree: Tree, drafts: ReadonlyMap<Stack, Stack
     const own = from && heldBack(objectsIn(from));
     for (const target of targets) {
       const to = tree.spans.get(target);
-      const { path } = target.node;
       if (source === target) fail('cycle', 'can never start: it depends on itself; remove that dependency');
       else if (!from || !own || !to || from.tree.stack.stage !== to.tree.stack.stage) {
-        fail('props', `depends on ${path}, but only stacks of one stage, and what is in them, can wait for each other`);
+        fail(
+          'props',
+          `depends on ${pathOf(target)}, but only stacks of one stage, and what is in them, can wait for each other`,
+        );
       } else if (from.tree !== to.tree) {
         addToSet(stacks, from.tree.stack, to.tree.stack);
         if (target === to.tree.stack) continue;

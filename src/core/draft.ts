@@ -1,5 +1,7 @@
 import { ApiObject } from 'cdk8s';
 import type { IConstruct } from 'constructs';
+import { appOfAppsName } from '../argocd/application';
+import { firstIdOf } from '../assembly/assembly';
 import { isPlainMap } from '../base/data';
 import { UserError, messageOf } from '../base/errors';
 import { typeOf } from '../k8s/manifest';
@@ -11,6 +13,7 @@ import { StageKinds } from '../model/stage-kinds';
 import type { App } from './app';
 import { recordKind } from './app-kinds';
 import { vetEdit } from './edit';
+import { EnvStage } from './env-stage';
 import { settleForeignNames } from './foreign-names';
 import type { ErrorId, Problem } from './problems';
 import { resolveGenerated } from './resolvers';
@@ -141,13 +144,13 @@ function ownDraft(object: ApiObject, { stack }: StackTree): Manifest {
 function repositoryNamesOf(source: IConstruct): () => string[] {
   return () => {
     const { _name: name, _props: props } = source.node.root as App;
+    // The app of apps is named after the URL, and a slip in the URL is reported there.
+    const derived = props.argoCd && EnvStage._is(source) ? appOfAppsName(name, firstIdOf(source), props.argoCd) : '';
     const parts = String(props.argoCd?.repoUrl ?? '')
       .toLowerCase()
       .replace(/(?:\.git)?\/*$/, '')
       .split(/[/:]/);
-    const names = [name ?? '', ...parts.slice(-2).map(slugOf)].filter((part) => /-undefined|undefined-/.test(part));
-    // The app of apps is named after the URL's last part, and a slip in the URL is reported there.
-    return [...names, ...(slugOf(parts.at(-1)!) === 'undefined' ? [`undefined-${source.node.id}-apps`] : [])];
+    return [derived, name ?? '', ...parts.slice(-2).map(slugOf)].filter((part) => /-undefined|undefined-/.test(part));
   };
 }
 

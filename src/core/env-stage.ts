@@ -1,8 +1,10 @@
+import * as fs from 'node:fs';
+import * as path from 'node:path';
 import { Construct, type IConstruct } from 'constructs';
 import type { ArgoCdOptions } from '../argocd/application';
 import type { Cluster, Platform } from '../assembly/assembly';
 import { isDeviceName } from '../assembly/files';
-import { type BuildPin, type Pins, pinnedImage } from '../assembly/pins';
+import { type BuildPin, type Pins, pinnedImage, pinsFile } from '../assembly/pins';
 import type { PinnableBuild, StageAnswer } from '../assembly/request';
 import { addTo, getKey } from '../base/data';
 import { UserError, messageOf } from '../base/errors';
@@ -15,13 +17,20 @@ import { chartsOf } from './app-pins';
 import { type GatewayRef, gatewayProblem } from './gateway';
 import { checkProps } from './known-props';
 import { recordOrigin } from './origin';
-import { APP, freeId, problem, warn } from './problems';
+import { APP, problem, warn } from './problems';
 import { refuse } from './refusal';
+import { constructIdFor, recordRename } from './renames';
 import { copy } from './values';
 import type { WorkloadDefaults } from './workload-props';
 
 /** The props of an `EnvStage`. */
 export interface EnvStageProps {
+  /**
+   * The stage's first id, if you rename it. Its namespaces, Applications and folders keep that id, so that its live
+   * objects stay as they are. Keep the prop for good.
+   * @default it has not been renamed
+   */
+  readonly movedFrom?: string;
   /**
    * OpenShift gets Routes for Ingresses, and can build.
    * @default 'kubernetes'
@@ -110,6 +119,8 @@ export class EnvStage extends Construct {
 
   /** The stage's id. */
   readonly name: string;
+  /** @internal */
+  readonly movedFrom?: string;
   /** The App that the stage is in. */
   readonly app: App;
   readonly platform: Platform;
@@ -124,8 +135,9 @@ export class EnvStage extends Construct {
   #pins?: Pins | 'unreadable';
 
   constructor(scope: Construct, id: string, props: EnvStageProps = {}) {
-    super(scope, freeId(scope, id));
+    super(scope, constructIdFor(scope, id, props.movedFrom));
     recordOrigin(this);
+    this.movedFrom = recordRename(this, id, props.movedFrom);
     checkProps(this, 'EnvStage', props, new.target !== EnvStage);
     if (!(APP in this.node.root) || EnvStage._find(scope)) {
       refuse(`the stage ${id} must be in the App of cdk8s-stages, and in no other stage`);
@@ -138,6 +150,7 @@ export class EnvStage extends Construct {
     this._props = copy(props);
 
     vetFolderName(this, 'stage', id);
+    if (this.movedFrom) this.#checkOldPins(this.movedFrom);
     if (!['kubernetes', 'openshift'].includes(this.platform)) {
       problem(this, `platform is "${this.platform}"; write 'kubernetes' or 'openshift'`);
     }
@@ -225,6 +238,18 @@ export class EnvStage extends Construct {
   _describe(): StageAnswer {
     const { name, production } = this;
     return { name, production, images: [...this.#images], builds: this.#builds, charts: chartsOf(this) };
+  }
+
+  /** Without its pins, a build would take the newest commit of its branch. */
+  #checkOldPins(oldId: string): void {
+    const [old, now] = [oldId, this.name].map((id) => path.relative('.', pinsFile(this.app._pinsDir, id))) as [
+      string,
+      string,
+    ];
+    if (!fs.existsSync(old)) return;
+    const fix = fs.existsSync(now) ? `move its pins to ${now}, and remove it` : `run "git mv ${old} ${now}"`;
+    problem(this, `the pins file ${old} has the stage's old id; ${fix}`, 'pin');
+    this.#pins = 'unreadable';
   }
 
   #readPins(): Pins | undefined {

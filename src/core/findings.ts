@@ -1,7 +1,7 @@
 import type { IConstruct } from 'constructs';
 import { nearest } from '../base/text';
 import { withoutSecrets } from '../k8s/secrets';
-import { authorOf, locationOf } from './origin';
+import { authorOf, locationOf, pathOf } from './origin';
 import { OWN_CHECKS, type Problem, SUPPRESSION, type Suppression } from './problems';
 
 /** Something wrong, or probably wrong, with the app. */
@@ -24,7 +24,7 @@ export function toFindings(problems: readonly Problem[]): Finding[] {
   const findings = new Map<string, Finding>();
   for (const { severity, check, source, message, at } of problems) {
     if (!FATAL.includes(check) && isSuppressed(source, check)) continue;
-    const { path } = authorOf(source).node;
+    const path = pathOf(authorOf(source));
     findings.set(`${path} ${check} ${message}`, {
       severity,
       check,

@@ -9,6 +9,8 @@ export interface Trace {
 // Registered symbols survive a second copy of this package in node_modules.
 const ORIGIN = Symbol.for('cdk8s-stages.origin');
 export const RESOURCE = Symbol.for('cdk8s-stages.Resource');
+/** On a renamed stage or stack: its new id. Its construct keeps the first, since cdk8s hashes paths into selectors. */
+export const NEW_ID = Symbol.for('cdk8s-stages.newId');
 const OUR_FRAME = /[\\/]src[\\/](?:core|constructs|testing)\b/;
 const PACKAGE = path.join(__dirname, '..', '..');
 
@@ -35,6 +37,15 @@ export function sharingOrigin<T>(make: () => T): T {
   } finally {
     muted = false;
   }
+}
+
+/** A construct's path, by the ids that the user's code has today. */
+export function pathOf({ node }: IConstruct): string {
+  if (!node.scopes.some((scope) => NEW_ID in scope)) return node.path;
+  return node.scopes
+    .slice(1)
+    .map((scope) => (NEW_ID in scope ? scope[NEW_ID] : scope.node.id))
+    .join('/');
 }
 
 /** The construct that the user wrote: this one, or the one that derived it. */

@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { BUILT_IMAGE } from '../assembly/annotations';
-import { manifestsPath } from '../assembly/assembly';
+import { firstIdOf, manifestsPath } from '../assembly/assembly';
 import { fileNames, formatManifest } from '../assembly/files';
 import type { StackAnswer } from '../assembly/request';
 import { annotationOf } from '../k8s/manifest';
@@ -18,7 +18,7 @@ export function describeStacks(app: App): Map<EnvStage, StackAnswer[]> {
       const answers = stage.stacks.map((stack) => ({
         name: stack.name,
         pins: pinsIn(stack, pins),
-        isPublished: isPublished(stack, path.join(app.outdir, manifestsPath(stage.name, stack.name))),
+        isPublished: isPublished(stack, path.join(app.outdir, manifestsPath(firstIdOf(stage), firstIdOf(stack)))),
       }));
       return [stage.construct, answers];
     }),
@@ -28,11 +28,11 @@ export function describeStacks(app: App): Map<EnvStage, StackAnswer[]> {
 /** For the full name of each pinned or built image, the name of its pin. */
 function pinsByImage({ construct, stacks }: RenderedStage, sources: Rendered['sources']): Map<string, string> {
   const pins = new Map(construct._describe().images.map((repository) => [construct.image(repository), repository]));
-  for (const { name, manifests } of stacks) {
-    for (const hook of manifests) {
+  for (const stack of stacks) {
+    for (const hook of stack.manifests) {
       const image = annotationOf(hook, BUILT_IMAGE);
       const build = sources.get(hook)?.node.scope as { name?: string } | undefined;
-      if (image) pins.set(image, `${name}/${build?.name}`);
+      if (image) pins.set(image, `${firstIdOf(stack)}/${build?.name}`);
     }
   }
   return pins;
@@ -48,8 +48,8 @@ function pinsIn({ manifests }: RenderedStack, pins: ReadonlyMap<string, string>)
   return [...new Set(used)];
 }
 
-function isPublished({ manifests, namespace }: RenderedStack, folder: string): boolean {
-  return [...fileNames(manifests, namespace)].every(([manifest, name]) => {
+function isPublished({ manifests, stubs = [], namespace }: RenderedStack, folder: string): boolean {
+  return [...fileNames([...manifests, ...stubs], namespace)].every(([manifest, name]) => {
     const file = path.join(folder, name);
     return fs.existsSync(file) && fs.readFileSync(file, 'utf8').replaceAll('\r\n', '\n') === formatManifest(manifest);
   });

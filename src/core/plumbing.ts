@@ -1,6 +1,7 @@
 import { retriesOf } from '../argocd/application';
 import { addSyncOption } from '../argocd/sync-options';
 import { PART, PROMOTED_FROM, type Part, isPlumbing, partOf } from '../assembly/annotations';
+import { firstIdOf } from '../assembly/assembly';
 import { addToSet, cached, compareText, hashOf } from '../base/data';
 import { connectBuilds } from '../builds/connect';
 import { NO_TAG } from '../builds/promotion';
@@ -27,6 +28,12 @@ export type StackGraph = Map<Stack, Set<Stack>>;
 
 const DIGEST_LENGTH = 32;
 
+/** A stack as its live objects know it. */
+const asLive = (stack: Stack): { name: string; namespace: string } => ({
+  name: firstIdOf(stack),
+  namespace: stack.namespace,
+});
+
 /** Makes stacks wait for the builds of their images, and lets them pull those. */
 export function linkBuilds(
   drafts: readonly StackDraft[],
@@ -35,13 +42,13 @@ export function linkBuilds(
   drafter: Drafter,
 ): void {
   if (builtImages.size === 0 || drafts.length === 0) return;
-  const byName = new Map(drafts.map((draft) => [draft.stack.name, draft]));
+  const byName = new Map(drafts.map((draft) => [firstIdOf(draft.stack), draft]));
   const {
     stack: { stage },
     kinds,
   } = drafts[0]!;
   const { waits, bindings, unbuilt } = connectBuilds(
-    drafts.map(({ stack, manifests }) => ({ name: stack.name, manifests })),
+    drafts.map(({ stack, manifests }) => ({ name: firstIdOf(stack), manifests })),
     kinds,
   );
   for (const [stack, builder] of waits) addToSet(graph, byName.get(stack)!.stack, byName.get(builder)!.stack);
@@ -107,7 +114,7 @@ export function linkCrds(drafts: readonly StackDraft[], graph: StackGraph, draft
       );
     const settings = stack.stage._hookSettings;
     for (const manifest of crdWait({
-      stack,
+      stack: asLive(stack),
       objects,
       webhooksOf,
       kinds,
@@ -129,7 +136,7 @@ export function linkCrds(drafts: readonly StackDraft[], graph: StackGraph, draft
 export function connectStacks(drafts: readonly StackDraft[], graph: StackGraph, drafter: Drafter): void {
   const byStack = new Map(drafts.map((draft) => [draft.stack, draft]));
   const earlierOf = (stack: Stack): Stack[] =>
-    [...(graph.get(stack) ?? [])].sort((a, b) => compareText(a.name, b.name));
+    [...(graph.get(stack) ?? [])].sort((a, b) => compareText(firstIdOf(a), firstIdOf(b)));
   const sorted = sortTopologically(byStack.keys(), earlierOf);
   if (sorted.cycle) {
     const ring = [...sorted.cycle.slice(1), sorted.cycle[0]!].map(({ name }) => name).join(', which must follow ');
@@ -153,7 +160,14 @@ export function connectStacks(drafts: readonly StackDraft[], graph: StackGraph, 
       const retries =
         other._argoCd.autoSync === false ? undefined : retriesOf(stack._argoCd, true, stack.stage.platform);
       const startsLate = byStack.get(other)!.manifests.some((manifest) => phasesOf(manifest)[0] === 'PreSync');
-      const wait = stackWait({ stack, other, digest: contents.get(other)!, retries, startsLate, settings });
+      const wait = stackWait({
+        stack: asLive(stack),
+        other: asLive(other),
+        digest: contents.get(other)!,
+        retries,
+        startsLate,
+        settings,
+      });
       for (const manifest of wait.own) add(draft, manifest, drafter);
       for (const manifest of wait.other) add(byStack.get(other)!, manifest, drafter);
     }
@@ -166,8 +180,8 @@ export function connectStacks(drafts: readonly StackDraft[], graph: StackGraph, 
       add(draft, { apiVersion: 'v1', kind: 'ConfigMap', metadata, data }, drafter);
     };
     const content = awaited.has(stack) && { content: contents.get(stack) };
-    if (content) record(startName(stack.name), 'start', content);
-    record(digestName(stack.name), 'digest', { ...(hooks.length > 0 && { hooks: digestOf(hooks) }), ...content });
+    if (content) record(startName(firstIdOf(stack)), 'start', content);
+    record(digestName(firstIdOf(stack)), 'digest', { ...(hooks.length > 0 && { hooks: digestOf(hooks) }), ...content });
   }
 }
 

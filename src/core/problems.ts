@@ -110,6 +110,11 @@ export function freeId(scope: IConstruct, id: string): string {
         : `give one of the two another id, and name: '${id}' if they are of different kinds and should share a name`;
     problem(scope, `the id "${id}" is already taken${first ? ` at ${first}` : ''}; ${fix}`);
   }
+  return spareId(scope, id);
+}
+
+/** An id like one that the scope has already. */
+export function spareId(scope: IConstruct, id: string): string {
   let count = 2;
   while (scope.node.tryFindChild(`${id}~${count}`)) count++;
   return `${id}~${count}`;

@@ -42,11 +42,11 @@ export function renderProjects(
   );
   const needs = new Map<ProjectDraft, ProjectNeed[][]>();
   for (const stage of drafts.length > 0 ? stages : []) {
-    for (const { construct, application, manifests } of stage.stacks) {
+    for (const { construct, application, manifests, stubs = [] } of stage.stacks) {
       if (!application) continue;
       const joined = projectsOf(application, stage, drafts);
       for (const draft of joined) {
-        const own = projectNeedsOf(application, manifests, draft.manifest.metadata.namespace);
+        const own = projectNeedsOf(application, [...manifests, ...stubs], draft.manifest.metadata.namespace);
         addTo(needs, draft, own);
         syncAgainAfter(projectRules(draft.declaration.spec, own), application);
       }

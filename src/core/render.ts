@@ -2,7 +2,7 @@ import type { IConstruct } from 'constructs';
 import { type ApplicationSettings, type ArgoCdRepository, appOfApps, stackApplication } from '../argocd/application';
 import { canAwaitLastWave, pruneLast } from '../argocd/prune-last';
 import { addSyncOption, applyServerSideIfLarge, keepStatefulObjects } from '../argocd/sync-options';
-import { applicationsPath, manifestsPath } from '../assembly/assembly';
+import { applicationsPath, firstIdOf, manifestsPath } from '../assembly/assembly';
 import { addTo, compareText } from '../base/data';
 import { patchedBuilds } from '../builds/inputs';
 import { titleOf, typeOf } from '../k8s/manifest';
@@ -23,6 +23,7 @@ import { type Declared, resolveDependencies } from './dependencies';
 import { Drafter, type StackDraft } from './draft';
 import { vetEdit } from './edit';
 import type { EnvStage } from './env-stage';
+import { handoversIn, type Handover } from './moves';
 import { connectStacks, linkBuilds, linkCrds } from './plumbing';
 import type { Problem } from './problems';
 import { renderProjects } from './projects';
@@ -56,6 +57,7 @@ export function render(app: App, root: App | EnvStage = app): Rendered {
   const helmOrder = new Map(drafts.flat().map((draft) => [draft.stack, settleReleases(draft, drafter.sources)]));
   const declared = resolveDependencies(tree, byStack, drafter.problems);
   for (const [stack, order] of helmOrder) for (const dependency of order) addTo(declared.objects, stack, dependency);
+  const handovers = handoversIn(tree, byStack, drafter);
   const appName = app._name;
   const repository = app._props.argoCd;
 
@@ -64,11 +66,12 @@ export function render(app: App, root: App | EnvStage = app): Rendered {
     linkBuilds(stacks, app._builtImages, declared.stacks, drafter);
     const uses = linkCrds(stacks, declared.stacks, drafter);
     connectStacks(stacks, declared.stacks, drafter);
-    const { name, platform, production, kubernetesVersion, _props: props } = stage;
+    const { name, movedFrom, platform, production, kubernetesVersion, _props: props } = stage;
     const settings = repository && settingsOf(stage, repository);
     return {
       construct: stage,
       name,
+      movedFrom,
       appName,
       platform,
       production,
@@ -76,7 +79,10 @@ export function render(app: App, root: App | EnvStage = app): Rendered {
       cluster: props.cluster ?? {},
       kinds: stacks[0]?.kinds.entries,
       crds: crdsUsedBy(stacks),
-      stacks: stacks.map((draft) => renderStack(draft, declared, uses.get(draft.stack), settings, drafter)),
+      stacks: stacks.map((draft) => {
+        const links = { usesKindsOf: uses.get(draft.stack), handover: handovers.get(draft.stack) };
+        return renderStack(draft, declared, links, settings, drafter);
+      }),
     };
   });
   const projects = repository ? renderProjects(stages, repository, drafter) : [];
@@ -98,7 +104,8 @@ function withAppOfApps(
   defined: readonly DefinedProject[],
   drafter: Drafter,
 ): RenderedStage {
-  const { construct, appName, name, stacks } = stage;
+  const { construct, appName, stacks } = stage;
+  const name = firstIdOf(stage);
   const projects = defined.flatMap((project) => (project.stage === stage ? project.manifest : []));
   if (stacks.length + projects.length === 0) return stage;
   const settings = settingsOf(construct, repository);
@@ -113,7 +120,7 @@ function withAppOfApps(
 function renderStack(
   { stack, manifests, objects, existing, kinds }: StackDraft,
   declared: Declared,
-  usesKindsOf: RenderedStack['usesKindsOf'],
+  { usesKindsOf, handover }: { usesKindsOf?: readonly string[]; handover?: Handover },
   settings: Omit<ApplicationSettings, 'folder'> | undefined,
   drafter: Drafter,
 ): RenderedStack {
@@ -136,18 +143,21 @@ function renderStack(
   manifests.forEach(applyServerSideIfLarge);
   const hasFailed = ({ severity, source }: Problem): boolean =>
     severity === 'error' && source.node.scopes.includes(stack);
-  if (objects.length === 0 && manifests.length === 0 && !drafter.problems.some(hasFailed)) {
+  if (objects.length === 0 && manifests.length === 0 && !handover?.stubs.size && !drafter.problems.some(hasFailed)) {
     const message = 'this stack has no object, so git has no folder for Argo CD to sync; add one, or remove the stack';
     drafter.problems.push({ severity: 'warning', check: 'empty-stack', source: stack, message });
   }
   return {
     construct: stack,
     name: stack.name,
+    movedFrom: stack.movedFrom,
     namespace: stack.namespace,
     dependsOn: [...(declared.stacks.get(stack) ?? [])].map(({ name }) => name).sort(compareText),
     usesKindsOf,
+    handsOverTo: handover && [...handover.heirs].sort(compareText),
     dependencies,
     manifests,
+    stubs: handover && [...handover.stubs.values()],
     existing,
     application: settings && drafter.finish(stack, () => applicationFor(stack, manifests, settings)),
   };
@@ -163,8 +173,8 @@ function skipDryRunBehindWaits(edges: readonly Edge[], kinds: StageKinds): void 
 function applicationFor(stack: Stack, manifests: Manifest[], settings: Omit<ApplicationSettings, 'folder'>): Manifest {
   const { stage, namespace, labels, _argoCd: options } = stack;
   const application = stackApplication(
-    options.name ?? fitName(`${stack.name}-${stage.name}`),
-    { folder: manifestsPath(stage.name, stack.name), ...settings, options, labels },
+    options.name ?? fitName(`${firstIdOf(stack)}-${firstIdOf(stage)}`),
+    { folder: manifestsPath(firstIdOf(stage), firstIdOf(stack)), ...settings, options, labels },
     { cluster: stage._props.cluster ?? {}, namespace, manifests },
   );
   return stack._applicationPatches.reduce((draft, edit) => {

@@ -1,6 +1,7 @@
 import { type ApiObject, Chart } from 'cdk8s';
 import type { Construct, IConstruct } from 'constructs';
 import type { ArgoCdOptions } from '../argocd/application';
+import { firstIdOf } from '../assembly/assembly';
 import { UserError } from '../base/errors';
 import { fitName, isDnsLabel } from '../k8s/names';
 import type { Application, Manifest } from '../k8s/types';
@@ -9,8 +10,9 @@ import { EXISTING } from './existing';
 import { foreignName } from './foreign-names';
 import { checkProps } from './known-props';
 import { recordOrigin } from './origin';
-import { freeId, problem } from './problems';
+import { problem } from './problems';
 import { refuse } from './refusal';
+import { constructIdFor, recordRename } from './renames';
 import { copy } from './values';
 
 /** How Argo CD syncs one stack. */
@@ -24,6 +26,12 @@ export interface StackArgoCdOptions extends Omit<ArgoCdOptions, 'appOfAppsProjec
 
 /** The props of a `Stack`. */
 export interface StackProps {
+  /**
+   * The stack's first id, if you rename it. Its namespace, Application and folder keep that id, so that its live
+   * objects stay as they are. Keep the prop for good.
+   * @default it has not been renamed
+   */
+  readonly movedFrom?: string;
   /**
    * The namespace of the stack's objects.
    * @default the stage's, or else `<stack>-<stage>`
@@ -80,6 +88,8 @@ export class Stack extends Chart {
 
   /** The stack's id. */
   readonly name: string;
+  /** @internal */
+  readonly movedFrom?: string;
   readonly stage: EnvStage;
   declare readonly namespace: string;
   /** @internal */
@@ -94,8 +104,10 @@ export class Stack extends Chart {
     }
     const given = props.namespace ?? stage._props.namespace;
     const labels = { ...stage._props.labels, ...copy(props.labels) };
-    super(scope, freeId(scope, id), { namespace: given ?? fitName(`${id}-${stage.name}`), labels });
+    const namespace = given ?? fitName(`${props.movedFrom ?? id}-${firstIdOf(stage)}`);
+    super(scope, constructIdFor(scope, id, props.movedFrom), { namespace, labels });
     recordOrigin(this);
+    this.movedFrom = recordRename(this, id, props.movedFrom);
     checkProps(this, 'Stack', props, new.target !== Stack);
     this.name = id;
     this.stage = stage;

@@ -1,7 +1,8 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { pathInGit } from '../argocd/application';
-import { INDEX_FILE, type StageAssembly, formatIndex } from '../assembly/assembly';
+import { isStub } from '../assembly/annotations';
+import { INDEX_FILE, type StageAssembly, firstIdOf, formatIndex } from '../assembly/assembly';
 import { formatManifest } from '../assembly/files';
 import { type Changes, type Files, commandEnded, compare, explainingFailures, publish } from '../assembly/publish';
 import { RUN_AGAIN, type SynthAnswer, temporaryFolderError } from '../assembly/request';
@@ -105,7 +106,7 @@ function deliver(app: App, { stages, objects, findings }: Synthesis): void {
     if (strict && count > 0) throw new UserError(`${plural(count, 'warning')} under --strict; ${dist} is unchanged`);
   };
 
-  const output = { app, dist, files, stages: stages.map(({ name }) => name) };
+  const output = { app, dist, files, stages: stages.map(firstIdOf) };
   if (mode === 'check') {
     const changes = asOnlyApp(output, () => ({ ...compare(dist, files, vet), journal: [] }));
     printComparison(dist, changes, objects.length);
@@ -125,7 +126,8 @@ function deliver(app: App, { stages, objects, findings }: Synthesis): void {
 /** The cdk8s CLI's listing, its validation plugins and its Helm format all read its own folder. */
 function writeForCli(folder: string, objects: Synthesis['objects'], files: Files): void {
   const byStage = new Map<string, string[]>();
-  for (const { stage, file } of objects) if (file.startsWith('manifests/')) addTo(byStage, stage, files.get(file)!);
+  for (const { stage, file, manifest } of objects)
+    if (file.startsWith('manifests/') && !isStub(manifest)) addTo(byStage, stage, files.get(file)!);
   fs.mkdirSync(folder, { recursive: true });
   for (const [stage, texts] of byStage) fs.writeFileSync(path.join(folder, `${stage}.k8s.yaml`), texts.join(''));
 }

@@ -4,8 +4,18 @@ import { messageOf } from '../base/errors';
 import { checkCdk8sHelm } from './cdk8s-helm';
 import { EnvStage } from './env-stage';
 import { EXISTING } from './existing';
+import type { Trace } from './origin';
 import { PROBLEM, type Problem, SUPPRESSION, type Suppression } from './problems';
+import { renameFaults } from './renames';
 import { Stack } from './stack';
+
+export const MOVE = 'cdk8s-stages.move';
+
+/** One call of `movedFrom`. */
+export interface Move {
+  readonly stackId: string;
+  readonly at: Trace;
+}
 
 export interface StackTree {
   readonly stack: Stack;
@@ -33,12 +43,13 @@ export interface Tree {
   /** The constructs that depend on others. */
   readonly dependents: Map<IConstruct, IConstruct[]>;
   readonly suppressions: { readonly source: IConstruct; readonly suppression: Suppression }[];
+  readonly moves: { readonly source: IConstruct; readonly move: Move }[];
   readonly problems: Problem[];
 }
 
 /** Visits each construct under the root once. */
 export function walk(root: IConstruct): Tree {
-  const all: Tree = { stages: [], spans: new Map(), dependents: new Map(), suppressions: [], problems: [] };
+  const all: Tree = { stages: [], spans: new Map(), dependents: new Map(), suppressions: [], moves: [], problems: [] };
   const fail = (source: IConstruct, message: string): void =>
     void all.problems.push({ severity: 'error', check: 'construct', source, message });
   const named = new Set<string>();
@@ -66,6 +77,7 @@ export function walk(root: IConstruct): Tree {
     for (const { type, data } of node.metadata) {
       if (type === PROBLEM) all.problems.push(data);
       else if (type === EXISTING) tree?.existing.add(data);
+      else if (type === MOVE) all.moves.push({ source: construct, move: data });
       else if (type === SUPPRESSION) all.suppressions.push({ source: construct, suppression: data });
     }
     try {
@@ -79,5 +91,9 @@ export function walk(root: IConstruct): Tree {
     if (tree) all.spans.set(construct, { tree, start, end: tree.objects.length });
   };
   visit(root);
+  all.problems.push(
+    ...renameFaults(all.stages.map(({ stage }) => stage)),
+    ...all.stages.flatMap(({ stacks }) => renameFaults(stacks.map(({ stack }) => stack))),
+  );
   return all;
 }

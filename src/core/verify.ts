@@ -7,7 +7,7 @@ import type { App } from './app';
 import type { EnvStage } from './env-stage';
 import { vetSuppression } from './findings';
 import { mistypedKinds } from './mistyped-kinds';
-import { authorOf, locationOf } from './origin';
+import { authorOf, locationOf, pathOf } from './origin';
 import { OWN_CHECKS, RETIRED_CHECKS, type Problem } from './problems';
 import { inPropTerms } from './prop-names';
 import { MANIFEST_SET } from './releases';
@@ -40,7 +40,7 @@ export function verify(app: App, rendered: Rendered): Problem[] {
   const placeOf = (manifest: Manifest): string => {
     const source = sources.get(manifest) ?? app;
     const location = locationOf(source);
-    return `${authorOf(source).node.path}${location ? ` (${location})` : ''}`;
+    return `${pathOf(authorOf(source))}${location ? ` (${location})` : ''}`;
   };
   const known = new Set([
     ...[...BUILT_IN_CHECKS, ...custom].map(({ id }) => id),

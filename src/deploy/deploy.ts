@@ -111,8 +111,8 @@ class Deployment {
       for (const earlier of skipped) await preflight.checkDependency(stack, earlier);
     }
     await this.#check((namespace) => (found.namespaces.get(namespace) ?? 'present') === 'present');
-    for (const { name, manifests } of found.stacks) {
-      if (manifests.length === 0) session.warn(`stack ${name} has no objects in dist/`);
+    for (const { name, manifests, stubs } of found.stacks) {
+      if (manifests.length === 0 && !stubs?.length) session.warn(`stack ${name} has no objects in dist/`);
     }
     this.#warnOfUnknownStacks();
   }

@@ -1,3 +1,4 @@
+import { type StageEntry, firstIdOf } from '../assembly/assembly';
 import { addTo, compareText, getKey, hashOf } from '../base/data';
 import { UserError } from '../base/errors';
 import { ignoring } from '../cluster/api';
@@ -39,6 +40,16 @@ interface Contents extends StackLocation {
 
 export const locationKey = ({ name, namespace }: StackLocation): string => `${namespace}/${name}`;
 
+/**
+ * A renamed stack's first id for its present one, and the other way round. The cluster knows it by the first, and the
+ * user by the present one.
+ */
+export function swapId({ stacks }: StageEntry, id: string): string {
+  const renamed = stacks.find(({ name, movedFrom }) => movedFrom && (name === id || movedFrom === id));
+  if (!renamed) return id;
+  return renamed.name === id ? renamed.movedFrom! : renamed.name;
+}
+
 /** The inventories of one stage on one cluster. */
 export class Inventories {
   /** The names of our ConfigMaps, by location. */
@@ -48,13 +59,13 @@ export class Inventories {
 
   constructor(
     readonly objects: Objects,
-    readonly stage: string,
+    readonly stage: StageEntry,
     readonly repository: Repository,
   ) {}
 
   #namesAt({ name }: StackLocation): [short: string, long: string] {
     const { id, isNamed } = this.repository;
-    const short = `cdk8s-stages.${this.stage}.${name}`;
+    const short = `cdk8s-stages.${firstIdOf(this.stage)}.${swapId(this.stage, name)}`;
     return [short, `${short}.${isNamed ? id : hashOf(id, 8)}`];
   }
 
@@ -85,15 +96,15 @@ export class Inventories {
       const sorted = [...new Map(items.map((item) => [keyOf(item), item]))].sort(([a], [b]) => compareText(a, b));
       return sorted.map(([, item]) => `${JSON.stringify(item)}\n`).join('');
     };
-    const others = peers.map(({ name, namespace }) => ({ name, namespace }));
+    const others = peers.map(({ name, namespace }) => ({ name: swapId(this.stage, name), namespace }));
     const { name } = this.refOf(contents);
     await this.objects.apply({
       ...CONFIG_MAPS,
-      metadata: { name, namespace, labels: { [STAGE_LABEL]: this.stage } },
+      metadata: { name, namespace, labels: { [STAGE_LABEL]: firstIdOf(this.stage) } },
       data: {
         format: name === this.#namesAt(contents)[0] ? '1' : '2',
         repository: this.repository.id,
-        stack,
+        stack: swapId(this.stage, stack),
         objects: lines(entries, idOfRef),
         stacks: lines(others, locationKey),
       },
@@ -121,7 +132,7 @@ export class Inventories {
       // A Role may name the ConfigMaps that the user can read.
       const get = (ref: ObjectRef): Promise<KubeObject | undefined> =>
         ref.name === this.refOf(location).name ? this.objects.get(ref) : this.objects.get(ref).catch(ignoring(403));
-      return (await Promise.all(refs.map(get))).flatMap((live) => (live ? parse(live) : []));
+      return (await Promise.all(refs.map(get))).flatMap((live) => (live ? parse(live, this.stage) : []));
     };
     const [own, searched] = await Promise.all([Promise.all(locations.map(read)), this.#search(namespaces)]);
     const found = own.flat();
@@ -141,7 +152,7 @@ export class Inventories {
   /** All that the user can see of a stage of this name, at least in the given namespaces. */
   async #search(namespaces: readonly string[]): Promise<Inventory[]> {
     const list = async (namespace?: string): Promise<KubeObject[] | undefined> => {
-      const query = { labelSelector: `${STAGE_LABEL}=${this.stage}` };
+      const query = { labelSelector: `${STAGE_LABEL}=${firstIdOf(this.stage)}` };
       return (await this.objects.list({ ...CONFIG_MAPS, namespace }, query).catch(ignoring(403)))?.items;
     };
     const inProjects = async (): Promise<KubeObject[]> => {
@@ -153,7 +164,7 @@ export class Inventories {
     };
     return ((await list()) ?? (await inProjects())).flatMap((live) => {
       try {
-        return parse(live);
+        return parse(live, this.stage);
       } catch {
         // Another team's damaged inventory must not stop this one's deploy.
         return [];
@@ -176,7 +187,7 @@ export class Inventories {
   }
 }
 
-function parse({ metadata, data = {} }: KubeObject): Inventory {
+function parse({ metadata, data = {} }: KubeObject, stage: StageEntry): Inventory {
   const where = `the inventory ${metadata.name} (a ConfigMap in namespace ${metadata.namespace})`;
   if (Number(data.format) > NEWEST_FORMAT)
     throw new UserError(`${where} was written by a newer release; upgrade cdk8s-stages`);
@@ -197,11 +208,14 @@ function parse({ metadata, data = {} }: KubeObject): Inventory {
   };
   if (typeof data.stack !== 'string') throw damaged;
   return {
-    name: data.stack,
+    name: swapId(stage, data.stack),
     configMap: metadata.name!,
     repository: data.repository,
     namespace: metadata.namespace!,
     entries: items(data.objects, ['apiVersion', 'kind', 'name']),
-    peers: items(data.stacks, ['name', 'namespace']),
+    peers: items<StackLocation>(data.stacks, ['name', 'namespace']).map(({ name, namespace }) => ({
+      name: swapId(stage, name),
+      namespace,
+    })),
   };
 }

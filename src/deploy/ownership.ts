@@ -1,8 +1,9 @@
-import type { StageAssembly } from '../assembly/assembly';
+import { firstIdOf, type StageAssembly } from '../assembly/assembly';
 import { getKey, isPlainMap, mapsIn, setKey } from '../base/data';
 import { MANAGER } from '../cluster/objects';
 import type { FieldOwner, KubeObject } from '../k8s/kube-object';
 import { annotationOf, listOf } from '../k8s/manifest';
+import { TRACKING_ID } from '../model/applications';
 
 /** On every object that `deploy` applied: `<stage>/<stack>`, once for each stage that did. */
 export const DEPLOYED_BY = 'cdk8s-stages/deployed-by';
@@ -10,7 +11,6 @@ export const DEPLOYED_BY = 'cdk8s-stages/deployed-by';
 export const REPOSITORY = 'cdk8s-stages/repository';
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
-const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
 const ARGO_CD_LABEL = 'argocd.argoproj.io/instance';
 const INSTANCE_LABEL = 'app.kubernetes.io/instance';
 const ARGO_CD_MANAGERS = new Set(['argocd-controller', 'argocd-application-controller']);
@@ -41,7 +41,7 @@ export function argoCdMarksOf(live: KubeObject, stage: StageAssembly, wanted?: K
     if (value === undefined || getKey(wanted?.metadata.labels, key) === value) continue;
     // Helm charts set the instance label too, so it counts only if it names one of our Applications.
     const isOurs = stage.stacks.some(
-      (stack) => value === (stack.application?.metadata.name ?? `${stack.name}-${stage.name}`),
+      (stack) => value === (stack.application?.metadata.name ?? `${firstIdOf(stack)}-${firstIdOf(stage)}`),
     );
     if (isWrittenByUs(live, 'labels', key) || (key === INSTANCE_LABEL && !isOurs)) continue;
     application = value;

@@ -83,8 +83,8 @@ export class Preflight {
   checkDistIsWhole(leftovers: readonly Leftover[], stacks: readonly StackAssembly[]): void {
     if (deletionsAmong(leftovers).length === 0) return;
     const fix = 'so nothing can be deleted safely; run "cdk8s-stages synth" and commit all of dist/';
-    for (const { name, manifests } of stacks) {
-      if (manifests.length === 0)
+    for (const { name, manifests, stubs } of stacks) {
+      if (manifests.length === 0 && !stubs?.length)
         this.add(`stack ${name} has no objects in dist/, ${fix}, or remove the stack from the app`);
     }
     for (const name of this.session.options.unlistedStacks) {

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { type StageAssembly, applicationsPath } from '../assembly/assembly';
+import { type StageAssembly, applicationsPath, firstIdOf } from '../assembly/assembly';
 import { hashOf } from '../base/data';
 import { isDnsLabel } from '../k8s/names';
 
@@ -21,7 +21,8 @@ export class Repository {
 
   static of(stage: StageAssembly, dist: string): Repository {
     const source = stage.bootstrap?.spec?.source;
-    const inArgoCd = source?.repoURL && gitId(source.repoURL, source.path?.replace(applicationsPath(stage.name), ''));
+    const inArgoCd =
+      source?.repoURL && gitId(source.repoURL, source.path?.replace(applicationsPath(firstIdOf(stage)), ''));
     const git = (...args: string[]): string | undefined =>
       spawnSync('git', args, { cwd: dist, encoding: 'utf8' }).stdout?.trim();
     const origin = git('config', '--get', 'remote.origin.url');

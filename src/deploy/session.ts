@@ -1,13 +1,14 @@
-import type { StageAssembly } from '../assembly/assembly';
+import { firstIdOf, type StageAssembly } from '../assembly/assembly';
 import { Client } from '../cluster/client';
 import type { Reporter } from '../cluster/events';
 import type { Connection } from '../cluster/kubeconfig';
+import { swapId } from './inventory';
 import type { Repository } from './repository';
 
 export interface SessionOptions {
   /** The whole stage, also where only some of its stacks are named. */
   readonly stage: StageAssembly;
-  /** All the stages of dist/. */
+  /** The first ids of all the stages of dist/. */
   readonly stageNames: readonly string[];
   /** The stage's folders of generated manifests that dist/index.json does not list. */
   readonly unlistedStacks: readonly string[];
@@ -35,6 +36,6 @@ export class Session extends Client {
 
   /** The name by which live objects know a stack of this stage. */
   ownerName(stack: string): string {
-    return `${this.options.stage.name}/${stack}`;
+    return `${firstIdOf(this.options.stage)}/${swapId(this.options.stage, stack)}`;
   }
 }

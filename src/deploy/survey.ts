@@ -1,7 +1,7 @@
-import type { StackAssembly } from '../assembly/assembly';
+import { firstIdOf, type StackAssembly } from '../assembly/assembly';
 import { isNamespace } from '../kinds/core';
 import { Attribution, isOwnInventory } from './attribution';
-import { Inventories, type Inventory, locationKey } from './inventory';
+import { Inventories, type Inventory, locationKey, swapId } from './inventory';
 import { type NamespaceState, stateOf } from './namespaces';
 import { correctNamespaces } from './scopes';
 import type { Session } from './session';
@@ -35,9 +35,12 @@ export async function survey(session: Session): Promise<Survey> {
     await Promise.all(names.map(async (name) => [name, await stateOf(session, name)] as const)),
   );
 
-  const inventories = new Inventories(session.objects, stage.name, repository);
+  const inventories = new Inventories(session.objects, stage, repository);
   const present = stacks.filter(({ namespace }) => namespaces.get(namespace) === 'present');
-  const all = await inventories.findAll(present, [...names, ...named.map((name) => `${name}-${stage.name}`)]);
+  const all = await inventories.findAll(present, [
+    ...names,
+    ...named.map((name) => `${swapId(stage, name)}-${firstIdOf(stage)}`),
+  ]);
   const ours = all.filter((inventory) => isOwnInventory(inventory, stage, repository));
   const others = all.filter((inventory) => !ours.includes(inventory));
   const own = inventories.keep(ours, others);

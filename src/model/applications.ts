@@ -7,6 +7,9 @@ export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 
 export const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
 
+/** On a live object: the Application that manages it. */
+export const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
+
 export const MANAGED_BY_LABEL = 'argocd.argoproj.io/managed-by';
 
 export const SKIP_DRY_RUN = 'SkipDryRunOnMissingResource=true';

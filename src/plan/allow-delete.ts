@@ -1,6 +1,6 @@
 import { type StageEntry, findNamed } from '../assembly/assembly';
 import { UserError } from '../base/errors';
-import type { Danger, Plan } from './report';
+import { isRemoval, type Danger, type Plan } from './report';
 
 /**
  * Takes the deletions in these stages or stacks out of the dangers, with the outages that the same objects cause.
@@ -21,8 +21,8 @@ export function allowDeletions(plan: Plan, scopes: readonly string[], known: rea
     if (stackName) findNamed(named, stackName, 'stack', `stage ${stageName}`);
   }
 
-  const isMeant = ({ type, stage, stack }: Danger): boolean =>
-    type === 'deleted' && (scopes.includes(stage) || scopes.includes(`${stage}/${stack}`));
+  const isMeant = (danger: Danger): boolean =>
+    isRemoval(danger) && (scopes.includes(danger.stage) || scopes.includes(`${danger.stage}/${danger.stack}`));
   const objectOf = ({ stage, apiVersion, kind, namespace, name }: Danger): string =>
     [stage, apiVersion, kind, namespace, name].join(' ');
   const deleted = new Set(plan.dangers.filter(isMeant).map(objectOf));

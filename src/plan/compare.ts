@@ -8,11 +8,13 @@ import { isNamespace } from '../kinds/core';
 import { holdsData } from '../kinds/kind';
 import { automationOf, cascades } from '../model/applications';
 import { isHook, isOrdinary, isSkipped, phasesOf } from '../model/hooks';
+import { abandonment, renameFix } from './abandoned';
 import { type Outcome, compareEffects, effectsOf } from './effects';
 import { type Owner, type Removal, clusterOf, declaredRemovalOf, deletes, ownerOf } from './fates';
 import type { Hazard } from './hazard';
 import { type Matching, matchObjects } from './matching';
 import { movedHosts } from './moved-hosts';
+import { handoverNote } from './notes';
 import type { Leaving } from './outages';
 import { forbiddenRemoval, narrowingNotes, prunedInUse } from './projects';
 import { prunesOf } from './prunes';
@@ -94,7 +96,7 @@ class Comparison {
     const { stage, stack } = placeOf(placed);
     const isSaid = (other: Danger): boolean =>
       other.type === 'orphaned' && other.stage === stage && other.stack === stack && other.fix === hazard?.fix;
-    if (hazard && !this.#dangers.some(isSaid)) this.#danger(placed, hazard.type, hazard.message, hazard.fix);
+    if (hazard && !this.#dangers.some(isSaid)) this.#dangers.push({ ...hazard, ...placeOf(placed) });
   }
 
   #compareApplications({ before, after, same, renamed }: Matching): void {
@@ -107,6 +109,7 @@ class Comparison {
         if (now.stack !== stack) this.#list(old, { action: 'move', to: placeOf(now) });
         continue;
       }
+      if (now) this.#draft(now).plan.notes.push(handoverNote(now.manifest));
 
       const fate = declaredRemovalOf(old.manifest, { before: old.stack.stage, after: stack.stage });
       const to = now ?? renamed.get(old);
@@ -164,7 +167,10 @@ class Comparison {
       if (!deletes(fate) && goesWithNamespace) fate = { action: 'delete', reason: 'with its namespace' };
       const to = renamed.get(old);
       this.#list(old, { action: fate.action, to: to && placeOf(to), reason: fate.reason });
-      if (deletes(fate) && !isExpendable(old.manifest)) this.#lose(old, fate, to);
+      if (!isExpendable(old.manifest)) {
+        if (deletes(fate)) this.#lose(old, fate, to);
+        else this.#hazard(old, abandonment(old, this.#draft(old), fate, to));
+      }
       if (fate.startsSync && next) this.#drafts.get(next)!.syncs = true;
       if (next?.application)
         this.#drafts
@@ -225,7 +231,10 @@ class Comparison {
     if (recreated) this.#recreate(now);
     if (raced) {
       const message = `its old Application may delete it${alsoLost(old.manifest)} before the new one takes it over`;
-      this.#danger(now, 'deleted', message, `${KEEP_FIRST}: Prune=false,Delete=false`);
+      const canStub = moved && fate.action === 'prune' && this.#draft(old).after.stage === now.stack.stage;
+      const stub = `call movedFrom(construct, '${old.stack.name}') on its construct${this.#draft(old).after.entry ? '' : ', and keep that stack for this merge'}`;
+      const fix = canStub ? stub : `${KEEP_FIRST}: Prune=false,Delete=false`;
+      this.#danger(now, 'deleted', message, [renameFix(this.#draft(old)) ?? [], fix].flat().join('; or '));
     }
     const [was, spec] = [old.manifest.spec, now.manifest.spec];
     const dropsClaims = spec?.persistentVolumeClaimRetentionPolicy?.whenScaled === 'Delete';
@@ -248,6 +257,8 @@ class Comparison {
   #lose(old: Placed, { action, reason }: Removal, successor: Placed | undefined): void {
     const message = `it is ${action}d${alsoLost(old.manifest)}${reason ? ` (${reason})` : ''}`;
     const keep = `${KEEP_FIRST}: ${action === 'prune' ? 'Prune' : 'Delete'}=false`;
+    const rename = renameFix(this.#draft(old));
+    if (rename) return this.#danger(old, 'deleted', message, `${rename}; otherwise, to keep it, ${keep}`);
     if (!successor) return this.#danger(old, 'deleted', message, `to keep it, put it back, or ${keep}`);
     const [was, now] = [objectName(old.manifest), objectName(successor.manifest)];
     const [what, prop] =

@@ -60,12 +60,14 @@ export function ownerOf({ before, after }: Pair<StackState>, heir: StackState | 
   const settings = [application, heir?.application ?? application];
   const leaves = heir && clusterOf(before) !== clusterOf(heir);
   const listed = new Set(leaves ? next.manifests.map(idOf) : []);
-  const emptied = next.manifests.every(isHook);
+  const emptied = next.manifests.every(isHook) && next.stubs.length === 0;
+  const stubs = new Set(next.stubs.map(idOf));
   const guarded = settings.map(automationOf).every((automation) => automation && !automation.allowEmpty);
   return {
     next,
     removalOf(manifest) {
       if (listed.has(idOf(manifest))) return { action: 'orphan', reason: 'its Application goes to another cluster' };
+      if (stubs.has(idOf(manifest))) return { action: 'keep', reason: 'its stack has a stub of it' };
       const fate = pruneRemovalOf(manifest, settings, 'its Application');
       if (!deletes(fate)) return fate;
       if (emptied && guarded) return { action: 'keep', reason: 'an automated sync does not empty an Application' };

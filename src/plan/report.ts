@@ -39,12 +39,17 @@ export interface Effect extends ObjectName {
 export interface Danger extends ObjectLocation {
   /**
    * `stalled`: the sync would not end. `outage`: an app would be without pods or without its address for a while.
-   * `orphaned`: what should be deleted may stay, since its project no longer allows it.
+   * `orphaned`: a stack or its data stays behind, or an object does since its project no longer allows it.
    */
   readonly type: 'refused' | 'deleted' | 'stalled' | 'outage' | 'orphaned';
   readonly message: string;
   readonly fix: string;
+  /** Set on an `orphaned` danger that `--allow-delete` accepts. */
+  readonly abandoned?: true;
 }
+
+/** Whether `--allow-delete` can say that the danger is meant. */
+export const isRemoval = ({ type, abandoned }: Danger): boolean => type === 'deleted' || abandoned === true;
 
 export interface StackPlan {
   readonly stage: string;

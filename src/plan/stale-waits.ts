@@ -2,7 +2,7 @@ import { partOf } from '../assembly/annotations';
 import { nameOf } from '../k8s/manifest';
 import { inputOf } from '../model/waits';
 import { type Danger, objectName } from './report';
-import type { Pair, StackState } from './states';
+import { inFolder, type Pair, type StackState } from './states';
 
 /**
  * The hooks that wait for content which the other stack does not have. Git makes those when it merges two branches that
@@ -38,7 +38,7 @@ export function abandonedWaits({ before, after }: Pair<StackState>): string[] {
   if (!application) return [];
   return before.manifests
     .flatMap((hook) => (partOf(hook) === 'stack-wait' && inputOf(hook, 'STACK')) || [])
-    .filter((other) => !stage.entry?.stacks.some(({ name }) => name === other))
+    .filter((other) => !inFolder(stage.entry?.stacks, other))
     .map(
       (other) =>
         `if the last sync of the removed stack ${other} has not succeeded, an earlier sync of this stack may wait 30 minutes ` +

@@ -1,10 +1,14 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { isStub } from '../assembly/annotations';
 import {
   INDEX_FILE,
+  type Named,
+  type StackEntry,
   type StageEntry,
   applicationsPath,
   bootstrapFile,
+  firstIdOf,
   isProjectFile,
   manifestsPath,
   parseIndex,
@@ -18,7 +22,10 @@ import { type DefinedProject, isAppProject } from '../model/projects';
 
 /** A stage on one side of the comparison. */
 export interface StageState {
+  /** Its newest id, on both sides. */
   readonly name: string;
+  /** Its first id, which its folders have. */
+  readonly folder: string;
   readonly entry?: StageEntry;
   readonly bootstrap?: Manifest;
   /** Whether the folder that its app of apps syncs is there. */
@@ -36,9 +43,12 @@ export interface StageState {
 export interface StackState {
   readonly stage: StageState;
   readonly name: string;
+  readonly folder: string;
+  readonly entry?: StackEntry;
   /** Whether its folder is there, which in git takes a file of any kind. */
   readonly hasFolder: boolean;
   readonly manifests: readonly Manifest[];
+  readonly stubs: readonly Manifest[];
   /** What its file in the folder of Applications holds: its Application, unless the file is written by hand. */
   readonly declared: readonly Manifest[];
   readonly application?: Manifest;
@@ -55,7 +65,7 @@ export interface ChangedStates {
   /** For each stage that changed, the stacks that wait or are waited for, as they are now. */
   readonly linked: StackState[][];
   /** The stages of both sides, changed or not. */
-  readonly entries: StageEntry[];
+  readonly entries: Pair<readonly StageEntry[]>;
   readonly warnings: string[];
 }
 
@@ -77,8 +87,8 @@ export function readChanged(dist: string, changed: ReadonlyMap<string, Buffer | 
     warnings.add(`${path.join(dist, INDEX_FILE)} is gone, so ${dist} may be too; run "cdk8s-stages synth"`);
 
   const names = new Map<string, string[]>();
-  for (const { name, appName } of oldIndex ?? []) {
-    if (appName !== newIndex?.find((entry) => entry.name === name)?.appName) names.set(name, []);
+  for (const old of oldIndex ?? []) {
+    if (old.appName !== inFolder(newIndex, firstIdOf(old))?.appName) names.set(firstIdOf(old), []);
   }
   for (const file of changed.keys()) {
     const [top, stage, stack, inside] = file.split('/');
@@ -90,22 +100,28 @@ export function readChanged(dist: string, changed: ReadonlyMap<string, Buffer | 
     }
   }
 
-  const stages = [...names.keys()].sort(compareText).map((name) => ({
-    before: base.stage(name, oldIndex),
-    after: now.stage(name, newIndex),
-  }));
+  const stages = [...names.keys()].sort(compareText).map((folder) => {
+    const name = (inFolder(newIndex, folder) ?? inFolder(oldIndex, folder))?.name ?? folder;
+    return { before: base.stage(folder, name, oldIndex), after: now.stage(folder, name, newIndex) };
+  });
   const stacks = stages.flatMap(({ before, after }) =>
-    [...new Set(names.get(after.name))]
-      .sort(compareText)
-      .map((name) => ({ before: base.stack(before, name), after: now.stack(after, name) })),
+    [...new Set(names.get(after.folder))].sort(compareText).map((folder) => {
+      const name = (inFolder(after.entry?.stacks, folder) ?? inFolder(before.entry?.stacks, folder))?.name ?? folder;
+      return { before: base.stack(before, folder, name), after: now.stack(after, folder, name) };
+    }),
   );
   const linked = stages.map(({ after }) => {
-    const names = after.entry?.stacks.flatMap(({ name, dependsOn }) =>
-      dependsOn.length > 0 ? [name, ...dependsOn] : [],
-    );
-    return [...new Set(names)].map((name) => now.stack(after, name));
+    const all = after.entry?.stacks ?? [];
+    const names = new Set(all.flatMap(({ name, dependsOn }) => (dependsOn.length > 0 ? [name, ...dependsOn] : [])));
+    return all.filter(({ name }) => names.has(name)).map((stack) => now.stack(after, firstIdOf(stack), stack.name));
   });
-  return { stages, stacks, linked, entries: [...(oldIndex ?? []), ...(newIndex ?? [])], warnings: [...warnings] };
+  const entries = { before: oldIndex ?? [], after: newIndex ?? [] };
+  return { stages, stacks, linked, entries, warnings: [...warnings] };
+}
+
+/** The stage or stack whose folder has this name. */
+export function inFolder<T extends Named>(list: readonly T[] | undefined, folder: string): T | undefined {
+  return list?.find((item) => firstIdOf(item) === folder);
 }
 
 /** dist/ as it is on disk or, given what changed since, as it was at the base. */
@@ -131,21 +147,22 @@ class Tree {
     return this.#leniently(() => content && parseIndex(content.toString(), path.join(this.dist, INDEX_FILE)));
   }
 
-  stage(name: string, index: StageEntry[] | undefined): StageState {
+  stage(folder: string, name: string, index: StageEntry[] | undefined): StageState {
     return {
       name,
-      entry: index?.find((entry) => entry.name === name),
-      bootstrap: this.#objects(bootstrapFile(name))[0],
+      folder,
+      entry: inFolder(index, folder),
+      bootstrap: this.#objects(bootstrapFile(folder))[0],
       objectsIn: (isWanted) =>
-        this.#files(path.posix.dirname(manifestsPath(name, 'any')))
+        this.#files(path.posix.dirname(manifestsPath(folder, 'any')))
           .filter((file) => MANIFEST_FILE.test(file) && isWanted(file))
           .flatMap((file) => this.#objects(file)),
-      hasApplications: this.#files(applicationsPath(name)).length > 0,
+      hasApplications: this.#files(applicationsPath(folder)).length > 0,
       everywhere: {
         projects: () => (this.#projects ??= (index ?? []).flatMap((stage) => this.#projectsIn(stage))),
         applications: () =>
           (index ?? []).flatMap((stage) =>
-            this.#files(applicationsPath(stage.name))
+            this.#files(applicationsPath(firstIdOf(stage)))
               .filter((file) => MANIFEST_FILE.test(file))
               .flatMap((file) => this.#objects(file).filter(isApplication))
               .map((application) => ({ stage, application })),
@@ -155,23 +172,24 @@ class Tree {
   }
 
   #projectsIn(stage: StageEntry): DefinedProject[] {
-    return [applicationsPath(stage.name), ...stage.stacks.map(({ name }) => manifestsPath(stage.name, name))]
+    const id = firstIdOf(stage);
+    return [applicationsPath(id), ...stage.stacks.map((stack) => manifestsPath(id, firstIdOf(stack)))]
       .flatMap((folder) => this.#files(folder).filter(isProjectFile))
       .flatMap((file) => this.#objects(file).filter(isAppProject))
       .map((manifest) => ({ stage, manifest }));
   }
 
-  stack(stage: StageState, name: string): StackState {
+  stack(stage: StageState, id: string, name: string): StackState {
+    const entry = inFolder(stage.entry?.stacks, id);
     const declared = ['yaml', 'yml', 'json']
-      .flatMap((extension) => this.#objects(`${applicationsPath(stage.name)}/${name}.${extension}`))
+      .flatMap((extension) => this.#objects(`${applicationsPath(stage.folder)}/${id}.${extension}`))
       .map((manifest) => inNamespace(manifest, stage.bootstrap?.spec?.destination?.namespace));
     const application = declared.find(isApplication);
-    const namespace: string | undefined =
-      application?.spec?.destination?.namespace ?? stage.entry?.stacks.find((entry) => entry.name === name)?.namespace;
+    const namespace: string | undefined = application?.spec?.destination?.namespace ?? entry?.namespace;
 
-    const folder = manifestsPath(stage.name, name);
+    const folder = manifestsPath(stage.folder, id);
     const files = this.#files(folder);
-    const manifests = files
+    const objects = files
       .flatMap((file) => {
         const use = useOf(file.slice(folder.length + 1), application);
         if (use === undefined) return [];
@@ -180,7 +198,8 @@ class Tree {
         return [];
       })
       .map((manifest) => inNamespace(manifest, namespace));
-    return { stage, name, hasFolder: files.length > 0, manifests, declared, application };
+    const [manifests, stubs] = [objects.filter((manifest) => !isStub(manifest)), objects.filter(isStub)];
+    return { stage, name, folder: id, entry, hasFolder: files.length > 0, manifests, stubs, declared, application };
   }
 
   #files(folder: string): string[] {

@@ -39,7 +39,9 @@ export function promotionOf(
   const to = findStage(apps, request.to);
   if (from.name === to.name) throw new UserError(`${from.name} is both the source and the target; give two stages`);
   const [source, pins] = [readPins(from.pinsDir, from.name), readPins(to.pinsDir, to.name)];
-  const only = request.only.map((name) => (to.images.includes(name) ? name : (chartNamed(to, name) ?? name)));
+  const keyOf = (name: string): string =>
+    to.builds.find((build) => build.name === name)?.key ?? chartNamed(to, name) ?? name;
+  const only = request.only.map((name) => (to.images.includes(name) ? name : keyOf(name)));
   const faults = only.flatMap((name) => unusedIn(to, name) ?? unusedIn(from, name) ?? []);
   const changes: PinChange[] = [];
   const skipped: string[] = [];

@@ -1,5 +1,7 @@
 // The way out of each error that Argo CD is known to report.
 
+import { TRACKING_ID } from '../model/applications';
+
 export const REFUSAL = /not permitted in project|do not match any of the allowed destinations|referencing project/;
 
 const FIXES: readonly (readonly [RegExp, string])[] = [
@@ -24,6 +26,11 @@ const FIXES: readonly (readonly [RegExp, string])[] = [
   ],
   [/namespaces "[^"]*" not found/, "define that Namespace as a Resource: Argo CD creates only the stack's own"],
   [/unknown field|field not declared in schema/, "set the stage's kubernetesVersion, and synth finds all such fields"],
+  [
+    /\b(?:Application|AppProject)\/\S+ is part of applications/,
+    "if that is another repository's app of apps, give your stack its own argoCd.name and namespace; if it is an " +
+      `earlier one of yours, delete it with kubectl, and remove the object's annotation ${TRACKING_ID}`,
+  ],
   [/is part of applications/, 'keep the object in one stack of one stage'],
 ];
 

@@ -6,6 +6,7 @@ import {
   applicationsPath,
   bootstrapFile,
   findNamed,
+  firstIdOf,
   manifestsPath,
 } from '../assembly/assembly';
 import { cached } from '../base/data';
@@ -98,14 +99,14 @@ export class StageReader {
     return bootstrap && this.#get(bootstrap).catch((error) => ignoring(403)(error) ?? ('hidden' as const));
   }
 
-  #contentOf({ name, application }: StackAssembly): Content {
-    const folder = manifestsPath(this.stage.name, name);
-    return cached(this.#contents, folder, () => new Content(this.clone, application!, folder));
+  #contentOf(stack: StackAssembly): Content {
+    const folder = manifestsPath(firstIdOf(this.stage), firstIdOf(stack));
+    return cached(this.#contents, folder, () => new Content(this.clone, stack.application!, folder));
   }
 
   /** What the app of apps should sync: all of it, or one file. */
   #parentContent(only?: string): Content {
-    const folder = applicationsPath(this.stage.name);
+    const folder = applicationsPath(firstIdOf(this.stage));
     return cached(
       this.#contents,
       `${folder}/${only}`,
@@ -156,9 +157,11 @@ export class StageReader {
     }
     if (verdict.objects?.some(({ problems }) => problems?.length)) return verdict;
     const others = await Promise.all(
-      sync.awaitedStacks.map(async (name) => {
-        const stack = findNamed(this.stage.stacks, name, 'stack', `stage ${this.stage.name}`);
-        return { name, cause: await this.#verdictOn(stack).catch(ignoring(403)) };
+      sync.awaitedStacks.map(async (id) => {
+        const { stacks, name } = this.stage;
+        const stack =
+          stacks.find(({ movedFrom }) => movedFrom === id) ?? findNamed(stacks, id, 'stack', `stage ${name}`);
+        return { name: stack.name, cause: await this.#verdictOn(stack).catch(ignoring(403)) };
       }),
     );
     const pending = others.filter(({ cause }) => cause?.state !== 'ready');
@@ -182,7 +185,7 @@ export class StageReader {
     if (parent === 'hidden') return { ...verdict, fix: `look at the Application ${stage.bootstrap!.metadata.name}` };
     if (!parent) {
       const message = `${verdict.message}, and the stage is not bootstrapped in context "${this.argoCd.api.connection.context}"`;
-      return { ...verdict, message, fix: apply(bootstrapFile(stage.name)), patienceMs: 0 };
+      return { ...verdict, message, fix: apply(bootstrapFile(firstIdOf(stage))), patienceMs: 0 };
     }
     const because = ({ message, fix, patienceMs }: Omit<Verdict, 'state'>, state = verdict.state): Verdict => ({
       ...verdict,
@@ -195,17 +198,19 @@ export class StageReader {
     if (specChanges(source(parent), source(stage.bootstrap!)).length > 0)
       return because({
         message: 'it has another source than in dist/',
-        fix: apply(bootstrapFile(stage.name)),
+        fix: apply(bootstrapFile(firstIdOf(stage))),
         patienceMs: 0,
       });
 
     const revision = revisionOf(parent);
-    const lag = await this.#parentContent(path.posix.basename(applicationFile(stage.name, stack.name))).whyNotAt(
-      revision,
-    );
+    const lag = await this.#parentContent(
+      path.posix.basename(applicationFile(firstIdOf(stage), firstIdOf(stack))),
+    ).whyNotAt(revision);
     const error = errorOf(parent);
     if (error && lag?.patienceMs !== 0) return because(error, error.state === 'refused' ? 'refused' : undefined);
     if (lag) return because(lag);
+    const shared = conditionsOf(parent, /^SharedResourceWarning$/);
+    if (shared.length > 0) return because({ message: shared.join('; '), fix: fixFor(shared), patienceMs: 0 });
     const operation = operationOf(parent);
     if (operation?.phase === 'failed' && operation.revision === revision) {
       const message = operation.resources.find(hasFailed)?.message ?? operation.message;

@@ -33,7 +33,7 @@ test("the app of apps syncs the stage's Applications where Argo CD runs, whereve
   const { application, root } = render({ argoCd: { path: './infra/dist/' }, stage: { cluster: { name: 'edge' } } });
   expect(application.spec.destination).toEqual({ name: 'edge', namespace: 'shop-dev' });
   expect(application.spec.source.path).toBe('infra/dist/manifests/dev/shop');
-  expect(root.metadata).toEqual({ name: 'git-ops-dev-apps', namespace: 'argocd' });
+  expect(root.metadata).toEqual({ name: 'infra-git-ops-infra-dev-apps', namespace: 'argocd' });
   expect(root.spec).toMatchObject({
     source: { repoURL: repoUrl, targetRevision: 'main', path: 'infra/dist/applications/dev' },
     destination: { server: 'https://kubernetes.default.svc', namespace: 'argocd' },
@@ -242,4 +242,23 @@ test('a stack whose first wave holds a hook gets a second retry, since Argo CD w
   expect(retry('second').limit).toBe(3);
   const second = objects.filter(({ file }) => file.startsWith('manifests/dev/second/')).map(({ manifest }) => manifest);
   expect(startsWithHook(second)).toBe(false);
+});
+
+test("two unnamed repositories get two apps of apps, and neither takes the other's Applications", () => {
+  const rootOf = (argoCd) => {
+    const app = new App({ argoCd });
+    new Config(new Stack(new EnvStage(app, 'prod'), 'shop'), 'c', {});
+    return app.render().objects.find(({ file }) => file === 'bootstrap/prod.yaml').manifest;
+  };
+  const roots = [
+    { repoUrl: 'https://git.example.com/team-a/infra.git' },
+    { repoUrl: 'git@git.example.com:team-b/infra' },
+    { repoUrl: 'git@git.example.com:team-b/infra', path: 'edge/dist' },
+  ].map(rootOf);
+  expect(roots.map(({ metadata }) => metadata.name)).toEqual([
+    'team-a-infra-prod-apps',
+    'team-b-infra-prod-apps',
+    'team-b-infra-edge-prod-apps',
+  ]);
+  expect(roots[0].spec.syncPolicy.syncOptions).toEqual(['FailOnSharedResource=true']);
 });

@@ -140,7 +140,7 @@ test('manifestOf says what the stack has instead, and throws on a mistake in pro
 
 describe("an App's name", () => {
   const appNamed = (name) => {
-    const app = new App({ name, outdir: scratch(), argoCd: { repoUrl: 'https://git.example.com/team-a/infra.git' } });
+    const app = new App({ name, outdir: scratch(), argoCd: { repoUrl: 'https://git.example.com/a/infra.git' } });
     const stack = new Stack(new EnvStage(app, 'prod'), 'shop');
     new Config(stack, 'flags', { data: { a: 'b' } });
     return { app, stack };
@@ -157,7 +157,7 @@ describe("an App's name", () => {
       'bootstrap/prod.yaml',
       'index.json',
     ]);
-    expect(unnamed['bootstrap/prod.yaml']).toContain('name: infra-prod-apps\n');
+    expect(unnamed['bootstrap/prod.yaml']).toContain('name: a-infra-prod-apps\n');
     expect(named['bootstrap/prod.yaml']).toContain('name: team-a-infra-prod-apps\n');
     expect(unnamed['index.json']).not.toContain('appName');
     expect(JSON.parse(named['index.json']).stages[0].appName).toBe('team-a-infra');

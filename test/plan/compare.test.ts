@@ -57,7 +57,9 @@ describe('renames', () => {
     const plan = planStack((stack, first) => new Claim(stack, first ? 'data' : 'files', { size: '1Gi' }));
     expect(actionsIn(plan)).toEqual(['create PersistentVolumeClaim files', 'keep PersistentVolumeClaim data']);
     expect(notesIn(plan)).toEqual([expect.stringMatching(/files starts empty.*data/)]);
-    expect(plan.dangers).toEqual([]);
+    expect(plan.dangers).toMatchObject([
+      { type: 'orphaned', name: 'data', fix: "to go on using it, set name: 'data'" },
+    ]);
   });
 
   test.each([
@@ -102,7 +104,7 @@ describe('renames', () => {
       action: 'orphan',
       to: { stack: 'b', namespace: 'b-dev' },
     });
-    expect(plan.dangers).toEqual([]);
+    expect(plan.dangers).toMatchObject([{ type: 'orphaned', fix: expect.stringContaining("give it movedFrom: 'a'") }]);
   });
 });
 
@@ -124,7 +126,9 @@ describe('moves', () => {
       [{ action: 'move', to: { stack: 'b' } }],
       [{ action: 'move', from: { stack: 'a' } }],
     ]);
-    expect(plan.dangers).toMatchObject([{ type: 'deleted', name: 'w', fix: expect.stringContaining('Prune=false') }]);
+    expect(plan.dangers).toMatchObject([
+      { type: 'deleted', name: 'w', fix: expect.stringContaining("movedFrom(construct, 'a')") },
+    ]);
   });
 
   test('Prune=false makes that safe only if it was merged before', () => {
@@ -266,7 +270,7 @@ describe('removal', () => {
       'move ConfigMap handed',
       'orphan ConfigMap left',
     ]);
-    expect(dangersIn(plan)).toEqual(['deleted ConfigMap goes']);
+    expect(dangersIn(plan)).toEqual(['orphaned ConfigMap left', 'deleted ConfigMap goes']);
   });
 });
 

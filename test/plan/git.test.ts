@@ -150,7 +150,7 @@ test('a new name for the App deletes nothing, and the plan says how to replace t
     stacks: [],
     notes: [
       expect.stringMatching(
-        /is now team-a-prod-apps.*if infra-prod-apps has this repository's URL and no finalizer.*"kubectl delete applications.argoproj.io infra-prod-apps -n argocd".*then run "kubectl apply/,
+        /is now team-a-prod-apps.*if a-infra-prod-apps has this repository's URL and no finalizer.*"kubectl delete applications.argoproj.io a-infra-prod-apps -n argocd".*"kubectl annotate -f .*applications.prod argocd.argoproj.io\/tracking-id-"; then run "kubectl apply/,
       ),
     ],
   });

@@ -1,4 +1,4 @@
-import { findNamed } from '../../assembly/assembly';
+import { findNamed, firstIdOf } from '../../assembly/assembly';
 import { readIndex, readStage, unlistedStacks } from '../../assembly/read';
 import { UserError } from '../../base/errors';
 import { Repository } from '../../deploy/repository';
@@ -29,7 +29,7 @@ export function run(
     const where = `context ${connection.context}, ${connection.server}`;
     const session = new Session(connection, run.reporter, {
       stage,
-      stageNames: readIndex(dist).map(({ name }) => name),
+      stageNames: readIndex(dist).map(firstIdOf),
       unlistedStacks: unlistedStacks(dist, stage),
       repository: Repository.of(stage, dist),
       stacks,

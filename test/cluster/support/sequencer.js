@@ -6,6 +6,7 @@ const FIRST = [
   'pipeline-later-commits',
   'upgrade',
   'chart-sync',
+  'data',
   // The longest, so that none is left to run alone at the end.
   'pipeline-builds',
   'pipeline-promotion',

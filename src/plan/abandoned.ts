@@ -1,0 +1,48 @@
+// What stays on the cluster with nothing to manage it, while a copy may start with empty disks.
+
+import { typeOf, nameOf, titleOf } from '../k8s/manifest';
+import { isNamespace } from '../kinds/core';
+import { holdsData } from '../kinds/kind';
+import { StageKinds } from '../model/stage-kinds';
+import type { Removal } from './fates';
+import type { Hazard } from './hazard';
+import type { Placed } from './renames';
+import type { Pair, StackState } from './states';
+
+/** The fix for a stack that is gone, or whose stage is. None if it is still there. */
+export function renameFix({ before, after }: Pair<StackState>): string | undefined {
+  if (!before.entry || after.entry) return undefined;
+  const [what, id] = after.stage.entry ? ['stack', before.folder] : ['stage', before.stage.folder];
+  return `if the ${what} is renamed, give it movedFrom: '${id}'`;
+}
+
+/** `states` are those of the object's stack. The hazard is the same for all objects that one edit would save. */
+export function abandonment(
+  { manifest }: Placed,
+  states: Pair<StackState>,
+  { action, reason }: Removal,
+  successor: Placed | undefined,
+): Hazard | undefined {
+  const hazard = (message: string, fix: string): Hazard => ({ type: 'orphaned', message, fix, abandoned: true });
+  const rename = renameFix(states);
+  if (action === 'orphan') {
+    const message = `it runs on unmanaged, with the rest of its stack (${reason})`;
+    if (!rename) return hazard(message, 'undo that, or delete the old objects yourself after the merge');
+    return hazard(
+      `${message}, and a stack of a new id starts with empty claims`,
+      `${rename}; if it is removed, delete its objects yourself after the merge`,
+    );
+  }
+  const kind = new StageKinds([], states.before.stage.entry?.kinds).of(typeOf(manifest));
+  if (action !== 'keep' || !holdsData(manifest, kind) || isNamespace(manifest)) return undefined;
+  if (rename) return hazard('it stays behind with its data, and a stack of a new id starts without that', rename);
+  if (!successor) return undefined;
+  const [prop, value] =
+    nameOf(manifest) === nameOf(successor.manifest)
+      ? ['namespace', manifest.metadata.namespace]
+      : ['name', nameOf(manifest)];
+  return hazard(
+    `it stays behind with its data, and ${titleOf(successor.manifest)} starts empty in its place`,
+    `to go on using it, set ${prop}: '${value}'`,
+  );
+}
