@@ -16,7 +16,13 @@ new Shop(dev, {
 });
 
 const prod = new EnvStage(app, 'prod', { production: true });
-new DemoWeb(prod, { host: 'demo-web.example.com', replicas: 2, spread: 'require-nodes' });
+new DemoWeb(prod, {
+  host: 'demo-web.example.com',
+  replicas: 2,
+  spread: 'require-nodes',
+  // With a node for each pod, there may be none to spare for a new one.
+  strategy: { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } },
+});
 new Shop(prod, {
   host: 'shop.example.com',
   logLevel: 'info',

@@ -1,9 +1,10 @@
-import { type EnvStage, type Spread, Stack, WebApp } from '../index';
+import { type EnvStage, type Spread, Stack, WebApp, type k8s } from '../index';
 
 export interface DemoWebProps {
   readonly host: string;
   readonly replicas: number;
   readonly spread?: Spread;
+  readonly strategy?: k8s.DeploymentStrategy;
 }
 
 /** One web app behind an Ingress. */

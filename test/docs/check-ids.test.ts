@@ -1,10 +1,11 @@
 import { ERROR_CHECKS } from '../../src/checks/errors';
+import * as faultChecks from '../../src/checks/faults';
 import * as syncChecks from '../../src/checks/sync';
 import * as warningChecks from '../../src/checks/warnings';
 import { OWN_CHECKS } from '../../src/core/problems';
 import { readPage } from './pages';
 
-const [SYNC_CHECKS, WARNING_CHECKS] = [syncChecks, warningChecks].map(Object.values);
+const [SYNC_CHECKS, WARNING_CHECKS] = [{ ...syncChecks, ...faultChecks }, warningChecks].map(Object.values);
 const idsOf = (checks) => checks.map(({ id }) => id);
 const rowsIn = (text) => [...text.matchAll(/^\| `([a-z0-9-]+)` +\|/gm)].map(([, id]) => id).sort();
 const section = (heading) =>

@@ -1,10 +1,5 @@
-import * as fs from 'node:fs';
-import * as path from 'node:path';
-import { Project, ROOT } from '../support/project';
 import { PAGES, parsePage, readPage } from './pages';
-
-// Each page has a folder, which holds the files that its blocks name and is the working directory of its samples.
-// A ts block names its file in a comment on its first line; any other block with title="…" in its fence.
+import { filesOf, runSamples } from './samples';
 
 /** Shows that each kind of fault in a sample is noticed. */
 const FAULTY = [
@@ -20,48 +15,10 @@ const pages = new Map([
   ['faulty', parsePage(FAULTY.map((text) => `\`\`\`ts\n${text}\n\`\`\`\n`).join('')).blocks],
 ]);
 
-const files = [...pages].flatMap(([page, blocks]) =>
-  blocks
-    .filter(({ language, file }) => file || language === 'ts')
-    .map((block) => ({
-      ...block,
-      page,
-      folder: `pages/${page.replace(/\.md$/, '')}`,
-      file: block.file ?? `line-${block.line}.ts`,
-      faults: [] as string[],
-    })),
-);
+const files = filesOf(pages);
 const samples = files.filter(({ language }) => language === 'ts');
 
-beforeAll(() => {
-  const compilerOptions = {
-    strict: true,
-    target: 'ES2022',
-    module: 'node16',
-    moduleDetection: 'force',
-    types: ['node', 'jest'],
-    skipLibCheck: true,
-  };
-  const project = new Project({
-    'tsconfig.json': JSON.stringify({ compilerOptions, include: ['pages'] }),
-    'run-samples.js': fs.readFileSync(path.join(__dirname, 'run-samples.js')),
-    ...Object.fromEntries(files.map(({ folder, file, text }) => [`${folder}/${file}`, text])),
-  });
-
-  const tsc = path.join(ROOT, 'node_modules/typescript-native/bin/tsc');
-  const { stdout } = project.run(process.execPath, [tsc, '--pretty', 'false']);
-  for (const error of stdout.split(/^(?=\S)/m).filter(Boolean)) {
-    const [, where, line, message] = /^(.+?)\((\d+),\d+\): (.*)/s.exec(error) ?? [];
-    const sample = samples.find(({ folder, file }) => `${folder}/${file}` === where);
-    if (!sample) throw new Error(error);
-    sample.faults.push(`${sample.page}:${sample.line + Number(line) - 1}: ${message.trim()}`);
-  }
-
-  const list = JSON.stringify(samples.map(({ folder, file }) => ({ folder, file })));
-  const { status, stderr } = project.run(process.execPath, ['run-samples.js', list]);
-  if (status !== 0) throw new Error(stderr);
-  JSON.parse(project.read('results.json')).forEach((errors, index) => samples[index].faults.push(...errors));
-});
+beforeAll(() => runSamples(files));
 
 test.each(samples.filter(({ page }) => page !== 'faulty').map((sample) => [sample.page, sample.line, sample] as const))(
   'the sample at %s:%d compiles and runs with no error',

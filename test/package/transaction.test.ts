@@ -186,7 +186,7 @@ describe('several Apps', () => {
     const project = projectWith(`build(['dev']).synth(); build(['prod']).synth();`);
     expect(project.run(process.execPath, args)).toMatchObject({
       status: 1,
-      stderr: expect.stringMatching(/^error {2}two Apps write to dist, .* its own outdir\n$/),
+      stderr: expect.stringMatching(/^error {2}two Apps write to dist, .* its own outdir\n.*back as it was\.\n$/),
     });
     expect(stateOf(project)).toEqual(synthesized);
   });

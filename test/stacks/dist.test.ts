@@ -16,12 +16,15 @@ describeWithShared('the demo-web scenario', () => {
 
   describeWithProgram('kustomize')('beside kustomize', () => {
     test.each(['dev', 'prod'])(
-      '%s has every field of the overlay, and adds only the seccomp profile and PruneLast',
+      '%s has every field of the overlay, but for the seccomp profile, PruneLast, a fixed tag and a rollout that needs no spare node',
       (stage) => {
         const wanted = byKind(
           loadAll(execFileSync('kustomize', ['build', path.join(scenario, 'overlays', stage)], { encoding: 'utf8' })),
         );
         wanted.Deployment.spec.template.spec.securityContext.seccompProfile = { type: 'RuntimeDefault' };
+        const [container] = wanted.Deployment.spec.template.spec.containers;
+        container.image = container.image.replace(/:(dev|latest)$/, stage === 'dev' ? ':2.1.0' : ':2.0.3');
+        if (stage === 'prod') wanted.Deployment.spec.strategy.rollingUpdate = { maxSurge: 0, maxUnavailable: 1 };
         for (const { metadata } of [wanted.Deployment, wanted.Service])
           metadata.annotations = { ...metadata.annotations, [SYNC_OPTIONS]: PRUNE_LAST };
         expect(byKind(stackOf(stage, 'demo-web').manifests)).toEqual(wanted);

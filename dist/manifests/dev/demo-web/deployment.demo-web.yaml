@@ -34,7 +34,7 @@ spec:
         fsGroup: 1000
       containers:
         - name: demo-web
-          image: registry.example.com/demo/web:dev
+          image: registry.example.com/demo/web:2.1.0
           imagePullPolicy: IfNotPresent
           ports:
             - name: http

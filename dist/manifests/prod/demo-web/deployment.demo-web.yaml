@@ -18,8 +18,8 @@ spec:
   strategy:
     type: RollingUpdate
     rollingUpdate:
-      maxSurge: 1
-      maxUnavailable: 0
+      maxSurge: 0
+      maxUnavailable: 1
   template:
     metadata:
       labels:
@@ -34,7 +34,7 @@ spec:
         fsGroup: 1000
       containers:
         - name: demo-web
-          image: registry.example.com/demo/web:latest
+          image: registry.example.com/demo/web:2.0.3
           imagePullPolicy: IfNotPresent
           ports:
             - name: http
