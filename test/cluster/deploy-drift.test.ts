@@ -1,5 +1,5 @@
 // Where a plain server-side apply would leave the cluster unlike dist/, or take other objects along.
-import { Resource, Stack } from '../../src';
+import { Resource, Stack, suppress } from '../../src';
 import { Site, configMap, job, task, web } from './deploy/site';
 import { APP_IMAGE, deleteAfterAll, get, kubectl, patch, unique } from './support';
 
@@ -27,13 +27,10 @@ test.concurrent(
   async () => {
     const site = new Site();
     const keep = { 'helm.sh/resource-policy': 'keep' };
-    await site
-      .synth((shop) => [
-        raw(shop, 'Secret', 'db', { stringData: { a: 'é', b: '2' } }, keep),
-        configMap(shop, 'old', {}, keep),
-      ])
-      .deploy();
-    await site.synth((shop) => raw(shop, 'Secret', 'db', { stringData: { a: 'é' } }, keep)).deploy();
+    const secret = (shop, stringData) =>
+      suppress(raw(shop, 'Secret', 'db', { stringData }, keep), 'secret-value', 'a test');
+    await site.synth((shop) => [secret(shop, { a: 'é', b: '2' }), configMap(shop, 'old', {}, keep)]).deploy();
+    await site.synth((shop) => secret(shop, { a: 'é' })).deploy();
     await site.destroy('--yes');
     expect((await get('Secret', 'db', site.namespace)).data).toEqual({ a: Buffer.from('é').toString('base64') });
     expect(await get('ConfigMap', 'old', site.namespace)).toBeDefined();

@@ -80,14 +80,15 @@ test.concurrent("another repository's stage of the same name is reported and lef
   );
   await ours.destroy('--yes');
   expect(await namesOf('ConfigMap', theirs.namespace)).toContain('theirs');
-  await ours.destroy('shop', '--yes');
+  await ours.start('destroy', 'shop', '--yes').exits(1);
+  await ours.destroy('shop', '--yes', '--take-over');
   expect(await namesOf('ConfigMap', theirs.namespace)).toEqual([]);
 });
 
 test.concurrent('an object that two stages deployed goes with the last of them', async () => {
   const name = unique('shared');
   const role = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole', metadata: { name }, rules: [] };
-  const sites = [new Site(), new Site()].map((site) => site.synth((shop) => new Resource(shop, 'role', role)));
+  const sites = [0, 1].map(() => new Site({}, { name }).synth((shop) => new Resource(shop, 'role', role)));
   for (const site of sites) await site.deploy();
   expect((await sites[1].destroy('--yes')).stdout).toContain(`kept (${sites[0].stage}/shop deployed it too)`);
   await sites[0].destroy('--yes');

@@ -31,7 +31,7 @@ export const readPage = (page: string) => parsePage(fs.readFileSync(path.join(RO
 
 /** The manual's pages, by their paths in the repository. */
 export const PAGES = [
-  ...fs.readdirSync(ROOT).filter((name) => ['README.md', 'CONTRIBUTING.md'].includes(name)),
+  ...fs.readdirSync(ROOT).filter((name) => ['README.md', 'CHANGELOG.md', 'CONTRIBUTING.md'].includes(name)),
   ...['docs', 'docs/guides'].flatMap((folder) =>
     fs.readdirSync(path.join(ROOT, folder)).flatMap((name) => (name.endsWith('.md') ? `${folder}/${name}` : [])),
   ),

@@ -15,9 +15,10 @@ async function certificateFor(host) {
 
 test('a chart with a CRD, a webhook and hooks, and a stack that uses it, sync at the first try', async () => {
   await Promise.all([makeImage(image, ['node', 'kubectl']), addWaitImages()]);
-  const scenario = new Scenario('kubernetes', ({ HelmChart, Resource, Stack }, stage, { chart, values }) => {
+  const scenario = new Scenario('kubernetes', ({ HelmChart, Resource, Stack, suppress }, stage, { chart, values }) => {
     const operator = new Stack(stage, 'operator');
-    new HelmChart(operator, 'widgets', { chart, values });
+    const widgets = new HelmChart(operator, 'widgets', { chart, values });
+    suppress(widgets.get('Job', 'certificate-create'), 'secret-value', 'the key is made for this test');
     const shop = new Stack(stage, 'shop', { dependsOn: [operator] });
     new Resource(shop, 'small', { apiVersion: `${values.group}/v1`, kind: 'Widget', spec: { size: 1 } });
   });

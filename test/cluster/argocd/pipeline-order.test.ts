@@ -117,12 +117,16 @@ test.concurrent('each kind of Wait holds back what depends on it, under Pod Secu
 });
 
 test.concurrent('a Wait follows its target in the same stack, and one that times out fails the sync', async () => {
-  const shop = new Scenario('kubernetes', ({ Stack, Task, Wait, WebApp, Worker }, stage, { image, ...wait }) => {
-    const stack = new Stack(stage, 'shop');
-    const prepare = new Task(stack, 'prepare', { image, command: ['true'] });
-    new WebApp(stack, 'db', { image, port: 8080, dependsOn: [prepare] });
-    new Worker(stack, 'worker', { image, dependsOn: [new Wait(stack, 'db-up', wait)] });
-  });
+  const shop = new Scenario(
+    'kubernetes',
+    ({ Stack, Task, Wait, WebApp, Worker, suppress }, stage, { image, ...wait }) => {
+      const stack = new Stack(stage, 'shop');
+      suppress(stack, 'wait-port', 'the first commit must time out');
+      const prepare = new Task(stack, 'prepare', { image, command: ['true'] });
+      new WebApp(stack, 'db', { image, port: 8080, dependsOn: [prepare] });
+      new Worker(stack, 'worker', { image, dependsOn: [new Wait(stack, 'db-up', wait)] });
+    },
+  );
   const broken = await shop.commit({ image: APP_IMAGE, tcp: 'db:81', timeoutSeconds: 1 });
   await shop.install();
   expect(await shop.fails('shop', broken, 'db-up')).toContain(
