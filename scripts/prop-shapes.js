@@ -29,12 +29,23 @@ function propShapes(checker, symbols, isOurs) {
         .flatMap((type) => type.getProperties())
         .map((field) => [field.name, shapeOf(checker.getTypeOfSymbol(field))]),
     );
+  /** The values of a map. One whose keys are a type parameter has no index signature. */
+  const itemOf = (type) => {
+    const [first, second] = type.aliasTypeArguments ?? [];
+    const generic = { Readonly: () => itemOf(first), Record: () => second }[type.aliasSymbol?.name];
+    return type.getStringIndexType() ?? generic?.();
+  };
   const shapeOf = (type) => {
     if (checker.typeToString(checker.getNonNullableType(type)) === 'boolean') return 'boolean';
     const choices = choicesOf(type);
-    const item = choices.length === 1 && choices[0].getStringIndexType();
+    const item = choices.length === 1 && itemOf(choices[0]);
     if (item) return shapeOf(item) && { '*': shapeOf(item) };
-    return choices.length > 0 && choices.every(isClosed) ? fieldsOf(choices) : 0;
+    if (choices.length === 0 || !choices.every(isClosed)) return 0;
+    const takes = (flag) => (type.isUnion() ? type.types : [type]).some(({ flags }) => flags & flag);
+    const scalars = [takes(ts.TypeFlags.BooleanLike) && 'boolean', takes(ts.TypeFlags.StringLike) && 'string'].filter(
+      Boolean,
+    );
+    return { ...fieldsOf(choices), ...(scalars.length > 0 && { '|': scalars.join(' ') }) };
   };
 
   const lines = symbols.flatMap((symbol) => {

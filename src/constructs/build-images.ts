@@ -64,7 +64,7 @@ export function inputsOf(build: Component, inputs: S2IBuildProps['inputs']): (Re
 
 /** What `output` says, if it is given and valid. */
 export function registryOf(build: Component, output: S2IBuildProps['output']): Registry | undefined {
-  if (output === undefined || output === null) return undefined;
+  if (typeof output !== 'object' || output === null) return undefined;
   const parsed = parseImage(output.repository);
   const hasHost = /^(?:localhost|[^/]*[.:][^/]*)\//.test(output.repository);
   let fix: string | undefined;

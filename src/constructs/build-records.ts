@@ -44,3 +44,15 @@ export function whenDefined(stage: EnvStage, key: string, then: (record: BuildRe
   if (record) then(record);
   else buildsOf(stage).waiting.push({ key, then });
 }
+
+/** A build with no pin would take its branch's newest commit, although its pin is there under another stack's id. */
+export function strayPinFaults(stage: EnvStage, key: string): string[] {
+  const isStray = (other: string): boolean =>
+    other.endsWith(key.slice(key.indexOf('/'))) && !recordsOf(stage).some((record) => record.key === other);
+  const stray = stage._pinnedBuilds().find(isStray);
+  if (!stray) return [];
+  return [
+    `the pins of ${stage.name} have the build ${stray}, and not ${key}; if the stack is renamed, give it ` +
+      `movedFrom: '${stray.split('/')[0]}'. If the build has moved, rename its key in the pins file`,
+  ];
+}

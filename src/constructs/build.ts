@@ -15,7 +15,7 @@ import { isDnsLabel } from '../k8s/names';
 import type * as k8s from '../k8s/types';
 import { type Builder, type ReadImage, inputsOf, registryOf } from './build-images';
 import { linkToSource, reachesStreams, sourcesOf } from './build-promotion';
-import { type BuildRecord, addRecord } from './build-records';
+import { type BuildRecord, addRecord, strayPinFaults } from './build-records';
 import { type Component, nameOfRef } from './component';
 import { NO_STAGE, addRights, shown, timeoutOf } from './hook';
 import type { BuildSpec, S2IBuildProps } from './s2i-build-props';
@@ -50,6 +50,9 @@ export function addBuild(
   const { start, registry } = options;
   const key = buildKey(stack, build);
   const name = `${stack.name}/${build.name}`;
+  if (git && !stage._buildPin(key) && (source || !isCommit(git.ref))) {
+    build.node.addValidation({ validate: () => strayPinFaults(stage, key) });
+  }
   const known = { construct: build, key, registry };
   if (!source) {
     const commit = options.spec.source?.git?.ref;

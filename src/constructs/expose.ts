@@ -92,7 +92,9 @@ export function exposeEntries(
     const [field] =
       [
         ...Object.entries(entry ?? {}),
-        ...Object.entries(entry?.annotations ?? {}).map(([key, value]) => [`annotations['${key}']`, value]),
+        ...(['labels', 'annotations'] as const).flatMap((map) =>
+          Object.entries(entry?.[map] ?? {}).map(([key, value]) => [`${map}['${key}']`, value]),
+        ),
       ].find(([, value]) => value instanceof Undecided) ?? [];
     if (!field) return entry;
     problem(app, `the default entries of expose differ in ${field}; set expose.${field}, with null for none`);

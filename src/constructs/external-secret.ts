@@ -84,7 +84,7 @@ export class ExternalSecret<Key extends string = string, Rest extends Spec = Spe
     }
     const rest: Partial<k8s.Manifest> = props.spec ?? {};
     const data = [...this.#entriesOf(props), ...[rest.data ?? []].flat()];
-    if (data.length === 0 && !rest.dataFrom) {
+    if (data.length === 0 && !rest.dataFrom && !Object.values(props.data ?? {}).some(Boolean)) {
       problem(this, "it fetches nothing; give it data, as in { password: { key: 'shop/db' } }, or spec.dataFrom");
     }
     if ((rest.target?.name ?? this.name) !== this.name) {
@@ -107,8 +107,7 @@ export class ExternalSecret<Key extends string = string, Rest extends Spec = Spe
   #entriesOf({ data, adopt }: ExternalSecretProps<Key, Rest>): object[] {
     const entries = Object.entries<RemoteRef | null | undefined>(data ?? {}).sort(([a], [b]) => compareText(a, b));
     return entries.flatMap(([secretKey, remote]) => {
-      if (remote === null || remote === undefined) return [];
-      // The message must not repeat the value, which may be the secret itself.
+      if (typeof remote !== 'object' || remote === null) return [];
       if (!remote.key) problem(this, `data.${secretKey} must say where the value is, as in { key: 'shop/db' }`);
       return { secretKey, remoteRef: withDefaults<object>(adopt ? {} : REMOTE_DEFAULTS, remote.key ? remote : {}) };
     });

@@ -22,13 +22,14 @@ export function suppressionsFor(
 ): { suppressions: Suppressions; notes: Note[] } {
   const suppressions = new Map<string, Map<string, string>>();
   const notes: Note[] = [];
-  // A secret that is suppressed would be committed.
-  const leaks = findings.filter(({ check, severity }) => check === 'secret-value' && severity === 'error');
-  const idIn = (path: string): string => path.split('/')[2] ?? '';
   for (const { severity, check, path, message } of findings) {
-    if (leaks.some((leak) => leak.check === check && idIn(leak.path) === idIn(path))) continue;
     const [stage, owner, id = ''] = path.split('/');
     if (owner !== stack || FATAL.includes(check)) continue;
+    // A suppression would also let through any secret that is added later. An error is shown with the result.
+    if (check === 'secret-value') {
+      if (severity === 'warning') notes.push({ level: 'warning', stage, text: `${message}  [${check}]` });
+      continue;
+    }
     const checks = cached(suppressions, id, () => new Map());
     if (!checks.has(check)) checks.set(check, `converted as it was: ${summaryOf(message)}`);
     const text = `${message}  [${check}, ${severity === 'error' ? 'an ERROR, ' : ''}suppressed]`;

@@ -31,7 +31,8 @@ export function validKinds(app: IConstruct, kinds: readonly KindDefinition[] | u
 
 function mistakeIn(kind: KindDefinition): string | undefined {
   const { type, scope = 'namespace' } = kind ?? {};
-  if (typeof type !== 'string' || !/^[A-Z]\w*(?:\.[a-z\d-]+)+$/.test(type)) {
+  // A few kinds are in lower case. One that ends in `s` is the name of a CRD.
+  if (typeof type !== 'string' || !/^(?:[A-Z]\w*|[a-z]\w*(?<!s))(?:\.[a-z\d-]+)+$/.test(type)) {
     return `type is ${JSON.stringify(type)}; write the kind and its API group, with no version, as in 'Queue.mq.example.org'`;
   }
   if (scope !== 'namespace' && scope !== 'cluster')

@@ -206,6 +206,11 @@ export class EnvStage extends Construct {
     return getKey(this.#readPins()?.builds, key);
   }
 
+  /** @internal The keys of the builds that have a pin. */
+  _pinnedBuilds(): string[] {
+    return Object.keys(this.#readPins()?.builds ?? {});
+  }
+
   /** @internal */
   _registerBuiltImage(image: string): void {
     this.app._builtImages.set(image, this);

@@ -17,6 +17,8 @@ export interface GatewayRef {
 
 /** @internal What is wrong with a `gateway` prop, as words that follow its name. */
 export function gatewayProblem(gateway: GatewayRef): string | undefined {
+  // `checkProps` reports what is no map.
+  if (typeof gateway !== 'object') return undefined;
   if (typeof gateway.name !== 'string' || gateway.name === '')
     return "needs a name, as in { name: 'public', namespace: 'gateways' }";
   return isPlainMap(gateway as unknown) ? undefined : 'takes a plain map; write { name, namespace, sectionName }';

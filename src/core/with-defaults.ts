@@ -38,7 +38,7 @@ const alone = (map: object): object => Object.defineProperty(map, ALONE, { value
 /** @internal Stands for a field of `expose` that each entry of a default list sets, but not to the same value. */
 export class Undecided {}
 
-// These choose the controller. Without them, or without an annotation such as an allow list, a host may be public.
+// These choose the controller. Without them, or without a router's label or an allow list, a host may be public.
 const RESTRICTS_ACCESS = new Set(['ingressClassName', 'gateway']);
 
 /**
@@ -101,9 +101,13 @@ function sharedBy(maps: readonly Record<string, unknown>[], owner?: string): Rec
     const values = maps.map((map) => getKey(map, key));
     if (values.every((value) => isDeepStrictEqual(value, first))) setKey(shared, key, first);
     else if (!values.every(Boolean)) continue;
-    else if (RESTRICTS_ACCESS.has(key) || owner === 'annotations') setKey(shared, key, new Undecided());
+    else if (RESTRICTS_ACCESS.has(key) || owner === 'annotations' || owner === 'labels')
+      setKey(shared, key, new Undecided());
     else if (values.every(isPlainMap)) setKey(shared, key, sharedBy(values, key));
     else if (key === 'tls') shared.tls = true;
   }
+  const eachHasOne =
+    !owner && maps.length > 0 && maps.every(({ ingressClassName, gateway }) => ingressClassName || gateway);
+  if (eachHasOne && !shared.gateway) shared.ingressClassName ??= new Undecided();
   return shared;
 }

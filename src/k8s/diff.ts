@@ -27,7 +27,11 @@ interface Side {
 export function diffManifests(before: Manifest, after: Manifest): FieldChange[] {
   const changes: FieldChange[] = [];
   const report = (path: string, a: unknown, b: unknown): void => {
-    changes.push({ path, ...(a !== undefined && { before: a }), ...(b !== undefined && { after: b }) });
+    changes.push({
+      path: withoutSecrets(path),
+      ...(a !== undefined && { before: a }),
+      ...(b !== undefined && { after: b }),
+    });
   };
 
   const compare = (path: string, field: string, a: Side, b: Side): void => {

@@ -1,6 +1,7 @@
 // What we assume of a custom kind that nobody has described. We know no operator's schema, so we go by names.
 import { isPlainMap } from '../base/data';
 import { groupOfType } from '../k8s/manifest';
+import { isQuantity } from '../k8s/quantity';
 import type { Manifest } from '../k8s/types';
 import { type Kind, type Need, named } from './kind';
 import { INTERNAL_REGISTRY } from './openshift-builds';
@@ -20,6 +21,7 @@ const STORES = new RegExp(
   [
     'crossplane|upbound|cnrm[.]cloud|k8s[.]aws$|azure[.]com$|objectbucket|min[.]io$',
     'cnpg|zalan[.]do$|crunchydata|percona|mariadb|mysql|mongodb|redis|clickhouse|elastic|opensearch|strimzi|confluent|rabbitmq|nats[.]io$',
+    'stackgres|cockroachlabs|pingcap|scylladb|kubedb|aiven|redpanda|rook[.]io$|longhorn',
   ].join('|'),
 );
 
@@ -34,25 +36,32 @@ const NEEDED_UNSEEN = new RegExp(
 
 /** In those groups, how the store's own kinds end. A user, a grant or a firewall rule must go when it leaves git. */
 const STORE_KINDS = `Cluster Database DB Instance Server Table Dataset Keyspace Topic Queue Stream Vhost KeyValue
-  ObjectStore Bucket BucketClaim Tenant Disk Volume FileSystem Repository Key StorageAccount ReplicationGroup Kafka
-  KafkaNodePool postgresql Elasticsearch Redis RedisReplication RedisFailover MongoDBCommunity MySQL
-  Installation`.split(/\s+/);
+  ObjectStore Bucket BucketClaim Tenant Disk Volume Snapshot FileSystem Filesystem BlockPool Repository CryptoKey
+  StorageAccount DatabaseAccount ResourceGroup ReplicationGroup Kafka KafkaNodePool postgresql PostgreSQL Postgres MySQL
+  Elasticsearch Redis RedisReplication RedisFailover MongoDBCommunity AtlasDeployment Installation`.split(/\s+/);
 
-/** Keys that give access, and so are no store. */
-const CREDENTIAL_KIND = /(?:Access|Account|A[Pp][Ii]|H[Mm][Aa][Cc]|Public)Key$/;
+/** Kinds with such an ending that are no store. */
+const NO_STORE = /^(?:RouteTable|ApmServer|ElasticMapsServer)$/;
 
-/** Kinds of any group that are data by their name. */
-const DATA_KIND = /^(?:Database|Bucket|VolumeSnapshot|VolumeSnapshotContent|DataVolume)$/;
+/** Types that are data by their kind's name in any group, or by a plain name in their own. */
+const DATA_TYPE =
+  /^(?:Database|Bucket|VolumeSnapshot|VolumeSnapshotContent|DataVolume)\.|^Key\.(?:kms|keyvault)\.|^(?:Account|Container)\.(?:storage|cosmosdb)\.|^Domain\.opensearch/;
+
+/** Groups whose objects speak of disks that are others', or that last for one run. */
+const HAVE_NO_DISKS =
+  /kyverno|gatekeeper|capsule|tekton\.dev$|argoproj\.io$|keda\.sh$|^actions\.|(?:k8s|openshift)\.io$/;
 
 /** Fields by which a spec asks for a disk. */
-const CLAIMS_STORAGE = /^(?:\w*[vV]olumeClaim(?:Templates?|Spec)|storageClass(?:Name)?|storageSize|persistence)$/;
+const CLAIMS_STORAGE =
+  /^(?:\w*[vV]olumeClaim(?:Templates?|Spec)|dataVolumeTemplates|storageClass(?:Name)?|storageSize|persistence|persistentVolume)$/;
 
 function asksForStorage(value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return Object.entries(value).some(([key, field]: [string, Manifest[string]]) => {
     // A pod's own volumes are made elsewhere, or go with the pod.
     if (key === 'volumes' || !field || field.enabled === false) return false;
-    return CLAIMS_STORAGE.test(key) || (key === 'storage' && Boolean(field.size)) || asksForStorage(field);
+    const size: unknown = key === 'storage' && (field.size ?? field.capacity ?? field);
+    return CLAIMS_STORAGE.test(key) || isQuantity(size) || asksForStorage(field);
   });
 }
 
@@ -60,11 +69,8 @@ function asksForStorage(value: unknown): boolean {
 function guessData(type: string): Kind['holdsDataIf'] {
   const [kind = ''] = type.split('.', 1);
   const isStore = STORES.test(groupOfType(type)) && STORE_KINDS.some((ending) => kind.endsWith(ending));
-  if ((isStore && !CREDENTIAL_KIND.test(kind)) || DATA_KIND.test(kind)) return () => true;
-  // A pipeline's workspaces last for one run.
-  return /tekton\.dev$|argoproj\.io$|keda\.sh$|(?:k8s|openshift)\.io$/.test(type)
-    ? undefined
-    : ({ spec }) => asksForStorage(spec);
+  if ((isStore && !NO_STORE.test(kind)) || DATA_TYPE.test(type)) return () => true;
+  return HAVE_NO_DISKS.test(groupOfType(type)) ? undefined : ({ spec }) => asksForStorage(spec);
 }
 
 /** `path` is the keys that lead to the value, with a dot before each. */

@@ -18,6 +18,8 @@ import {
   HELM_HOOK_WEIGHT,
   HELM_DELETE_POLICY,
   HOOK_DELETE_POLICY,
+  WAVE,
+  waveOf,
 } from '../model/hooks';
 import type { StageKinds } from '../model/stage-kinds';
 import { bindsOnUse, awaitedAmong } from './awaited';
@@ -35,9 +37,15 @@ interface HelmHook {
  * order. Argo CD applies ordinary objects only in the Sync phase, so the release's other hooks move there too.
  */
 export function settleHelmHooks(manifests: readonly Manifest[], kinds: StageKinds): Dependency[] {
-  const hooks = manifests.flatMap((manifest) => helmHookOf(manifest, kinds) ?? []);
-  if (!hooks.some(({ lasts }) => lasts)) return [];
+  const all = manifests.flatMap((manifest) => helmHookOf(manifest, kinds) ?? []);
+  if (!all.some(({ lasts }) => lasts)) return [];
   const isPassive = (manifest: Manifest): boolean => kinds.of(typeOf(manifest)).passive === true;
+  // A hook that stays in the PreSync phase needs its account and its settings there.
+  const hasPreSync = manifests.some((manifest) => listOf(manifest, HOOK).includes('PreSync'));
+  const hooks = all.filter(
+    ({ manifest, phases }) =>
+      !(hasPreSync && phases.includes('PreSync') && isPassive(manifest) && !isPrecious(manifest, kinds)),
+  );
   const main = manifests.filter((manifest) => isOrdinary(manifest) && !isPassive(manifest) && !isPlumbing(manifest));
   hooks.forEach(rewrite);
 
@@ -73,16 +81,18 @@ function helmHookOf(manifest: Manifest, kinds: StageKinds): HelmHook | undefined
   const phases = phasesOf(manifest);
   if (!phases.includes('PreSync') && !phases.includes('PostSync')) return undefined;
   const isInstallOnly = !events.some((event) => /-(?:upgrade|delete)$/.test(event));
-  const isPrecious = holdsData(manifest, kinds.of(typeOf(manifest))) || typeOf(manifest) === CRD;
-  const weight = Number(annotationOf(manifest, HELM_HOOK_WEIGHT)) || 0;
-  return { manifest, phases, weight, lasts: isInstallOnly || isPrecious };
+  return { manifest, phases, weight: waveOf(manifest), lasts: isInstallOnly || isPrecious(manifest, kinds) };
+}
+
+function isPrecious(manifest: Manifest, kinds: StageKinds): boolean {
+  return holdsData(manifest, kinds.of(typeOf(manifest))) || typeOf(manifest) === CRD;
 }
 
 function rewrite({ manifest, phases, lasts }: HelmHook): void {
   const { metadata } = manifest;
   const annotations = metadata.annotations!;
-  // Argo CD would read the weight as a wave.
-  delete annotations[HELM_HOOK_WEIGHT];
+  // These ordered it within its old phase.
+  for (const key of [HELM_HOOK_WEIGHT, WAVE]) delete annotations[key];
   if (!lasts) {
     const first = phases.includes('PreSync') ? 'PreSync' : 'PostSync';
     annotations[HOOK] = phases.map((phase) => (phase === first ? 'Sync' : phase)).join(',');

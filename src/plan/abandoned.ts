@@ -1,5 +1,6 @@
-// What stays on the cluster with nothing to manage it, while a copy may start with empty disks.
+// What stays on the cluster with nothing to manage it, while a copy starts afresh.
 
+import { isCreatedOnce } from '../assembly/annotations';
 import { typeOf, nameOf, titleOf } from '../k8s/manifest';
 import { isNamespace } from '../kinds/core';
 import { holdsData } from '../kinds/kind';
@@ -42,7 +43,17 @@ export function abandonment(
       ? ['namespace', manifest.metadata.namespace]
       : ['name', nameOf(manifest)];
   return hazard(
-    `it stays behind with its data, and ${titleOf(successor.manifest)} starts empty in its place`,
+    `it stays behind with its data, and ${titleOf(successor.manifest)} starts empty`,
     `to go on using it, set ${prop}: '${value}'`,
   );
+}
+
+/** A chart may put its version into the name of its install Job, which is then a new Job at each upgrade. */
+export function repeatedInstall(successor: Placed | undefined): Hazard | undefined {
+  if (!successor || !isCreatedOnce(successor.manifest)) return undefined;
+  return {
+    type: 'deleted',
+    message: `it ran at the install, and ${titleOf(successor.manifest)} takes its place and runs now, on the data that is there`,
+    fix: 'to keep it from running again, give it its old name with a patch, or turn it off in the values',
+  };
 }

@@ -1,14 +1,16 @@
-import { isPlumbing } from '../assembly/annotations';
+import { isCreatedOnce, isPlumbing } from '../assembly/annotations';
 import { compareText, mapsIn } from '../base/data';
-import { nameOf, titleOf } from '../k8s/manifest';
+import { groupBy } from '../base/group-by';
+import { nameOf, titleOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { builtInKind } from '../kinds';
 import { isApplication } from '../kinds/argo';
 import { isNamespace } from '../kinds/core';
 import { holdsData } from '../kinds/kind';
+import { isWithin } from '../kinds/updates';
 import { automationOf, cascades } from '../model/applications';
 import { isHook, isOrdinary, isSkipped, phasesOf } from '../model/hooks';
-import { abandonment, renameFix } from './abandoned';
+import { abandonment, renameFix, repeatedInstall } from './abandoned';
 import { type Outcome, compareEffects, effectsOf } from './effects';
 import { type Owner, type Removal, clusterOf, declaredRemovalOf, deletes, ownerOf } from './fates';
 import type { Hazard } from './hazard';
@@ -159,6 +161,13 @@ class Comparison {
         .filter((old) => isNamespace(old.manifest) && deletes(removalOf(old)))
         .map((old) => spaceOf(old, old.manifest.metadata.name)),
     );
+    const created = groupBy(
+      after.filter((now) => !same.has(now) && !renamed.has(now)),
+      ({ stack }) => this.#drafts.get(stack),
+    );
+    // What is renamed and changed at once is not alike enough to count as a rename.
+    const newcomerFor = (old: Placed): Placed | undefined =>
+      created.get(this.#draft(old))?.find(({ manifest }) => typeOf(manifest) === typeOf(old.manifest));
     for (const old of gone) {
       let fate = removalOf(old);
       const { next } = this.#owners.get(old.stack)!;
@@ -169,8 +178,8 @@ class Comparison {
       this.#list(old, { action: fate.action, to: to && placeOf(to), reason: fate.reason });
       if (!isExpendable(old.manifest)) {
         if (deletes(fate)) this.#lose(old, fate, to);
-        else this.#hazard(old, abandonment(old, this.#draft(old), fate, to));
-      }
+        else this.#hazard(old, abandonment(old, this.#draft(old), fate, to ?? newcomerFor(old)));
+      } else if (isCreatedOnce(old.manifest)) this.#hazard(old, repeatedInstall(to ?? newcomerFor(old)));
       if (fate.startsSync && next) this.#drafts.get(next)!.syncs = true;
       if (next?.application)
         this.#drafts
@@ -225,6 +234,10 @@ class Comparison {
       this.#list(now, { action, from: moved ? placeOf(old) : undefined, fields });
     } else if (result === 'recreated') draft.replaced.push(now);
     draft.plan.notes.push(...notes);
+    if (moved && old.stack.application && fields.some(({ path }) => !isWithin(path, 'metadata'))) {
+      const risk = 'so the old Application can undo the change until it has seen this commit';
+      draft.plan.notes.push(`${titleOf(now.manifest)} changes as it moves, ${risk}; change it in the next one`);
+    }
     for (const { message, fix } of refusals) this.#danger(now, 'refused', message, fix);
 
     if (isExpendable(old.manifest)) return;

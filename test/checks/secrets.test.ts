@@ -18,11 +18,15 @@ const CERTAIN = {
   'a Secret': resource({ kind: 'Secret', stringData: { a: VALUE } }),
   'a private key under the name of a certificate': resource({ kind: 'Secret', stringData: { 'tls.crt': KEY } }),
   'a Secret in a custom resource': custom({
-    objects: [{ apiVersion: 'v1', kind: 'Secret', stringData: { a: VALUE } }],
+    objects: [{ apiVersion: 'v1', kind: 'Secret', metadata: {}, stringData: { a: VALUE } }],
   }),
   'a URL in a variable': worker({ env: { INDEX: LOGIN } }),
   'a password with an @': worker({ env: { DB: `postgres://app:a@${VALUE}@db/shop` } }),
   "MySQL's address": worker({ env: { DB: `app:${VALUE}@tcp(db:3306)/shop` } }),
+  'a password with a / and a $': worker({ env: { DB: `postgres://app:${VALUE}/k+$K@db/shop` } }),
+  "a password in a URL's query": worker({ env: { DB: `jdbc:postgresql://db/shop?user=a&password=${VALUE}` } }),
+  "a token for git's user": worker({ env: { REPO: `https://${VALUE}${VALUE}@example.com/a.git` } }),
+  "a URL as an item's name": custom({ remotes: [{ name: LOGIN }] }),
   'a URL in an annotation': worker({ podAnnotations: { source: LOGIN } }),
   'a token in a command': worker({ command: ['sh', '-c', `GH=ghp_${VALUE.repeat(3)} ./run`] }),
   'a URL in buildArgs': build({ buildArgs: { PIP_INDEX_URL: LOGIN } }),
@@ -36,6 +40,13 @@ const CERTAIN = {
 const LIKELY = {
   "a variable's name": worker({ env: { DB_PASSWORD: VALUE } }),
   "a build argument's name": build({ buildArgs: { NPM_TOKEN: VALUE } }),
+  'a name in camel case': worker({ env: { clientSecret: VALUE } }),
+  'a connection string': worker({ env: { DB: `Server=db;Password=${VALUE};` } }),
+  "a JVM's option": worker({ env: { JAVA_OPTS: `-Xmx1g -Ddb.password=${VALUE}` } }),
+  "a client's secret as a flag": worker({ args: [`--client-secret=${VALUE}`] }),
+  'a bearer token': worker({ args: ['-H', `Authorization: Bearer ${VALUE}${VALUE}`] }),
+  "a custom resource's password": custom({ auth: { password: VALUE } }),
+  'a line of YAML': config({ 'app.yaml': `db:\n  password: ${VALUE}\n` }),
   'a flag before its value': worker({ args: ['--password', VALUE] }),
   'a line of a .env file': config({ '.env': `A=1\nexport DB_PASSWORD="${VALUE}"\n` }),
   'a line of an .npmrc': config({ '.npmrc': `//registry.example.com/:_authToken=${VALUE}\n` }),
@@ -83,6 +94,24 @@ test.each([
     stringData: { a: '<path:secret/data/db#password>', 'ca.crt': '-----BEGIN CERTIFICATE-----' },
   }),
   config({ 'run.sh': 'PASSWORD=$(cat /run/password)\ngrep -q "BEGIN RSA PRIVATE KEY" key' }),
+  ...[
+    'jdbc:oracle:thin:@db.example.com:1521/ORCL',
+    'npm:prettier@latest/bin',
+    'https://oauth2:$token@git.example.com/a.git',
+    'postgres://app:%DB_PASSWORD%@db/shop',
+    `docker://nginx:1.27@sha256:${'a'.repeat(64)}`,
+    'http://alerts:9093?to=ops@example.com',
+    'connect(password=os.environ["PASSWORD"])',
+    'https://0123456789abcdef0123456789abcdef@o1.ingest.sentry.io/1',
+  ].map((text) => config({ text })),
+  resource({
+    kind: 'Secret',
+    stringData: { ca: '-----BEGIN CERTIFICATE-----', uri: 'mongodb://db:27017', url: 'https://a:<path:b#c>@d' },
+  }),
+  custom({
+    generate: { apiVersion: 'v1', kind: 'Secret', data: { type: 'Opaque' } },
+    keys: { password: 'admin-password' },
+  }),
 ])('what only refers to a secret is no finding (%#)', (make) => {
   expect(findingsWith(make)).toEqual([]);
 });

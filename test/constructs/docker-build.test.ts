@@ -102,7 +102,7 @@ test.each([
   [{ buildArgs: [{ name: 'A' }] }, 'write a map'],
   [{ from: 'a b' }, 'from is "a b"'],
   [{ inputs: [{ image: 'ubi:9' }] }, 'paths or as'],
-  [{ output: 'quay.io/team/site' }, 'output.repository is missing'],
+  [{ output: 'quay.io/team/site' }, 'write a map, as in { repository: … }'],
   [{ output: { repository: 'team/site' } }, 'write a registry and a path'],
   [{ output: { repository: 'quay.io/team/site:1' } }, 'write "quay.io/team/site"'],
   [{ output, start: 'triggers' }, 'remove one of the two'],

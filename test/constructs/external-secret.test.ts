@@ -55,7 +55,7 @@ test.each([
   [{ data }, 'store must name'],
   [{ store: { kind: 'Vault', name: 'a' }, data }, 'store must name'],
   [{ store }, 'fetches nothing'],
-  [{ store, data: { url: 'hunter2' } }, 'data.url must say where'],
+  [{ store, data: { url: 'hunter2' } }, 'data.url holds a string'],
   [{ store, data, spec: { target: { name: 'other' } } }, "write name: 'other'"],
 ])('%j is an error', (props, text) => {
   const stack = testStack();

@@ -71,7 +71,7 @@ test.each([
   [{ path: 'api' }, 'must start with "/"'],
   [{ gateway, ingressClassName: 'internal' }, 'no ingressClassName'],
   [{ gateway, kind: 'Route' }, 'also the kind Route'],
-  [{ gateway: 'public' }, 'needs a name'],
+  [{ gateway: 'public' }, 'write a map, as in { name: … }'],
   [{ gateway: { name: 'public', listener: 'https' } }, 'has no prop "expose.gateway.listener"'],
 ])('%j is refused, and not dropped', (entry, text) => {
   expect(errorsOf(exposed({ host, ...entry }).stack)).toEqual([expect.stringContaining(text)]);

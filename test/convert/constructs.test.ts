@@ -106,6 +106,13 @@ test('a check that the input trips is suppressed with a reason, and the user is 
   expect(notes).toMatch(/spec.replica .*\[unknown-field, an ERROR, suppressed\]/);
 });
 
+test('a secret is never suppressed: a likely one stays a warning, and a certain one fails the conversion', async () => {
+  const { code, notes } = await of(deployment('api', { env: [{ name: 'DB_PASSWORD', value: 'n0tReal' }] }));
+  expect([code.includes('suppress'), notes]).toEqual([false, expect.stringContaining('[secret-value]')]);
+  const certain = deployment('api', { env: [{ name: 'DB', value: 'postgres://a:n0tReal@db' }] });
+  await expect(of(certain)).rejects.toThrow('holds a URL with a password');
+});
+
 test('text keeps its lines and interpolates nothing, and a long one becomes a file', async () => {
   const long = 'a line\n'.repeat(1000);
   const { code, read } = await of(configMap('c', { 'run.sh': 'echo `id` ${HOME} \\ \nexit\n', 'big.txt': long }));

@@ -1,4 +1,4 @@
-import { App, Config, EnvStage, Stack, StatefulApp, Task, WebApp, Worker, suppress } from '../../src';
+import { App, Config, EnvStage, ExternalSecret, Stack, StatefulApp, Task, WebApp, Worker, suppress } from '../../src';
 import { testStack } from '../../src/testing';
 import { errorsOf, image } from '../support/stacks';
 
@@ -15,6 +15,7 @@ test.each([
   [{ stage: { argoCd: { autoSync: 'false' } } }, 'argoCd.autoSync is no boolean'],
   [{ stage: { cluster: { url: 'https://prod' } } }, '"cluster.url"'],
   [{ stage: { workloadDefaults: { expose: {} } } }, '"workloadDefaults.expose"'],
+  [{ stage: { cluster: 'prod' } }, 'cluster holds a string; write a map, as in { server: … }'],
   [{ stack: { dependOn: [] } }, 'did you mean "dependsOn"?'],
   [{ stack: { argoCd: { syncOptions: [] } } }, '"argoCd.syncOptions"'],
 ])('%j is an error', (props, text) => {
@@ -54,4 +55,19 @@ test('a subclass may hand its own props to super, but no near miss of ours, and 
   const stack = new Shop(new EnvStage(new App(), 'dev'), 'shop', { host: 'a', argoCd: { selfheal: false } });
   new Acme(stack, 'x', { image, team: 'pay', port: 80, replica: 3 });
   expect(errorsOf(stack).map((message) => /"(.*?)"/.exec(message)[1])).toEqual(['argoCd.selfheal', 'replica']);
+});
+
+test.each([['a.example.com'], [[true]], [{ tls: 'my-cert' }]])(
+  'expose: %j is an error, and publishes nothing',
+  (expose) => {
+    const stack = testStack();
+    new WebApp(stack, 'web', { image, port: 80, expose });
+    expect(errorsOf(stack)).toEqual([expect.stringContaining('write a map')]);
+  },
+);
+
+test("a slip in an ExternalSecret's reference is an error", () => {
+  const stack = testStack();
+  new ExternalSecret(stack, 'db', { store: { name: 'vault' }, data: { url: { key: 'db', propery: 'url' } } });
+  expect(errorsOf(stack)).toEqual([expect.stringContaining('did you mean "data.url.property"?')]);
 });

@@ -69,6 +69,12 @@ describe('a renamed stack or stage', () => {
     expect(orphans(scopes)).toEqual([]);
   });
 
+  test("without movedFrom, a build's pin is not lost in silence", () => {
+    expect(() => synth(new Project(), { site: 'build' }, false)).toThrow(
+      /pins of dev have the build site\/site.*movedFrom: 'site'/,
+    );
+  });
+
   test('without Argo CD too, plan names movedFrom, even if only a claim is left', () => {
     const plan = planApps((app, first) => {
       new Claim(new Stack(new EnvStage(app, 'dev'), first ? 'db' : 'store'), 'data', { size: '1Gi' });

@@ -209,6 +209,13 @@ describe('a default list for expose', () => {
     },
   );
 
+  test('with a class in one entry and a Gateway in another has the caller choose', () => {
+    const list = [{ ingressClassName: 'internal' }, { gateway: { name: 'internal' } }];
+    expect(messagesOf(stackWith(list, { host }), 'props')).toEqual([
+      expect.stringContaining('set expose.ingressClassName'),
+    ]);
+  });
+
   test("yields to the caller's own value, and to null", () => {
     const { spec } = manifestOf(stackWith(internal, { host, ingressClassName: 'public', tls: null }), 'Ingress', 'web');
     expect([spec.ingressClassName, spec.tls]).toEqual(['public', undefined]);
@@ -216,6 +223,7 @@ describe('a default list for expose', () => {
 
   test.each([
     ['ingressClassName', 'office', 'vpn'],
+    ['labels', { router: 'office' }, { router: 'vpn' }],
     ['annotations', { allow: '10.0.0.0/8' }, { allow: '172.16.0.0/12' }],
     ['gateway', { name: 'office' }, { name: 'vpn' }],
   ])('whose entries differ in %s has the caller choose', (field, ...values) => {

@@ -30,6 +30,14 @@ test.each([
   ['ObjectBucketClaim.objectbucket.io'],
   ['VolumeSnapshot.snapshot.storage.k8s.io'],
   ['PersistentVolume'],
+  ['Account.storage.azure.upbound.io'],
+  ['CephBlockPool.ceph.rook.io'],
+  ['SGCluster.stackgres.io'],
+  ['VirtualMachine.kubevirt.io', { spec: { dataVolumeTemplates: [{}] } }],
+  [
+    'Grafana.grafana.integreatly.org',
+    { spec: { persistentVolumeClaim: { spec: { resources: { requests: { storage: '1Gi' } } } } } },
+  ],
   ['ExternalSecret.external-secrets.io', generated('Password')],
   ['Ledger.example.org', { spec: { storage: { size: '1Gi' } } }],
   ['Ledger.example.org', { spec: { nodes: [{ dataVolumeClaimSpec: {} }] } }],
@@ -45,6 +53,9 @@ test.each([
   ['AccessKey.iam.aws.upbound.io'],
   ['BucketPolicy.s3.aws.upbound.io'],
   ['Certificate.cert-manager.io'],
+  ['DeployKey.repo.github.upbound.io'],
+  ['RouteTable.ec2.aws.upbound.io'],
+  ['Policy.kyverno.io', { spec: { pattern: { storageClassName: 'fast' } } }],
   ['ExternalSecret.external-secrets.io', generated('ECRAuthorizationToken')],
   ['Ledger.example.org', { spec: { persistence: { enabled: false, storageClass: 'fast' } } }],
   ['Pipeline.tekton.dev', { spec: { workspaces: [{ volumeClaimTemplate: {} }] } }],
@@ -55,6 +66,7 @@ test.each([
 test("the App's kinds decide, either way", () => {
   const saying = (type, holdsData) => annotationsOf(type, {}, [{ type, holdsData }]);
   expect(saying('Ledger.example.org', true)).toEqual(KEPT);
+  expect(saying('postgresql.acid.zalan.do', false)).toEqual({ 'argocd.argoproj.io/sync-options': 'PruneLast=true' });
   expect(saying('KafkaTopic.kafka.strimzi.io', false)).not.toMatchObject(KEPT);
   expect(saying('KafkaTopic.kafka.strimzi.io', undefined)).toEqual(KEPT);
 });
@@ -65,4 +77,12 @@ test('plan says that a removed database stays', () => {
     if (first) new Resource(stack, 'db', { apiVersion: 'postgresql.cnpg.io/v1', kind: 'Cluster' });
   });
   expect([actionsIn(plan), plan.dangers]).toEqual([['keep Cluster db'], []]);
+});
+
+test('a database that is renamed and resized at once is a danger', () => {
+  const plan = planStack((stack, first) => {
+    const spec = { instances: first ? 1 : 3, storage: { size: first ? '1Gi' : '2Gi' } };
+    new Resource(stack, first ? 'db' : 'main', { apiVersion: 'postgresql.cnpg.io/v1', kind: 'Cluster', spec });
+  });
+  expect(plan.dangers).toMatchObject([{ type: 'orphaned', fix: "to go on using it, set name: 'db'" }]);
 });

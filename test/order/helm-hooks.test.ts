@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { App, EnvStage, Include, Resource, Stack, Worker } from '../../src';
 import { manifestOf } from '../../src/testing';
-import { annotated, claim, mounting, object, workload } from '../checks/warnings/fixtures';
+import { annotated, claim, inWave, mounting, object, workload } from '../checks/warnings/fixtures';
 import { argoCd, effectsIn, planStack } from '../plan/planning';
 import { scratch } from '../support/project';
 import { findingsOf, image, wavesOf } from '../support/stacks';
@@ -103,4 +103,22 @@ test("one release's hooks hold back no other, and objects written in code count 
   new Resource(stack, 'own', hook('post-install', job('own')));
   new Worker(stack, 'worker', { image });
   expect(wavesOf(stack)).toEqual({ 'Job included': -1, 'Deployment worker': -1, 'Deployment web': 0, 'Job own': 0 });
+});
+
+test("what a hook with Argo CD's own PreSync needs stays in that phase", () => {
+  const own = annotated(job('own', { pod: { serviceAccountName: 'setup' } }), { 'argocd.argoproj.io/hook': 'PreSync' });
+  const stack = stackWith(web(), hook('pre-install', object('ServiceAccount', 'setup')), hook('pre-install', own));
+  expect(findingsOf(stack)).toEqual([]);
+});
+
+test('a wave that ordered a hook within its phase does not contradict those of the release', () => {
+  const stack = stackWith(inWave(5, web()), inWave(1, hook('post-install', job('seed'))));
+  expect([wavesOf(stack), findingsOf(stack)]).toEqual([{ 'Deployment web': 5, 'Job seed': 6 }, []]);
+});
+
+test('an install Job whose name changes with the version is a danger', () => {
+  const plan = planStack((stack, first) => include(stack, [hook('post-install', job(`seed-${first ? 1 : 2}`))]));
+  expect(plan.dangers).toMatchObject([
+    { name: 'seed-1', message: expect.stringContaining('Job seed-2 takes its place') },
+  ]);
 });

@@ -23,8 +23,10 @@ const CONFIG_FILE = /\.(ya?ml|json|toml|ini|conf|tmpl)$/;
 const SETTINGS_FILE = /(?:^|\.)(?:env|properties|npmrc|ini|cnf)$|^\.env\./;
 /** Anything in a configuration file that could be a credential, or a URL that serves as one. */
 const MAY_BE_SECRET = /pass|pwd|secret|token|key|credential|auth|:\/\/|@/i;
-/** A whole value that something else replaces, such as Argo CD's Vault plugin or a template's parameter. */
-const REPLACED = /^(?:<.+>|\$\{\w+\}|\{\{.+\}\})$/;
+/** A value that something else fills in: Argo CD's Vault plugin, a Vault webhook or a template's parameter. */
+const REPLACED = /^(?:<.+>|\$\{\w+\}|\{\{.+\}\}|vault:\S+)$|<path:[^>]+>/;
+/** Certificates, or a server's address with nothing else. */
+const PUBLIC = /^\s*-----BEGIN CERTIFICATE-----|^[a-z+]+:\/\/[\w.-]+(?::\d+)?\/?$/;
 
 /** dist/ is committed, so a secret in it is known to all who can read the repository. No message shows the value. */
 export const secretValue: BuiltInCheck = {
@@ -80,6 +82,8 @@ class Search {
     const isGitToken = (field === 'repoURL' || field === 'uri') && hasTokenForUser(text);
     const secret = isGitToken ? { what: 'a URL with a token', isCertain: true } : secretIn(text);
     if (secret) this.#add(`${describePath(this.manifest, this.#path)} holds ${secret.what}`, secret.isCertain);
+    else if (typeof field === 'string' && this.#path[0] !== 'data' && isPassword(field, text))
+      this.#add(`${describePath(this.manifest, this.#path)} looks like a secret`, false);
     // Only a build's webhook has a secret's value in a field of this name.
     else if (field === 'secret' && text && this.#path[1] === 'triggers' && typeOf(this.manifest) === BUILD_CONFIG_TYPE)
       this.#add('a webhook trigger holds its secret', !isSample(text));
@@ -96,7 +100,7 @@ class Search {
 
   #visitMap(map: Manifest): void {
     // Templates and operators' objects embed Secrets.
-    const isSecret = map.kind === 'Secret' && map.apiVersion === 'v1';
+    const isSecret = map.kind === 'Secret' && map.apiVersion === 'v1' && isPlainMap(map.metadata as unknown);
     if (isSecret) this.#visitSecret(map);
     else if (map.kind === 'ConfigMap') this.#visitConfigMap(map);
     else if (typeof map.name === 'string' && isNamedSecret(map.name, map.value))
@@ -109,7 +113,7 @@ class Search {
       Object.keys(data).filter((key) => {
         const value = String(data[key] ?? '');
         const text = data === secret.data ? Buffer.from(value, 'base64').toString() : value;
-        return !REPLACED.test(value) && !isHarmless(this.manifest, key, text);
+        return !isHarmless(this.manifest, key, REPLACED.test(value) ? value : text);
       }),
     );
     if (keys.length > 0) this.#add(`the value of ${keys.join(', ')} is written out`, true);
@@ -118,9 +122,10 @@ class Search {
   #visitConfigMap({ data }: Manifest): void {
     for (const [key, value] of Object.entries(isPlainMap(data) ? data : {})) {
       if (isNamedSecret(key, value)) this.#add(`key ${key} looks like a secret`, false);
-      const lines = typeof value === 'string' && SETTINGS_FILE.test(key) ? value.matchAll(SETTING_LINE) : [];
-      for (const [, , name, setting] of lines) {
-        if (isNamedSecret(name!, setting)) this.#add(`${name} in key ${key} looks like a secret`, false);
+      const isSuspect = SETTINGS_FILE.test(key) ? isNamedSecret : CONFIG_FILE.test(key) && isPassword;
+      if (!isSuspect || typeof value !== 'string') continue;
+      for (const [, , name, setting] of value.matchAll(SETTING_LINE)) {
+        if (isSuspect(name!, setting)) this.#add(`${name} in key ${key} looks like a secret`, false);
       }
     }
   }
@@ -130,9 +135,14 @@ class Search {
   }
 }
 
-/** Certificates are public. Charts put a configuration file into a Secret also when it holds no credential. */
+/** Charts put a configuration file into a Secret also when it holds no credential. */
 function isHarmless(owner: Manifest, key: string, text: string): boolean {
-  if (text.trim() === '' || REPLACED.test(text)) return true;
-  if (key.endsWith('.crt')) return !secretIn(text);
-  return isFromChart(owner) && CONFIG_FILE.test(key) && !MAY_BE_SECRET.test(text) && !secretIn(text);
+  if (secretIn(text)?.isCertain) return false;
+  if (text.trim() === '' || REPLACED.test(text) || PUBLIC.test(text) || key.endsWith('.crt')) return true;
+  return isFromChart(owner) && CONFIG_FILE.test(key) && !MAY_BE_SECRET.test(text);
+}
+
+/** Of any field or line of YAML, only a password is suspect, unless its value names a key such as `admin-password`. */
+function isPassword(name: string, value: unknown): boolean {
+  return /password$/i.test(name) && isNamedSecret(name, value) && !/password|^[{[|>*&!]/i.test(value as string);
 }
