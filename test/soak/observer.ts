@@ -1,14 +1,15 @@
 // What the cluster did for one history, from watches alone.
 import { Recorder } from '../cluster/support/watch';
-import { APP_LABEL } from './program';
+import { APP_LABEL, FOLLOWS, MIGRATES } from './program';
 
 const CLUSTER_SCOPED = /^(Cluster|Namespace$|CustomResourceDefinition$)/;
 const ENDED = ['Succeeded', 'Failed', 'Error'];
 
 /** For a manifest, or for an entry of a plan. */
 export function keyOf(object) {
-  const { namespace, name } = object.metadata ?? object;
-  return `${object.kind} ${CLUSTER_SCOPED.test(object.kind) ? '' : `${namespace}/`}${name}`;
+  const { namespace, name, generateName } = object.metadata ?? object;
+  const known = generateName && object.kind === 'Job' ? `${generateName}*` : name;
+  return `${object.kind} ${CLUSTER_SCOPED.test(object.kind) ? '' : `${namespace}/`}${known}`;
 }
 
 export const isReady = ({ metadata, status }) =>
@@ -18,6 +19,10 @@ export const isReady = ({ metadata, status }) =>
 const isApplied = ({ kind, metadata }) =>
   kind === 'CustomResourceDefinition' ||
   (kind !== 'Application' && !metadata.ownerReferences && metadata.annotations?.['argocd.argoproj.io/tracking-id']);
+
+/** A hook that runs nothing is neither created nor deleted in a plan's eyes. */
+export const isIdleHook = ({ kind, metadata }) =>
+  kind === 'ConfigMap' && metadata.annotations?.['argocd.argoproj.io/hook'];
 
 /** A sync that has ended, with its retries. */
 export interface Sync {
@@ -38,6 +43,16 @@ export class Changes {
   /** The ids of apps that lost their last ready pod. */
   readonly outages = new Set<string>();
   readonly syncs: Sync[] = [];
+  /** The pods that ran before a Task that they must follow had passed. */
+  readonly early = new Map<string, { app: string; task: string; isPartial: boolean }>();
+  /** The fewest replicas that each app's Deployment fell to. */
+  readonly falls = new Map<string, number>();
+  /** The UIDs of the pods that were deleted by hand. */
+  readonly lostPods = new Set<string>();
+  /** How often something was done by hand that starts a self-heal. */
+  drifts = 0;
+  /** Whether one object was synced by hand. */
+  wasPartial = false;
   builds = 0;
 
   constructor(
@@ -53,6 +68,10 @@ export class Observer extends Recorder {
   /** Every sync of the history. */
   readonly syncs = new Map<string, Sync>();
   readonly #serving = new Set<string>();
+  /** The versions of Tasks that have passed, and the pods of apps that have run. */
+  readonly #passed = new Set<string>();
+  readonly started = new Set<string>();
+  readonly #replicas = new Map<string, number>();
 
   constructor(stage: string) {
     super(stage, (type, object) => this.#note(type, object));
@@ -71,7 +90,7 @@ export class Observer extends Recorder {
   /** The workloads that were there before the changes, and have none of their pods of then. */
   restarted() {
     const hasNone = (workload) => {
-      const earlier = this.changes.pods.get(workload.metadata.uid);
+      const earlier = this.changes.pods.get(workload.metadata.uid)?.filter((uid) => !this.changes.lostPods.has(uid));
       return earlier?.length > 0 && !this.#podsOf(workload).some((uid) => earlier.includes(uid));
     };
     return new Set(this.workloads().filter(hasNone).map(keyOf));
@@ -93,15 +112,31 @@ export class Observer extends Recorder {
   }
 
   #note(type, object) {
+    if (isIdleHook(object)) return;
+    if (object.kind === 'Deployment') this.#noteReplicas(object);
     if (object.kind === 'Application') this.#noteSync(object);
-    else if (object.kind === 'Pod') this.#notePod(object.metadata.labels?.[APP_LABEL]);
+    else if (object.kind === 'Pod') this.#notePod(object);
     else if (object.kind === 'Build') this.changes.builds += Number(type === 'ADDED');
     else if (isApplied(object) && type === 'ADDED') this.changes.created.add(keyOf(object));
     else if (isApplied(object) && type === 'DELETED') this.changes.deleted.add(keyOf(object));
   }
 
-  #notePod(app) {
+  #noteReplicas({ metadata, spec }) {
+    const app = spec.template.metadata.labels[APP_LABEL];
+    if (spec.replicas < this.#replicas.get(metadata.uid)) this.changes.falls.set(app, spec.replicas);
+    this.#replicas.set(metadata.uid, spec.replicas);
+  }
+
+  #notePod(pod) {
+    const { labels, annotations = {}, uid } = pod.metadata;
+    if (pod.status.phase === 'Succeeded' && annotations[MIGRATES]) this.#passed.add(annotations[MIGRATES]);
+    const app = labels?.[APP_LABEL];
     if (!app) return;
+    if (pod.status.containerStatuses?.[0].state.running && !this.started.has(uid)) {
+      this.started.add(uid);
+      const task = annotations[FOLLOWS]?.split(' ').find((version) => version && !this.#passed.has(version));
+      if (task) this.changes.early.set(keyOf(pod), { app, task, isPartial: this.changes.wasPartial });
+    }
     if (this.readyPods(app).length > 0) this.#serving.add(app);
     else if (this.#serving.delete(app)) this.changes.outages.add(app);
   }

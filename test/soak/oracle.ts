@@ -3,7 +3,8 @@ import type { Plan } from '../../src/plan/report';
 import { fetchHost } from '../cluster/support';
 import { Observer, keyOf } from './observer';
 import { hostOf, namespaceOf, pageOf } from './program';
-import { Source, awaitedBy, hasFailingHook, isApp, usedBy } from './source';
+import { Source, awaitedBy, isApp, isBroken, rolls, usedBy } from './source';
+import type { Failure } from './traffic';
 
 /** The commits since every stack was last in sync. Argo CD may have passed over any but the last. */
 export interface Round {
@@ -19,13 +20,13 @@ export interface Round {
 
 const headOf = ({ commits }: Round) => commits.at(-1);
 
-/** The stacks that wait for one whose hook was made to fail. */
+/** The stacks that wait for one that was made to fail. */
 export function blockedStacks(round: Round, source = headOf(round).source) {
-  const isBlocked = (stack) => awaitedBy(stack, source, round.base).some((other) => hasFailingHook(other, source));
+  const isBlocked = (stack) => awaitedBy(stack, source, round.base).some((other) => isBroken(other, source));
   return source.stacks.map(({ name }) => name).filter(isBlocked);
 }
 
-/** A sync fails only where a hook was made to, or where it waited for a commit that was overtaken. */
+/** A sync fails only where something was made to, or where it waited for a commit that was overtaken. */
 export function syncFaults(round: Round, { changes }: Observer) {
   const faults = [];
   for (const { application, revision, succeeded, message } of changes.syncs) {
@@ -34,7 +35,7 @@ export function syncFaults(round: Round, { changes }: Observer) {
     const isOvertaken = revision !== headOf(round).revision;
     const mayFail =
       source &&
-      (hasFailingHook(stack, source) ||
+      (isBroken(stack, source) ||
         blockedStacks(round, source).includes(stack) ||
         (isOvertaken && awaitedBy(stack, source, round.base).length > 0));
     if (!succeeded && !mayFail) faults.push(`the sync of ${stack} at ${revision.slice(0, 7)} failed: ${message}`);
@@ -42,13 +43,58 @@ export function syncFaults(round: Round, { changes }: Observer) {
   // One for each commit may come of Argo CD's cache, which lags behind its own sync.
   // Argo CD also prunes a workload again and again while its pods stop, which is no drift.
   const heals = changes.syncs.filter(({ isSelfHeal, applied }) => isSelfHeal && applied.length > 0);
-  const seen = new Set();
+  const seen = new Map();
   for (const { application, revision, applied } of heals) {
     const at = `${application} at ${revision.slice(0, 7)}`;
-    if (seen.has(at)) faults.push(`${at} keeps drifting: ${applied.join(', ')}`);
-    seen.add(at);
+    seen.set(at, (seen.get(at) ?? 0) + 1);
+    if (seen.get(at) > 1 + 2 * changes.drifts) faults.push(`${at} keeps drifting: ${applied.join(', ')}`);
   }
   return faults;
+}
+
+const sourcesOf = ({ base, commits }: Round) => [...(base ? [base] : []), ...commits.map(({ source }) => source)];
+const partsOf = (round: Round, id: string) =>
+  sourcesOf(round).flatMap((source) => source.parts.filter((part) => part.id === id).map((part) => ({ part, source })));
+
+/** The danger by which plan foretold that an app, or one that it calls, would not answer. */
+function excuseFor(round: Round, app: string) {
+  const chain = new Set([app]);
+  const names = new Set<string>();
+  for (const id of chain) {
+    for (const { part, source } of partsOf(round, id)) {
+      names.add(part.name).add(`${part.name}-route`);
+      for (const callee of usedBy(part, 'web', source)) chain.add(callee.id);
+    }
+  }
+  const isOutage = ({ type, message }) => type === 'outage' || message.includes('may delete it');
+  return round.plans.flatMap(({ dangers }) => dangers).find((danger) => isOutage(danger) && names.has(danger.name));
+}
+
+/** No request fails, but in an outage that plan foretold. */
+export function requestFaults(round: Round, failures: readonly Failure[]) {
+  const [faults, excuses] = [[] as string[], new Set<string>()];
+  for (const app of new Set(failures.map((failure) => failure.app))) {
+    const own = failures.filter((failure) => failure.app === app);
+    const [excuse, [{ answer, at }]] = [excuseFor(round, app), own];
+    if (excuse) excuses.add(`${keyOf(excuse)}: ${excuse.message}`);
+    else faults.push(`requests to ${app} failed: ${own.length}, the first at ${at.toISOString()} with "${answer}"`);
+  }
+  return { faults, excuses };
+}
+
+/** No pod runs before its Tasks have passed. After a sync of one object, that holds for rolling Deployments only. */
+export function versionFaults(round: Round, { changes }: Observer) {
+  const alwaysRolls = (app) => partsOf(round, app).every(({ part, source }) => rolls(part, source));
+  return [...changes.early]
+    .filter(([, { app, isPartial }]) => !isPartial || alwaysRolls(app))
+    .map(([pod, { task }]) => `${pod} ran before ${task} had passed`);
+}
+
+/** No Deployment has fewer replicas than every commit asks for. */
+export function replicaFaults(round: Round, { changes }: Observer) {
+  return [...changes.falls]
+    .filter(([app, replicas]) => partsOf(round, app).every(({ part }) => replicas < (part.replicas ?? 1)))
+    .map(([app, replicas]) => `${app} fell to ${replicas} replicas`);
 }
 
 const effectsOf = (plans: Plan[], types: string[]) =>
@@ -75,49 +121,36 @@ function stayingApps({ base, commits, plans }: Round) {
 
 /** An app is never without a ready pod, unless its kind or its claim allows only one at a time. */
 export function outageFaults(round: Round, { changes }: Observer) {
-  const sources = [round.base, ...round.commits.map(({ source }) => source)];
-  const mounts = (id) =>
-    sources.some(
-      (source) =>
-        usedBy(
-          source.parts.find((part) => part.id === id),
-          'claim',
-          source,
-        ).length > 0,
-    );
+  const mounts = (id) => partsOf(round, id).some(({ part, source }) => usedBy(part, 'claim', source).length > 0);
   return stayingApps(round)
     .filter(({ id, type }) => changes.outages.has(id) && type !== 'stateful' && !mounts(id))
     .map(({ stack, name }) => `${stack}/${name} was left without a ready pod`);
 }
 
-/** After a hook has failed, each app still has a ready pod, what that pod reads, and its host. */
-export async function servingFaults(round: Round, observer: Observer) {
+/** After a sync has failed, each rolling app has all its pods, and what they read is there for their replacements. */
+export function servingFaults(round: Round, observer: Observer) {
   const faults = [];
-  const live = new Set(observer.objects().map(keyOf));
+  const configs = new Map(observer.objects('ConfigMap').map((config) => [keyOf(config), config]));
   for (const app of stayingApps(round)) {
+    const versions = partsOf(round, app.id);
+    if (!versions.every(({ part, source }) => part.type === 'include' || rolls(part, source))) continue;
     const title = `${app.stack}/${app.name}`;
     const pods = observer.readyPods(app.id);
-    if (pods.length === 0) faults.push(`${title} has no ready pod after the failed hook`);
+    if (versions.every(({ part }) => pods.length < (part.replicas ?? 1)))
+      faults.push(`${title} has ${pods.length} ready pods after the failed sync`);
     for (const { metadata, spec } of pods) {
       const [{ env = [], envFrom = [] }] = spec.containers;
       const references = [
         ...env.map((each) => each.valueFrom?.configMapKeyRef),
         ...envFrom.map((each) => each.configMapRef),
       ];
-      for (const { name } of references.filter(Boolean)) {
-        const key = keyOf({ kind: 'ConfigMap', namespace: metadata.namespace, name });
-        const config = round.base.parts.find((part) => part.name === name);
-        const isMoved = round.commits.some(({ source }) =>
-          source.parts.some(({ id, stack }) => id === config?.id && stack !== app.stack),
-        );
-        if (!live.has(key) && !isMoved && !foretoldIn(round.plans).includes(name))
-          faults.push(`${title} reads ${key}, which is gone`);
+      for (const { name, key } of references.filter(Boolean)) {
+        const id = keyOf({ kind: 'ConfigMap', namespace: metadata.namespace, name });
+        const isThere = configs.has(id) && (!key || key in configs.get(id).data);
+        if (!isThere && !foretoldIn(round.plans).includes(name))
+          faults.push(`${title} reads ${key ?? 'all'} of ${id}, which is gone`);
       }
     }
-    const isExposed = ({ source }) => source.parts.find(({ id }) => id === app.id).expose;
-    if (!round.base.hasController || !app.expose || !round.commits.every(isExposed)) continue;
-    const { status } = await fetchHost(hostOf(app, round.stage));
-    if (status !== 200) faults.push(`the host of ${title} answers ${status} after the failed hook`);
   }
   return faults;
 }
@@ -139,11 +172,13 @@ export async function pageFaults(round: Round) {
  * What was created, pruned, run and restarted is what plan said. After one commit that is an equality. After several,
  * all of the plan for the whole round must have happened, and nothing that no plan between two of them has.
  */
-export function planFaults(round: Round, observer: Observer, hooks: Set<string>) {
+export function planFaults(round: Round, observer: Observer, manifests) {
   const { changes } = observer;
   const [whole, any] = [[round.plan], round.plans];
   const isSingle = round.commits.length === 1;
   const live = new Set(observer.objects().map(keyOf));
+  const isHook = ({ metadata }) => Object.keys(metadata.annotations ?? {}).some((key) => key.endsWith('/hook'));
+  const hooks = new Set(manifests.filter(isHook).map(keyOf));
   const faults = [];
   const compare = (verb, actual: Set<string>, must, may) => {
     const allowed = new Set([...must, ...may].map(keyOf));

@@ -1,12 +1,19 @@
 // Turns a Source into the constructs that a user would write.
 import * as path from 'node:path';
-import { APP_IMAGE, GATEWAY, INGRESS_CLASS, TOOLS_IMAGE, TRAEFIK_ADDRESS } from '../cluster/support';
+import { APP_IMAGE, GATEWAY, INGRESS_CLASS, TOOLS_IMAGE, TRAEFIK_ADDRESS, addImages } from '../cluster/support';
 import type { Release } from '../cluster/support/releases';
 import type { Project } from '../support/project';
-import { Part, Source, usedBy } from './source';
+import { Part, Source, isBroken, isCaller, usedBy } from './source';
 
 /** On an app's pods, with the part's id. */
 export const APP_LABEL = 'soak.test/app';
+/** On a Task's pods: its id and version. On an app's: those of the Tasks that it must follow, with spaces. */
+export const MIGRATES = 'soak.test/migrates';
+export const FOLLOWS = 'soak.test/follows';
+
+const IMAGES = Array.from({ length: 100 }, (_, number) => `example.test/soak-${number}:1`);
+export const addSoakImages = () => addImages(IMAGES);
+const START_SECONDS = 3;
 
 export const namespaceOf = (stack: string, source: Source, stage: string) =>
   `${source.sharesNamespace ? 'all' : stack}-${stage}`;
@@ -16,10 +23,26 @@ export const hostOf = ({ id }: Part, stage: string) => `${id}.${stage}.test`;
 export const pageOf = (part: Part, source: Source) =>
   [part, ...usedBy(part, 'config', source)].map(({ id, version }) => `${id}=${version}`).join(' ');
 
+/** Answers 502 if an app that it calls does not answer. */
+const HANDLER = `#!/bin/sh
+for url in $(env | sed -n 's/^CALL_[^=]*=//p'); do
+  said=$(timeout 20 wget -qO /dev/null "$url/" 2>&1) || { printf 'Status: 502\\r\\n\\r\\n%s: %s' "$url" "$said"; exit; }
+done
+printf 'Content-Type: text/plain\\r\\n\\r\\n%s' "$PAGE"`;
+
+/** A server that is slow to listen, and that stops at once on SIGTERM. */
 const serving = (page) => ({
-  command: ['sh', '-c', `trap 'exit 0' TERM; printf %s "${page}" >/tmp/index.html; httpd -f -p 8080 -h /tmp & wait`],
-  readinessProbe: { tcpSocket: { port: 8080 }, periodSeconds: 1, timeoutSeconds: 10 },
+  command: [
+    'sh',
+    '-c',
+    `trap 'exit 0' TERM; export PAGE="${page}"; mkdir -p /tmp/cgi-bin; cd /tmp
+     printf %s "$0" >cgi-bin/index.cgi; chmod +x cgi-bin/index.cgi
+     case $PAGE in *=bad*) sleep 9999 ;; *) sleep ${START_SECONDS}; httpd -f -p 8080 ;; esac & wait`,
+    HANDLER.replaceAll('$(', '$$$$('),
+  ],
 });
+const readinessProbe = { tcpSocket: { port: 8080 }, periodSeconds: 1, timeoutSeconds: 10 };
+const versionOf = ({ id, version }: Part) => `${id}=${version}`;
 const running = ({ version, fails }: Part, script = 'true') => [
   'sh',
   '-c',
@@ -44,19 +67,39 @@ export function appOf({ sdk }: Release, source: Source, stageName: string, proje
   }
 
   const made = new Map();
+  const imageOf = (part: Part) => {
+    const [build] = usedBy(part, 'build', source);
+    return build ? made.get(build.id).image : IMAGES[(part.image ?? 0) % IMAGES.length];
+  };
   for (const part of source.parts) {
     const { id, name, version, replicas } = part;
     const stack = stacks.get(part.stack);
     const used = (type) => usedBy(part, type, source).map((other) => made.get(other.id));
-    const configs = usedBy(part, 'config', source).map((config) => config.id);
+    const configs = usedBy(part, 'config', source);
+    const tasks = usedBy(part, 'task', source);
+    // What mounts a claim may be a database, which follows no Task for its image alone.
+    const sharer = part.sharesImage && used('claim').length === 0 && tasks.find(({ run }) => run === 'every-sync');
+    const callees = isCaller(part) ? usedBy(part, 'web', source) : [];
     const pod = {
-      image: used('build')[0]?.image ?? APP_IMAGE,
-      env: Object.fromEntries(configs.map((config) => [config, made.get(config).key('version')])),
+      image: part.fails && part.type === 'web' ? 'example.test/missing:1' : imageOf(sharer || part),
+      env: Object.fromEntries([
+        ...configs.map((config) => [config.id, made.get(config.id).key(keyIn(config))]),
+        ...callees.map((callee) => [`CALL_${callee.id}`, made.get(callee.id).url]),
+      ]),
       mounts: { '/tmp': { emptyDir: {} }, ...Object.fromEntries(used('claim').map((claim) => ['/data', claim])) },
-      dependsOn: [...used('task'), ...used('wait')],
+      dependsOn: [...tasks.filter((task) => task !== sharer).map((task) => made.get(task.id)), ...used('wait')],
     };
-    const page = [`${id}=${version}`, ...configs.map((config) => `${config}=$${config}`)].join(' ');
-    const server = { ...pod, ...serving(page), replicas, podLabels: { [APP_LABEL]: id } };
+    const page = [versionOf(part), ...configs.map((config) => `${config.id}=$${config.id}`)].join(' ');
+    const server = {
+      ...pod,
+      ...serving(page),
+      ...(part.hasProbe && { readinessProbe }),
+      ...(part.autoscale ? { autoscale: { min: replicas, max: 4 } } : { replicas }),
+      podLabels: { [APP_LABEL]: id },
+      podAnnotations: { [FOLLOWS]: tasks.map(versionOf).join(' ') },
+    };
+    // With the default of ten minutes, a history would spend its time waiting for rollouts that were made to stall.
+    const deployed = { ...server, progressDeadlineSeconds: isBroken(part.stack, source) ? 30 : undefined };
     const [target] = usedBy(part, 'web', source);
 
     const makers = {
@@ -65,17 +108,24 @@ export function appOf({ sdk }: Release, source: Source, stageName: string, proje
         const ingressClassName = source.hasController ? INGRESS_CLASS : undefined;
         const expose = part.expose === 'ingress' ? { kind: 'Ingress' as const, host, ingressClassName } : undefined;
         if (part.expose === 'route') new sdk.Resource(stack, `${name}-route`, routeTo(name, host));
-        return new sdk.WebApp(stack, name, { ...server, port: 8080, expose });
+        return new sdk.WebApp(stack, name, { ...deployed, port: 8080, expose });
       },
-      worker: () => new sdk.Worker(stack, name, server),
+      worker: () => new sdk.Worker(stack, name, deployed),
       stateful: () => new sdk.StatefulApp(stack, name, { ...server, port: 8080 }),
       cron: () => new sdk.CronTask(stack, name, { ...pod, command: running(part), schedule: '@daily', suspend: true }),
       task() {
         const script = target?.expose && smokeTest(hostOf(target, stageName));
         const run = part.run as 'every-sync';
-        return new sdk.Task(stack, name, { ...pod, command: running(part, script), run, backoffLimit: 0 });
+        const podAnnotations = { [MIGRATES]: versionOf(part) };
+        return new sdk.Task(stack, name, {
+          ...pod,
+          command: running(part, script),
+          run,
+          podAnnotations,
+          backoffLimit: 0,
+        });
       },
-      config: () => new sdk.Config(stack, name, { data: { version } }),
+      config: () => new sdk.Config(stack, name, { data: { [keyIn(part)]: part.fails ? 'bad' : version } }),
       claim: () => new sdk.Claim(stack, name, { size: '1Gi' }),
       wait: () => new sdk.Wait(stack, name, { http: `http://${target.name}/`, timeoutSeconds: 600 + version }),
       build() {
@@ -101,6 +151,8 @@ export function appOf({ sdk }: Release, source: Source, stageName: string, proje
   }
   return app;
 }
+
+const keyIn = ({ key = 0 }: Part) => `version${key}`;
 
 /** Traefik takes a moment to learn of a new pod. */
 const smokeTest = (host) =>
@@ -143,7 +195,7 @@ function vendored(part: Part) {
   const labels = { 'app.kubernetes.io/name': name };
   const env = [{ name: 'version', value: String(version) }];
   const main = { name: 'main', image: APP_IMAGE };
-  const server = { ...main, ...serving(`${id}=$version`), env, envFrom: [{ configMapRef: { name } }] };
+  const server = { ...main, ...serving(`${id}=$version`), readinessProbe, env, envFrom: [{ configMapRef: { name } }] };
   const once = { restartPolicy: 'Never', containers: [{ ...main, command: running(part) }] };
   const template = { metadata: { labels: { ...labels, [APP_LABEL]: id } }, spec: { containers: [server] } };
   const object = (apiVersion, kind, metadata, rest) => ({ apiVersion, kind, metadata: { name, ...metadata }, ...rest });

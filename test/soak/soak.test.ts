@@ -2,7 +2,9 @@
 import { randomBytes } from 'node:crypto';
 import { addOcImage, addWaitImages } from '../cluster/support/scenario';
 import { loadRelease } from '../cluster/support/releases';
+import { addJamPolicy } from './disturber';
 import { seededHistory } from './history';
+import { addSoakImages } from './program';
 import { Trial, noCounts } from './trial';
 
 const DAY = 24 * 3600_000;
@@ -22,10 +24,10 @@ const chosen = SOAK_HISTORY ? SOAK_HISTORY.split(',').map((each) => positive('hi
 const print = (...lines) => process.stderr.write(`${lines.join('\n')}\n`);
 
 test(
-  `every commit that we pass syncs as plan says (seed ${seed})`,
+  `every commit that we pass syncs as plan says, and fails no request (seed ${seed})`,
   async () => {
     const release = loadRelease(SOAK_RELEASE);
-    await Promise.all([addOcImage(), addWaitImages()]);
+    await Promise.all([addOcImage(), addWaitImages(), addSoakImages(), addJamPolicy()]);
     const started = Date.now();
     const trials: Trial[] = [];
     const failed = [];
@@ -45,6 +47,7 @@ test(
         );
         const took = `${trial.counts.commits} commits, ${trial.syncs} syncs, ${Math.round((Date.now() - began) / 1000)} s`;
         print(`${faults.length > 0 ? 'FAILED' : 'ok    '} history ${number}: ${took}; ${syncs()} syncs in all`);
+        for (const excuse of trial.excuses) print(`  foretold: ${excuse}`);
         if (faults.length > 0 || chosen?.length === 1)
           print(...[...trial.log, ...faults.map((fault) => `FAULT: ${fault}`)].map((line) => `  ${line}`));
         if (faults.length === 0) continue;

@@ -25,10 +25,21 @@ export interface Part {
   version: number;
   /** The ids of earlier parts that it reads, mounts, follows, calls or is an instance of. */
   uses: string[];
+  /** The number of its own image. */
+  image?: number;
+  /** An app runs the image of its first `every-sync` Task, and has no `dependsOn` on that. */
+  sharesImage?: boolean;
   replicas?: number;
+  /** An autoscaler keeps at least `replicas` pods. */
+  autoscale?: boolean;
+  /** An app has a readiness probe of its own. */
+  hasProbe?: boolean;
+  /** How often a Config's key has been renamed. */
+  key?: number;
   expose?: 'ingress' | 'route';
   /** When a task runs, or an include's hook. */
   run?: 'every-sync' | 'on-change' | 'post-sync' | 'PreSync' | 'Sync' | 'PostSync' | 'pre-upgrade';
+  /** A hook fails, an app's image does not exist, or a Config has a value on which its apps never listen. */
   fails?: boolean;
 }
 
@@ -51,16 +62,35 @@ export interface Commit {
   edits: string[];
   /** The next commit follows after so many seconds, and not when the syncs have ended. */
   hurry?: number;
+  disturbances?: Disturbance[];
+}
+
+/**
+ * What someone does to the cluster around a commit. `jam` comes before it, and has a self-heal fail until the commit is
+ * there. `sync-one` comes after a sync that failed. The others come so many seconds after the commit.
+ */
+export interface Disturbance {
+  type: 'delete-pod' | 'edit' | 'jam' | 'sync-one';
+  seconds?: number;
+  /** It picks the object. */
+  number: number;
 }
 
 /** The parts whose pods stay. */
 export const isApp = ({ type }: Part) => ['web', 'worker', 'stateful', 'include'].includes(type);
 
-/** The parts of a type that a part uses. Only a CRD serves across stacks. */
+/** The parts that call the apps which they use, each time that they are called. */
+export const isCaller = ({ type }: Part) => type === 'web' || type === 'worker';
+
+/** Whether its new pods start before its old ones stop. */
+export const rolls = (part: Part, source: Source) => isCaller(part) && usedBy(part, 'claim', source).length === 0;
+
+/** The parts of a type that a part uses. Only a CRD, and an app that is called, serve across stacks. */
 export const usedBy = (part: Part, type: PartType, { parts }: Source) =>
   parts.filter((other) => other.type === type && part.uses.includes(other.id) && canUse(part, other));
 
-export const canUse = (part: Part, other: Part) => other.stack === part.stack || other.type === 'crd';
+export const canUse = (part: Part, other: Part) =>
+  other.stack === part.stack || other.type === 'crd' || (other.type === 'web' && isCaller(part));
 
 /** The stacks that a stack waits for, directly or not: by `dependsOn`, or for a CRD that `live` does not have yet. */
 export function awaitedBy(stack: string, source: Source, live?: Source) {
@@ -73,10 +103,9 @@ export function awaitedBy(stack: string, source: Source, live?: Source) {
   return [...found].slice(1);
 }
 
-export const hasFailingHook = (stack: string, { parts }: Source) =>
-  parts.some((part) => part.fails && part.stack === stack);
+export const isBroken = (stack: string, { parts }: Source) => parts.some((part) => part.fails && part.stack === stack);
 
-export function describePart({ id, type, name, stack, version, uses, ...rest }: Part) {
+export function describePart({ id, type, name, stack, version, uses, image, ...rest }: Part) {
   const details = Object.entries({ ...rest, uses: uses.join('+') }).filter(([, value]) => value);
   return `${stack}/${name} (${[...(id === name ? [] : [`was ${id}`]), ...details.map((pair) => pair.join(' '))].join(', ') || type})`;
 }

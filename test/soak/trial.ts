@@ -7,6 +7,7 @@ import { ArgoApp, CLUSTER, GitOpsProject, addVolume, list, request, unique, unti
 import type { Release } from '../cluster/support/releases';
 import { pathOf } from '../cluster/support/watch';
 import { filesIn } from '../support/project';
+import { Disturber } from './disturber';
 import type { History } from './history';
 import { Observer, keyOf } from './observer';
 import {
@@ -15,15 +16,19 @@ import {
   outageFaults,
   pageFaults,
   planFaults,
+  replicaFaults,
+  requestFaults,
   rollingWorkloads,
   servingFaults,
   syncFaults,
+  versionFaults,
 } from './oracle';
 import { appOf, namespaceOf } from './program';
-import { Commit, hasFailingHook } from './source';
+import { Commit, isBroken } from './source';
+import { Traffic } from './traffic';
 
-/** The newest commit must be through within three minutes of the sync that it waited for. */
-const PATIENCE_SECONDS = 180;
+/** The newest commit must be through within this long of the sync, or the retry, that it waited for. */
+const PATIENCE_SECONDS = 270;
 const REFRESH = 'argocd.argoproj.io/refresh';
 const APPLICATION = { apiVersion: 'argoproj.io/v1alpha1', kind: 'Application' };
 
@@ -34,7 +39,16 @@ export const noCounts = () => ({
   'commits that synth refused': 0,
   'commits that plan said would be refused or stall': 0,
   'commits overtaken within seconds': 0,
-  'commits with a failing hook': 0,
+  'commits that were made to fail': 0,
+  'commits with an outage that plan foretold': 0,
+  requests: 0,
+  'requests that made an app call another': 0,
+  'requests that failed in a foretold outage': 0,
+  'pods of apps that ran': 0,
+  'pods deleted by hand': 0,
+  'objects edited by hand': 0,
+  'self-heals jammed': 0,
+  'objects synced alone': 0,
   syncs: 0,
   'syncs that failed': 0,
   'syncs ended by hand, as plan advised': 0,
@@ -52,6 +66,10 @@ export class Trial {
   readonly log: string[] = [];
   readonly #project = new GitOpsProject();
   readonly #observer = new Observer(this.stage);
+  readonly #traffic = new Traffic(this.stage, this.#observer);
+  readonly #disturber = new Disturber(this.#observer);
+  /** The dangers that came true. */
+  readonly excuses: string[] = [];
   readonly #accepted: Commit[] = [];
   readonly #namespaces = new Set<string>();
   readonly #volumes = new Set<string>();
@@ -83,13 +101,17 @@ export class Trial {
           await sleep(commit.hurry * 1000);
           continue;
         }
-        const faults = await this.#judge();
+        const faults = await this.#judge(commit);
         if (faults.length > 0) return (await this.#explain(), faults);
       }
       return [];
     } catch (error) {
       return [`the history could not go on: ${error.stack}`];
     } finally {
+      this.#traffic.stop();
+      this.counts.requests = this.#traffic.requests;
+      this.counts['requests that made an app call another'] = this.#traffic.calls;
+      this.counts['pods of apps that ran'] = this.#observer.started.size;
       this.counts.syncs = this.syncs;
       this.counts['self-heals'] = this.#observer.syncs.size - this.syncs;
       this.counts['syncs that failed'] = [...this.#observer.syncs.values()].filter((sync) => !sync.succeeded).length;
@@ -118,7 +140,7 @@ export class Trial {
         'commits that plan said would be refused or stall',
         `${danger.type}: ${keyOf(danger)}: ${danger.message}`,
       );
-    // With no Ingress controller, the condition in plan's note is certain to hold.
+    // plan takes it that such a stack has a controller, and a stack's first Ingress is the one case in which it has none.
     const stall = notesOf(plans).find((note) => /^the sync stalls .*healthy: [^.]*Ingress /.test(note));
     if (stall && !source.hasController) return skip('commits that plan said would be refused or stall', stall);
 
@@ -131,6 +153,9 @@ export class Trial {
       this.#volumes.add(keyOf(claim));
     }
 
+    const jam = round.base && round.commits.length === 0 && commit.disturbances?.find(({ type }) => type === 'jam');
+    if (jam) this.#did('self-heals jammed', await this.#disturber.jam(jam));
+    this.#traffic.narrow(source);
     const revision = project.commit(edits.join('\n'));
     this.counts.commits++;
     this.#accepted.push(commit);
@@ -138,14 +163,33 @@ export class Trial {
     round.plan = plans[0];
     round.plans.push(...plans);
     const pace = hurry === undefined ? '' : `, and the next after ${hurry} s`;
-    this.log.push(`commit ${this.#accepted.length} (${revision.slice(0, 7)})${pace}`);
+    this.log.push(`commit ${this.#accepted.length} (${revision.slice(0, 7)}) at ${new Date().toISOString()}${pace}`);
     this.log.push(...[...edits, ...warnings].map((line) => `  ${line}`));
     if (!this.#bootstrap) {
       [this.#bootstrap] = read('bootstrap');
       await request('POST', pathOf(APPLICATION, this.#bootstrap.metadata.namespace), this.#bootstrap);
     }
     await this.#refresh();
+    await this.#disturber.unjam();
     return true;
+  }
+
+  #did(count: keyof Trial['counts'], deed: string | undefined) {
+    if (!deed) return;
+    this.counts[count]++;
+    this.log.push(`  ${deed} at ${new Date().toISOString()}`);
+  }
+
+  /** Deletes pods and edits objects, each at its time after the commit. */
+  async #disturb({ disturbances = [] }: Commit) {
+    const sources = [this.#round.base, ...this.#round.commits.map(({ source }) => source)];
+    const act = async (disturbance) => {
+      await sleep(disturbance.seconds * 1000);
+      if (disturbance.type === 'edit') this.#did('objects edited by hand', await this.#disturber.edit(disturbance));
+      else this.#did('pods deleted by hand', await this.#disturber.deletePod(disturbance, sources));
+    };
+    const isTimed = ({ type }) => type === 'edit' || type === 'delete-pod';
+    await Promise.all(this.#round.base ? disturbances.filter(isTimed).map(act) : []);
   }
 
   /** Tells every Application of the commit at once, as a git host's webhook does. */
@@ -182,15 +226,11 @@ export class Trial {
     });
   }
 
-  /** The retries that are under way for a hook that was made to fail. Each runs the whole sync again, with new patience. */
+  /** The retries that are under way. Each runs the whole sync again, with new patience. */
   #retries() {
-    const { revision, source } = this.#round.commits.at(-1);
-    return source.stacks.flatMap(({ name }) => {
-      const { retryCount, syncResult } =
-        this.#observer.application(`${name}-${this.stage}`)?.status?.operationState ?? {};
-      return retryCount && syncResult?.revision === revision && hasFailingHook(name, source)
-        ? `${name} ${retryCount}`
-        : [];
+    return this.#observer.objects('Application').flatMap(({ metadata, status }) => {
+      const { retryCount, startedAt } = status?.operationState ?? {};
+      return retryCount ? `${metadata.name} ${startedAt} ${retryCount}` : [];
     });
   }
 
@@ -210,20 +250,32 @@ export class Trial {
     }
   }
 
-  async #judge() {
+  async #judge(commit: Commit) {
     const [round, observer] = [this.#round, this.#observer];
     const { source, revision } = round.commits.at(-1);
-    const isFailing = source.stacks.some(({ name }) => hasFailingHook(name, source));
-    const certain = () => [...syncFaults(round, observer), ...outageFaults(round, observer)];
+    const isFailing = source.stacks.some(({ name }) => isBroken(name, source));
+    const certain = () => [
+      ...requestFaults(round, this.#traffic.failures).faults,
+      ...[versionFaults, replicaFaults, syncFaults, outageFaults].flatMap((find) => find(round, observer)),
+    ];
     const settle = async () => {
       const pending = () => [...this.#unsettled(!isFailing), ...(isFailing ? [] : rollingWorkloads(round, observer))];
       return [...(await this.#outlast(() => (certain().length > 0 ? [] : pending()))), ...certain()];
     };
+    await this.#disturb(commit);
     let faults = await settle();
     if (faults.length > 0 && (await this.#endAbandonedWaits())) faults = await settle();
     if (faults.length > 0) return faults;
     if (isFailing) {
-      this.counts['commits with a failing hook']++;
+      this.counts['commits that were made to fail']++;
+      const single = commit.disturbances?.find(({ type }) => type === 'sync-one');
+      const deed = single && (await this.#disturber.syncOne(single, revision));
+      this.#did('objects synced alone', deed);
+      if (deed) {
+        await this.#refresh();
+        faults = await settle();
+        if (faults.length > 0) return faults;
+      }
       return [...(await this.#outlast(() => servingFaults(round, observer), 60)), ...certain()];
     }
 
@@ -231,16 +283,21 @@ export class Trial {
     await this.#refresh();
     faults = await settle();
     if (faults.length > 0) return faults;
-    const isHook = ({ metadata }) => Object.keys(metadata.annotations ?? {}).some((key) => key.endsWith('/hook'));
-    const hooks = new Set(this.#manifests.filter(isHook).map(keyOf));
-    faults = await this.#outlast(async () => [...planFaults(round, observer, hooks), ...(await pageFaults(round))], 30);
+    const untrue = async () => [...planFaults(round, observer, this.#manifests), ...(await pageFaults(round))];
+    faults = [...(await this.#outlast(untrue, 60)), ...certain()];
     if (faults.length > 0) return faults;
+
+    const { excuses } = requestFaults(round, this.#traffic.failures);
+    this.excuses.push(...excuses);
+    this.counts['commits with an outage that plan foretold'] += Number(excuses.size > 0);
+    this.counts['requests that failed in a foretold outage'] += this.#traffic.failures.splice(0).length;
 
     this.counts['objects created or hooks run'] += observer.changes.created.size;
     this.counts['objects deleted'] += observer.changes.deleted.size;
     this.counts['workloads restarted'] += observer.restarted().size;
     this.counts.builds += observer.changes.builds;
     observer.restart();
+    this.#traffic.start(source);
     this.#round = { stage: this.stage, base: source, commits: [], plan: undefined, plans: [] };
     this.#baseRevision = revision;
     return [];
