@@ -82,7 +82,11 @@ function diagnoseContainer(container: ContainerStatus, mustStayUp: boolean): Dia
       return {
         reason: 'config',
         message: `container ${name} cannot be created: ${message}`,
-        fix: /secret|configmap/i.test(message) ? 'create it, with the keys that the pod reads' : undefined,
+        fix: /-passed-[\da-f]{10}" not found/.test(message)
+          ? 'its Task has not passed for this version: sync the whole Application, or push a fix'
+          : /secret|configmap/i.test(message)
+            ? 'create it, with the keys that the pod reads'
+            : undefined,
       };
   }
   const ending = state?.terminated ?? (state?.waiting && lastState?.terminated);
@@ -126,7 +130,10 @@ export function diagnoseExit(pod: KubeObject): Diagnosis | undefined {
 }
 
 /** What a warning event says of a workload or its pod that no status does. */
-export function diagnoseEvent({ reason, message = '', count = 1 }: KubeObject): Diagnosis | undefined {
+export function diagnoseEvent(
+  { reason, message = '', count = 1, firstTimestamp }: KubeObject,
+  now: number,
+): Diagnosis | undefined {
   const cause: string = message.replace(/^.* is forbidden: /s, '');
   if (reason === 'FailedCreate') {
     // A new namespace gets its default account, and a new quota its status, a moment late.
@@ -150,7 +157,8 @@ export function diagnoseEvent({ reason, message = '', count = 1 }: KubeObject): 
     const fix = 'create the Secret, ConfigMap or claim that it names, or free it from the pod that holds it';
     return { reason: 'volume', message: `a volume cannot be mounted: ${cause}`, fix };
   }
-  if (reason === 'Unhealthy' && count >= 5) {
+  // The probes of every app fail while it starts.
+  if (reason === 'Unhealthy' && now - Date.parse(firstTimestamp) > 60_000) {
     const fix = "check the probe's path and port, or give the app longer to start";
     return { reason: 'probe', message: cause.trim(), fix };
   }

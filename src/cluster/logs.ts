@@ -7,6 +7,9 @@ import { containerStatusesOf, hasStarted } from './diagnose';
 import type { Subject } from './events';
 import { LogCursor } from './log-cursor';
 
+/** What Argo CD adds to a hook's `generateName`, which would fill half of each line. */
+const RUN_SUFFIX = /-[\da-f]{7}-(?:presync|sync|postsync|syncfail)-\d+$/;
+
 const logPath = (namespace: string | undefined, pod: string): string =>
   `/api/v1/namespaces/${namespace}/pods/${pod}/log`;
 
@@ -34,7 +37,7 @@ export class PodLogs {
         cached(this.#logs, `${name}/${status.name}`, () => {
           const index = getKey(pod.metadata.annotations, 'batch.kubernetes.io/job-completion-index');
           const source =
-            `${this.subject.stack}/${this.subject.object.name}` +
+            `${this.subject.stack}/${this.subject.object.name.replace(RUN_SUFFIX, '')}` +
             (this.parallel ? `#${index ?? name.slice(-5)}` : '') +
             (status.name === pod.spec.containers[0].name ? '' : `/${status.name}`);
           const origin = { type: 'log', ...this.subject, pod: name, container: status.name, source } as const;

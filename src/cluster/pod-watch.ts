@@ -74,7 +74,7 @@ export class PodWatch {
     if (failure?.status === 'True' && isObserved(live)) events.push({ ...live, ...failure });
     return [
       ...pods.flatMap((pod) => diagnosePod(pod, this.client.api.now())),
-      ...events.flatMap((event) => diagnoseEvent(event) ?? []),
+      ...events.flatMap((event) => diagnoseEvent(event, this.client.api.now()) ?? []),
       ...(live.kind === 'StatefulSet' && current.length === 0 ? this.#blockers(live) : []),
     ];
   }

@@ -89,9 +89,7 @@ export function specChanges(live: Manifest, wanted: Manifest): FieldChange[] {
   const comparable = (application: Manifest): object => {
     const { syncPolicy, ...rest } = application.spec ?? {};
     const automated = automationOf(application);
-    // Before 3.2, Argo CD's CRD drops `refresh`.
-    const retry = { ...syncPolicy?.retry, refresh: undefined };
-    return { ...rest, syncPolicy: { ...syncPolicy, retry, automated: automated && { ...automated, enabled: true } } };
+    return { ...rest, syncPolicy: { ...syncPolicy, automated: automated && { ...automated, enabled: true } } };
   };
   return differences(comparable(live), comparable(wanted));
 }

@@ -66,7 +66,7 @@ export class Progress {
   }
 
   #moveTo(at: number): void {
-    if (at === this.#passed && this.#waveStarted !== undefined) return;
+    if (at === this.#passed && (this.#waveStarted !== undefined || at === this.waves.length)) return;
     // A retry starts from the first wave again.
     if (at < this.#passed && this.#waveStarted !== undefined) this.#endWave('failed');
     for (; this.#passed < at; this.#passed++) this.#endWave('succeeded');

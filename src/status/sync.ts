@@ -73,10 +73,12 @@ export class SyncReading {
     const causes = await Promise.all(this.#awaited.map((entry) => this.#causeOf(entry)));
     const objects = causes.flatMap((cause) => cause ?? []);
     const wave = waveOf(stack, this.#awaited) ?? waveOf(stack, operation.resources.slice(-1));
-    // A Job that has failed holds nothing up: Argo CD is about to notice.
-    const isStuck = objects.some(({ problems }) => problems?.some(({ reason }) => reason !== 'exit'));
+    // A Job that has failed holds nothing up: Argo CD is about to notice. A pod that fails its probe may be slow to start.
+    const reasons = objects.flatMap(({ problems = [] }) => problems.map(({ reason }) => reason));
+    const isStuck = reasons.some((reason) => reason !== 'exit' && reason !== 'probe');
     const message = `the sync of ${short(operation.revision)} is ${isStuck ? 'stuck' : 'running'}`;
-    const fix = isStuck ? `if that takes a commit, push it and then ${terminate(this.#application)}` : undefined;
+    const doubt = isStuck ? 'that takes a commit' : reasons.includes('probe') && 'the app needs a fix to become ready';
+    const fix = doubt ? `if ${doubt}, push it and then ${terminate(this.#application)}` : undefined;
     // A Job has a deadline of its own, and may rightly run for hours.
     const atWork = !isStuck && this.#awaited.some((entry) => this.#kindOf(entry).runs === 'once');
     const pruning = this.#awaited.length === 0 && /waiting for/.test(operation.message) ? `: ${operation.message}` : '';
@@ -120,7 +122,7 @@ export class SyncReading {
     if (manifests.some(isCreatedOnce))
       return `a chart's install Job is created only once: push the fix, delete the Job and run ${again}`;
     const warning = entries.some(({ syncPhase, hookType }) => hookType && syncPhase !== 'PostSync')
-      ? '; never sync a single object, which lets the rest past the hook'
+      ? '; a sync of one object would let all but rolling Deployments past the hook'
       : '';
     return `push a fix, or try again with ${again}${warning}`;
   }

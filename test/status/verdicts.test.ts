@@ -116,7 +116,7 @@ test('a failed hook whose Job a retry has deleted is still named', async () => {
     version: 'v1',
     kind: 'Job',
     namespace: 'shop-dev',
-    name: 'smoke',
+    name: 'smoke-3aabd73-postsync-1798798998',
     message: 'backoff limit',
   };
   const resources = [{ ...job, hookType: 'PostSync', syncPhase: 'PostSync', hookPhase: 'Failed' }];
@@ -124,7 +124,7 @@ test('a failed hook whose Job a retry has deleted is still named', async () => {
   expect(await statusOf({ last: { phase: 'Failed' }, edit })).toMatchObject({
     wave: { phase: 'PostSync' },
     objects: [
-      { object: { name: 'smoke' }, message: expect.stringMatching(/^backoff limit; it has since been deleted/) },
+      { object: { name: job.name }, message: expect.stringMatching(/^backoff limit; it has since been deleted/) },
     ],
   });
 });
