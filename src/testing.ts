@@ -1,4 +1,4 @@
-import { TASK_NAME } from './assembly/annotations';
+import { TASK_NAME, lastingNameOf } from './assembly/annotations';
 import { UserError } from './base/errors';
 import { App } from './core/app';
 import { EnvStage, type EnvStageProps } from './core/env-stage';
@@ -12,11 +12,13 @@ export function testStack(stageProps: EnvStageProps = {}): Stack {
   return new Stack(new EnvStage(new App(), 'test', stageProps), 'test');
 }
 
-/** One final object of a stack. The Job of an on-change Task is found by the Task's name too. */
+/** One final object of a stack. A Job whose name gains a suffix is found by its construct's name. */
 export function manifestOf(stack: Stack, kind: string, name: string): Manifest {
   const manifests = stack.toJson();
   const found = manifests.filter(
-    (manifest) => manifest.kind === kind && [manifest.metadata.name, annotationOf(manifest, TASK_NAME)].includes(name),
+    (manifest) =>
+      manifest.kind === kind &&
+      [manifest.metadata.name, lastingNameOf(manifest), annotationOf(manifest, TASK_NAME)].includes(name),
   );
   if (found.length === 1) return found[0]!;
   const cause = found.length > 1 ? `${found.length} of them; pick one from its toJson()` : '';

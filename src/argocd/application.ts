@@ -1,9 +1,9 @@
-import { partOf } from '../assembly/annotations';
 import type { Cluster, Platform } from '../assembly/assembly';
 import { fitName } from '../k8s/names';
 import type { Manifest } from '../k8s/types';
 import { CASCADE_FINALIZER, MANAGED_BY_LABEL } from '../model/applications';
 import { IN_CLUSTER } from '../model/cluster';
+import { ObjectIndex } from '../model/object-index';
 import { startsWithHook } from '../model/steps';
 import { ignoredDifferences } from './ignored-differences';
 import { repositoryName } from './repository-name';
@@ -85,8 +85,8 @@ export interface ArgoCdOptions {
   readonly createNamespace?: boolean;
   /**
    * How often a failed sync is tried again. Each try repeats the hooks.
-   * @default 1; 2 if the first wave holds a hook; 3 for a stack that waits for another; 4 on OpenShift, with
-   * `createNamespace`; 5 in another stage's `AppProject`
+   * @default 1; 2 if the first wave holds a hook; 4 on OpenShift, with `createNamespace`; 5 in another stage's
+   * `AppProject`
    */
   readonly retries?: number;
 }
@@ -119,7 +119,12 @@ export function pathInGit({ path = 'dist' }: ArgoCdRepository): string {
 export function stackApplication(
   name: string,
   settings: ApplicationSettings,
-  stack: { readonly cluster: Cluster; readonly namespace: string; readonly manifests: readonly Manifest[] },
+  stack: {
+    readonly cluster: Cluster;
+    readonly namespace: string;
+    readonly manifests: readonly Manifest[];
+    readonly stageIndex: ObjectIndex;
+  },
 ): Manifest {
   const { cluster, namespace, manifests } = stack;
   const { options, platform } = settings;
@@ -132,7 +137,7 @@ export function stackApplication(
   if (options.cascadeDelete) metadata.finalizers = [CASCADE_FINALIZER];
 
   const { createNamespace = true } = options;
-  const ignored = ignoredDifferences(manifests);
+  const ignored = ignoredDifferences(manifests, stack.stageIndex);
   const syncOptions = [
     ...(createNamespace ? ['CreateNamespace=true'] : []),
     ...(ignored.length > 0 ? ['RespectIgnoreDifferences=true'] : []),
@@ -148,28 +153,24 @@ export function stackApplication(
   return application;
 }
 
-const waitsForStack = (manifest: Manifest): boolean => ['stack-wait', 'crd-wait'].includes(partOf(manifest) ?? '');
-
 /** Argo CD doubles the duration before the first retry too, so the pauses are 10 s, and then 20 s each. */
 const BACKOFF = { duration: '5s', factor: 2, maxDuration: '20s' };
 
 /**
- * How often a stack's sync is tried again. `waits` says that it has a hook which waits for another stack. OpenShift
- * GitOps gets its rights in a new namespace some time after it has created it: four pauses allow 70 s for that.
+ * How often a stack's sync is tried again. OpenShift GitOps gets its rights in a new namespace some time after it has
+ * created it: four pauses allow 70 s for that.
  */
-export function retriesOf(options: ArgoCdOptions, waits: boolean, platform?: Platform): number {
-  const awaitsRights = platform === 'openshift' && options.createNamespace !== false;
-  return options.retries ?? (awaitsRights ? 4 : waits ? 3 : 1);
+export function retriesOf(options: ArgoCdOptions, platform: Platform): number {
+  return options.retries ?? (platform === 'openshift' && options.createNamespace !== false ? 4 : 1);
 }
 
-/** With `refresh`, each retry takes the newest commit. It needs Argo CD 3.2, so only what counts on retries has it. */
+/** It never has `refresh`, with which a retried self-heal would take a newer commit, and skip its hooks. */
 export function retryPolicy(options: ArgoCdOptions, manifests: readonly Manifest[], platform: Platform): object {
-  const waits = manifests.some(waitsForStack);
-  const limit = retriesOf(options, waits, platform);
-  const countsOnRetries = waits ? limit !== 0 : options.retries === undefined && limit > 1;
-  if (countsOnRetries) return { limit, refresh: true, backoff: { ...BACKOFF } };
+  const limit = retriesOf(options, platform);
+  if (options.retries !== undefined) return { limit };
+  if (limit > 1) return { limit, backoff: { ...BACKOFF } };
   // A single retry would only delete the failed hook, with its log.
-  return { limit: options.retries === undefined && startsWithHook(manifests) ? 2 : limit };
+  return { limit: startsWithHook(manifests) ? 2 : limit };
 }
 
 /** The name of a stage's app of apps. An App with no name goes by the one that `init` would give it. */

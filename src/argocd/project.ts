@@ -10,7 +10,7 @@ import { addSyncOption } from './sync-options';
 const DERIVED_LISTS = ['sourceRepos', 'sourceNamespaces', 'destinations', 'clusterResourceWhitelist'] as const;
 
 /** Argo CD's own policy: its pauses add up to five minutes, and an Application looks at git every three. */
-export const RETRY_UNTIL_POLLED = { limit: 5, refresh: true } as const;
+export const RETRY_UNTIL_POLLED = { limit: 5 } as const;
 
 /** The spec's own entries and those that meet the needs, each once and in a fixed order. */
 export function projectRules(own: AppProjectSpec, needs: readonly ProjectNeed[]): AppProjectSpec {

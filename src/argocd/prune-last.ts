@@ -11,7 +11,7 @@ import { addSyncOption } from './sync-options';
 
 /**
  * Whether a sync can be expected to end if it waits for every object of the stack. In production we take it that the
- * cluster has an ingress controller, load balancers and metrics.
+ * cluster has an ingress controller and load balancers.
  */
 export function canAwaitLastWave(index: ObjectIndex, production: boolean): boolean {
   const claims = index.having('bindsOnUse');

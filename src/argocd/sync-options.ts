@@ -32,11 +32,15 @@ export function keepStatefulObjects(manifests: readonly Manifest[], kinds: Stage
     const isKept =
       holdsData(manifest, kinds.of(typeOf(manifest))) || (isKeptByHelm(manifest) && typeOf(manifest) !== CRD);
     if (!(isKept || (outputs.size > 0 && outputs.has(idOf(manifest)))) || !isOrdinary(manifest)) continue;
-    addSyncOption(manifest, 'Prune=false');
+    keepOnPrune(manifest);
     addSyncOption(manifest, 'Delete=false');
-    // Without this, a kept object leaves the Application OutOfSync and self-heal loops.
-    if (hasSyncOption(manifest, 'Prune=false')) addOption(manifest, COMPARE_OPTIONS, 'IgnoreExtraneous');
   }
+}
+
+export function keepOnPrune(manifest: Manifest): void {
+  addSyncOption(manifest, 'Prune=false');
+  // Without this, a kept object leaves the Application OutOfSync and self-heal loops.
+  if (hasSyncOption(manifest, 'Prune=false')) addOption(manifest, COMPARE_OPTIONS, 'IgnoreExtraneous');
 }
 
 export function applyServerSideIfLarge(manifest: Manifest): void {

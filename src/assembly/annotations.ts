@@ -1,4 +1,4 @@
-import { annotationOf } from '../k8s/manifest';
+import { annotationOf, nameOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 
 // Our own annotations, which are part of dist/'s format.
@@ -25,14 +25,22 @@ export const AWAITED_KINDS = 'cdk8s-stages/kinds';
 export const CREATED_ONCE = 'cdk8s-stages/created-once';
 /** On a stub: the first id of the stack that has the object now. */
 export const MOVED_TO = 'cdk8s-stages/moved-to';
+/** On a copy: the name of its Config. */
+export const COPY_OF = 'cdk8s-stages/copy-of';
+/** A label on each Job of a hook of ours: the hook's name, without what tells its runs apart. */
+export const HOOK_LABEL = 'cdk8s-stages/hook';
+/** On a pod template: a hash of the ExternalSecrets whose Secrets its pods read. */
+export const SECRET_CHECKSUM = 'cdk8s-stages/secret-checksum';
 /** On a pod template: a hash of the configuration that its pods read. */
 export const CONFIG_CHECKSUM = 'cdk8s-stages/config-checksum';
 
 /**
  * `rights` are a hook's account, roles and bindings. `stack-wait` is the hook that `Stack.dependsOn` makes, and `start`
  * and `digest` are the ConfigMaps that it reads. `crd-wait` is the hook that waits for other stacks' kinds.
+ * A `copy` holds a Config's values for some pods. A `gate` is a hook that runs nothing: see `order/gates.ts`.
  */
-export type Part = 'task' | 'build' | 'wait' | 'stack-wait' | 'crd-wait' | 'rights' | 'start' | 'digest';
+export type Part =
+  'task' | 'build' | 'wait' | 'stack-wait' | 'crd-wait' | 'rights' | 'start' | 'digest' | 'copy' | 'gate';
 
 export function partOf(manifest: Manifest): Part | undefined {
   return annotationOf(manifest, PART) as Part | undefined;
@@ -50,3 +58,13 @@ export function isPlumbing(manifest: Manifest): boolean {
 
 /** Whether the object is a hook of ours that only waits. */
 export const isWait = (manifest: Manifest): boolean => /wait$/.test(partOf(manifest) ?? '');
+
+/** Whether the object is a ConfigMap of ours, which runs nothing even as a hook. */
+export const isRecord = (manifest: Manifest): boolean => /^(?:start|digest|copy|gate)$/.test(partOf(manifest) ?? '');
+
+/** The name by which people know the object: without the hash of a copy or a gate, or the star of a hook's runs. */
+export function lastingNameOf(manifest: Manifest): string {
+  const part = partOf(manifest);
+  if (part === 'copy' || part === 'gate') return nameOf(manifest).replace(/-[\da-f]{10}$/, '');
+  return manifest.metadata.name ?? manifest.metadata.labels?.[HOOK_LABEL] ?? nameOf(manifest);
+}

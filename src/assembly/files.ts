@@ -1,8 +1,9 @@
 import { hashOf } from '../base/data';
 import { groupBy } from '../base/group-by';
-import { groupOf, idOf, nameOf } from '../k8s/manifest';
+import { groupOf, idOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { toYaml } from '../k8s/yaml-writer';
+import { lastingNameOf } from './annotations';
 import { GENERATED_BY } from './assembly';
 
 /** What tells a file that we wrote from one of the user's. Later releases look for these words too. */
@@ -19,14 +20,16 @@ export function formatManifest(manifest: Manifest): string {
  */
 export function fileNames(manifests: readonly Manifest[], stackNamespace: string): Map<Manifest, string> {
   const names = new Map<Manifest, string>();
-  for (const [plain, rivals] of groupBy(manifests, (manifest) => portable(`${kindOf(manifest)}.${nameOf(manifest)}`))) {
+  for (const [plain, rivals] of groupBy(manifests, (manifest) =>
+    portable(`${kindOf(manifest)}.${lastingNameOf(manifest)}`),
+  )) {
     const groupsDiffer = rivals.some(({ apiVersion }) => groupOf(apiVersion) !== groupOf(rivals[0]!.apiVersion));
     for (const manifest of rivals) {
       const { namespace } = manifest.metadata;
       const parts = [
         kindOf(manifest),
         groupsDiffer && groupOf(manifest.apiVersion),
-        nameOf(manifest),
+        lastingNameOf(manifest),
         namespace !== stackNamespace && namespace,
       ];
       names.set(manifest, rivals.length === 1 ? plain : portable(parts.filter(Boolean).join('.')));

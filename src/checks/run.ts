@@ -1,3 +1,4 @@
+import { partOf } from '../assembly/annotations';
 import { cached } from '../base/data';
 import { messageOf } from '../base/errors';
 import { typeOf } from '../k8s/manifest';
@@ -63,6 +64,8 @@ export function runChecks(stages: readonly ModelStage[], placeOf: AppScope['plac
     for (const stack of stage.stacks) {
       const scope = { models, report, placeOf, model, stage, stack };
       for (const manifest of stack.application ? [...stack.manifests, stack.application] : stack.manifests) {
+        // What is wrong with a copy is said of its Config.
+        if (partOf(manifest) === 'copy') continue;
         each(checksFor(typeOf(manifest)), (next) => next.object!(manifest, scope), manifest);
         each(forRules, () => runRules(manifest, model), manifest);
         const pods = podsOf(manifest);

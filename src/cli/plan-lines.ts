@@ -57,12 +57,17 @@ export function summaryOf(plan: Plan): string {
   return `Since ${baseOf(plan)}: ${countsOf(plan.stacks)} in ${plural(plan.stacks.length, 'stack')}. ${dangers}${allowed}.`;
 }
 
-/** The flags that would say that the plan's deletions are meant. None if it has no deletion among its dangers. */
-export function allowFlagsOf({ dangers }: Plan): string | undefined {
+/** For the plan's deletions and for its other outages, the flags that would say that they are meant. */
+export function allowFlagsOf({ dangers }: Plan): { what: string; flags: string }[] {
   const deletions = dangers.filter(isRemoval);
-  const stacks = new Set(deletions.map(({ stage, stack }) => `${stage}/${stack}`));
-  const scopes = stacks.size > MOST_FLAGS ? new Set(deletions.map(({ stage }) => stage)) : stacks;
-  return [...scopes].map((scope) => `--allow-delete ${scope}`).join(' ') || undefined;
+  const isDeleted = (danger: Danger): boolean => deletions.some((other) => subjectOf(other) === subjectOf(danger));
+  const outages = dangers.filter((danger) => danger.type === 'outage' && !isDeleted(danger));
+  const hint = (what: string, flag: string, meant: readonly Danger[]): { what: string; flags: string }[] => {
+    const stacks = new Set(meant.map(({ stage, stack }) => `${stage}/${stack}`));
+    const scopes = stacks.size > MOST_FLAGS ? new Set(meant.map(({ stage }) => stage)) : stacks;
+    return meant.length === 0 ? [] : [{ what, flags: [...scopes].map((scope) => `${flag} ${scope}`).join(' ') }];
+  };
+  return [...hint('deletions', '--allow-delete', deletions), ...hint('outages', '--allow-outage', outages)];
 }
 
 export function headingOf({ stage, stack, production }: StackPlan): string {

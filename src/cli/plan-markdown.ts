@@ -88,10 +88,10 @@ export function planMarkdown(plan: Plan): string {
   };
 
   append('\n#### Dangers\n\n', plan.dangers.map(dangerItem), plan.dangers.length, 'danger', LIMIT * 0.75);
-  const flags = allowFlagsOf(plan);
-  if (flags) text += `\nIf the deletions are meant, run plan with ${code(shortened(printable(flags)))}.\n`;
+  for (const { what, flags } of allowFlagsOf(plan))
+    text += `\nIf the ${what} are meant, run plan with ${code(shortened(printable(flags)))}.\n`;
   const allowed = (plan.allowed ?? []).map(allowedItem);
-  append('\n#### Allowed deletions\n\n', allowed, allowed.length, 'deletion', LIMIT * 0.5);
+  append('\n#### Allowed\n\n', allowed, allowed.length, 'danger', LIMIT * 0.5);
   const notes = plan.notes.map((note) => `- ${prose(note)}\n`);
   append('\n#### Notes\n\n', notes, notes.length, 'note', LIMIT * 0.1);
 

@@ -14,7 +14,6 @@ const COLORS: Record<string, 'green' | 'red' | 'yellow' | undefined> = {
 /** A plan for a terminal, coloured if `stream` is one. */
 export function planText(plan: Plan, stream: { isTTY?: boolean }): string {
   const blocks: string[][] = [];
-  const flags = allowFlagsOf(plan);
   if (plan.dangers.length > 0) {
     blocks.push([
       paint(stream, 'bold', plural(plan.dangers.length, 'danger')),
@@ -22,12 +21,12 @@ export function planText(plan: Plan, stream: { isTTY?: boolean }): string {
         `  ${paint(stream, 'red', danger.type)}  ${printable(`${subjectOf(danger)}: ${danger.message}`)}`,
         `${' '.repeat(danger.type.length + 4)}${paint(stream, 'dim', printable(danger.fix))}`,
       ]),
-      ...(flags ? [printable(`  If the deletions are meant, run plan with ${flags}`)] : []),
+      ...allowFlagsOf(plan).map(({ what, flags }) => printable(`  If the ${what} are meant, run plan with ${flags}`)),
     ]);
   }
   if (plan.allowed?.length) {
     blocks.push([
-      paint(stream, 'bold', 'Allowed by --allow-delete'),
+      paint(stream, 'bold', 'Allowed'),
       ...plan.allowed.map(
         (danger) =>
           `  ${paint(stream, 'yellow', danger.type)}  ${printable(`${subjectOf(danger)}: ${danger.message}`)}`,

@@ -75,6 +75,7 @@ export class Config<Key extends string = string, File extends string = never> ex
       data: text.length > 0 ? Object.fromEntries(text) : undefined,
       binaryData: binary.length > 0 ? Object.fromEntries(binary) : undefined,
     });
+    if (!props.adopt) this.configMap._role = 'config';
   }
 
   /** One value, for `env` or as a file in `mounts`. The compiler knows the keys, unless some come from files. */

@@ -39,7 +39,14 @@ export interface CronTaskProps extends JobProps {
    * @default false
    */
   readonly suspend?: boolean | null;
+  /**
+   * Seconds after which a run has failed.
+   * @default a day under `Forbid`, where a run that hangs holds back all later ones; otherwise no limit
+   */
+  readonly activeDeadlineSeconds?: number | null;
 }
+
+const DAY_SECONDS = 24 * 3600;
 
 /** A CronJob. */
 export class CronTask extends Workload {
@@ -49,6 +56,8 @@ export class CronTask extends Workload {
     const all = withWorkloadDefaults(scope, { restartPolicy: 'Never', concurrencyPolicy: 'Forbid' }, props);
     super(scope, id, all);
     checkProps(this, 'CronTask', props, new.target !== CronTask);
+    // Under Forbid, a run that can never end, as with a wrong image, would keep every later one from starting.
+    const mustEnd = all.concurrencyPolicy === 'Forbid' && !all.adopt && all.activeDeadlineSeconds === undefined;
     const spec = {
       schedule: all.schedule,
       timeZone: all.timeZone ?? undefined,
@@ -57,7 +66,7 @@ export class CronTask extends Workload {
       successfulJobsHistoryLimit: all.successfulJobsHistoryLimit ?? undefined,
       failedJobsHistoryLimit: all.failedJobsHistoryLimit ?? undefined,
       suspend: all.suspend ?? undefined,
-      jobTemplate: { spec: jobSpec(this, all) },
+      jobTemplate: { spec: jobSpec(this, mustEnd ? { ...all, activeDeadlineSeconds: DAY_SECONDS } : all) },
     };
     // Each run reads its configuration anew, so there is nothing to restart.
     this.cronJob = this._workloadResource<k8s.CronJob>({ apiVersion: 'batch/v1', kind: 'CronJob', spec }, false);

@@ -1,5 +1,6 @@
 import type { Construct } from 'constructs';
-import { problem, warn } from '../core/problems';
+import { EnvStage } from '../core/env-stage';
+import { problem } from '../core/problems';
 import { noteProp } from '../core/prop-names';
 import type { Resource } from '../core/resource';
 import type { DerivedProps, MetricsProps, ReplicaProps, WorkloadProps } from '../core/workload-props';
@@ -91,15 +92,7 @@ export abstract class Replicated extends Workload {
     const { adopt, autoscale } = props;
     const fixed = props.replicas ?? undefined;
     // `replicas: 0` is kept: it is how Kubernetes stops an autoscaled workload.
-    if (autoscale && fixed && !adopt) {
-      const dip = 'on a live workload that had it, the first sync drops to one pod until the autoscaler acts';
-      warn(
-        this,
-        'autoscale-dip',
-        `replicas, from the props or their defaults, is left to the autoscaler, and ${dip}; write replicas: null if the workload is new or that is past`,
-      );
-    }
-    const replicas = adopt || fixed === 0 ? fixed : autoscale || props.replicas === null ? undefined : (fixed ?? 1);
+    const replicas = adopt || props.replicas === null ? fixed : (fixed ?? 1);
     const resource = this._workloadResource<T>({
       apiVersion: 'apps/v1',
       kind,
@@ -113,7 +106,12 @@ export abstract class Replicated extends Workload {
     } as unknown as Draft<T>);
     if (!adopt && replicas) {
       resource._finishes.push((manifest, stage) => {
-        if (manifest.spec?.replicas === replicas && stage.scalerOf(manifest)) delete manifest.spec.replicas;
+        if (manifest.spec?.replicas !== replicas || !stage.scalerOf(manifest)) return;
+        // A sync that removes the field drops to one pod. It can stay only where our Application ignores it.
+        const { min, max } = stage.replicasOf(manifest);
+        if (EnvStage._find(this)?.app._props.argoCd)
+          manifest.spec.replicas = Math.max(min, Math.min(replicas, max || 1));
+        else delete manifest.spec.replicas;
       });
     }
 

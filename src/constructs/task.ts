@@ -4,6 +4,7 @@ import { hashOf } from '../base/data';
 import { checkProps } from '../core/known-props';
 import { fault, problem } from '../core/problems';
 import type { Resource } from '../core/resource';
+import { nameEachRun } from '../hooks/each-run';
 import { fitName } from '../k8s/names';
 import type * as k8s from '../k8s/types';
 import { HELM_HOOK, HOOK, SYNC_HOOK, phasesOf } from '../model/hooks';
@@ -21,7 +22,7 @@ export interface TaskProps extends JobProps {
   readonly run?: 'every-sync' | 'on-change' | 'post-sync' | null;
   /**
    * How often a failed pod is tried again.
-   * @default 2; no limit beside `backoffLimitPerIndex`
+   * @default 2; 0 for `every-sync`, since Argo CD retries the sync; no limit beside `backoffLimitPerIndex`
    */
   readonly backoffLimit?: number | null;
   /**
@@ -40,7 +41,8 @@ export class Task extends Workload {
 
   constructor(scope: Construct, id: string, props: TaskProps) {
     // A default backoffLimit would fail the Job before an index reached backoffLimitPerIndex.
-    const backoffLimit = typeof props?.backoffLimitPerIndex === 'number' ? undefined : 2;
+    const tries = (props?.run ?? 'every-sync') === 'every-sync' && !props?.annotations?.[HELM_HOOK] ? 0 : 2;
+    const backoffLimit = typeof props?.backoffLimitPerIndex === 'number' ? undefined : tries;
     const all = withWorkloadDefaults(
       scope,
       { restartPolicy: 'Never', backoffLimit, activeDeadlineSeconds: 1800 },
@@ -59,6 +61,8 @@ export class Task extends Workload {
       { apiVersion: 'batch/v1', kind: 'Job', metadata: { annotations }, spec: jobSpec(this, all) },
       run === 'on-change',
     );
+    if (run === 'every-sync' && !all.adopt) this.job._role = 'migration';
+    if (hook && !all.adopt) this.job._finishes.push(nameEachRun);
     if (run === 'on-change') {
       this.job._finishes.push(({ metadata, spec }) => {
         metadata.name = `${fitName(String(metadata.name), MAX_NAME_PREFIX)}-${hashOf(spec, 8)}`;

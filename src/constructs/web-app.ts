@@ -9,6 +9,7 @@ import { mainPortOf, isAppPort } from './container';
 import { type Expose, expose, exposeEntries } from './expose';
 import { monitorOf } from './metrics';
 import { Replicated } from './replicated';
+import { serveWithoutGaps } from './rolling';
 import { type PortProps, type ServiceOptions, hostOf, serviceOf, withHttpPort } from './service';
 import { DEPLOYMENT_DEFAULTS, type WorkerProps, deploymentOf } from './worker';
 import { withWorkloadDefaults } from './workload';
@@ -37,7 +38,7 @@ export class WebApp extends Replicated {
   readonly httpRoutes: readonly Resource[];
   /** The ServiceMonitor or PodMonitor of `metrics`. */
   readonly metricsMonitor?: Resource;
-  /** The app's address inside the cluster. Using it orders nothing, since services may call each other. */
+  /** The app's address inside the cluster. A workload of the stack that uses it rolls out after this one. */
   readonly url: string;
 
   constructor(scope: Construct, id: string, props: WebAppProps) {
@@ -56,6 +57,8 @@ export class WebApp extends Replicated {
       problem(this, 'a WebApp needs the port that it listens on; give it port: 8080, or make it a Worker');
     }
     this.service = service.resource;
+    if (!all.adopt)
+      this.deployment._finishes.unshift(serveWithoutGaps(this, all, probedPort(all, service.ports, entries)));
     for (const entry of all.adopt ? [] : entries) {
       const guess = guessedPortWarning(all, service.ports, entry);
       if (guess) warn(this, 'guessed-port', guess);
@@ -88,6 +91,17 @@ function guessedPortWarning(
   if (!isAppPort(chosen)) return `it exposes the port ${chosen.name}; give it the app's port, or say so in expose.port`;
   const other = httpSidecar ? 'http' : served.find((port) => port !== chosen && isAppPort(port))?.name;
   return other && `it exposes the port ${chosen.name}, and not ${other}; say which in expose.port`;
+}
+
+/** The pod's port that takes the app's requests. Behind an exposed sidecar, the app itself may listen on localhost only. */
+function probedPort(
+  { ports }: WebAppProps,
+  served: readonly k8s.ServicePort[],
+  entries: readonly Expose[],
+): string | number | undefined {
+  const exposed = served.filter(({ name }) => entries.some(({ port }) => port === name));
+  const chosen = exposed.find(({ name = '' }) => !getKey(ports ?? {}, name)) ?? mainPortOf(served);
+  return (chosen?.protocol ?? 'TCP') === 'TCP' ? (chosen?.targetPort ?? chosen?.port) : undefined;
 }
 
 /** The main container's ports, and those of sidecars that `expose` names. */

@@ -5,6 +5,7 @@ import type * as k8s from '../k8s/types';
 import { monitorOf } from './metrics';
 import { podOf } from './pod';
 import { Replicated, type ReplicatedProps } from './replicated';
+import { rollWithoutGaps } from './rolling';
 import { withWorkloadDefaults } from './workload';
 
 /** The props of a `Worker`. */
@@ -46,9 +47,14 @@ export function deploymentOf(workload: Replicated, props: WorkerProps): Resource
   const defaultStrategy: k8s.DeploymentStrategy = hasSingleWriter
     ? { type: 'Recreate' }
     : { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } };
-  return workload._replicatedResource<k8s.Deployment>('Deployment', props, {
+  const deployment = workload._replicatedResource<k8s.Deployment>('Deployment', props, {
     strategy: props.strategy === undefined && !props.adopt ? defaultStrategy : (props.strategy ?? undefined),
     progressDeadlineSeconds: props.progressDeadlineSeconds ?? undefined,
     template,
   });
+  if (!props.adopt) {
+    deployment._role = 'deployment';
+    deployment._finishes.push(rollWithoutGaps(workload, props));
+  }
+  return deployment;
 }

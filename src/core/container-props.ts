@@ -105,7 +105,7 @@ export interface ContainerProps {
   readonly securityContext?: Removable<k8s.SecurityContext> | null;
   /**
    * Tells when the pod may get traffic, and when a rollout may go on.
-   * @default ready once started
+   * @default for a rolling `WebApp`, once its main port takes a connection; otherwise once started
    */
   readonly readinessProbe?: Probe | null;
   /**
@@ -120,7 +120,7 @@ export interface ContainerProps {
   readonly startupProbe?: Probe | null;
   /**
    * Seconds that a stopping pod keeps serving, so that load balancers let go of it first. It needs `/bin/sh`.
-   * @default no pause
+   * @default 5 for a rolling `WebApp`, with no need for a shell; otherwise no pause
    */
   readonly drainSeconds?: number | null;
   /**

@@ -1,10 +1,9 @@
 import type { IConstruct } from 'constructs';
 import type { Dependency } from '../assembly/assembly';
 import { addTo, addToSet, compareText } from '../base/data';
-import { idOf, titleOf } from '../k8s/manifest';
+import { idOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { builtInKind } from '../kinds';
-import { phasesOf } from '../model/hooks';
 import { awaitedAmong } from '../order/awaited';
 import type { StackDraft } from './draft';
 import { pathOf } from './origin';
@@ -34,7 +33,6 @@ export function resolveDependencies(tree: Tree, drafts: ReadonlyMap<Stack, Stack
     return safe.length > 0 ? safe : group;
   };
   const awaited = new Map<IConstruct, Manifest[]>();
-  const postSync = new Map<IConstruct, Manifest | undefined>();
 
   for (const [source, targets] of tree.dependents) {
     const fail = (check: string, message: string): void =>
@@ -51,20 +49,6 @@ export function resolveDependencies(tree: Tree, drafts: ReadonlyMap<Stack, Stack
         );
       } else if (from.tree !== to.tree) {
         addToSet(stacks, from.tree.stack, to.tree.stack);
-        if (target === to.tree.stack) continue;
-        if (!awaited.has(target)) awaited.set(target, toAwait(to));
-        if (!postSync.has(target))
-          postSync.set(
-            target,
-            awaited.get(target)!.find((manifest) => phasesOf(manifest)[0] === 'PostSync'),
-          );
-        const hook = postSync.get(target);
-        if (!hook) continue;
-        fail(
-          'wave-conflict',
-          `depends on ${titleOf(hook)} of stack ${to.tree.stack.name}, but another stack cannot wait for a PostSync ` +
-            'hook; make it a Sync hook, or depend on that stack',
-        );
       } else {
         const { stack } = from.tree;
         if (!pairs.has(stack)) pairs.set(stack, new Pairs());

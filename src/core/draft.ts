@@ -1,23 +1,28 @@
 import { ApiObject } from 'cdk8s';
 import type { IConstruct } from 'constructs';
 import { appOfAppsName } from '../argocd/application';
+import { isPlumbing } from '../assembly/annotations';
 import { firstIdOf } from '../assembly/assembly';
 import { isPlainMap } from '../base/data';
 import { UserError, messageOf } from '../base/errors';
+import { nameEachRun } from '../hooks/each-run';
 import { typeOf } from '../k8s/manifest';
 import { slugOf } from '../k8s/names';
 import type { Manifest } from '../k8s/types';
 import { isClusterScoped } from '../kinds';
+import { runsOnce } from '../kinds/pods';
 import { ObjectIndex } from '../model/object-index';
 import { StageKinds } from '../model/stage-kinds';
 import type { App } from './app';
 import { recordKind } from './app-kinds';
+import { copyConfigs } from './copies';
 import { vetEdit } from './edit';
 import { EnvStage } from './env-stage';
 import { settleForeignNames } from './foreign-names';
 import type { ErrorId, Problem } from './problems';
 import { resolveGenerated } from './resolvers';
-import { Resource } from './resource';
+import { Resource, type ResourceRole } from './resource';
+import { Stack } from './stack';
 import type { StackTree, StageTree } from './tree';
 import { badValues, copy } from './values';
 
@@ -32,6 +37,8 @@ export interface StackDraft extends StackTree {
   readonly manifests: Manifest[];
   /** Those of its stage. */
   readonly kinds: StageKinds;
+  /** The user's objects of the whole stage. */
+  readonly stageIndex: ObjectIndex;
 }
 
 /** Runs the user's code on objects, and keeps what went wrong and where each object came from. */
@@ -70,6 +77,8 @@ export class Drafter {
         else manifest.metadata.namespace ??= tree.stack.namespace;
       }
     }
+    // Before the checksums, which leave out what a pod reads from a copy.
+    for (const { tree, manifests } of result) manifests.push(...copyConfigs(tree.stack, manifests, index, this));
     for (const manifest of all) {
       const source = this.sources.get(manifest)!;
       if (!Resource._is(source)) continue;
@@ -84,7 +93,7 @@ export class Drafter {
       definitions.map((kind) => recordKind(kind, index.ofType(kind.type), attempt)),
       stage.app._crds,
     );
-    return result.map(({ tree, drafts, manifests }) => ({ drafts, manifests, kinds, ...tree }));
+    return result.map(({ tree, drafts, manifests }) => ({ drafts, manifests, kinds, stageIndex: index, ...tree }));
   }
 
   /** The object after the App's transforms; or none, with a problem recorded, if it could not be written. */
@@ -104,8 +113,20 @@ export class Drafter {
       faults.push({ check: 'value', message: 'apiVersion, kind or metadata.name is gone; set it' });
     for (const { check, message } of faults) this.problems.push({ severity: 'error', check, source, message });
     if (faults.some(({ check }) => check === 'value')) return undefined;
+    if (isPlumbing(manifest) && runsOnce(manifest)) nameEachRun(manifest);
     this.sources.set(manifest, source);
     return manifest;
+  }
+
+  /** An object that the synth adds to a stack, with the stack's labels and after the App's transforms. */
+  generate(stack: Stack, manifest: Manifest): Manifest | undefined {
+    const labels = { ...stack.labels, ...manifest.metadata.labels };
+    if (Object.keys(labels).length > 0) manifest.metadata.labels = labels;
+    return this.finish(stack, () => copy(manifest));
+  }
+
+  roleOf(manifest: Manifest): ResourceRole | undefined {
+    return (this.sources.get(manifest) as Partial<Resource> | undefined)?._role;
   }
 
   #attempt<T>(source: IConstruct, work: () => T): T | undefined {

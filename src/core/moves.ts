@@ -1,6 +1,6 @@
 // `movedFrom` on a construct. Nothing orders two Applications, so the old one could prune what the new one is to adopt.
 import type { IConstruct } from 'constructs';
-import { MOVED_TO } from '../assembly/annotations';
+import { MOVED_TO, partOf } from '../assembly/annotations';
 import { firstIdOf } from '../assembly/assembly';
 import { cached } from '../base/data';
 import { nearest } from '../base/text';
@@ -53,10 +53,13 @@ export function handoversIn(
       fail(noSuchStack(move.stackId, stack, others));
       continue;
     }
-    const objects = drafts
-      .get(stack)!
-      .drafts.slice(span.start, span.end)
-      .flatMap((manifest) => (manifest && isOrdinary(manifest) ? manifest : []));
+    const draft = drafts.get(stack)!;
+    const own = draft.drafts.slice(span.start, span.end).filter((manifest) => manifest !== undefined);
+    const makers = new Set(own.map((manifest) => drafter.sources.get(manifest)));
+    const copies = draft.manifests.filter(
+      (other) => partOf(other) === 'copy' && makers.has(drafter.sources.get(other)),
+    );
+    const objects = [...own, ...copies].filter(isOrdinary);
     if (old.namespace !== stack.namespace && objects.some(({ metadata }) => metadata.namespace === stack.namespace)) {
       const fact = `stack ${old.name} is in the namespace ${old.namespace}, and this is in ${stack.namespace}`;
       const fix = `give it, or stack ${stack.name}, namespace: '${old.namespace}'`;

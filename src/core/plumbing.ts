@@ -1,19 +1,21 @@
 import { retriesOf } from '../argocd/application';
 import { addSyncOption } from '../argocd/sync-options';
-import { PART, PROMOTED_FROM, type Part, isPlumbing, partOf } from '../assembly/annotations';
+import { PROMOTED_FROM, type Part, isPlumbing, partOf } from '../assembly/annotations';
 import { firstIdOf } from '../assembly/assembly';
+import { recordOf } from '../assembly/records';
 import { addToSet, cached, compareText, hashOf } from '../base/data';
 import { connectBuilds } from '../builds/connect';
 import { NO_TAG } from '../builds/promotion';
 import { crdWait } from '../hooks/crd-wait';
 import { digestName, stackWait, startName } from '../hooks/stack-wait';
 import { annotationOf, idOf, titleOf, typeOf } from '../k8s/manifest';
+import { fitName } from '../k8s/names';
 import type { Manifest } from '../k8s/types';
 import { isCustom } from '../kinds';
 import { CRD, definedType } from '../kinds/extensions';
 import type { Webhook } from '../kinds/kind';
 import { SKIP_DRY_RUN } from '../model/applications';
-import { isHook, phasesOf } from '../model/hooks';
+import { HOOK, SYNC_HOOK, isHook, phasesOf } from '../model/hooks';
 import { ObjectIndex } from '../model/object-index';
 import { type CrdUse, deadlockedUses, leadsTo } from '../model/stack-order';
 import { webhooksFor } from '../model/webhooks';
@@ -21,7 +23,6 @@ import { sortTopologically } from '../order/sort';
 import type { Drafter, StackDraft } from './draft';
 import type { EnvStage } from './env-stage';
 import type { Stack } from './stack';
-import { copy } from './values';
 
 /** For each stack, those that it waits for. */
 export type StackGraph = Map<Stack, Set<Stack>>;
@@ -52,7 +53,7 @@ export function linkBuilds(
     kinds,
   );
   for (const [stack, builder] of waits) addToSet(graph, byName.get(stack)!.stack, byName.get(builder)!.stack);
-  for (const [builder, binding] of bindings) add(byName.get(builder)!, binding, drafter);
+  for (const [builder, binding] of bindings) addPlumbing(byName.get(builder)!, binding, drafter);
   for (const [user, image] of unbuilt.filter(([, image]) => (builtImages.get(image) ?? stage) !== stage)) {
     const isPlaceholder = image.endsWith(`:${NO_TAG}`);
     // The build has an error that says why it has no image, unless other builds read that image too.
@@ -118,10 +119,10 @@ export function linkCrds(drafts: readonly StackDraft[], graph: StackGraph, draft
       objects,
       webhooksOf,
       kinds,
-      retries: retriesOf(stack._argoCd, true, stack.stage.platform),
+      retries: retriesOf(stack._argoCd, stack.stage.platform),
       settings,
     }))
-      add(draft, manifest, drafter);
+      addPlumbing(draft, manifest, drafter);
   }
   for (const { object, user, owner, blocker } of deadlockedUses(awaited, earlier)) {
     const waits = blocker === user ? 'this stack' : `stack ${blocker}, which in turn needs this stack`;
@@ -157,8 +158,7 @@ export function connectStacks(drafts: readonly StackDraft[], graph: StackGraph, 
     }
     for (const other of earlierOf(stack)) {
       const settings = stack.stage._hookSettings;
-      const retries =
-        other._argoCd.autoSync === false ? undefined : retriesOf(stack._argoCd, true, stack.stage.platform);
+      const retries = other._argoCd.autoSync === false ? undefined : retriesOf(stack._argoCd, stack.stage.platform);
       const startsLate = byStack.get(other)!.manifests.some((manifest) => phasesOf(manifest)[0] === 'PreSync');
       const wait = stackWait({
         stack: asLive(stack),
@@ -168,20 +168,24 @@ export function connectStacks(drafts: readonly StackDraft[], graph: StackGraph, 
         startsLate,
         settings,
       });
-      for (const manifest of wait.own) add(draft, manifest, drafter);
-      for (const manifest of wait.other) add(byStack.get(other)!, manifest, drafter);
+      for (const manifest of wait.own) addPlumbing(draft, manifest, drafter);
+      for (const manifest of wait.other) addPlumbing(byStack.get(other)!, manifest, drafter);
     }
 
     // Argo CD does not diff hooks, so an edit to one alone would never start a sync.
     const hooks = draft.manifests.filter((manifest) => partOf(manifest) && isHook(manifest));
     if (hooks.length === 0 && !awaited.has(stack)) continue;
-    const record = (name: string, part: Part, data: object): void => {
-      const metadata = { name, namespace: stack.namespace, annotations: { [PART]: part } };
-      add(draft, { apiVersion: 'v1', kind: 'ConfigMap', metadata, data }, drafter);
-    };
-    const content = awaited.has(stack) && { content: contents.get(stack) };
-    if (content) record(startName(firstIdOf(stack)), 'start', content);
-    record(digestName(firstIdOf(stack)), 'digest', { ...(hooks.length > 0 && { hooks: digestOf(hooks) }), ...content });
+    const record = (name: string, part: Part, data: object, annotations?: object): void =>
+      void addPlumbing(draft, recordOf(part, name, stack.namespace, { data, annotations }), drafter);
+    const id = firstIdOf(stack);
+    const ofHooks = hooks.length > 0 ? { hooks: digestOf(hooks) } : {};
+    const content = awaited.has(stack) ? { content: contents.get(stack) } : {};
+    if (awaited.has(stack)) record(startName(id), 'start', content);
+    if (awaited.has(stack) && draft.manifests.some((manifest) => phasesOf(manifest)[0] === 'PostSync')) {
+      // Later stacks wait for those hooks too, and only a hook can follow them.
+      record(digestName(id), 'digest', content, { ...SYNC_HOOK, [HOOK]: 'PostSync' });
+      record(fitName(`${id}-hooks`), 'digest', ofHooks);
+    } else record(digestName(id), 'digest', { ...ofHooks, ...content });
   }
 }
 
@@ -192,9 +196,12 @@ function digestOf(manifests: readonly Manifest[]): string {
   );
 }
 
-function add({ stack, manifests }: StackDraft, manifest: Manifest, drafter: Drafter): void {
-  const labels = { ...stack.labels, ...manifest.metadata.labels };
-  if (Object.keys(labels).length > 0) manifest.metadata.labels = labels;
-  const finished = drafter.finish(stack, () => copy(manifest));
+export function addPlumbing(
+  { stack, manifests }: StackDraft,
+  manifest: Manifest,
+  drafter: Drafter,
+): Manifest | undefined {
+  const finished = drafter.generate(stack, manifest);
   if (finished) manifests.push(finished);
+  return finished;
 }

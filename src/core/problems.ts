@@ -20,7 +20,6 @@ export const OWN_CHECKS = {
     'wave-conflict',
   ],
   warning: [
-    'autoscale-dip',
     'chart-lookup',
     'chart-value',
     'duplicate-key',
@@ -38,7 +37,13 @@ export const OWN_CHECKS = {
 } as const;
 
 /** The ids of checks that are gone, which `suppress` accepts all the same. */
-export const RETIRED_CHECKS = ['route-class', 'unclear-default'];
+export const RETIRED_CHECKS = [
+  'autoscale-dip',
+  'route-class',
+  'stack-dependency',
+  'unclear-default',
+  'unordered-workload',
+];
 
 export type ErrorId = (typeof OWN_CHECKS.error)[number];
 export type FatalId = (typeof OWN_CHECKS.fatal)[number];

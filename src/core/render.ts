@@ -1,29 +1,24 @@
 import type { IConstruct } from 'constructs';
 import { type ApplicationSettings, type ArgoCdRepository, appOfApps, stackApplication } from '../argocd/application';
-import { canAwaitLastWave, pruneLast } from '../argocd/prune-last';
-import { addSyncOption, applyServerSideIfLarge, keepStatefulObjects } from '../argocd/sync-options';
+import { pruneLast } from '../argocd/prune-last';
+import { applyServerSideIfLarge, keepStatefulObjects } from '../argocd/sync-options';
 import { applicationsPath, firstIdOf, manifestsPath } from '../assembly/assembly';
 import { addTo, compareText } from '../base/data';
 import { patchedBuilds } from '../builds/inputs';
-import { titleOf, typeOf } from '../k8s/manifest';
 import { fitName } from '../k8s/names';
 import type { Application, Manifest } from '../k8s/types';
-import { isCustom } from '../kinds';
-import { SKIP_DRY_RUN } from '../model/applications';
-import { ObjectIndex } from '../model/object-index';
 import type { DefinedProject } from '../model/projects';
-import { StageKinds } from '../model/stage-kinds';
 import type { ModelStack, ModelStage } from '../model/stage-model';
-import type { Edge } from '../order/edge';
-import { edgesOf } from '../order/edges';
-import { assignWaves } from '../order/waves';
 import type { App } from './app';
 import { crdsUsedBy } from './app-crds';
+import { prunesLast } from './copies';
 import { type Declared, resolveDependencies } from './dependencies';
 import { Drafter, type StackDraft } from './draft';
 import { vetEdit } from './edit';
 import type { EnvStage } from './env-stage';
+import { linkReaders } from './link-readers';
 import { handoversIn, type Handover } from './moves';
+import { orderStack } from './order-stack';
 import { connectStacks, linkBuilds, linkCrds } from './plumbing';
 import type { Problem } from './problems';
 import { renderProjects } from './projects';
@@ -64,6 +59,7 @@ export function render(app: App, root: App | EnvStage = app): Rendered {
   const stages = tree.stages.map(({ stage }, index): RenderedStage => {
     const stacks = drafts[index]!;
     linkBuilds(stacks, app._builtImages, declared.stacks, drafter);
+    linkReaders(stacks, declared.stacks, drafter);
     const uses = linkCrds(stacks, declared.stacks, drafter);
     connectStacks(stacks, declared.stacks, drafter);
     const { name, movedFrom, platform, production, kubernetesVersion, _props: props } = stage;
@@ -118,28 +114,21 @@ function withAppOfApps(
 }
 
 function renderStack(
-  { stack, manifests, objects, existing, kinds }: StackDraft,
+  draft: StackDraft,
   declared: Declared,
   { usesKindsOf, handover }: { usesKindsOf?: readonly string[]; handover?: Handover },
   settings: Omit<ApplicationSettings, 'folder'> | undefined,
   drafter: Drafter,
 ): RenderedStack {
+  const { stack, manifests, objects, existing, kinds } = draft;
   const dependencies = declared.objects.get(stack) ?? [];
-  // Only a dependency, a hook, a webhook or a written wave takes an object out of wave 0.
-  const hasOrder = dependencies.length > 0 || manifests.some(({ metadata }) => metadata.annotations);
-  const index = new ObjectIndex(manifests, kinds);
-  const edges = hasOrder || index.having('webhooks').length > 0 ? edgesOf(index, dependencies) : undefined;
-  if (edges) skipDryRunBehindWaits(edges, kinds);
-  for (const { check, manifest, message } of edges ? assignWaves(manifests, edges, kinds) : []) {
-    const source = drafter.sources.get(manifest)!;
-    drafter.problems.push({ severity: 'error', check, source, message: `${titleOf(manifest)} ${message}` });
-  }
+  const index = orderStack(draft, dependencies, drafter);
   for (const { manifest, message } of patchedBuilds(manifests)) {
     const source = drafter.sources.get(manifest)!;
     drafter.problems.push({ severity: 'error', check: 'patched-build', source, message });
   }
   keepStatefulObjects(manifests, kinds);
-  if (settings && (stack._argoCd.pruneLast ?? canAwaitLastWave(index, stack.stage.production))) pruneLast(index);
+  if (prunesLast(stack, index)) pruneLast(index);
   manifests.forEach(applyServerSideIfLarge);
   const hasFailed = ({ severity, source }: Problem): boolean =>
     severity === 'error' && source.node.scopes.includes(stack);
@@ -159,23 +148,19 @@ function renderStack(
     manifests,
     stubs: handover && [...handover.stubs.values()],
     existing,
-    application: settings && drafter.finish(stack, () => applicationFor(stack, manifests, settings)),
+    application: settings && drafter.finish(stack, () => applicationFor(draft, settings)),
   };
 }
 
-/** What a custom resource waits for may be what installs its CRD, and Argo CD's dry run comes before that. */
-function skipDryRunBehindWaits(edges: readonly Edge[], kinds: StageKinds): void {
-  for (const manifest of edges.flatMap(({ kind, from }) => (kind === 'ready' ? from : []))) {
-    if (isCustom(typeOf(manifest)) && !kinds.crdOf(typeOf(manifest))) addSyncOption(manifest, SKIP_DRY_RUN);
-  }
-}
-
-function applicationFor(stack: Stack, manifests: Manifest[], settings: Omit<ApplicationSettings, 'folder'>): Manifest {
+function applicationFor(
+  { stack, manifests, stageIndex }: StackDraft,
+  settings: Omit<ApplicationSettings, 'folder'>,
+): Manifest {
   const { stage, namespace, labels, _argoCd: options } = stack;
   const application = stackApplication(
     options.name ?? fitName(`${firstIdOf(stack)}-${firstIdOf(stage)}`),
     { folder: manifestsPath(firstIdOf(stage), firstIdOf(stack)), ...settings, options, labels },
-    { cluster: stage._props.cluster ?? {}, namespace, manifests },
+    { cluster: stage._props.cluster ?? {}, namespace, manifests, stageIndex },
   );
   return stack._applicationPatches.reduce((draft, edit) => {
     vetEdit(edit(draft), draft);

@@ -27,6 +27,9 @@ export interface AnyManifest {
   readonly [field: string]: unknown;
 }
 
+/** Marks the objects of our own constructs that are not adopted: the synth may copy a Config, and have pods read copies and gates. */
+export type ResourceRole = 'deployment' | 'migration' | 'config';
+
 /** @internal What a construct derives from the final objects, once all patches and transforms have run. */
 export type Finish = (
   manifest: Manifest,
@@ -56,6 +59,8 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
   readonly #jsonPatches: JsonPatch[] = [];
   /** @internal */
   readonly _finishes: Finish[] = [];
+  /** @internal */
+  _role?: ResourceRole;
   /** @internal The labels as its construct's props gave them. A null, for one or for all, keeps the stack's out. */
   _labelProps?: StringMap | null;
   /** @internal Edits that run before all patches. Returns whether there were any. */

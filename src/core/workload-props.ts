@@ -110,7 +110,7 @@ export interface WorkloadProps extends AdoptableProps, ContainerProps {
   readonly affinity?: Removable<k8s.Affinity> | null;
   /**
    * Seconds that a stopping pod has, its drain included, before it is killed.
-   * @default the cluster's, 30
+   * @default the cluster's, 30; in a rolling Deployment, 30 more than its drain
    */
   readonly terminationGracePeriodSeconds?: number | null;
   /**
@@ -159,7 +159,7 @@ export interface DisruptionBudget extends DerivedProps, Omit<k8s.PodDisruptionBu
 /** The props of a workload that runs a number of like pods. */
 export interface ReplicaProps {
   /**
-   * How many pods run. It is left out where an autoscaler targets the workload.
+   * How many pods run. Under an autoscaler, how many it starts with, and no fewer than its minimum.
    * @default 1
    */
   readonly replicas?: number | null;

@@ -1,3 +1,4 @@
+import { isRecord, partOf } from '../assembly/annotations';
 import type { StackAssembly } from '../assembly/assembly';
 import { cached } from '../base/data';
 import { UserError } from '../base/errors';
@@ -9,7 +10,7 @@ import { isNamespace } from '../kinds/core';
 import { isStorage } from '../kinds/storage';
 import { applicationHasOption } from '../model/applications';
 import { exclusivesOf } from '../model/fate';
-import { SYNC_PHASES } from '../model/hooks';
+import { SYNC_PHASES, isHook } from '../model/hooks';
 import { earlierStacksOf } from '../model/stack-order';
 import { type SyncStep, stepsOf } from '../model/steps';
 import { isEntryOf } from './attribution';
@@ -32,6 +33,7 @@ import { isAnonymous } from './repository';
 import { announce, runStacks } from './schedule';
 import type { Session } from './session';
 import { type Survey, namespacesOf, survey } from './survey';
+import { untilSwitchedOver } from './switch-over';
 import { Sync } from './sync';
 
 /** Applies a stage's stacks wave by wave, and prunes what has left them. Throws a UserError if any fails. */
@@ -174,7 +176,10 @@ class Deployment {
 
   async #confirm(): Promise<void> {
     const { stage, confirm } = this.session.options;
-    const deletions = deletionsAmong(this.#allLeftovers);
+    // Each release supersedes some copies, gates and hooks, and to delete those loses nothing.
+    const deletions = deletionsAmong(this.#allLeftovers).filter(
+      ({ live }) => !isRecord(live) && !(partOf(live) && isHook(live)),
+    );
     const prune =
       deletions.length > 0 &&
       `delete ${deletions.length === 1 ? '1 object that has' : `${deletions.length} objects that have`} left dist/`;
@@ -236,6 +241,12 @@ class Deployment {
         const last = step.phase === 'Sync' && step === waves.at(-1);
         await sync.runStep(step, { last, before: () => this.#makeWayFor(stack, step) });
       }
+      const due = deletionsAmong(leftovers).filter((leftover) => !this.#deletions.has(leftover));
+      await untilSwitchedOver(
+        session,
+        stack,
+        due.map(({ live }) => live),
+      );
       await this.#prune(leftovers);
       if (leftovers.length > 0) await record(leftovers.filter(({ fate }) => fate === 'keep' || fate === 'moved'));
       for (const step of steps.slice(waves.length)) await sync.runStep(step);

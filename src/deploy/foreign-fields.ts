@@ -4,6 +4,7 @@ import { getKey, mapsIn, setKey } from '../base/data';
 import type { KubeObject } from '../k8s/kube-object';
 import { groupOf } from '../k8s/manifest';
 import { applicationHasOption } from '../model/applications';
+import { REPLICAS_UNLESS_ZERO } from '../model/replicas';
 import { fieldOwnersOf, holds, isApplier } from './ownership';
 
 /** A key or an index, every item of a list, or the items with a given value in a field. */
@@ -61,7 +62,9 @@ export function keepForeignFields(
           .slice(1)
           .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')),
       ),
-      ...(rule.jqPathExpressions ?? []).map((path) => parseJqPath(path) ?? unread(JSON.stringify(path))),
+      ...(rule.jqPathExpressions ?? [])
+        .filter((path) => path !== REPLICAS_UNLESS_ZERO)
+        .map((path) => parseJqPath(path) ?? unread(JSON.stringify(path))),
     ];
   });
   // Until the autoscaler first writes the count it is ours, and to leave it out would reset it to one.
@@ -87,7 +90,9 @@ function rulesFor(manifest: KubeObject, { application }: StackAssembly): IgnoreR
   return [...written, ...ignoredDifferences([manifest])];
 }
 
-function isAutoscaled({ kind, metadata }: KubeObject, stack: StackAssembly): boolean {
+function isAutoscaled(manifest: KubeObject, stack: StackAssembly): boolean {
+  const { kind, metadata } = manifest;
+  if (rulesFor(manifest, stack).some((rule) => rule.jqPathExpressions?.includes(REPLICAS_UNLESS_ZERO))) return true;
   return stack.manifests.some((other) => {
     const target = other.spec?.scaleTargetRef;
     return (

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { TASK_NAME, isCreatedOnce, isPlumbing, partOf } from '../assembly/annotations';
+import { TASK_NAME, isCreatedOnce, isPlumbing, isRecord, partOf } from '../assembly/annotations';
 import type { StackAssembly } from '../assembly/assembly';
 import { hashOf } from '../base/data';
 import { UserError } from '../base/errors';
@@ -30,7 +30,8 @@ export function hasDeletePolicy(hook: KubeObject, policy: DeletePolicy): boolean
 /** Whether every deploy makes the object anew: a hook, or what `Replace=true,Force=true` marks. */
 export function isRemade(manifest: KubeObject, stack: StackAssembly): boolean {
   const { replace, force } = applyModeOf(manifest, stack.application);
-  return isHook(manifest) || (replace && force);
+  // Running pods may name a gate, which has nothing to run again.
+  return (isHook(manifest) && !isRecord(manifest)) || (replace && force);
 }
 
 /** Starts an object's work: applies it or, for a hook, runs it again unless it is running already. */

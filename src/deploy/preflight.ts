@@ -141,7 +141,7 @@ export class Preflight {
 
   /** A stack that is not being deployed must be current for those that wait on it, or their hook would never end. */
   async checkDependency(stack: StackAssembly, earlier: StackAssembly): Promise<void> {
-    const digest = earlier.manifests.find((manifest) => partOf(manifest) === 'digest');
+    const digest = earlier.manifests.find((manifest) => partOf(manifest) === 'digest' && manifest.data?.content);
     if (!digest || !(await this.session.objects.may('get', refOf(digest)))) return;
     const live = await this.session.objects.get(refOf(digest));
     if (live && live.data?.content === digest.data?.content) return;

@@ -11,7 +11,7 @@ import { StageKinds } from '../model/stage-kinds';
 import { stepsOf } from '../model/steps';
 import { goesLast } from '../order/awaited';
 import type { Edge } from '../order/edge';
-import { edgesOf } from '../order/edges';
+import { orderOf } from '../order/edges';
 import { sortTopologically } from '../order/sort';
 
 export type Role = 'object' | 'workload' | 'hook' | 'wait';
@@ -69,7 +69,7 @@ export function wavesOf({ manifests }: StackAssembly): Group<Manifest>[] {
  * Of those edges, only the ones that no other edge implies are kept.
  */
 export function reasonsOf({ manifests, dependencies }: StackAssembly, kinds: StageKinds): Edge[] {
-  const edges = edgesOf(new ObjectIndex(manifests, kinds), dependencies);
+  const { edges } = orderOf(new ObjectIndex(manifests, kinds), dependencies);
   const without = (items: Manifest[], near: 'from' | 'to', far: 'from' | 'to'): Manifest[] => {
     const members = new Set(items);
     const implied = new Set(edges.flatMap((edge) => (edge[far].some((item) => members.has(item)) ? edge[near] : [])));

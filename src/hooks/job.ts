@@ -1,4 +1,5 @@
-import { PART, type Part } from '../assembly/annotations';
+import { HOOK_LABEL, PART, type Part } from '../assembly/annotations';
+import { fitName } from '../k8s/names';
 import { escapeExpansion } from '../k8s/pods';
 import type { Job, PodSpec, ResourceRequirements } from '../k8s/types';
 import { SYNC_HOOK } from '../model/hooks';
@@ -43,7 +44,7 @@ export function hookJob(options: HookOptions): Job {
       template: {
         // No label that a Service might select, and no mesh's sidecar, which would keep the pod from ending.
         metadata: {
-          labels: { 'cdk8s-stages/hook': name, [ISTIO_INJECT]: 'false' },
+          labels: { [HOOK_LABEL]: fitName(name), [ISTIO_INJECT]: 'false' },
           annotations: { [ISTIO_INJECT]: 'false', 'linkerd.io/inject': 'disabled' },
         },
         spec: podOf(options),

@@ -27,12 +27,12 @@ export const startName = (stack: string): string => fitName(`${stack}-started`);
 
 /**
  * How long one try waits for a stack that is in no sync. All tries together must outlast Argo CD's polling interval of
- * up to three minutes, since the other stack may not have seen the commit yet; one alone must be shorter. A stack in
- * its PreSync hooks looks idle, so it gets more: as much as leaves time to sync a newer commit within three minutes.
+ * up to three minutes, since the other stack may not have seen the commit yet. They take no longer, since a commit that
+ * was overtaken holds back the newer one meanwhile. A stack in its PreSync hooks looks idle, so it gets more.
  */
 function idleSeconds(retries: number | undefined, startsLate = false): number {
   if (retries === undefined) return TIMEOUT_SECONDS;
-  return Math.max(startsLate ? 120 : 60, retries < 0 ? 0 : Math.ceil(170 / (retries + 1)));
+  return Math.max(30, retries < 0 ? 0 : Math.ceil((startsLate ? 480 : 200) / (retries + 1)));
 }
 
 /** The objects behind `Stack.dependsOn`: a hook and its account in one stack, and the account's rights in the other. */

@@ -3,6 +3,7 @@ import { groupOf, idFor, typeOf } from '../k8s/manifest';
 import { fitName } from '../k8s/names';
 import type { Job, Manifest, PolicyRule } from '../k8s/types';
 import { IMAGE_STREAM } from '../kinds/openshift-builds';
+import { serviceAt } from '../model/calls';
 import { pluralOf } from '../model/webhooks';
 import { type HookProgram, clientOn, hookJob } from './job';
 import { type NamespacedName, grant, hookAccount, readStreams, rule } from './rights';
@@ -54,12 +55,12 @@ export function waitObjects(options: WaitOptions): { hook: Job; rights: Manifest
 function programOf({ target, namespace, settings }: WaitOptions): WaitProgram {
   switch (target.type) {
     case 'http': {
-      const waitsFor = serviceAt(new URL(target.url).hostname, namespace);
+      const waitsFor = serviceIdAt(new URL(target.url).hostname, namespace);
       return { script: 'wait-http', image: 'shell', env: { URL: target.url }, waitsFor };
     }
     case 'tcp': {
       const env = { HOST: target.host, PORT: String(target.port) };
-      return { script: 'wait-tcp', image: 'shell', env, waitsFor: serviceAt(target.host, namespace) };
+      return { script: 'wait-tcp', image: 'shell', env, waitsFor: serviceIdAt(target.host, namespace) };
     }
     case 'image': {
       const [stream = ''] = target.imageStreamTag.split(':');
@@ -108,10 +109,7 @@ function reading(
 }
 
 /** The Service that a host name of the cluster's DNS stands for, or one of whose pods it does. */
-function serviceAt(host: string, home: string): string | undefined {
-  const labels = host.toLowerCase().split('.');
-  const svc = labels.indexOf('svc', 2);
-  if (svc < 0 && labels.length > 2) return undefined;
-  const [name = '', namespace = home] = svc < 0 ? labels : labels.slice(svc - 2, svc);
-  return idFor('Service', namespace, name);
+function serviceIdAt(host: string, home: string): string | undefined {
+  const service = serviceAt(host, home);
+  return service && idFor('Service', service.namespace, service.name);
 }

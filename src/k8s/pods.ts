@@ -41,3 +41,10 @@ export function expandedTexts(container: Container, mark: string): ExpandedText[
   }
   return texts;
 }
+
+/** The seconds that a container sleeps before it is told to stop. NaN if it has no such hook. */
+export function drainOf({ lifecycle }: Container): number {
+  const { sleep, exec } = lifecycle?.preStop ?? {};
+  const script = Array.isArray(exec?.command) ? exec.command.join(' ') : '';
+  return sleep?.seconds ?? Number(/\bsleep (\d+)s?(?![\w.])/.exec(script)?.[1]);
+}

@@ -75,17 +75,26 @@ export const APPS: Kind[] = [
     type: 'Deployment.apps',
     template: TEMPLATE,
     runs: 'rolled',
+    surges: ({ spec }) => spec?.strategy?.type !== 'Recreate',
     stallsIf: isPaused,
     health: deploymentHealth,
     updateRules: [SELECTOR],
   },
-  { type: 'DaemonSet.apps', template: TEMPLATE, runs: 'rolled', health: daemonSetHealth, updateRules: [SELECTOR] },
+  {
+    type: 'DaemonSet.apps',
+    template: TEMPLATE,
+    runs: 'rolled',
+    hasNoDeadline: true,
+    health: daemonSetHealth,
+    updateRules: [SELECTOR],
+  },
   { type: 'ReplicaSet.apps', template: TEMPLATE, runs: 'always', health: replicaSetHealth, updateRules: [SELECTOR] },
   { type: 'ReplicationController', template: TEMPLATE, runs: 'always', health: replicaSetHealth },
   {
     type: 'StatefulSet.apps',
     template: TEMPLATE,
     runs: 'rolled',
+    hasNoDeadline: true,
     health: statefulSetHealth,
     deletedWith: ({ spec }) =>
       spec?.persistentVolumeClaimRetentionPolicy?.whenDeleted === 'Delete' &&

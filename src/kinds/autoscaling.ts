@@ -15,7 +15,6 @@ export const AUTOSCALING: Kind[] = [
     type: AUTOSCALER,
     scales: (hpa) => ({ target: scaleTargetOf(hpa), min: hpa.spec?.minReplicas, max: hpa.spec?.maxReplicas }),
     goesLast: true,
-    needsAddOn: () => true,
     unhealthyBecause: 'is degraded while it lacks its target or its metrics',
   },
 ];

@@ -13,6 +13,7 @@ export const KEDA: Kind[] = [
       min: scaled.spec?.minReplicaCount ?? 0,
       max: scaled.spec?.maxReplicaCount ?? 100,
     }),
+    scalesToZero: true,
     goesLast: true,
   },
   { type: 'TriggerAuthentication.keda.sh' },

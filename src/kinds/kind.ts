@@ -135,6 +135,8 @@ export interface Kind extends KindDefinition {
   /** Whether it installs CRDs that no manifest shows. */
   readonly installsKinds?: boolean;
   readonly scales?: (manifest: Manifest) => Scaling;
+  /** It scales its target to zero, and back. */
+  readonly scalesToZero?: boolean;
   readonly scrapes?: (manifest: Manifest) => Scrape;
   /** The name and namespace that its data was encrypted for, of those that its operator insists on. */
   readonly sealedFor?: (manifest: Manifest) => { readonly name?: string; readonly namespace?: string };
@@ -145,6 +147,10 @@ export interface Kind extends KindDefinition {
   readonly template?: readonly string[];
   /** How its pods run. Only those that are `rolled` out restart when the template changes. */
   readonly runs?: 'rolled' | 'always' | 'once' | 'scheduled';
+  /** Whether a rollout of this object keeps the old pods serving for as long as the new ones cannot start. */
+  readonly surges?: (manifest: Manifest) => boolean;
+  /** Its rollout never fails, so a sync that waits for a bad one never ends. */
+  readonly hasNoDeadline?: boolean;
   /** Whether its operator may run pods that no manifest describes. */
   readonly makesPods?: boolean;
   /** Whether its operator may make any object that is named after it. */
@@ -162,7 +168,7 @@ export interface Kind extends KindDefinition {
   readonly unhealthyBecause?: string;
   /** Why this object is not healthy before the last wave, if that is so. It goes last, unless something needs it. */
   readonly stallsIf?: (manifest: Manifest) => string | false | undefined;
-  /** Whether its health needs something that small clusters often lack, such as an ingress controller or metrics. */
+  /** Whether its health needs something that small clusters often lack, such as an ingress controller. */
   readonly needsAddOn?: (manifest: Manifest) => boolean;
   /** An operator acts on it, and Argo CD may wait for that. So it goes last, unless something needs it. */
   readonly operated?: boolean;

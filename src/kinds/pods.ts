@@ -107,3 +107,26 @@ function mountedKeys(spec: PodSpec, volume: Volume): string[] | undefined {
     .map(({ subPath }) => (typeof subPath === 'string' ? subPath.replace(/^\.(?:\/+|$)/, '') : undefined));
   return keys.length > 0 && keys.every((key): key is string => !!key) ? keys : undefined;
 }
+
+/** Whether the object's pods are meant to keep running. */
+export function keepsRunning(manifest: Manifest): boolean {
+  const { runs } = builtInKind(manifest);
+  return (runs === 'rolled' || runs === 'always') && podsOf(manifest) !== undefined;
+}
+
+/** Whether the object's old pods serve until its new ones are ready. */
+export const surges = (manifest: Manifest): boolean => builtInKind(manifest).surges?.(manifest) === true;
+
+/** Has a pod read one ConfigMap in place of another. */
+export function swapConfigMap(spec: PodSpec, from: string, to: string): void {
+  const references = [
+    ...containersOf(spec).flatMap(({ env, envFrom }) => [
+      ...mapsIn(env).map(({ valueFrom }) => valueFrom?.configMapKeyRef),
+      ...mapsIn(envFrom).map(({ configMapRef }) => configMapRef),
+    ]),
+    ...mapsIn(spec.volumes).flatMap((volume) =>
+      [volume, ...mapsIn(volume.projected?.sources)].map(({ configMap }) => configMap),
+    ),
+  ];
+  for (const reference of references) if (reference?.name === from) reference.name = to;
+}

@@ -1,3 +1,4 @@
+import { partOf } from '../assembly/annotations';
 import { fieldOfEach } from '../base/data';
 import { typeOf } from '../k8s/manifest';
 import { containersOf } from '../k8s/pods';
@@ -31,6 +32,8 @@ export function fateOf(live: Manifest, event: 'prune' | 'delete', by: 'argocd' |
   if (typeOf(live) === CRD)
     return keep(`${by === 'argocd' ? 'Argo CD' : 'deploy'} deletes no CRD: all objects of its kind would go with it`);
   if (by === 'deploy') {
+    // A copy is kept only from Argo CD, which would prune it before the rollout.
+    if (partOf(live) === 'copy') return { action: 'delete' };
     if (isNamespace(live)) return keep('destroy --delete-namespaces deletes it');
     if (isStorage(live) && (event === 'delete' || hasSyncOption(live, option)))
       return keep('destroy --delete-claims deletes it');

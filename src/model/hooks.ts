@@ -14,7 +14,7 @@ export const HELM_DELETE_POLICY = 'helm.sh/hook-delete-policy';
 
 export const HOOK_DELETE_POLICY = 'argocd.argoproj.io/hook-delete-policy';
 
-/** The annotations that make a Job run at every sync, under a fixed name. */
+/** The annotations that have every full sync make an object anew. */
 export const SYNC_HOOK = { [HOOK]: 'Sync', [HOOK_DELETE_POLICY]: 'BeforeHookCreation' } as const;
 
 /** The phases of a sync that succeeds, in order. */

@@ -17,3 +17,12 @@ export function mustSurge(workload: Manifest, replicas: number): boolean {
 
 /** The way out for a rollout that has no room for one more pod. */
 export const STOP_FIRST = 'a strategy with maxSurge 0 and maxUnavailable 1';
+
+/** Whether a rollout stops the last old pod before a new one is ready. */
+export function stopsFirst({ kind, spec }: Manifest, replicas: number): boolean {
+  if (kind === 'StatefulSet') return replicas === 1;
+  const { type, rollingUpdate } = spec?.strategy ?? {};
+  return (
+    type === 'Recreate' || (podCount(rollingUpdate?.maxUnavailable, replicas, Math.floor) ?? 0) >= Math.max(replicas, 1)
+  );
+}

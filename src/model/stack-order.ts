@@ -2,7 +2,7 @@ import type { StageEntry } from '../assembly/assembly';
 import type { Manifest } from '../k8s/types';
 
 /** Whether a stack waits for another, directly or through others. */
-export function leadsTo(earlier: ReadonlyMap<string, Iterable<string>>, from: string, to: string): boolean {
+export function leadsTo<T>(earlier: ReadonlyMap<T, Iterable<T>>, from: T, to: T): boolean {
   // A Set visits what is added to it during the loop.
   const reached = new Set([from]);
   for (const name of reached) for (const other of earlier.get(name) ?? []) reached.add(other);

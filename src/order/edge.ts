@@ -12,4 +12,10 @@ export interface Edge {
   readonly reason: string;
   /** It gives way where it would close a cycle: operators retry, so two custom resources may need each other. */
   readonly weak?: boolean;
+  /** Set on a weak edge that is read from what pods run and name. In a cycle, those give way first: see `GUESSES`. */
+  readonly guess?: Guess;
 }
+
+/** From the guess that gives way last to the one that gives way first. */
+export const GUESSES = ['image', 'switch', 'call', 'peer', 'task-call'] as const;
+export type Guess = (typeof GUESSES)[number];

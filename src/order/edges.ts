@@ -4,36 +4,60 @@ import { addTo } from '../base/data';
 import { annotationOf, idOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { BUILD_CONFIG_TYPE } from '../kinds/openshift-builds';
+import { surges } from '../kinds/pods';
 import { streamFilledBy } from '../model/build-hooks';
+import { isOrdinary } from '../model/hooks';
 import { ObjectIndex } from '../model/object-index';
 import { awaitedAmong, bindsOnUse, withPart } from './awaited';
 import type { Edge } from './edge';
+import { gateEdges } from './gates';
 import { needEdges } from './need-edges';
 import { operatorEdges } from './operator-edges';
 import { plumbingEdges } from './plumbing-edges';
 import { readyFirstEdges } from './ready-first';
+import { type Rollout, rolloutOf } from './rollout';
+import { withoutCycles } from './waves';
 
 type Find = (id: string) => Manifest[];
 
 /** What must come before what in a stack, read from its final manifests and from what `dependsOn` said. */
-export function edgesOf(index: ObjectIndex, dependencies: readonly Dependency[]): Edge[] {
+export function orderOf(index: ObjectIndex, dependencies: readonly Dependency[]): Rollout {
   const byId = new Map<string, Manifest[]>();
   for (const manifest of index.manifests) addTo(byId, idOf(manifest), manifest);
   const find: Find = (id) => byId.get(id) ?? [];
   const needs = needEdges(index);
   const services = serviceEdges(index);
-  const edges = [
+  const known = [
     ...dependencies.flatMap((dependency) => declaredEdges(dependency, find)),
     ...needs,
     ...services,
     ...operatorEdges(index),
     ...buildEdges(index),
     ...waitEdges(index, find, services),
+    ...gateEdges(index, find),
     ...plumbingEdges(index, needs),
-  ];
-  return [...edges, ...readyFirstEdges(index.manifests, edges)].filter(
-    ({ from, to }) => from.length > 0 && to.length > 0,
-  );
+  ].filter(isWhole);
+  const { edges: guesses, late } = rolloutOf(index, known);
+  const all = [...known, ...guesses.filter(isWhole)];
+  // A route's edge closes a cycle only where something depends on that route, which the waves find.
+  const edges = guesses.some(({ guess }) => guess !== 'switch') ? withoutCycles(index.manifests, all) : all;
+  const callers = callersIn(edges).filter((caller) => !late.has(caller));
+  // A wave passes between the callers' rollout and the prune, in which their old pods get their last requests.
+  const pause: Edge = {
+    from: withPart(index, 'digest').filter(isOrdinary),
+    to: callers,
+    kind: 'ready',
+    reason: 'holds the prune for',
+    weak: true,
+  };
+  return { edges: [...edges, ...[pause, ...readyFirstEdges(index.manifests, edges)].filter(isWhole)], late };
+}
+
+const isWhole = ({ from, to }: Edge): boolean => from.length > 0 && to.length > 0;
+
+/** The rolling Deployments that follow what they call. */
+export function callersIn(edges: readonly Edge[]): Manifest[] {
+  return [...new Set(edges.flatMap(({ guess, from }) => (guess === 'call' ? from : [])))].filter(surges);
 }
 
 function declaredEdges(dependency: Dependency, find: Find): Edge[] {

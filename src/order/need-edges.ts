@@ -1,7 +1,9 @@
+import { COPY_OF, partOf } from '../assembly/annotations';
 import { cached } from '../base/data';
-import { typeOf } from '../k8s/manifest';
+import { annotationOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import type { Need } from '../kinds/kind';
+import { surges } from '../kinds/pods';
 import { ObjectIndex, type Reference, idOfTarget } from '../model/object-index';
 import { goesLast } from './awaited';
 import type { Edge } from './edge';
@@ -19,8 +21,9 @@ const REASONS: Partial<Record<NonNullable<Need['use']>, string>> = {
 /** What objects name comes no later than they do. */
 export function needEdges(index: ObjectIndex): Edge[] {
   const edges = new Map<string, Edge>();
+  const isGate = (need: Reference): boolean => index.providersOf(need).some((provider) => partOf(provider) === 'gate');
   for (const manifest of index.manifests) {
-    for (const need of index.needsOf(manifest)) {
+    for (const need of withOriginals(manifest, index)) {
       // A role goes with its binding, in `suppliersOf`.
       if (need.use === 'role') continue;
       // What goes last follows these anyway, and they need not move for it.
@@ -29,7 +32,7 @@ export function needEdges(index: ObjectIndex): Edge[] {
       const { from, to } = cached(edges, `${reason} ${idOfTarget(need)}`, (): Edge => ({
         from: [],
         to: suppliersOf(need, index),
-        kind: need.use === 'mention' ? 'serves' : 'needs',
+        kind: need.use === 'mention' ? 'serves' : isGate(need) ? 'follows' : 'needs',
         reason,
         weak: !need.use,
       }));
@@ -39,8 +42,19 @@ export function needEdges(index: ObjectIndex): Edge[] {
   // A mention matters only for what is held back until its first user's wave, which may be too late for this one.
   const held = new Set([...edges.values()].flatMap(({ kind, to }) => (kind === 'needs' ? to : [])));
   return [...edges.values()].flatMap((edge) =>
-    edge.kind === 'needs' ? withReadyEdge(edge) : { ...edge, to: edge.to.filter((target) => held.has(target)) },
+    edge.kind === 'serves' ? { ...edge, to: edge.to.filter((target) => held.has(target)) } : withReadyEdge(edge),
   );
+}
+
+/** An app may read its Config by name too, so that goes live with the app, and not with the migration before it. */
+function withOriginals(manifest: Manifest, index: ObjectIndex): readonly Reference[] {
+  const needs = index.needsOf(manifest);
+  if (!surges(manifest)) return needs;
+  return needs.flatMap((need) => {
+    const source = index.find(need.type, need.namespace, need.name);
+    const name = source && annotationOf(source, COPY_OF);
+    return name ? [need, { ...need, name }] : need;
+  });
 }
 
 /** A weak edge is a custom resource's, whose operator tries again. A pod would start, or use up its deadline. */

@@ -1,4 +1,4 @@
-import { AWAITED_KINDS, isPlumbing, partOf } from '../assembly/annotations';
+import { AWAITED_KINDS, isPlumbing, isRecord, partOf } from '../assembly/annotations';
 import { listOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { CRD } from '../kinds/extensions';
@@ -44,8 +44,13 @@ export function plumbingEdges(index: ObjectIndex, needs: readonly Edge[]): Edge[
   }
 
   for (const digest of withPart(index, 'digest')) {
+    if (isHook(digest)) {
+      const to = index.manifests.filter((manifest) => manifest !== digest && phasesOf(manifest)[0] === 'PostSync');
+      edges.push({ from: [digest], to, kind: 'ready', reason: 'tells later stacks' });
+      continue;
+    }
     // After the hooks, a failed one leaves the Application OutOfSync. Before them, it would look Synced.
-    const hooks = inSync.filter((manifest) => isHook(manifest) && partOf(manifest));
+    const hooks = inSync.filter((manifest) => isHook(manifest) && partOf(manifest) && !isRecord(manifest));
     edges.push({ from: [digest], to: hooks, kind: 'ready', reason: 'records the hook' });
     if (digest.data?.content === undefined) continue;
     const content = inSync.filter((manifest) => !isPlumbing(manifest) && !bindsOnUse(manifest));

@@ -18,7 +18,7 @@ export function readyFirstEdges(manifests: readonly Manifest[], edges: readonly 
   const makers = manifests.filter(isReadyFirst);
   if (makers.length === 0) return [];
   const [awaited, readers] = [new Map<Manifest, Edge[]>(), new Map<Manifest, Edge[]>()];
-  for (const edge of edges.filter(({ kind, weak }) => kind === 'ready' && !weak)) {
+  for (const edge of edges.filter(({ kind, weak, guess }) => kind === 'ready' && (!weak || guess))) {
     for (const manifest of edge.from) addTo(awaited, manifest, edge);
     for (const maker of edge.to.filter(isReadyFirst)) addTo(readers, maker, edge);
   }

@@ -2,11 +2,12 @@ import { partOf } from '../assembly/annotations';
 import { annotate, annotationOf, titleOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { builtInKind } from '../kinds';
-import { podsOf } from '../kinds/pods';
+import { keepsRunning, podsOf } from '../kinds/pods';
 import { SYNC_PHASES, WAVE, isHook, phasesOf, writtenWaveOf } from '../model/hooks';
 import { StageKinds } from '../model/stage-kinds';
 import { goesFirst, goesLast } from './awaited';
-import type { Edge } from './edge';
+import { type Edge, GUESSES } from './edge';
+import type { Rollout } from './rollout';
 import { type Sorted, sortTopologically } from './sort';
 
 export interface OrderFault {
@@ -35,17 +36,17 @@ interface Arc {
 }
 
 /** Writes each object's sync wave into its annotations, but for wave 0 and those that the user wrote. */
-export function assignWaves(manifests: readonly Manifest[], edges: readonly Edge[], kinds: StageKinds): OrderFault[] {
+export function assignWaves(manifests: readonly Manifest[], { edges, late }: Rollout, kinds: StageKinds): OrderFault[] {
   const faults = edges.flatMap(phaseFaults);
   // Argo CD counts waves within each phase.
   for (const phase of new Set(manifests.map(phaseOf))) {
     if (phase < 0) continue;
-    const sorted = sortPhase(
+    const { sorted } = sortPhase(
       manifests.filter((manifest) => phaseOf(manifest) === phase),
       edges,
     );
     if (sorted.cycle) return [...faults, cycleFault(sorted.cycle)];
-    place(sorted.order, kinds);
+    place(sorted.order, late, kinds);
     for (const node of sorted.order) {
       const { manifest, wave, written } = node;
       if (manifest && written !== undefined) faults.push(...waveFaults(node, manifest));
@@ -61,20 +62,31 @@ function phaseOf(manifest: Manifest): number {
   return SYNC_PHASES.findIndex((phase) => phase === phasesOf(manifest)[0]);
 }
 
-function sortPhase(manifests: readonly Manifest[], edges: readonly Edge[]): Sorted<Node> {
-  const sorted = sortTopologically(graphOf(manifests, edges), (node) => node.earlier.map((arc) => arc.node));
-  // All the weak edges of a cycle give way, so that the result does not depend on where the search began.
-  const weak =
-    sorted.cycle?.flatMap(({ manifest, earlier }) => (!manifest && earlier[0]!.edge.weak ? earlier[0]!.edge : [])) ??
-    [];
-  return weak.length === 0
-    ? sorted
-    : sortPhase(
-        manifests,
-        edges.flatMap((edge) =>
-          !weak.includes(edge) ? edge : edge.kind === 'needs' ? { ...edge, kind: 'serves' } : [],
-        ),
-      );
+/** The edges without those that give way to a cycle. */
+export function withoutCycles(manifests: readonly Manifest[], edges: readonly Edge[]): readonly Edge[] {
+  return sortPhase(
+    manifests.filter((manifest) => phasesOf(manifest)[0] === 'Sync'),
+    edges,
+  ).edges;
+}
+
+function sortPhase(
+  manifests: readonly Manifest[],
+  all: readonly Edge[],
+): { sorted: Sorted<Node>; edges: readonly Edge[] } {
+  const rankOf = ({ guess }: Edge): number => (guess ? GUESSES.indexOf(guess) : -1);
+  for (let edges = all; ;) {
+    const sorted = sortTopologically(graphOf(manifests, edges), (node) => node.earlier.map((arc) => arc.node));
+    const weak =
+      sorted.cycle?.flatMap(({ manifest, earlier }) => (!manifest && earlier[0]!.edge.weak ? earlier[0]!.edge : [])) ??
+      [];
+    if (weak.length === 0) return { sorted, edges };
+    // All the weakest edges of a cycle give way, so that the result does not depend on where the search began.
+    const weakest = weak.filter((edge) => rankOf(edge) === highest(weak, rankOf, -1));
+    edges = edges.flatMap((edge) =>
+      !weakest.includes(edge) ? edge : edge.kind === 'needs' ? { ...edge, kind: 'serves' } : [],
+    );
+  }
 }
 
 function graphOf(manifests: readonly Manifest[], edges: readonly Edge[]): Node[] {
@@ -107,12 +119,12 @@ function graphOf(manifests: readonly Manifest[], edges: readonly Edge[]): Node[]
 }
 
 /** Sets every node's wave. `order` has each node after all that it follows. */
-function place(order: readonly Node[], kinds: StageKinds): void {
+function place(order: readonly Node[], late: ReadonlySet<Manifest>, kinds: StageKinds): void {
   const reversed = [...order].reverse();
   const objects = order.filter((node) => node.manifest);
   const free = objects.filter((node) => node.written === undefined);
   const lastWritten = highest(objects, ({ written }) => written ?? 0, 0);
-  const last = new Set(free.filter((node) => isLast(node, kinds, lastWritten > 0)));
+  const last = new Set(free.filter((node) => isLast(node, kinds, lastWritten > 0, late)));
   const mayHang = [...last].some(({ manifest }) => partOf(manifest!) !== 'digest');
   // Argo CD awaits the last wave only if it holds a hook.
   const lastWave = (): number =>
@@ -124,12 +136,22 @@ function place(order: readonly Node[], kinds: StageKinds): void {
     for (const node of order) node.wave -= top;
   } else {
     // Whoever writes waves counts on the rest being in wave 0, so the rest moves only as far as it must.
-    for (const node of reversed) node.wave = node.written ?? Math.min(0, latest(node));
+    // A guess moves nothing back to a wave that was written for something earlier, such as a migration.
+    const hasEarlier = objects.some(({ written = 0 }) => written < 0);
+    const counts = ({ edge }: Arc): boolean =>
+      !(hasEarlier && edge.weak && (edge.guess || partOf(edge.from[0]!) === 'digest'));
+    for (const node of reversed) node.wave = node.written ?? Math.min(0, latest({ later: node.later.filter(counts) }));
     for (const node of order) node.wave = node.written ?? Math.max(node.wave, earliest(node));
   }
 
   const end = lastWave();
   for (const node of last) node.wave = end;
+  // A workload that is awaited may need what an unknown operator makes.
+  const firstApp = -highest(objects, ({ manifest, wave }) => (keepsRunning(manifest!) ? -wave : -Infinity), -end);
+  for (const node of last) {
+    const { makesUnknown, goesLast } = kinds.of(typeOf(node.manifest!));
+    if (makesUnknown && !goesLast) node.wave = Math.max(earliest(node), firstApp);
+  }
   // A workload that a Service selects may itself move to its first user's wave. So these waves are read before anything
   // has moved, or the result would depend on the order of the code.
   const floating = reversed
@@ -148,7 +170,12 @@ function place(order: readonly Node[], kinds: StageKinds): void {
  * Whether nothing follows the object, and it might hold back what shared or followed its wave. `hasLaterWaves` says that
  * the user wrote a wave above 0, perhaps to wait for a custom resource that has none.
  */
-function isLast({ manifest, later, earlier }: Node, kinds: StageKinds, hasLaterWaves: boolean): boolean {
+function isLast(
+  { manifest, later, earlier }: Node,
+  kinds: StageKinds,
+  hasLaterWaves: boolean,
+  late: ReadonlySet<Manifest>,
+): boolean {
   if (later.length > 0 || isHook(manifest!)) return false;
   const { bindsOnUse, operated, stallsIf } = kinds.of(typeOf(manifest!));
   // A Rollout that names its Ingress takes that along, and must not take it out of the last wave.
@@ -159,7 +186,7 @@ function isLast({ manifest, later, earlier }: Node, kinds: StageKinds, hasLaterW
     goesLast(manifest!, kinds) ||
     bindsOnUse ||
     stallsIf?.(manifest!) ||
-    (operated && !podsOf(manifest!) && !hasLaterWaves) ||
+    ((late.has(manifest!) || (operated && !podsOf(manifest!))) && !hasLaterWaves) ||
     needsLast ||
     partOf(manifest!) === 'digest',
   );
@@ -173,7 +200,7 @@ function earliest(node: Node): number {
   return highest(node.earlier, (arc) => arc.node.wave + arc.gap, -Infinity);
 }
 
-function latest(node: Node): number {
+function latest(node: Pick<Node, 'later'>): number {
   return -highest(node.later, (arc) => arc.gap - arc.node.wave, -Infinity);
 }
 

@@ -1,5 +1,5 @@
-import { isCreatedOnce, isPlumbing } from '../assembly/annotations';
-import { compareText, mapsIn } from '../base/data';
+import { isCreatedOnce, isPlumbing, partOf } from '../assembly/annotations';
+import { cached, compareText, mapsIn } from '../base/data';
 import { groupBy } from '../base/group-by';
 import { nameOf, titleOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
@@ -10,6 +10,7 @@ import { holdsData } from '../kinds/kind';
 import { isWithin } from '../kinds/updates';
 import { automationOf, cascades } from '../model/applications';
 import { isHook, isOrdinary, isSkipped, phasesOf } from '../model/hooks';
+import { ignoresReplicas } from '../model/replicas';
 import { abandonment, renameFix, repeatedInstall } from './abandoned';
 import { type Outcome, compareEffects, effectsOf } from './effects';
 import { type Owner, type Removal, clusterOf, declaredRemovalOf, deletes, ownerOf } from './fates';
@@ -22,6 +23,7 @@ import { forbiddenRemoval, narrowingNotes, prunedInUse } from './projects';
 import { prunesOf } from './prunes';
 import { type Placed, underNewName } from './renames';
 import { ACTIONS, type Danger, type ObjectChange, type ObjectLocation, type StackPlan, objectName } from './report';
+import { StageChange } from './requests';
 import { abandonedWaits } from './stale-waits';
 import type { Pair, StackState } from './states';
 import { type Judgement, judge, updateOf } from './updates';
@@ -62,6 +64,7 @@ class Comparison {
   readonly #drafts = new Map<StackState, Draft>();
   readonly #owners = new Map<StackState, Owner>();
   readonly #dangers: Danger[] = [];
+  readonly #stages = new Map<string, StageChange>();
 
   constructor(stacks: readonly Pair<StackState>[]) {
     for (const { before, after } of stacks) {
@@ -85,7 +88,10 @@ class Comparison {
   }
 
   #list(placed: Placed, change: Pick<ObjectChange, 'action'> & Partial<ObjectChange>): void {
-    const { action, fields = [], ...rest } = change;
+    // A gate holds nothing, and what changes in a copy is shown for its Config.
+    const part = partOf(placed.manifest);
+    if (part === 'gate') return;
+    const { action, fields = [], ...rest } = part === 'copy' ? { ...change, fields: [] } : change;
     this.#draft(placed).plan.objects.push({ action, ...objectName(placed.manifest), ...rest, fields });
   }
 
@@ -282,6 +288,14 @@ class Comparison {
     this.#danger(old, 'deleted', `${what}, which makes a new object: the old one ${message.slice('it '.length)}`, fix);
   }
 
+  #stageOf({ plan: { stage } }: Draft): StageChange {
+    return cached(
+      this.#stages,
+      stage,
+      () => new StageChange([...new Set(this.#drafts.values())].filter(({ plan }) => plan.stage === stage)),
+    );
+  }
+
   #finish(draft: Draft): StackPlan | undefined {
     const { plan, after, outcomes } = draft;
     if (plan.objects.length === 0) return undefined;
@@ -292,10 +306,22 @@ class Comparison {
         this.#list(now, { action: 'recreate', reason: 'Force=true with Replace=true does that at every sync' });
         if (!isExpendable(now.manifest)) this.#recreate(now);
       }
-      const [runs, prunes] = [effectsOf(outcomes), prunesOf(draft)];
+      const stage = this.#stageOf(draft);
+      const leaving = draft.leaving.map((entry) => ({
+        ...entry,
+        successor: stage.heirOf(entry.manifest) ?? entry.successor,
+      }));
+      const isScaled = (workload: Manifest): boolean =>
+        [draft.before, after].every(({ application }) => ignoresReplicas(application, workload));
+      const [runs, prunes] = [effectsOf(outcomes, isScaled), prunesOf({ ...draft, leaving })];
+      const hazards = [
+        ...prunes.hazards,
+        ...movedHosts(outcomes),
+        ...stage.hazardsOf(draft, runs.effects, prunes.waves),
+      ];
       plan.effects.push(...[...prunes.effects, ...runs.effects].sort(compareEffects));
       plan.notes.push(...runs.notes, ...prunes.notes, ...abandonedWaits(draft));
-      for (const { manifest, type, message, fix } of [...prunes.hazards, ...movedHosts(outcomes)])
+      for (const { manifest, type, message, fix } of hazards)
         this.#danger({ manifest, stack: after }, type, message, fix);
       if (after.application && !automationOf(after.application)) {
         plan.notes.push('automated sync is off, so nothing happens until someone syncs the Application');

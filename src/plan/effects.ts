@@ -3,12 +3,17 @@ import {
   BUILD_START,
   BUILT_IMAGE,
   CONFIG_CHECKSUM,
+  COPY_OF,
   PROMOTED_FROM,
+  SECRET_CHECKSUM,
+  isRecord,
   isWait,
+  lastingNameOf,
   partOf,
 } from '../assembly/annotations';
-import { compareText } from '../base/data';
-import { annotationOf, idFor, idOf, titleOf, typeOf } from '../k8s/manifest';
+import { compareText, getKey } from '../base/data';
+import { dataOf } from '../k8s/config-data';
+import { annotationOf, idFor, idOf, nameOf, titleOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { builtInKind } from '../kinds';
 import { BUILD_CONFIG_TYPE } from '../kinds/openshift-builds';
@@ -26,14 +31,17 @@ export interface Outcome {
   readonly update?: Update;
 }
 
-/** What runs and restarts when a stack is synced. `outcomes` has every object of the stack. */
-export function effectsOf(outcomes: readonly Outcome[]): { effects: Effect[]; notes: string[] } {
+/** What runs and restarts when a stack is synced. `outcomes` has every object of the stack. `isScaled` says whose `replicas` a sync leaves alone. */
+export function effectsOf(
+  outcomes: readonly Outcome[],
+  isScaled: (workload: Manifest) => boolean,
+): { effects: Effect[]; notes: string[] } {
   const effects: Effect[] = [];
   const notes: string[] = [];
-  const changedConfig = new Set(
-    outcomes
-      .filter(({ update }) => update?.fields.some(({ path }) => isWithin(path, 'data') || isWithin(path, 'binaryData')))
-      .map(({ manifest }) => idOf(manifest)),
+  const changedKeys = new Map(outcomes.flatMap((outcome) => changedKeysOf(outcome)));
+  const newGates = outcomes.filter(({ manifest, result }) => partOf(manifest) === 'gate' && result === 'created');
+  const gates = new Map(
+    newGates.map(({ manifest }) => [nameOf(manifest), `Task ${lastingNameOf(manifest).replace(/-passed$/, '')}`]),
   );
 
   for (const outcome of outcomes) {
@@ -41,24 +49,24 @@ export function effectsOf(outcomes: readonly Outcome[]): { effects: Effect[]; no
     const add = (type: Effect['type'], reason: string, phase = 'Sync'): void => {
       effects.push({ type, phase, wave: waveOf(manifest), ...objectName(manifest), reason });
     };
-    if (isSkipped(manifest) || result === 'refused') continue;
+    if (isSkipped(manifest) || isRecord(manifest) || result === 'refused') continue;
     if (isHook(manifest)) {
       for (const phase of SYNC_PHASES) if (phasesOf(manifest).includes(phase)) add(...hookRun(outcome), phase);
     } else if (builtInKind(manifest).runs === 'once') {
       if (result === 'created' || result === 'recreated') add('job', 'runs once');
     } else if (builtInKind(manifest).runs === 'rolled' && podsOf(manifest) && result !== 'created') {
-      const config = configOf(manifest).filter(({ id }) => changedConfig.has(id));
-      const causes = update ? causesOf(update, config) : [];
+      const config = changedConfigOf(manifest, changedKeys);
+      const causes = update ? causesOf(update, config, gates) : [];
       if (result === 'recreated') add('restart', 'all its pods stop at once, since it is deleted and made again');
       else if (causes.length > 0) add(...rollout(update!.after, causes.join(', ')));
       else {
         const resumed = update && resumption(update);
         if (resumed) add('pending', resumed);
-        for (const title of new Set(config.map(({ title }) => title))) {
+        for (const title of config) {
           notes.push(`${titleOf(manifest)} does not restart, although it reads ${title}, which changes`);
         }
       }
-      const scaled = update && scaling(update);
+      const scaled = update && !isScaled(manifest) && scaling(update);
       if (scaled) add('scale', scaled);
     } else if (typeOf(manifest) === BUILD_CONFIG_TYPE && update?.fields.some(({ path }) => isWithin(path, 'spec'))) {
       const building = outcomes.some((other) => isBuildOf(other, manifest) && hookRun(other)[0] === 'build');
@@ -98,29 +106,52 @@ function hookRun({ manifest, previous }: Outcome): [Effect['type'], string] {
   return ['build', `builds ${short}, unless an earlier sync did`];
 }
 
-interface Config {
-  readonly id: string;
+interface ChangedConfig {
   readonly title: string;
+  /** None for a copy, whose name changes with any. */
+  readonly keys?: readonly string[];
 }
 
-/** The ConfigMaps and Secrets whose content a workload's pods read. */
-function configOf(workload: Manifest): Config[] {
-  return podNeedsOf(workload)
-    .filter(({ use }) => use === 'env' || use === 'volume')
-    .map(({ kind, name }) => ({ id: idFor(kind, workload.metadata.namespace, name!), title: `${kind} ${name}` }));
+/** By its id, how a ConfigMap or Secret differs for those that read it. */
+function changedKeysOf({ manifest, result, update }: Outcome): [string, ChangedConfig][] {
+  const original = annotationOf(manifest, COPY_OF);
+  if (original && result === 'created') return [[idOf(manifest), { title: `${manifest.kind} ${original}` }]];
+  if (!update?.fields.some(({ path }) => isWithin(path, 'data') || isWithin(path, 'binaryData'))) return [];
+  const [was, now] = [update.before, update.after].map((side): Record<string, unknown> =>
+    Object.assign({}, ...dataOf(side)),
+  );
+  const keys = Object.keys({ ...was, ...now }).filter((key) => getKey(was, key) !== getKey(now, key));
+  return [[idOf(manifest), { title: titleOf(manifest), keys }]];
+}
+
+/** The titles of the ConfigMaps and Secrets in which something changes that a workload's pods read. */
+function changedConfigOf(workload: Manifest, changes: ReadonlyMap<string, ChangedConfig>): string[] {
+  const titles = podNeedsOf(workload).flatMap(({ kind, name, use, keys }) => {
+    const change = use === 'pull' ? undefined : changes.get(idFor(kind, workload.metadata.namespace, name!));
+    return change && (!keys || !change.keys || keys.some((key) => change.keys!.includes(key))) ? change.title : [];
+  });
+  return [...new Set(titles)];
 }
 
 /** What changes in the pod template, in a word or two each. */
-function causesOf({ fields }: Update, config: Config[]): string[] {
+function causesOf({ fields }: Update, config: readonly string[], gates: ReadonlyMap<string, string>): string[] {
   const causes = fields
     .filter(({ path }) => isWithin(path, 'spec.template'))
     .flatMap(({ path, before, after }) => {
-      const checksum = path.includes(CONFIG_CHECKSUM) || JSON.stringify([before, after]).includes(CONFIG_CHECKSUM);
-      if (checksum) return config.length > 0 ? config.map(({ title }) => title) : 'configuration';
+      const text = `${path} ${JSON.stringify([before, after])}`;
+      const named = [
+        ...(text.includes(CONFIG_CHECKSUM) || /-copy(?:-\w{6})?-[\da-f]{10}"/.test(text)
+          ? config.length > 0
+            ? config
+            : ['configuration']
+          : []),
+        ...(text.includes(SECRET_CHECKSUM) ? ['an ExternalSecret'] : []),
+        ...[...gates].flatMap(([name, task]) => (text.includes(`"${name}"`) ? task : [])),
+      ];
       const field = /^spec\.template\.(?:spec|metadata)\.(?:(?:initContainers|containers)\[[^\]]+\]\.)?(\w+)/.exec(
         path,
       );
-      return field?.[1] ?? 'template';
+      return named.length > 0 ? named : (field?.[1] ?? 'template');
     });
   return [...new Set(causes)];
 }

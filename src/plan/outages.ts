@@ -48,7 +48,9 @@ export function outageOf(
     manifest,
     type: 'outage',
     message: `it is pruned in wave ${wave}, and ${until}${gate ? `, which is never if ${titleOf(gate)} fails` : ''}`,
-    fix: held ? `keep its name: it has ${held}, so it must go first` : `${PRUNE_LAST_FIRST}; or ${inTwoSteps}`,
+    fix: held
+      ? `keep its name${addresses ? `, with name: '${nameOf(manifest)}' in expose` : ''}: it has ${held}, so it must go first`
+      : `${PRUNE_LAST_FIRST}; or ${inTwoSteps}`,
   };
 }
 

@@ -1,7 +1,7 @@
 import * as path from 'node:path';
 import { INDEX_FILE } from '../assembly/assembly';
 import { refuseHalfWritten } from '../assembly/lock';
-import { allowDeletions } from './allow-delete';
+import { type Allowed, withoutAllowed } from './allowed';
 import { compareStacks } from './compare';
 import { changesSince } from './git';
 import { bootstrapNote, nameNote, moveNotes } from './notes';
@@ -10,7 +10,7 @@ import { staleWaits } from './stale-waits';
 import { readChanged } from './states';
 
 /** What syncing `dist` would do to a cluster that runs `dist` as it is at a git revision. */
-export function makePlan(dist: string, revision: string, allowDelete: readonly string[] = []): Plan {
+export function makePlan(dist: string, revision: string, allowed: Allowed = {}): Plan {
   refuseHalfWritten(dist);
   const { commit, files, warnings: gitWarnings } = changesSince(revision, dist);
   const { stages, stacks, linked, entries, warnings } = readChanged(dist, files);
@@ -33,5 +33,5 @@ export function makePlan(dist: string, revision: string, allowDelete: readonly s
     stacks: plans,
     notes,
   };
-  return allowDeletions(plan, allowDelete, [...entries.before, ...entries.after]);
+  return withoutAllowed(plan, allowed, [...entries.before, ...entries.after]);
 }

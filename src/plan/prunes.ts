@@ -21,13 +21,14 @@ export function prunesOf({
   effects: Effect[];
   hazards: ObjectHazard[];
   notes: string[];
+  waves: Map<Manifest, number>;
 } {
   const left = leaving.map(({ manifest }) => manifest);
   const waves = pruneWavesOf(left, stack.manifests, stack.application);
   const pruned = leaving.flatMap((entry) =>
     entry.pruned && waves.has(entry.manifest) ? { ...entry, wave: waves.get(entry.manifest)! } : [],
   );
-  if (pruned.length === 0) return { effects: [], hazards: [], notes: [] };
+  if (pruned.length === 0) return { effects: [], hazards: [], notes: [], waves };
   const index = new ObjectIndex(
     [...stack.manifests, ...left],
     new StageKinds(stack.manifests, stack.stage.entry?.kinds),
@@ -72,7 +73,7 @@ export function prunesOf({
 
   const doubtful: Manifest[] = [];
   for (const manifest of waitsForAll ? applied.filter((other) => waveOf(other) === lastWave) : []) {
-    const { stallsIf, goesLast, needsAddOn, bindsOnUse } = index.kindOf(manifest);
+    const { stallsIf, needsAddOn, bindsOnUse } = index.kindOf(manifest);
     const never = podsOf(manifest) && stallsIf?.(manifest);
     if (never) {
       const fix = 'resume it, or prune by hand and then terminate the sync';
@@ -82,7 +83,11 @@ export function prunesOf({
         message: `the sync waits for it before it prunes, but it ${never}`,
         fix,
       });
-    } else if (goesLast || needsAddOn?.(manifest) || stallsIf?.(manifest) || (bindsOnUse && !users.has(idOf(manifest))))
+    } else if (
+      (needsAddOn?.(manifest) && !stack.stage.entry?.production) ||
+      stallsIf?.(manifest) ||
+      (bindsOnUse && !users.has(idOf(manifest)))
+    )
       doubtful.push(manifest);
   }
   const titles = doubtful.slice(0, 3).map(titleOf).join(', ') + (doubtful.length > 3 ? ' and more' : '');
@@ -98,6 +103,7 @@ export function prunesOf({
       reason: wave > lastWave ? 'is pruned, once all else is healthy' : 'is pruned',
     })),
     hazards,
+    waves,
     notes: doubtful.length > 0 ? [note] : [],
   };
 }

@@ -1,4 +1,4 @@
-import { TASK_NAME } from '../assembly/annotations';
+import { TASK_NAME, lastingNameOf } from '../assembly/annotations';
 import { addTo, getKey, isPlainMap } from '../base/data';
 import { parseImage } from '../k8s/image';
 import { annotationOf, nameOf, typeOf } from '../k8s/manifest';
@@ -57,7 +57,7 @@ export function findRenames(gone: readonly Placed[], added: readonly Placed[]): 
 
   const name = ({ manifest }: Placed): string => nameOf(manifest);
   const home = ({ stack }: Placed): string => `${stack.stage.name}/${stack.name}`;
-  match(0, (placed) => [home(placed), annotationOf(placed.manifest, TASK_NAME) ?? name(placed)]);
+  match(0, (placed) => [home(placed), annotationOf(placed.manifest, TASK_NAME) ?? lastingNameOf(placed.manifest)]);
 
   // Services and the like are all alike, so those named after a workload follow it and nothing else.
   const workloads = gone.filter(({ manifest }) => podsOf(manifest));

@@ -65,7 +65,7 @@ export interface Plan {
   /** `commit` is null before the first one. */
   readonly base: { readonly revision: string; readonly commit: string | null };
   readonly dangers: readonly Danger[];
-  /** With `--allow-delete`: what would be dangers without it. */
+  /** With `--allow-delete` or `--allow-outage`: what would be dangers without them. */
   readonly allowed?: readonly Danger[];
   readonly stacks: readonly StackPlan[];
   readonly notes: readonly string[];

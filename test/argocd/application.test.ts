@@ -154,8 +154,8 @@ test('without createNamespace the Application writes no Namespace, and a stack c
   });
 });
 
-describe('retries', () => {
-  const newest = { refresh: true, backoff: { duration: '5s', factor: 2, maxDuration: '20s' } };
+describe('retries never take a newer commit, whose hooks a self-heal would skip', () => {
+  const slowly = { backoff: { duration: '5s', factor: 2, maxDuration: '20s' } };
   const waiting = (stack) => {
     const base = new Stack(stack.stage, 'base');
     for (const scope of [base, stack]) new Worker(scope, 'w', { image });
@@ -164,10 +164,10 @@ describe('retries', () => {
 
   test.each([
     ['by default', {}, undefined, { limit: 1 }],
-    ['of a stack that waits', {}, waiting, { limit: 3, ...newest }],
-    ['of a stack that waits, as given', { argoCd: { retries: 9 } }, waiting, { limit: 9, ...newest }],
+    ['of a stack that waits', {}, waiting, { limit: 1 }],
+    ['of a stack that waits, as given', { argoCd: { retries: 9 } }, waiting, { limit: 9 }],
     ['turned off', { argoCd: { retries: 0 } }, waiting, { limit: 0 }],
-    ['on OpenShift', { platform: 'openshift' }, undefined, { limit: 4, ...newest }],
+    ['on OpenShift', { platform: 'openshift' }, undefined, { limit: 4, ...slowly }],
     ['on OpenShift, as given', { platform: 'openshift', argoCd: { retries: 2 } }, undefined, { limit: 2 }],
   ])('%s', (_, stage, fill, retry) => {
     expect(render({ stage, fill }).application.spec.syncPolicy.retry).toEqual(retry);
@@ -239,7 +239,7 @@ test('a stack whose first wave holds a hook gets a second retry, since Argo CD w
     objects.find((object) => object.stack === stack && object.manifest.kind === 'Application').manifest.spec.syncPolicy
       .retry;
   expect(retry('first')).toEqual({ limit: 2 });
-  expect(retry('second').limit).toBe(3);
+  expect(retry('second').limit).toBe(1);
   const second = objects.filter(({ file }) => file.startsWith('manifests/dev/second/')).map(({ manifest }) => manifest);
   expect(startsWithHook(second)).toBe(false);
 });

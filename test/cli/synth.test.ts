@@ -79,7 +79,7 @@ describe('what the program does after synth()', () => {
 });
 
 test('--strict fails on a warning, and writes nothing', () => {
-  const project = new Project({ 'main.js': main('drainSeconds: 60') });
+  const project = new Project({ 'main.js': main('drainSeconds: 60, terminationGracePeriodSeconds: 30') });
   expect(project.cli('synth', '--strict')).toMatchObject({
     status: 1,
     stderr: expect.stringMatching(/^warning .*1 warning under --strict/s),

@@ -85,7 +85,7 @@ describe('an AppProject', () => {
       return ['dev/shop', 'prod/blog'].map((stack) => fileOf(app, `applications/${stack}.yaml`).spec);
     };
     const [shop, blog] = specs(() => undefined);
-    expect([shop.syncPolicy.retry, blog.syncPolicy.retry]).toEqual([{ limit: 1 }, { limit: 5, refresh: true }]);
+    expect([shop.syncPolicy.retry, blog.syncPolicy.retry]).toEqual([{ limit: 1 }, { limit: 5 }]);
     expect(specs((own, other) => [new Worker(own, 'web', { image }), addClusterRole(other)])[0]).toEqual(shop);
     expect(specs((own) => addClusterRole(own))[0].source.name).not.toBe(shop.source.name);
     expect(specs(() => undefined, { clusterResourceWhitelist: [CLUSTER_ROLE] })[0].source.name).not.toBe(

@@ -11,7 +11,7 @@ const reads = fc.array(fc.record({ name: fc.constantFrom(...NAMES), key: fc.opti
   maxLength: 4,
 });
 
-test('however Configs are shared, the checksum is that of release 1.0: the hash of each value that is read', () => {
+test('however Configs are shared, a workload that reads no copy has the hash of each value that is read', () => {
   fc.assert(
     fc.property(fc.tuple(data, data, data), fc.array(reads, { minLength: 4, maxLength: 4 }), (maps, readers) => {
       const stack = testStack();
@@ -20,6 +20,7 @@ test('however Configs are shared, the checksum is that of release 1.0: the hash 
       const expected = readers.map((list, index) => {
         new Worker(stack, `worker-${index}`, {
           image: 'worker:1',
+          strategy: { type: 'Recreate' },
           envFrom: list.filter(({ key }) => !key).map(({ name }) => configs[name]),
           env: Object.fromEntries(
             list.flatMap(({ name, key }, at) => (key ? [[`V${at}`, configs[name].key(key)]] : [])),

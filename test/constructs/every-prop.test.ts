@@ -87,7 +87,11 @@ test.each(Object.keys(BASES))('every prop of %s changes the output, and 0, false
   expect(props.filter((prop) => !(prop in SAMPLES))).toEqual([]);
   const lost = props.filter((prop) => {
     const [before, after] = [{}, { [prop]: SAMPLES[prop] }].map((given) =>
-      output(construct, { ...(!['Config', 'Claim'].includes(construct) && COMPANIONS[prop]), ...given }),
+      output(construct, {
+        ...(prop.startsWith('backoffLimit') && construct === 'Task' && { run: 'post-sync' }),
+        ...(!['Config', 'Claim'].includes(construct) && COMPANIONS[prop]),
+        ...given,
+      }),
     );
     // OpenShift stores an empty variable by its name alone, and a quantity as text.
     const isRewritten = construct.endsWith('Build') && ['env', 'resources'].includes(prop);

@@ -69,7 +69,7 @@ describe('beside a migration', () => {
     const [db, mail] = ['db', 'mail'].map((name) => new ExternalSecret(stack, name, { store, data }));
     const migrate = new Task(stack, 'migrate', { image, envFrom: migrationReads ? [db] : [] });
     const api = new Worker(stack, 'api', { image, envFrom: [db, mail], dependsOn: [migrate], annotations });
-    new Worker(stack, 'mailer', { image, envFrom: [mail], dependsOn: mailerWaits ? [api] : [] });
+    new Worker(stack, 'mailer', { image: 'mailer:1', envFrom: [mail], dependsOn: mailerWaits ? [api] : [] });
     expect(errorsOf(stack)).toEqual([]);
     const waves = wavesOf(stack);
     const order = ['ExternalSecret db', 'ExternalSecret mail', 'Job migrate', 'Deployment api', 'Deployment mailer'];

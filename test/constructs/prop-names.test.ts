@@ -140,7 +140,10 @@ const MISTAKES: Record<string, [props: object, start: string][]> = {
       'tolerations[0] has a value with operator "Exists"',
     ],
     [{ terminationGracePeriodSeconds: '30s' }, 'terminationGracePeriodSeconds is "30s"'],
-    [{ drainSeconds: 40 }, 'container api drains for 40 s of a grace period of 30 s'],
+    [
+      { drainSeconds: 40, terminationGracePeriodSeconds: 30 },
+      'container api drains for 40 s of a grace period of 30 s',
+    ],
     [{ labels: { team: 'a b' } }, 'labels.team "a b" is no label value'],
     [{ annotations: { 'a b': 'c' } }, 'annotations[\'a b\'] has a bad key: "a b" is not valid'],
     [{ podLabels: { team: 'a b' } }, 'podLabels.team "a b" is no label value'],
@@ -157,7 +160,6 @@ const MISTAKES: Record<string, [props: object, start: string][]> = {
       'disruptionBudget has minAvailable and maxUnavailable',
     ],
     [{ disruptionBudget: { minAvailable: '150%' } }, 'disruptionBudget.minAvailable is "150%"'],
-    [{ spread: 'require-nodes', replicas: 3 }, 'needs a node for each pod and starts a new pod before it'],
     [{ service: { port: 0 } }, 'service.port is 0'],
     [{ service: { type: 'Loadbalancer' } }, 'service.type is "Loadbalancer"'],
     [{ service: { name: '1st' } }, 'service.name "1st" starts with a digit'],
@@ -219,7 +221,7 @@ const MISTAKES: Record<string, [props: object, start: string][]> = {
     [{ restartPolicy: 'Always' }, 'restartPolicy is "Always"'],
     [{ completionMode: 'Indexed', parallelism: 2 }, 'completions is required with completionMode "Indexed"'],
     [{ backoffLimitPerIndex: 1 }, 'backoffLimitPerIndex needs completionMode "Indexed"'],
-    [{ ttlSecondsAfterFinished: 0 }, 'ttlSecondsAfterFinished may delete this hook before its'],
+    [{ run: 'on-change', ttlSecondsAfterFinished: 0 }, 'ttlSecondsAfterFinished deletes a Job that is still in git'],
     [{ sidecars: { proxy: { image, ports: { admin: 0 } } } }, 'sidecars.proxy.ports.admin is 0'],
   ],
   CronTask: [

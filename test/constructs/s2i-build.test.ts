@@ -190,7 +190,7 @@ test("the hook names no user, follows the stage's settings, and has time to say 
   const workloadDefaults = { nodeSelector: { pool: 'apps' }, imagePullSecrets: ['regcred'] };
   const { stack } = site({ timeoutSeconds: 60 }, { stage: { hookImages: { oc: 'mirror/cli:4' }, workloadDefaults } });
   const { spec } = manifestOf(stack, 'Job', 'site-build');
-  expect(JSON.stringify(spec)).not.toMatch(/runAsUser|fsGroup|ttlSeconds|app\.kubernetes\.io/);
+  expect(JSON.stringify(spec)).not.toMatch(/runAsUser|fsGroup|app\.kubernetes\.io/);
   expect(spec.activeDeadlineSeconds).toBeGreaterThan(60);
   expect(spec.template.spec).toMatchObject({
     nodeSelector: { pool: 'apps' },

@@ -131,8 +131,8 @@ test.each([
 });
 
 test.each([
-  [{ tcp: 'api:8080' }, ['Job up: waits for port 8080, which Service api lacks, so it times out; use 80']],
-  [{ http: 'https://api/ready' }, ['Job up: waits for port 443, which Service api lacks, so it times out; use 80']],
+  [{ tcp: 'api:8080' }, ['Job up-*: waits for port 8080, which Service api lacks, so it times out; use 80']],
+  [{ http: 'https://api/ready' }, ['Job up-*: waits for port 443, which Service api lacks, so it times out; use 80']],
   [{ http: 'http://api/ready' }, []],
   [{ tcp: 'api.example.com:8080' }, []],
   [{ tcp: 'db:9187' }, []],

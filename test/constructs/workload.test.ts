@@ -92,7 +92,7 @@ test('mounts of one object share a volume, and scratch folders only on one path 
   const second = expect.stringMatching(/^a-b-[0-9a-f]{6}$/);
   expect(volumes).toEqual([
     { name: 'shared', emptyDir: { medium: 'Memory' } },
-    { name: 'app-conf', configMap: { name: 'app.conf' } },
+    { name: 'app-conf', configMap: { name: expect.stringMatching(/^app.conf-copy-/) } },
     { name: 'keys', secret: { secretName: 'keys', defaultMode: 0o440 } },
     { name: 'a-b', emptyDir: {} },
     { name: second, emptyDir: {} },
@@ -169,10 +169,9 @@ test('a claim for one node makes the default strategy Recreate', () => {
   expect([strategy(undefined), strategy(['ReadWriteMany'])]).toEqual(['Recreate', 'RollingUpdate']);
 });
 
-test('an autoscaled app leaves replicas to the autoscaler, and says so if it was given some', () => {
+test('with no Application to ignore them, an autoscaled app has no replicas', () => {
   const stack = testStack();
   new Worker(stack, 'w', { image, replicas: 2, autoscale: { min: 4, max: 9, cpuPercent: 70 } });
-  new Worker(stack, 'quiet', { image, autoscale: { max: 9 } });
   expect(manifestOf(stack, 'Deployment', 'w').spec).not.toHaveProperty('replicas');
   expect(manifestOf(stack, 'HorizontalPodAutoscaler', 'w').spec).toEqual({
     scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'w' },
@@ -180,7 +179,6 @@ test('an autoscaled app leaves replicas to the autoscaler, and says so if it was
     maxReplicas: 9,
     metrics: [{ type: 'Resource', resource: { name: 'cpu', target: { type: 'Utilization', averageUtilization: 70 } } }],
   });
-  expect(findingsOf(stack, 'autoscale-dip')).toMatchObject([{ path: 'test/test/w' }]);
 });
 
 test('no replicas stops an autoscaled app too', () => {
@@ -246,17 +244,39 @@ describe('a Task', () => {
   const job = (props, edit = (task) => task) =>
     manifestOf(Stack.of(edit(new Task(testStack(), 't', { image, ...props }))), 'Job', 't');
 
-  test('is a hook with a fixed name and limits', () => {
+  test('is a hook with a Job for each run, and limits', () => {
     expect(job({})).toMatchObject({
       metadata: {
-        name: 't',
+        generateName: 't-',
+        labels: { 'cdk8s-stages/hook': 't' },
         annotations: {
           'argocd.argoproj.io/hook': 'Sync',
           'argocd.argoproj.io/hook-delete-policy': 'BeforeHookCreation',
         },
       },
-      spec: { backoffLimit: 2, activeDeadlineSeconds: 1800, template: { spec: { restartPolicy: 'Never' } } },
+      spec: {
+        backoffLimit: 0,
+        activeDeadlineSeconds: 1800,
+        ttlSecondsAfterFinished: 86400,
+        template: { spec: { restartPolicy: 'Never' } },
+      },
     });
+    expect(job({}).metadata).not.toHaveProperty('name');
+  });
+
+  test.each([
+    [{}, 36],
+    [{ completionMode: 'Indexed', completions: 12 }, 30],
+  ])("with %j, a long name leaves room for Argo CD's suffix, and stays apart", (props, length) => {
+    const stack = testStack();
+    for (const end of 'ab') new Task(stack, `${'m'.repeat(60)}-${end}`, { image, ...props });
+    const prefixes = stack.toJson().flatMap(({ metadata }) => metadata.generateName ?? []);
+    expect([...new Set(prefixes)].map((prefix) => prefix.length)).toEqual([length, length]);
+    expect(findingsOf(stack)).toEqual([]);
+  });
+
+  test("has a backoffLimit where no retry of the sync runs it again, or its app's route may be slow", () => {
+    expect(['on-change', 'post-sync'].map((run) => job({ run }).spec.backoffLimit)).toEqual([2, 2]);
   });
 
   test('that runs on change is named by its final spec, and by nothing else', () => {
@@ -363,7 +383,7 @@ test.each(['./a', '.'])('a Config mounted with the subPath %s restarts the pods 
   const [one, two] = ['1', '2'].map(
     (a) =>
       deployment((stack) => ({ mounts: { '/a': { from: new Config(stack, 'c', { data: { a } }), subPath } } })).spec
-        .template.metadata.annotations,
+        .template,
   );
   expect(one).not.toEqual(two);
 });

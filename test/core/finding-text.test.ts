@@ -42,7 +42,10 @@ test('a mistake in five stages is printed once, with the other stages', () => {
 });
 
 test('a mistake in a loop is printed once, with a count and examples', () => {
-  const { findings } = fleet(['dev', 'prod'], 50, () => ({ drainSeconds: 40 })).render();
+  const { findings } = fleet(['dev', 'prod'], 50, () => ({
+    drainSeconds: 40,
+    terminationGracePeriodSeconds: 30,
+  })).render();
   expect(linesOf(findings)).toEqual([
     expect.stringContaining('warning  dev/shop/app-0: Deployment app-0: container app-0 drains for 40 s'),
     'also in 99 other places, such as dev/shop/app-1, dev/shop/app-2 and dev/shop/app-3',

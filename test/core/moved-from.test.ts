@@ -64,7 +64,9 @@ describe('a renamed stack or stage', () => {
     project.commit();
     synth(project, ids, false);
     const orphans = (allowed) =>
-      makePlan(project.path('dist'), 'HEAD', allowed).dangers.filter(({ type }) => type === 'orphaned');
+      makePlan(project.path('dist'), 'HEAD', { allowDelete: allowed }).dangers.filter(
+        ({ type }) => type === 'orphaned',
+      );
     expect(orphans([])).toContainEqual(expect.objectContaining({ stack: 'db', fix: expect.stringContaining(fix) }));
     expect(orphans(scopes)).toEqual([]);
   });

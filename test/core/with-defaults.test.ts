@@ -69,6 +69,8 @@ test("later wins, undefined keeps, and null removes the subclass's, the stage's 
     podSecurityContext: { runAsUser: null, seccompProfile: null },
     securityContext: { readOnlyRootFilesystem: null },
     mounts: { '/tmp': null },
+    readinessProbe: null,
+    drainSeconds: null,
   });
   const { spec } = manifestOf(stack, 'Deployment', 'web');
   expect(spec).toMatchObject({ replicas: 2, revisionHistoryLimit: 9 });

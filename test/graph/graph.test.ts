@@ -35,21 +35,23 @@ const arrowsIn = ({ arrows }) =>
 test('waves come in order, with hooks and waits set apart and a reason on each arrow', () => {
   const [panel] = diagramOf(stagesOf(shop)).panels;
   expect(boxesIn(panel)).toEqual([
-    ['wave -2', 'Job · wait db'],
-    ['wave -1', 'Job · hook migrate'],
+    ['wave -3', 'Job · wait db-*'],
+    ['wave -2', 'Job · hook migrate-*'],
     [
-      'wave 0',
+      'wave -1',
       'ConfigMap settings',
-      'ConfigMap shop-digest',
-      'Ingress · goes last web',
+      expect.stringMatching(/^ConfigMap settings-copy-/),
       'Service web',
+      expect.stringMatching(/^ConfigMap · hook migrate-passed-/),
       'Deployment web',
     ],
+    ['wave 0', 'ConfigMap shop-digest', 'Ingress · goes last web'],
   ]);
   expect(arrowsIn(panel)).toEqual(
     expect.arrayContaining([
-      'Job · hook migrate | dependsOn | db',
-      'Deployment web | dependsOn | migrate',
+      'Job · hook migrate-* | dependsOn | db-*',
+      'Deployment web | dependsOn, runs the image of | migrate-*',
+      'Ingress · goes last web | leads to | web',
       'Deployment web | reads | settings',
     ]),
   );
@@ -87,8 +89,8 @@ test('a stage shows which stack waits for which, and no arrow to the wait that o
   const { panels } = diagramOf(stages);
   expect(panels.map(({ title }) => title)).toEqual(['dev: its stacks', 'dev/zoo', 'dev/shop']);
   expect(arrowsIn(panels[0])).toEqual([expect.stringMatching(/shop \| dependsOn \| zoo$/)]);
-  expect(arrowsIn(panels[2])).toContain('Job · wait db | Stack.dependsOn | shop-after-zoo');
-  expect(arrowsIn(panels[2])).not.toContain('Job · hook migrate | Stack.dependsOn | shop-after-zoo');
+  expect(arrowsIn(panels[2])).toContain('Job · wait db-* | Stack.dependsOn | shop-after-zoo-*');
+  expect(arrowsIn(panels[2])).not.toContain('Job · hook migrate-* | Stack.dependsOn | shop-after-zoo-*');
 });
 
 test('a stack comes after the one whose kinds it uses, also in the text', () => {
@@ -109,7 +111,7 @@ test('a stack comes after the one whose kinds it uses, also in the text', () => 
 
 test('the text view says what each object follows', () => {
   expect(graphText(stagesOf(shop), {})).toMatch(
-    /^dev\/shop\n {2}wave -2\n {4}Job db {2}\[wait]\n {2}wave -1\n {4}Job migrate {2}\[hook]\n {6}dependsOn: Job db\n {2}wave 0\n/,
+    /^dev\/shop\n {2}wave -3\n {4}Job db-\* {2}\[wait]\n {2}wave -2\n {4}Job migrate-\* {2}\[hook]\n {6}dependsOn: Job db-\*\n {2}wave -1\n/,
   );
 });
 

@@ -39,12 +39,12 @@ test.concurrent.each([
 });
 
 test.each([
-  [{ retries: 3 }, '60'],
-  [{ retries: -1 }, '60'],
-  [{ retries: 1 }, '85'],
-  [{ retries: 0 }, '170'],
+  [{ retries: 3 }, '50'],
+  [{ retries: -1 }, '30'],
+  [{ retries: 1 }, '100'],
+  [{ retries: 0 }, '200'],
   [{ retries: 3, startsLate: true }, '120'],
-  [{ retries: 0, startsLate: true }, '170'],
+  [{ retries: 0, startsLate: true }, '480'],
   [{ retries: undefined }, '1800'],
 ])('with %j, one try waits %s seconds for a stack that is in no sync', (options, seconds) => {
   const [stack, other] = ['shop', 'api'].map((name) => ({ name, namespace: name }));

@@ -4,17 +4,7 @@ import { isRemade } from '../../src/deploy/hooks';
 import { fateOf } from '../../src/model/fate';
 import { isHook, isSkipped, phasesOf } from '../../src/model/hooks';
 import { manifestOf, testStack } from '../../src/testing';
-import {
-  annotated,
-  claim,
-  deployment,
-  findings,
-  findingsIn,
-  object,
-  stackOf,
-  stageOf,
-  workload,
-} from '../checks/warnings/fixtures';
+import { annotated, claim, findings, object, workload } from '../checks/warnings/fixtures';
 import { actionsIn, dangersIn, planStack } from '../plan/planning';
 import { image } from '../support/stacks';
 
@@ -81,12 +71,6 @@ test("an object's Replace=false does not undo its Application's Replace=true", (
   });
   expect(actionsIn(plan)).toEqual(['recreate ConfigMap settings']);
   expect(isRemade(made, { application: { spec: { syncPolicy: { syncOptions: ['Replace=true'] } } } })).toBe(true);
-});
-
-test("a Secret that another stack's ExternalSecret makes is a dependency on that stack", () => {
-  const external = { apiVersion: 'external-secrets.io/v1', kind: 'ExternalSecret', metadata: { name: 'db' }, spec: {} };
-  const stage = stageOf([stackOf([external], { name: 'base' }), stackOf([deployment('api', reads('db'))])]);
-  expect(findingsIn(stage)).toEqual([expect.stringMatching(/^\[stack-dependency\].*Secret db of stack base/)]);
 });
 
 test("a build's missing pull and push Secrets are reported", () => {

@@ -1,5 +1,17 @@
 // Where custom resources go, and how a stack waits for the kinds of others.
-import { App, Config, EnvStage, Resource, Stack, Task, Wait, WebApp, Worker, existingSecret } from '../../src';
+import {
+  App,
+  Config,
+  CronTask,
+  EnvStage,
+  Resource,
+  Stack,
+  Task,
+  Wait,
+  WebApp,
+  Worker,
+  existingSecret,
+} from '../../src';
 import { inputOf } from '../../src/model/waits';
 import { manifestOf, testStack } from '../../src/testing';
 import { errorsOf, image, wavesOf } from '../support/stacks';
@@ -87,24 +99,26 @@ test.each([
   ['BackendTLSPolicy.gateway.networking.k8s.io', 0],
   ['HTTPProxy.projectcontour.io', 0],
   ['Certificate.cert-manager.io', 0],
-  ['Widget.example.com', 0],
+  // The app, which the sync waits for, may need this without naming it.
+  ['Widget.example.com', -1],
   // A migration may need these without naming them.
-  ['SecretProviderClass.secrets-store.csi.x-k8s.io', -1],
-  ['VolumeSnapshot.snapshot.storage.k8s.io', -1],
-  ['CiliumNetworkPolicy.cilium.io', -1],
-  ['Cluster.postgresql.cnpg.io', -1],
-])('beside a migration in wave -1, a %s that nothing needs is in wave %i', (type, wave) => {
+  ['SecretProviderClass.secrets-store.csi.x-k8s.io', -2],
+  ['VolumeSnapshot.snapshot.storage.k8s.io', -2],
+  ['CiliumNetworkPolicy.cilium.io', -2],
+  ['Cluster.postgresql.cnpg.io', -2],
+])('after a migration and its app, a %s that nothing needs is in wave %i', (type, wave) => {
   const stack = testStack();
   migrated(stack);
   custom(stack, 'x', type);
-  expect(wavesOf(stack)).toMatchObject({ 'Job migrate': -1, [`${type.split('.')[0]} x`]: wave });
+  new CronTask(stack, 'last', { image, schedule: '@daily' });
+  expect(wavesOf(stack)).toMatchObject({ 'Job migrate': -2, [`${type.split('.')[0]} x`]: wave });
 });
 
 test('a resource of an unknown kind comes no later than a pod that names something after it', () => {
   const stack = testStack();
   migrated(stack, { env: { URL: 'postgres://orders-primary:5432/shop' } });
   custom(stack, 'orders', 'Database.example.com');
-  expect(wavesOf(stack)['Database orders']).toBe(-1);
+  expect(wavesOf(stack)['Database orders']).toBe(wavesOf(stack)['Job migrate']);
 });
 
 test('nothing waits for a paused Deployment, or for a kind that needs its Ingress', () => {
@@ -132,7 +146,7 @@ test('a Rollout follows its workloadRef, and shares the last wave with its stabl
     strategy: { canary: { trafficRouting: { nginx: { stableIngress: 'web' } } } },
   });
   expect(wavesOf(stack)).toMatchObject({
-    'Deployment web': 0,
+    'Deployment web': -1,
     'Rollout by-ref': 0,
     'Rollout canary': 0,
     'Ingress web': 0,
@@ -160,7 +174,7 @@ describe("other stacks' CRDs", () => {
     expect(manifestOf(shop, 'Role', 'shop-wait-crds').rules).toEqual([
       { apiGroups: ['secrets.example.com'], resources: ['vaults'], resourceNames: ['db'], verbs: ['get'] },
     ]);
-    expect(wavesOf(shop)).toMatchObject({ 'Job shop-wait-crds': -2, 'Job migrate': -1, 'Monitor pods': 0 });
+    expect(wavesOf(shop)).toMatchObject({ 'Job shop-wait-crds': -3, 'Job migrate': -2, 'Monitor pods': -1 });
     expect(monitoring.toJson().map(({ kind }) => kind)).toEqual(['CustomResourceDefinition']);
   });
 
@@ -190,7 +204,7 @@ test('a resource of an unknown kind comes no later than the reader of a Secret t
   const stack = testStack();
   migrated(stack, { envFrom: [existingSecret('app-env')] });
   custom(stack, 'x', 'DopplerSecret.secrets.doppler.com', { managedSecret: { name: 'app-env' } });
-  expect(wavesOf(stack)['DopplerSecret x']).toBe(-1);
+  expect(wavesOf(stack)['DopplerSecret x']).toBe(wavesOf(stack)['Job migrate']);
 });
 
 test('a pod that names a database follows it, and so the webhook that must accept it', () => {
@@ -211,7 +225,7 @@ test("in a stack with a CRD of its own, a Task follows the wait for others' CRDs
   custom(shop, 'db', 'Cluster.postgresql.cnpg.io');
   migrated(shop);
   expect(errorsOf(shop)).toEqual([]);
-  expect(wavesOf(shop)).toMatchObject({ 'Job shop-wait-crds': -2, 'Cluster db': -1, 'Job migrate': -1 });
+  expect(wavesOf(shop)).toMatchObject({ 'Job shop-wait-crds': -3, 'Cluster db': -2, 'Job migrate': -2 });
 });
 
 describe('a CRD in a stack that waits for others', () => {

@@ -29,7 +29,7 @@ const digestOf = (stack) => manifestOf(stack, 'ConfigMap', `${stack.name}-digest
 
 test('a stack with no dependency has no wave', () => {
   const stack = testStack();
-  new WebApp(stack, 'web', { image, port: 8080, expose: {}, envFrom: [new Config(stack, 'settings', {})] });
+  new WebApp(stack, 'web', { image, port: 8080, envFrom: [new Config(stack, 'settings', {})] });
   expect(stack.toJson().filter(({ metadata }) => metadata.annotations?.[WAVE])).toEqual([]);
 });
 
@@ -45,19 +45,19 @@ test('what a pod needs goes with its first user, and what may never be healthy g
   new WebApp(stack, 'api', { image, port: 8080, envFrom: [shared, late], autoscale: { max: 2 }, dependsOn: [migrate] });
   new CronTask(stack, 'report', { image, schedule: '@daily', mounts: { '/out': nightly } });
   expect(wavesOf(stack)).toEqual({
-    'Namespace test-test': -2,
-    'ResourceQuota team': -2,
-    'PersistentVolumeClaim used': -2,
-    'Deployment db': -2,
-    'Service db': -2,
+    'Namespace test-test': -3,
+    'ResourceQuota team': -3,
+    'PersistentVolumeClaim used': -3,
+    'Deployment db': -3,
+    'Service db': -3,
     'ConfigMap shared': -1,
-    'ServiceAccount migrator': -1,
-    'Role reader': -1,
-    'RoleBinding reader-migrator': -1,
-    'Job migrate': -1,
-    'ConfigMap late': 0,
-    'Deployment api': 0,
-    'Service api': 0,
+    'ServiceAccount migrator': -2,
+    'Role reader': -2,
+    'RoleBinding reader-migrator': -2,
+    'Job migrate': -2,
+    'ConfigMap late': -1,
+    'Deployment api': -1,
+    'Service api': -1,
     'HorizontalPodAutoscaler api': 0,
     'Ingress db': 0,
     'CronJob report': 0,
@@ -77,15 +77,6 @@ test("a build's image orders any object that names it, even by a patch", () => {
   expect(waves['BuildConfig site']).toBeLessThan(waves['Job site-build']);
   expect(waves['Job site-build']).toBeLessThan(waves['Deployment worker']);
   expect(waves['Job site-build']).toBeLessThan(waves['Job chained-build']);
-});
-
-test("a workload with a migration's image that does not wait for it is a warning", () => {
-  const stack = testStack();
-  const migrate = new Task(stack, 'migrate', { image, dependsOn: [new Worker(stack, 'db', { image })] });
-  new Worker(stack, 'api', { image, dependsOn: [migrate] });
-  new Worker(stack, 'forgotten', { image });
-  new Worker(stack, 'unrelated', { image: 'other:1.0.0' });
-  expect(findingsOf(stack)).toMatchObject([{ check: 'unordered-workload', path: 'test/test/forgotten' }]);
 });
 
 test('depending on a claim does not put it in a wave before its pod', () => {
@@ -168,7 +159,7 @@ describe('beside operators', () => {
       envFrom: [existingSecret('web')],
       dependsOn: [new Task(stack, 'migrate', { image })],
     });
-    expect(wavesOf(stack)['ExternalSecret web']).toBe(0);
+    expect(wavesOf(stack)).toMatchObject({ 'Job migrate': -2, 'ExternalSecret web': -1 });
   });
 
   test('a custom resource or another build that takes a built image follows its build', () => {
@@ -203,16 +194,15 @@ describe('beside operators', () => {
     const stack = testStack();
     new WebApp(stack, 'web', { image, port: 8080, dependsOn: [new Task(stack, 'migrate', { image })] });
     custom(stack, apiVersion, kind, 'web', spec);
-    expect(wavesOf(stack)).toMatchObject({ 'Job migrate': -1, 'Deployment web': 0, [`${kind} web`]: 0 });
+    expect(wavesOf(stack)).toMatchObject({ 'Job migrate': -2, 'Deployment web': -1, [`${kind} web`]: 0 });
   });
 });
 
-test('a Wait for a Service of its own stack comes after that, and a URL alone orders nothing', () => {
+test('a Wait for a Service of its own stack comes after that', () => {
   const stack = testStack();
   const api = new WebApp(stack, 'api', { image, port: 8080 });
-  new Worker(stack, 'caller', { image, env: { API: api.url } });
   new Wait(stack, 'api-up', { http: api.url });
-  expect(wavesOf(stack)).toMatchObject({ 'Deployment api': -2, 'Deployment caller': -2, 'Job api-up': -1 });
+  expect(wavesOf(stack)).toMatchObject({ 'Deployment api': -2, 'Job api-up': -1 });
 });
 
 test('a Service over two Deployments goes with the earlier, though it belongs to the later', () => {
@@ -348,15 +338,23 @@ describe('between stacks', () => {
     expect(errorsOf(db)).toEqual([]);
   });
 
-  test('a hook that the wait cannot order is reported, on either side', () => {
-    const { db, api } = chain('1');
-    const inPhase = (phase) => ({ image, annotations: { 'argocd.argoproj.io/hook': phase } });
-    const smoke = new Task(db, 'smoke', inPhase('PostSync'));
+  const inPhase = (phase) => ({ image, annotations: { 'argocd.argoproj.io/hook': phase } });
+
+  test('a PreSync hook, which the wait cannot hold back, is reported', () => {
+    const { api } = chain('1');
     new Task(api, 'migrate', inPhase('PreSync'));
-    const found = (check) => findingsOf(db, check).map(({ path }) => path);
-    expect([found('presync-hook'), found('wave-conflict')]).toEqual([['test/api/migrate'], []]);
-    new Worker(api, 'later', { image, dependsOn: [smoke] });
-    expect(found('wave-conflict')).toEqual(['test/api/later']);
+    expect(findingsOf(api, 'presync-hook').map(({ path }) => path)).toEqual(['test/api/migrate']);
+  });
+
+  test("the wait covers the other stack's PostSync hooks", () => {
+    const { db, api } = chain('1');
+    new Worker(api, 'later', { image, dependsOn: [new Task(db, 'smoke', { image, run: 'post-sync' })] });
+    expect(errorsOf(db)).toEqual([]);
+    expect(manifestOf(db, 'ConfigMap', 'test-digest').metadata.annotations['argocd.argoproj.io/hook']).toBe('PostSync');
+    expect(wavesOf(db)).toMatchObject({ 'Job smoke': -1, 'ConfigMap test-digest': 0 });
+    expect(JSON.stringify(manifestOf(api, 'Job', 'api-after-test'))).toContain(digestOf(db).content);
+    // Argo CD compares no hook, so another object must change with the Task.
+    expect(manifestOf(db, 'ConfigMap', 'test-hooks').data).toEqual({ hooks: expect.any(String) });
   });
 
   test('a change reaches the stack beyond an unchanged one', () => {

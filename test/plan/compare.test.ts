@@ -238,7 +238,7 @@ describe('removal', () => {
       expect.stringMatching(/^create Job seed-/),
       'prune ConfigMap shop-digest',
       expect.stringMatching(/^prune Job seed-/),
-      'keep Job migrate',
+      'keep Job migrate-*',
     ]);
     expect(plan.dangers).toEqual([]);
   });

@@ -18,16 +18,16 @@ describe('in a build pipeline', () => {
 
   test('a new ref builds, migrates and restarts, in that order', () => {
     expect(effectsIn(pipeline('ref'))).toEqual([
-      expect.stringMatching(/^build site-build: builds site:\w+/),
-      'hook migrate: runs, as at every sync',
-      'restart web: restarts for: image',
+      expect.stringMatching(/^build site-build-\*: builds site:\w+/),
+      'hook migrate-*: runs, as at every sync',
+      'restart web: restarts for: image, Task migrate',
     ]);
   });
 
   test('any other change runs the hooks too, but builds nothing', () => {
     expect(effectsIn(pipeline('replicas'))).toEqual([
-      expect.stringMatching(/^hook site-build: finds site:\w+, and builds nothing/),
-      'hook migrate: runs, as at every sync',
+      expect.stringMatching(/^hook site-build-\*: finds site:\w+, and builds nothing/),
+      'hook migrate-*: runs, as at every sync',
       'scale web: scales from 1 to 0',
     ]);
   });
@@ -35,7 +35,7 @@ describe('in a build pipeline', () => {
 
 test('a change to a hook of ours alone runs it', () => {
   const plan = planStack((stack, first) => new Wait(stack, 'db', { tcp: `db:${first ? 1 : 2}` }));
-  expect(effectsIn(plan)).toEqual(['hook db: waits, as at every sync']);
+  expect(effectsIn(plan)).toEqual(['hook db-*: waits, as at every sync']);
 });
 
 const hook = (stack, name, phase, data = {}) => {
@@ -72,19 +72,23 @@ test("a change to the Application's settings alone runs no hook", () => {
 
 test('a restart names the configuration behind it, and pods that miss a change are pointed out', () => {
   const plan = planStack((stack, first) => {
-    const settings = new Config(stack, 'settings', { data: { mode: String(first) } });
+    const settings = new Config(stack, 'settings', { data: { mode: String(first), same: 'x' } });
+    new Worker(stack, 'other', { image, env: { SAME: settings.key('same') }, strategy: { type: 'Recreate' } });
     new Worker(stack, 'ours', { image, envFrom: [settings] });
     new Worker(stack, 'adopted', { image, envFrom: [settings], adopt: true, selector: { app: 'adopted' } });
   });
-  expect(effectsIn(plan)).toEqual(['restart ours: restarts for: ConfigMap settings']);
+  expect(effectsIn(plan)).toEqual([
+    'restart ours: restarts for: ConfigMap settings',
+    expect.stringMatching(/^prune settings-copy-/),
+  ]);
   expect(notesIn(plan)).toEqual([
     'Deployment adopted does not restart, although it reads ConfigMap settings, which changes',
   ]);
 });
 
 test.each([
-  [3, [expect.stringMatching(/^scale w: drops from 3 to 1 replica/)]],
-  [1, []],
+  [3, []],
+  [1, ['scale w: scales from 1 to 3']],
 ])('an autoscaler in place of %d replicas', (replicas, effects) => {
   const plan = planStack((stack, first) => {
     const scale = first ? { replicas } : { autoscale: { min: 3, max: 5 } };

@@ -24,38 +24,40 @@ const renamed = (props: (stack) => object, stageProps = {}) =>
 test('a renamed app and all that it uses are pruned after everything else', () => {
   const plan = renamed(() => ({}));
   expect(stepsIn(plan)).toEqual([
-    '-1 hook Job migrate',
+    '-1 hook Job migrate-*',
     '1 prune Deployment web',
     '1 prune Service web',
     '1 prune ConfigMap web-settings',
+    expect.stringMatching(/^1 prune ConfigMap web-settings-copy-/),
   ]);
   expect([...hazardsIn(plan), ...notesIn(plan)]).toEqual([]);
 });
 
 test.each([
-  [{ ingressClassName: 'traefik' }, {}],
-  [{}, { production: true }],
-  [{}, { argoCd: { pruneLast: true } }],
-])('an Ingress with %j, in a stage with %j, is expected to get an address', (expose, stageProps) => {
+  [{ ingressClassName: 'traefik' }, {}, 0],
+  [{}, { production: true }, 0],
+  [{}, { argoCd: { pruneLast: true } }, 1],
+])('an Ingress with %j, in a stage with %j, is expected to get an address', (expose, stageProps, notes) => {
   const plan = renamed(() => ({ expose: { host: 'shop.example.com', ...expose } }), stageProps);
   expect(stepsIn(plan)).toContain('1 prune Ingress web');
   expect(hazardsIn(plan)).toEqual([]);
-  expect(notesIn(plan)).toEqual([
+  const note =
     'the sync stalls before it prunes unless Argo CD finds this healthy: Ingress front. ' +
-      'If it never will, first merge argoCd: { pruneLast: false } alone',
-  ]);
+    'If it never will, first merge argoCd: { pruneLast: false } alone';
+  expect(notesIn(plan)).toEqual(Array(notes).fill(note));
 });
 
-test('where an Ingress may get no address, no sync waits for it, and plan names the outage', () => {
+test('where an Ingress may get no address, no sync waits for it, the old app outlives the migration, and plan names the gap', () => {
   const plan = renamed(() => ({ expose: {} }));
-  expect(stepsIn(plan).slice(0, 4)).toEqual([
+  expect(stepsIn(plan).slice(0, 5)).toEqual([
+    '-2 hook Job migrate-*',
     '-1 prune Deployment web',
     '-1 prune Ingress web',
     '-1 prune Service web',
     '-1 prune ConfigMap web-settings',
   ]);
   expect(hazardsIn(plan)).toEqual([
-    'outage Deployment: it is pruned in wave -1, and no pod runs until Deployment front is ready, which is never if Job migrate fails',
+    'outage Deployment: it is pruned in wave -1, and no pod runs until Deployment front is ready',
   ]);
 });
 
@@ -65,14 +67,21 @@ describe('what a running pod reads is renamed', () => {
     ConfigMap: (stack, name) => new Config(stack, name, { data: { a: 'b' } }),
     ExternalSecret: (stack, name) => new ExternalSecret(stack, name, { store, data: { a: { key: 'db' } } }),
   };
-  const planOf = ({ kind = 'ConfigMap', pruneLast = false, run = 'every-sync', optional = false }) =>
+  const planOf = ({
+    kind = 'ConfigMap',
+    pruneLast = false,
+    run = 'every-sync',
+    optional = false,
+    strategy = { type: 'Recreate' } as never,
+  }) =>
     planStack(
       (stack, first) => {
         const input = inputs[kind](stack, first ? 'old' : 'new');
         const migrate = new Task(stack, 'migrate', { image, envFrom: [input], run });
+        new Task(stack, 'seed', { image, envFrom: [input], run: run === 'every-sync' ? 'on-change' : run });
         const container = { envFrom: [{ configMapRef: { name: input.name, optional } }] };
         const dependsOn = run === 'every-sync' ? [migrate] : [];
-        new Worker(stack, 'w', { image, dependsOn, ...(optional ? { container } : { envFrom: [input] }) });
+        new Worker(stack, 'w', { image, strategy, dependsOn, ...(optional ? { container } : { envFrom: [input] }) });
       },
       { argoCd: { pruneLast } },
     );
@@ -81,14 +90,17 @@ describe('what a running pod reads is renamed', () => {
     expect(hazardsIn(planOf({ kind }))).toEqual([
       expect.stringMatching(
         `^outage ${kind}: it is pruned in wave -[12], and no pod of Deployment w can start or restart until wave 0, ` +
-          'which is never if Job migrate fails$',
+          'which is never if Job migrate-. fails$',
       ),
     ]);
   });
 
-  test.each([{ pruneLast: true }, { run: 'post-sync' }, { optional: true }])('there is none with %j', (options) => {
-    expect(hazardsIn(planOf(options))).toEqual([]);
-  });
+  test.each([{ pruneLast: true }, { run: 'post-sync' }, { optional: true }, { strategy: null }])(
+    'there is none with %j',
+    (options) => {
+      expect(hazardsIn(planOf(options))).toEqual([]);
+    },
+  );
 });
 
 test('a commit that removes what prunes last, and adds an Ingress with no class, gets the note', () => {
@@ -104,12 +116,12 @@ test("a Route's host is given up first, since the router refuses a second holder
   expect(stepsIn(plan)).toEqual(expect.arrayContaining(['-1 prune Route web', '1 prune Deployment web']));
   expect(plan.dangers.find(({ type }) => type === 'outage')).toMatchObject({
     kind: 'Route',
-    fix: expect.stringContaining('keep its name: it has the host shop.example.com'),
+    fix: expect.stringContaining("with name: 'web' in expose: it has the host shop.example.com"),
   });
 });
 
 test.each([
-  ['ReadWriteOnce', '-1 prune Deployment web'],
+  ['ReadWriteOnce', '0 prune Deployment web'],
   ['ReadWriteMany', '1 prune Deployment web'],
 ])('with a %s claim: %s', (mode, step) => {
   const plan = renamed((stack) => ({
@@ -152,7 +164,7 @@ test('a wait that two branches merge into is found, although its own stack did n
     readChanged(main, new Map([['manifests/dev/api/configmap.settings.yaml', undefined]])).linked.flatMap(staleWaits);
   expect(dangers()).toEqual([]);
   fs.cpSync(path.join(branch, 'manifests/dev/api'), path.join(main, 'manifests/dev/api'), { recursive: true });
-  expect(dangers()).toMatchObject([{ type: 'stalled', stack: 'shop', name: 'shop-after-api' }]);
+  expect(dangers()).toMatchObject([{ type: 'stalled', stack: 'shop', name: 'shop-after-api-*' }]);
 });
 
 test('the revert of a policy that allows nothing waits for no pod', () => {
@@ -191,5 +203,5 @@ test.each([
 
 test('a Job that becomes a hook is said to run at every sync from now on', () => {
   const plan = planStack((stack, first) => new Task(stack, 'seed', { image, adopt: first, restartPolicy: 'Never' }));
-  expect(effectsIn(plan)).toContain('hook seed: runs, and from now on at every sync');
+  expect(effectsIn(plan)).toContain('hook seed-*: runs, and from now on at every sync');
 });

@@ -99,10 +99,12 @@ export class Disturber {
     const operation = { initiatedBy: { username: 'soak' }, sync: { revision, resources } };
     await request('PATCH', urlOf(application), { operation });
     const isOver = () => {
-      const { operation: last, phase } = this.#applicationOf(object).status.operationState ?? {};
-      return last?.sync.resources?.length > 0 && (last.initiatedBy.automated || phase !== 'Running');
+      const { operation: running, status } = this.#applicationOf(object);
+      const { operation: last, phase } = status.operationState;
+      if (running || phase === 'Running' || !last.sync.resources?.length) return false;
+      return phase !== 'Succeeded' || status.sync.status === 'Synced';
     };
-    await until('the sync of one object to end', isOver);
+    await until('the sync of one object, and the self-heal after it, to end', isOver, { seconds: 300 });
     return `synced ${keyOf(object)} alone`;
   }
 

@@ -59,7 +59,7 @@ export class Changes {
     /** The keys of the objects at that moment. */
     readonly objects: Set<string>,
     /** Each workload's pods at that moment, by the workload's UID. */
-    readonly pods: Map<string, string[]>,
+    readonly pods: Map<string, { uids: string[]; template: string }>,
   ) {}
 }
 
@@ -79,7 +79,12 @@ export class Observer extends Recorder {
 
   /** Forgets the changes so far. */
   restart() {
-    const pods = new Map(this.workloads().map((workload) => [workload.metadata.uid, this.#podsOf(workload)]));
+    const pods = new Map(
+      this.workloads().map((workload) => [
+        workload.metadata.uid,
+        { uids: this.#podsOf(workload), template: JSON.stringify(workload.spec.template) },
+      ]),
+    );
     this.changes = new Changes(new Set(this.objects().map(keyOf)), pods);
   }
 
@@ -90,8 +95,11 @@ export class Observer extends Recorder {
   /** The workloads that were there before the changes, and have none of their pods of then. */
   restarted() {
     const hasNone = (workload) => {
-      const earlier = this.changes.pods.get(workload.metadata.uid)?.filter((uid) => !this.changes.lostPods.has(uid));
-      return earlier?.length > 0 && !this.#podsOf(workload).some((uid) => earlier.includes(uid));
+      const { uids = [], template } = this.changes.pods.get(workload.metadata.uid) ?? {};
+      // Where all were deleted by hand, only the template can tell.
+      if (uids.every((uid) => this.changes.lostPods.has(uid)))
+        return uids.length > 0 && template !== JSON.stringify(workload.spec.template);
+      return !this.#podsOf(workload).some((uid) => uids.includes(uid));
     };
     return new Set(this.workloads().filter(hasNone).map(keyOf));
   }

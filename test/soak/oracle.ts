@@ -2,7 +2,7 @@
 import type { Plan } from '../../src/plan/report';
 import { fetchHost } from '../cluster/support';
 import { Observer, keyOf } from './observer';
-import { hostOf, namespaceOf, pageOf } from './program';
+import { APP_LABEL, hostOf, namespaceOf, pageOf } from './program';
 import { Source, awaitedBy, isApp, isBroken, rolls, usedBy } from './source';
 import type { Failure } from './traffic';
 
@@ -17,6 +17,9 @@ export interface Round {
   /** The plans from the base and from each commit to each later one. */
   plans: Plan[];
 }
+
+/** Whether Argo CD's cache lags by seconds, as `--lag` has it. */
+export const isLagging = Boolean(process.env.SOAK_LAG);
 
 const headOf = ({ commits }: Round) => commits.at(-1);
 
@@ -40,14 +43,15 @@ export function syncFaults(round: Round, { changes }: Observer) {
         (isOvertaken && awaitedBy(stack, source, round.base).length > 0));
     if (!succeeded && !mayFail) faults.push(`the sync of ${stack} at ${revision.slice(0, 7)} failed: ${message}`);
   }
-  // One for each commit may come of Argo CD's cache, which lags behind its own sync.
+  // One or a few for each commit may come of Argo CD's cache, which lags behind its own sync.
   // Argo CD also prunes a workload again and again while its pods stop, which is no drift.
   const heals = changes.syncs.filter(({ isSelfHeal, applied }) => isSelfHeal && applied.length > 0);
   const seen = new Map();
   for (const { application, revision, applied } of heals) {
     const at = `${application} at ${revision.slice(0, 7)}`;
     seen.set(at, (seen.get(at) ?? 0) + 1);
-    if (seen.get(at) > 1 + 2 * changes.drifts) faults.push(`${at} keeps drifting: ${applied.join(', ')}`);
+    if (seen.get(at) > (isLagging ? 4 : 1) * (1 + 2 * changes.drifts))
+      faults.push(`${at} keeps drifting: ${applied.join(', ')}`);
   }
   return faults;
 }
@@ -134,6 +138,8 @@ export function servingFaults(round: Round, observer: Observer) {
   for (const app of stayingApps(round)) {
     const versions = partsOf(round, app.id);
     if (!versions.every(({ part, source }) => part.type === 'include' || rolls(part, source))) continue;
+    // A cache that lags can show a stalled rollout as healthy, and its old copy is then pruned: see docs/ordering.md.
+    if (isLagging && versions.some(({ source }) => source.parts.some(({ fails, run }) => fails && !run))) continue;
     const title = `${app.stack}/${app.name}`;
     const pods = observer.readyPods(app.id);
     if (versions.every(({ part }) => pods.length < (part.replicas ?? 1)))
@@ -181,7 +187,8 @@ export function planFaults(round: Round, observer: Observer, manifests) {
   const hooks = new Set(manifests.filter(isHook).map(keyOf));
   const faults = [];
   const compare = (verb, actual: Set<string>, must, may) => {
-    const allowed = new Set([...must, ...may].map(keyOf));
+    // The first drift after any newer commit gets a full sync, which runs the hooks.
+    const allowed = new Set([...[...must, ...may].map(keyOf), ...(changes.drifts > 0 ? hooks : [])]);
     for (const key of actual) if (!allowed.has(key)) faults.push(`${key} was ${verb}, which plan did not say`);
     for (const key of must.map(keyOf))
       if (!actual.has(key)) faults.push(`${key} was not ${verb}, although plan said so`);
@@ -219,4 +226,16 @@ export function rollingWorkloads(round: Round, observer: Observer) {
     .workloads()
     .filter((each) => namespaces.includes(each.metadata.namespace) && !isDone(each))
     .map(keyOf);
+}
+
+/** The Deployments and pods of which it is not yet known whether the new version will run. */
+export function undecidedPods(observer: Observer) {
+  const isBehind = ({ metadata, status }) =>
+    status.observedGeneration !== metadata.generation || !status.updatedReplicas;
+  const isStarting = ({ metadata, status }) =>
+    metadata.labels?.[APP_LABEL] &&
+    !metadata.deletionTimestamp &&
+    (status.containerStatuses?.[0].state ?? { waiting: { reason: 'ContainerCreating' } }).waiting?.reason ===
+      'ContainerCreating';
+  return [...observer.objects('Deployment').filter(isBehind), ...observer.objects('Pod').filter(isStarting)].map(keyOf);
 }

@@ -21,6 +21,7 @@ import {
   rollingWorkloads,
   servingFaults,
   syncFaults,
+  undecidedPods,
   versionFaults,
 } from './oracle';
 import { appOf, namespaceOf } from './program';
@@ -259,7 +260,10 @@ export class Trial {
       ...[versionFaults, replicaFaults, syncFaults, outageFaults].flatMap((find) => find(round, observer)),
     ];
     const settle = async () => {
-      const pending = () => [...this.#unsettled(!isFailing), ...(isFailing ? [] : rollingWorkloads(round, observer))];
+      const pending = () => [
+        ...this.#unsettled(!isFailing),
+        ...(isFailing ? undecidedPods(observer) : rollingWorkloads(round, observer)),
+      ];
       return [...(await this.#outlast(() => (certain().length > 0 ? [] : pending()))), ...certain()];
     };
     await this.#disturb(commit);
@@ -323,7 +327,13 @@ export class Trial {
     for (const { metadata, spec } of this.#observer.objects('Application')) {
       if (spec.destination.namespace === metadata.namespace) continue;
       const state = await new ArgoApp(metadata.name, metadata.namespace).describe();
-      this.log.push(`Application ${metadata.name}`, ...state.split('\n').map((line) => `  ${line}`));
+      this.log.push(
+        `Application ${metadata.name}`,
+        ...state
+          .split('\n')
+          .filter((line) => !/: Succeeded \{|probe failed/.test(line))
+          .map((line) => `  ${line}`),
+      );
     }
   }
 

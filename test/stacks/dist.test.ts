@@ -4,6 +4,7 @@ import * as path from 'node:path';
 import { load, loadAll } from 'js-yaml';
 import { readStage } from '../../src/assembly/read';
 import { PRUNE_LAST, SYNC_OPTIONS } from '../../src/model/applications';
+import { lastingNameOf } from '../../src/assembly/annotations';
 import { waveOf } from '../../src/model/hooks';
 import { SHARED, describeWithProgram, describeWithShared } from '../support/optional';
 import { ROOT } from '../support/project';
@@ -42,37 +43,39 @@ describeWithShared('the demo-web scenario', () => {
 function waves(stage, stack) {
   const result = {};
   for (const manifest of stackOf(stage, stack).manifests)
-    (result[waveOf(manifest)] ??= []).push(`${manifest.kind} ${manifest.metadata.name}`);
+    (result[waveOf(manifest)] ??= []).push(`${manifest.kind} ${lastingNameOf(manifest)}`);
   return result;
 }
 
 test('the site goes in waves: streams and BuildConfig, the build hook, the migration, the app', () => {
   expect(waves('ocp', 'site')).toEqual({
-    '-3': [
+    '-4': [
       'BuildConfig site',
       'ImageStream site-builder',
       'ImageStream site',
       'Role site-to-ocp-prod',
       'RoleBinding site-to-ocp-prod',
     ],
-    '-2': ['Job site-build', 'Role site-build', 'RoleBinding site-build', 'ServiceAccount site-build'],
-    '-1': ['Job migrate'],
-    0: ['ConfigMap site-digest', 'CronJob report', 'Deployment web', 'Route web', 'Service web'],
+    '-3': ['Job site-build', 'Role site-build', 'RoleBinding site-build', 'ServiceAccount site-build'],
+    '-2': ['Job migrate'],
+    '-1': ['ConfigMap migrate-passed', 'Deployment web', 'Service web'],
+    0: ['ConfigMap site-digest', 'CronJob report', 'Route web'],
   });
 });
 
 test('production is promoted to: it has no BuildConfig, and its hook comes before the migration', () => {
   expect(waves('ocp-prod', 'site')).toMatchObject({
-    '-3': ['ImageStream site'],
-    '-2': expect.arrayContaining(['Job site-build']),
-    '-1': ['Job migrate'],
+    '-4': ['ImageStream site'],
+    '-3': expect.arrayContaining(['Job site-build']),
+    '-2': ['Job migrate'],
   });
 });
 
 test('the shop goes in waves: project and database, the migration, the rest', () => {
   expect(waves('prod', 'shop')).toMatchObject({
-    '-2': expect.arrayContaining(['Namespace shop-prod', 'ResourceQuota shop', 'StatefulSet db', 'Service db']),
-    '-1': ['ConfigMap settings', 'Job migrate'],
-    0: expect.arrayContaining(['Deployment api', 'Deployment worker', 'CronJob report', 'Ingress api']),
+    '-3': expect.arrayContaining(['Namespace shop-prod', 'ResourceQuota shop', 'StatefulSet db', 'Service db']),
+    '-2': ['ConfigMap settings-task-copy', 'Job migrate'],
+    '-1': expect.arrayContaining(['ConfigMap settings', 'Deployment api', 'Deployment worker']),
+    0: expect.arrayContaining(['CronJob report', 'Ingress api']),
   });
 });

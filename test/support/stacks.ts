@@ -1,4 +1,5 @@
 import type { Stack } from '../../src';
+import { lastingNameOf, partOf } from '../../src/assembly/annotations';
 
 export const image = 'registry.example.com/app:1.0.0';
 
@@ -11,13 +12,14 @@ export const errorsOf = (stack: Stack) =>
     .filter(({ severity }) => severity === 'error')
     .map(({ message }) => message);
 
-/** Each object's wave, by `Kind name`. */
+/** Each object's wave, by `Kind name`. Copies and gates, which test/order/rollout.test.ts is about, are left out. */
 export const wavesOf = (stack: Stack) =>
   Object.fromEntries(
     stack
       .toJson()
-      .map(({ kind, metadata }) => [
-        `${kind} ${metadata.name}`,
-        Number(metadata.annotations?.['argocd.argoproj.io/sync-wave'] ?? 0),
+      .filter((manifest) => !['copy', 'gate'].includes(partOf(manifest)))
+      .map((manifest) => [
+        `${manifest.kind} ${lastingNameOf(manifest)}`,
+        Number(manifest.metadata.annotations?.['argocd.argoproj.io/sync-wave'] ?? 0),
       ]),
   );

@@ -22,7 +22,6 @@ spec:
       - CreateNamespace=true
     retry:
       limit: 4
-      refresh: true
       backoff:
         duration: "5s"
         factor: 2

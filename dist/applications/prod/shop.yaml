@@ -20,5 +20,13 @@ spec:
       selfHeal: true
     syncOptions:
       - CreateNamespace=true
+      - RespectIgnoreDifferences=true
     retry:
       limit: 1
+  ignoreDifferences:
+    - group: apps
+      kind: Deployment
+      name: api
+      namespace: shop-prod
+      jqPathExpressions:
+        - ".spec.replicas | select(. != 0)"

@@ -11,4 +11,5 @@ export { secretValue } from './secret-value';
 export { sharedApplication } from './shared-application';
 export { syncOption } from './sync-option';
 export { volumeMode } from './volume-mode';
+export { waitOnJob } from './wait-on-job';
 export { waitPort } from './wait-port';

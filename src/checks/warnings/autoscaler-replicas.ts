@@ -1,10 +1,6 @@
-import { mapsIn } from '../../base/data';
 import { titleOf } from '../../k8s/manifest';
-import type { Manifest } from '../../k8s/types';
+import { ignoresReplicas } from '../../model/replicas';
 import type { BuiltInCheck } from '../check';
-
-/** What an entry of `ignoreDifferences` can list to leave replicas out: a path, or the manager that writes them. */
-const REPLICAS = ['/spec/replicas', '.spec.replicas', 'kube-controller-manager'];
 
 /** Git and an autoscaler both set a workload's replicas, and each undoes the other. */
 export const autoscalerReplicas: BuiltInCheck = {
@@ -18,12 +14,3 @@ export const autoscalerReplicas: BuiltInCheck = {
     report(target, `sets replicas, so each sync undoes what ${titleOf(scaler)} decided; ${fix}`);
   },
 };
-
-function ignoresReplicas(application: Manifest | undefined, target: Manifest): boolean {
-  return mapsIn<Record<string, string>>(application?.spec?.ignoreDifferences).some(
-    ({ kind, name, jsonPointers, jqPathExpressions, managedFieldsManagers }) =>
-      (kind === target.kind || kind === '*') &&
-      (!name || name === target.metadata.name) &&
-      [jsonPointers, jqPathExpressions, managedFieldsManagers].flat().some((entry) => REPLICAS.includes(entry!)),
-  );
-}

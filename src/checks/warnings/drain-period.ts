@@ -1,4 +1,5 @@
 import { mapsIn } from '../../base/data';
+import { drainOf } from '../../k8s/pods';
 import type { BuiltInCheck } from '../check';
 
 /** The grace period runs during the pause before a stop, so a pause that fills it leaves no time to shut down. */
@@ -7,12 +8,10 @@ export const drainPeriod: BuiltInCheck = {
   severity: 'warning',
   workload(manifest, { spec }, { report }) {
     const grace = spec.terminationGracePeriodSeconds ?? 30;
-    for (const { name, lifecycle } of mapsIn(spec.containers)) {
-      const { sleep, exec } = lifecycle?.preStop ?? {};
-      const script = Array.isArray(exec?.command) ? exec.command.join(' ') : '';
-      const seconds = sleep?.seconds ?? Number(/\bsleep (\d+)s?(?![\w.])/.exec(script)?.[1]);
+    for (const container of mapsIn(spec.containers)) {
+      const [{ name, lifecycle }, seconds] = [container, drainOf(container)];
       // The API server itself refuses a `sleep` action that is longer.
-      if (!(seconds > 0) || (sleep ? seconds !== grace : seconds < grace)) continue;
+      if (!(seconds > 0) || (lifecycle?.preStop?.sleep ? seconds !== grace : seconds < grace)) continue;
       return report(
         manifest,
         `container ${name} drains for ${seconds} s of a grace period of ${grace} s, so it is killed before it can ` +

@@ -24,9 +24,9 @@ export const jobRerun: BuiltInCheck = {
 function hookProblem(job: Manifest): string | undefined {
   const policies = deletePoliciesOf(job);
   if (!job.metadata.name) {
-    return policies.includes('HookSucceeded')
+    return policies.includes('HookSucceeded') || job.spec?.ttlSecondsAfterFinished != null
       ? undefined
-      : 'gets a new name at each sync, so finished Jobs pile up; give it a name, or the delete policy HookSucceeded';
+      : 'gets a new name at each sync, so finished Jobs pile up; give it ttlSecondsAfterFinished, or the delete policy HookSucceeded';
   }
   const alwaysDeleted = policies.includes('HookSucceeded') && policies.includes('HookFailed');
   if (policies.includes('BeforeHookCreation') || alwaysDeleted) return undefined;

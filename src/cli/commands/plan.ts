@@ -2,12 +2,14 @@ import { type Command, Option } from 'commander';
 
 interface Options {
   allowDelete?: string[];
+  allowOutage?: string[];
   base: string;
   dist: string;
   format: 'text' | 'markdown' | 'json';
 }
 
 const DANGER_EXIT_CODE = 2;
+const collect = (scope: string, earlier: string[] = []): string[] => [...earlier, scope];
 
 export function register(program: Command): void {
   program
@@ -18,18 +20,19 @@ export function register(program: Command): void {
     .option(
       '--allow-delete <stage[/stack]>',
       'the deletions there are meant, and give no exit 2; it can be repeated',
-      (scope: string, earlier: string[] = []) => [...earlier, scope],
+      collect,
     )
+    .option('--allow-outage <stage[/stack]>', 'the same for the outages there', collect)
     .option('--dist <dir>', 'the folder that synth wrote', 'dist')
     .addHelpText(
       'after',
-      '\nExits 2 if the cluster would refuse a change, or the sync would stall, leave an app without pods\n' +
+      "\nExits 2 if the cluster would refuse a change, or the sync would stall, fail an app's requests\n" +
         'or delete something of yours, or a project would keep Argo CD from pruning it.\n' +
         '\nExample:\n  cdk8s-stages plan --base origin/main --format markdown',
     )
-    .action(async ({ allowDelete, base, dist, format }: Options) => {
+    .action(async ({ base, dist, format, ...allowed }: Options) => {
       const { makePlan } = await import('../../plan/plan.js');
-      const plan = makePlan(dist, base, allowDelete);
+      const plan = makePlan(dist, base, allowed);
       if (format === 'json') process.stdout.write(`${JSON.stringify(plan, undefined, 2)}\n`);
       else if (format === 'markdown') process.stdout.write((await import('../plan-markdown.js')).planMarkdown(plan));
       else process.stdout.write((await import('../plan-text.js')).planText(plan, process.stdout));

@@ -3,6 +3,7 @@ import { readIndex, readStage, unlistedStacks } from '../../assembly/read';
 import { UserError } from '../../base/errors';
 import { Repository } from '../../deploy/repository';
 import { Session } from '../../deploy/session';
+import { nameAllRunsAlike } from '../../hooks/each-run';
 import { runInView, viewFor } from '../progress/run';
 import type { RunOptions } from './options';
 import { confirm } from './prompt';
@@ -17,6 +18,7 @@ export function run(
   return runInView(command, { view: viewFor(options.format), timeout }, async (run) => {
     const warnings: string[] = [];
     const stage = readStage(dist, stageName, [], (message) => warnings.push(message));
+    for (const { manifests } of stage.stacks) manifests.forEach(nameAllRunsAlike);
     // `destroy` also takes the name of a stack that has left dist/.
     if (command === 'deploy') for (const name of stacks) findNamed(stage.stacks, name, 'stack', `stage ${stage.name}`);
     const connection = await run.connect(options);

@@ -2,7 +2,7 @@
 # Waits until the stack STACK has synced the content VALUE. It writes its content into the ConfigMap STARTED when a sync
 # begins, and into the ConfigMap NAME once its workloads are ready.
 # The hook fails if that stack moves on from VALUE, or is in no sync for IDLE_SECONDS, when it probably has moved on. A
-# running sync blocks newer commits, and after a failure Argo CD tries again with the newest.
+# running sync blocks newer commits, so it must end.
 # shellcheck source-path=SCRIPTDIR
 set -eu
 . "${0%/*}/api.sh"

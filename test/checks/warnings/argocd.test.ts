@@ -66,11 +66,13 @@ const ttl = { ttlSecondsAfterFinished: 0 };
 
 cases('job-ttl', {
   finds: {
-    'a hook': [[hook('Sync', 'migrate', ttl)], 'before its result is read'],
     'an on-change Task': [[asTask('seed', workload('Job', 'seed-abcdefab', ttl))], 'again and again'],
     'a plain Job under Argo CD': [[workload('Job', 'seed', ttl)], 'again and again', WITH_ARGO_CD],
   },
-  passes: { 'a plain Job with no Argo CD': [[workload('Job', 'seed', ttl)]] },
+  passes: {
+    'a hook': [[hook('Sync', 'migrate', ttl)]],
+    'a plain Job with no Argo CD': [[workload('Job', 'seed', ttl)]],
+  },
 });
 
 const generated = asHook('Sync', { ...workload('Job', 'x'), metadata: { generateName: 'migrate-' } });

@@ -24,10 +24,10 @@ function found(waitsFor: 'stack' | 'service', ...policies) {
 const out = (...egress) => ({ podSelector: {}, policyTypes: ['Egress'], egress });
 
 test.each([
-  ['all is denied', 'stack', [DENY_ALL], 'Job front-after-base from reaching the API server'],
+  ['all is denied', 'stack', [DENY_ALL], 'Job front-after-base-. from reaching the API server'],
   ['only DNS is allowed', 'stack', [DENY_ALL, out(DNS)], 'the API server'],
   ['only pods are allowed', 'stack', [out({ to: [{ namespaceSelector: {} }] })], 'the API server'],
-  ['DNS is not allowed', 'service', [out({ ports: [{ port: 8080 }] })], 'Job up from reaching DNS'],
+  ['DNS is not allowed', 'service', [out({ ports: [{ port: 8080 }] })], 'Job up-. from reaching DNS'],
   ['only DNS is allowed', 'service', [out(DNS)], 'reaching web'],
   ['the pods admit nobody', 'service', [{ podSelector: {} }], 'reaching Service web'],
   [

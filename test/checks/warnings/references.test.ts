@@ -105,52 +105,6 @@ cases('binding-subject', {
   passes: { 'the right namespace': [bound('shop')], 'a namesake bound as well': [bound('other', 'shop')] },
 });
 
-describe('stack-dependency', () => {
-  const found = (dependsOn) =>
-    findingsIn(
-      stageOf([
-        stackOf([settings], { name: 'base' }),
-        stackOf([], { name: 'middle', dependsOn: ['base'] }),
-        stackOf([], { name: 'loop', dependsOn: ['app', 'unknown'] }),
-        stackOf([configured('LOG_LEVEL')], { name: 'app', dependsOn }),
-      ]),
-    );
-
-  test.each([[[]], [['loop']]])('finds a map of a stack that dependsOn %j does not reach', (dependsOn) => {
-    expect(found(dependsOn)).toEqual([
-      expect.stringMatching(/^\[stack-dependency\].*ConfigMap settings of stack base/),
-    ]);
-  });
-
-  test.each([[['base']], [['middle']]])('passes dependsOn %j', (dependsOn) => expect(found(dependsOn)).toEqual([]));
-
-  const between = (provider, user) =>
-    findingsIn(stageOf([stackOf([provider], { name: 'base', namespace: 'base' }), stackOf([user])]));
-
-  test.each([
-    ['PriorityClass', 'priorityClassName'],
-    ['RuntimeClass', 'runtimeClassName'],
-  ])("finds another stack's %s", (kind, field) => {
-    expect(between(object(kind, 'urgent'), deployment('tiles', { pod: { [field]: 'urgent' } }))).toEqual([
-      expect.stringMatching(`^.stack-dependency.*${kind} urgent of stack base`),
-    ]);
-  });
-
-  test.each(['base', 'tools'])('finds an object in the namespace %s, which another stack creates', (namespace) => {
-    expect(between(object('Namespace', 'tools'), object('ConfigMap', 'a', { metadata: { namespace } }))).toEqual([
-      expect.stringMatching(`^.stack-dependency.*Namespace ${namespace} of stack base`),
-    ]);
-  });
-
-  test('passes a custom resource, whose operator tries again', () => {
-    const apiVersion = 'cert-manager.io/v1';
-    const spec = { secretName: 'tls', issuerRef: { kind: 'ClusterIssuer', name: 'acme' } };
-    expect(
-      between(object('ClusterIssuer', 'acme', { apiVersion }), object('Certificate', 'web', { apiVersion, spec })),
-    ).toEqual([]);
-  });
-});
-
 describe('shared-object', () => {
   const found = (dev, prod, manifests = [object('ClusterRole', 'reader')]) =>
     findingsIn(stageOf([stackOf(manifests)], dev), stageOf([stackOf(manifests)], { name: 'prod', ...prod }));

@@ -95,44 +95,55 @@ test.concurrent('what controllers fill in stays through later syncs, and the App
   expect(filledAt(await get('ClusterRole', name))).toBe(filledAt(aggregated));
 });
 
-test.concurrent('a first sync on OpenShift outlasts a minute without rights, and takes the newest commit', async () => {
-  const name = unique('grant');
-  const [project, app] = [new GitOpsProject(), new ArgoApp(`${name}-dev`, 'openshift-gitops')];
-  // Argo CD is the administrator here, so a policy stands in for the rights that the operator has yet to grant.
-  const namespace = await createNamespace(`${name}-dev`, { [name]: 'withheld' });
-  const policy = {
-    matchConstraints: {
-      namespaceSelector: { matchLabels: { [name]: 'withheld' } },
-      resourceRules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['configmaps'] }],
-    },
-    validations: [{ expression: 'false', reason: 'Forbidden', message: 'no rights yet' }],
-  };
-  const binding = { policyName: name, validationActions: ['Deny'] };
-  await create({ apiVersion: ADMISSION, kind: 'ValidatingAdmissionPolicy', metadata: { name }, spec: policy });
-  await create({ apiVersion: ADMISSION, kind: 'ValidatingAdmissionPolicyBinding', metadata: { name }, spec: binding });
-  for (const plural of ['policies', 'policybindings']) {
-    deleteAfterAll(`/apis/${ADMISSION}/validatingadmission${plural}/${name}`);
-  }
-  const settings = (version) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data: { version } });
-  await until('the policy to hold', async () => {
-    const answer = await request('POST', `/api/v1/namespaces/${namespace}/configmaps?dryRun=All`, settings('0'));
-    return JSON.stringify(answer).includes('no rights yet');
-  });
+test.concurrent(
+  'a first sync on OpenShift outlasts a minute without rights, and the newest commit follows it',
+  async () => {
+    const name = unique('grant');
+    const [project, app] = [new GitOpsProject(), new ArgoApp(`${name}-dev`, 'openshift-gitops')];
+    // Argo CD is the administrator here, so a policy stands in for the rights that the operator has yet to grant.
+    const namespace = await createNamespace(`${name}-dev`, { [name]: 'withheld' });
+    const policy = {
+      matchConstraints: {
+        namespaceSelector: { matchLabels: { [name]: 'withheld' } },
+        resourceRules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['configmaps'] }],
+      },
+      validations: [{ expression: 'false', reason: 'Forbidden', message: 'no rights yet' }],
+    };
+    const binding = { policyName: name, validationActions: ['Deny'] };
+    await create({ apiVersion: ADMISSION, kind: 'ValidatingAdmissionPolicy', metadata: { name }, spec: policy });
+    await create({
+      apiVersion: ADMISSION,
+      kind: 'ValidatingAdmissionPolicyBinding',
+      metadata: { name },
+      spec: binding,
+    });
+    for (const plural of ['policies', 'policybindings']) {
+      deleteAfterAll(`/apis/${ADMISSION}/validatingadmission${plural}/${name}`);
+    }
+    const settings = (version) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data: { version } });
+    await until('the policy to hold', async () => {
+      const answer = await request('POST', `/api/v1/namespaces/${namespace}/configmaps?dryRun=All`, settings('0'));
+      return JSON.stringify(answer).includes('no rights yet');
+    });
 
-  await publish(project, name, [settings('1')], { platform: 'openshift' });
-  await app.until('a retry', ({ status }) => status?.operationState?.retryCount);
-  const newest = await publish(project, name, [settings('2')], { platform: 'openshift' });
-  await app.until('its last pause', ({ status }) => status.operationState.retryCount === 4, { seconds: 180 });
-  // Another sync may follow at once and replace the state of this one, so a poll could miss its end.
-  const states = [];
-  const recorder = new Recorder(name, (_, { status }) => states.push(status.operationState));
-  await recorder.watch({ apiVersion: 'argoproj.io/v1alpha1', kind: 'Application' });
-  await patch('Namespace', namespace, undefined, { metadata: { labels: { [name]: null } } });
+    const first = await publish(project, name, [settings('1')], { platform: 'openshift' });
+    await app.until('a retry', ({ status }) => status?.operationState?.retryCount);
+    const newest = await publish(project, name, [settings('2')], { platform: 'openshift' });
+    await app.until('its last pause', ({ status }) => status.operationState.retryCount === 4, { seconds: 180 });
+    // Another sync may follow at once and replace the state of this one, so a poll could miss its end.
+    const states = [];
+    const recorder = new Recorder(name, (_, { status }) => states.push(status.operationState));
+    await recorder.watch({ apiVersion: 'argoproj.io/v1alpha1', kind: 'Application' });
+    await patch('Namespace', namespace, undefined, { metadata: { labels: { [name]: null } } });
 
-  const ended = until('the last retry to end', () => states.find((state) => state?.phase && state.phase !== 'Running'));
-  const { phase, retryCount, startedAt, syncResult } = await ended.finally(() => recorder.stop());
-  expect([phase, retryCount, syncResult.revision]).toEqual(['Succeeded', 4, newest]);
-  const { metadata, data } = await get('ConfigMap', name, namespace);
-  expect(data).toEqual({ version: '2' });
-  expect(Date.parse(metadata.creationTimestamp) - Date.parse(startedAt)).toBeGreaterThan(60_000);
-});
+    const ended = until('the last retry to end', () =>
+      states.find((state) => state?.phase && state.phase !== 'Running'),
+    );
+    const { phase, retryCount, startedAt, syncResult } = await ended.finally(() => recorder.stop());
+    expect([phase, retryCount, syncResult.revision]).toEqual(['Succeeded', 4, first]);
+    await app.synced(newest);
+    const { metadata, data } = await get('ConfigMap', name, namespace);
+    expect(data).toEqual({ version: '2' });
+    expect(Date.parse(metadata.creationTimestamp) - Date.parse(startedAt)).toBeGreaterThan(60_000);
+  },
+);

@@ -24,7 +24,10 @@ async function dryRun(texts: string[]) {
     /^kind: Namespace$/m.test(text)
       ? text.replace(/^ {2}name: .*/m, `  name: ${ns}-new`)
       : text.replace(/^ {2}namespace: .*/m, `  namespace: ${ns}`);
-  const input = texts.map(moved).join('');
+  const input = texts
+    .map(moved)
+    .join('')
+    .replace(/^ {2}generateName: (.*)/gm, (_, prefix) => `  name: ${prefix}3aabd73-sync-1798798998`);
   const flags = ['--server-side', '--force-conflicts', '--dry-run=server', '--validate=strict'];
   return kubectl.try(['apply', ...flags, '-n', ns, '-o', 'name', '-f', '-'], { input });
 }

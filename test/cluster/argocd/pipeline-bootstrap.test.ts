@@ -20,7 +20,7 @@ import {
   fetchService,
   get,
   kubectl,
-  logs,
+  hookLog,
   makeImage,
   oc,
   steer,
@@ -82,7 +82,9 @@ test.concurrent(
     const { repoURL } = applications[0].spec.source;
     const repository = new GitOpsProject();
     for (const [file, text] of Object.entries(files)) {
-      repository.write({ [`dist/${file}`]: text.replaceAll(repoURL, repository.url) });
+      // The cluster has one node, and a sync waits for pods that would each require their own.
+      const spread = text.replaceAll('topologyKey: kubernetes.io/hostname', 'topologyKey: example.test/none');
+      repository.write({ [`dist/${file}`]: spread.replaceAll(repoURL, repository.url) });
     }
     const commit = repository.commit();
     const site = buildConfig.metadata.namespace;
@@ -113,7 +115,7 @@ test.concurrent(
       await kubectl(['delete', '--ignore-not-found', '--wait=false', '-f', repository.path('dist/bootstrap')]);
     }
 
-    expect(await logs(site, 'job-name=site-build')).toMatch(/Started build site-1\.[^]*Built site:/);
+    expect(await hookLog(site, 'site-build')).toMatch(/Started build site-1\.[^]*Built site:/);
     const page = await until('the site', () => fetchService('web', site));
     expect(JSON.stringify(page)).toContain(buildConfig.spec.source.git.ref);
   },

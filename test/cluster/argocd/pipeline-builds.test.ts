@@ -1,7 +1,7 @@
 // Import, build, migration and rollout on the real Argo CD, with every hook in a pod under its own account.
 import { AWKWARD } from '../../hooks/run-hook';
 import { Scenario, addOcImage, expectInOrder } from '../support/scenario';
-import { create, createNamespace, get, list, oc, steer, until } from '../support';
+import { create, createNamespace, get, lastRun, list, oc, steer, until } from '../support';
 
 const URL = 'http://git.example.com/team/site.git';
 const BUILDER = 'registry.access.redhat.com/rhscl/nginx-114-rhel7';
@@ -37,7 +37,7 @@ test.concurrent('a commit is built once, migrated, rolled out, and rolled back w
   await site.succeeds('site', await site.commit({ script: 'sleep 2' }, { pin: true }));
   await site.serves('site', 'web', { ref: second, build: 'site-2' });
   expect(await site.log('site', 'migrate')).toContain(second);
-  const [build, migration] = [await get('Build', 'site-2', ns), await get('Job', 'migrate', ns)];
+  const [build, migration] = [await get('Build', 'site-2', ns), await lastRun(ns, 'migrate')];
   const [pod] = await site.pods('site', 'web');
   expectInOrder(
     build.status.completionTimestamp,
@@ -65,7 +65,7 @@ test.concurrent('a changed builder is never built with the old one, whether its 
   expect(log).toMatch(/error: the import of the builder .* failed again: .*nginx-114-rhel7:2" not found/);
   await site.serves('site', 'web', { build: 'site-1' });
 
-  const hookId = async () => (await get('Job', 'site-build', ns)).metadata.uid;
+  const hookId = async () => (await lastRun(ns, 'site-build')).metadata.uid;
   const failed = await hookId();
   const fixed = await site.commit({ builder: `${BUILDER}:3` });
   await site.app('site').refresh();

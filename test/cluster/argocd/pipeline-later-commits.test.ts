@@ -1,11 +1,9 @@
 // Renames, failed and overtaken stacks, and other stacks' CRDs on the real Argo CD, with running pods and Traefik.
 import { Scenario, addWaitImages } from '../support/scenario';
-import { APP_IMAGE, deleteAfterAll, get } from '../support';
+import { APP_IMAGE, deleteAfterAll, get, lastRun } from '../support';
 import { INGRESS_CLASS, served } from '../support/traefik';
 
 beforeAll(addWaitImages);
-
-const uidOf = async (...object: Parameters<typeof get>) => (await get(...object))?.metadata.uid;
 
 test.concurrent('a renamed app serves through a failed migration, and goes once its successor is ready', async () => {
   const shop = new Scenario(
@@ -24,7 +22,7 @@ test.concurrent('a renamed app serves through a failed migration, and goes once 
   const first = await shop.commit({ image: APP_IMAGE, name: 'web', script: 'true', ingressClassName: INGRESS_CLASS });
   await shop.install();
   await shop.succeeds('shop', first);
-  expect((await get('Job', 'smoke', ns)).status.succeeded).toBe(1);
+  expect((await lastRun(ns, 'smoke')).status.succeeded).toBe(1);
   const [pod] = await shop.pods('shop', 'web');
 
   await shop.fails('shop', await shop.commit({ name: 'front', script: 'false' }), 'migrate');
@@ -108,10 +106,10 @@ test.concurrent("a stack waits for another's CRD and webhook, and for nothing el
 
   const second = await site.commit({ replicas: 1 });
   await Promise.all([site.succeeds('monitoring', second), site.succeeds('shop', second)]);
-  const hook = await uidOf('Job', 'shop-wait-crds', site.namespace('shop'));
+  const hook = (await lastRun(site.namespace('shop'), 'shop-wait-crds')).metadata.uid;
   const third = await site.commit({ dashboard: 'b' });
   await Promise.all([site.succeeds('monitoring', third), site.app('shop').synced(third)]);
-  expect(await uidOf('Job', 'shop-wait-crds', site.namespace('shop'))).toBe(hook);
+  expect((await lastRun(site.namespace('shop'), 'shop-wait-crds')).metadata.uid).toBe(hook);
 
   // The webhook is down, and the Monitor is there already.
   const fourth = await site.commit({ replicas: 0 });

@@ -1,7 +1,18 @@
 // Tasks, Waits and Stack.dependsOn on the real Argo CD, with running pods.
 import { AWKWARD } from '../../hooks/run-hook';
 import { Scenario, addOcImage, addWaitImages, expectInOrder } from '../support/scenario';
-import { APP_IMAGE, create, createNamespace, deleteAfterAll, get, list, patch, steer, until } from '../support';
+import {
+  APP_IMAGE,
+  create,
+  createNamespace,
+  deleteAfterAll,
+  get,
+  lastRun,
+  list,
+  patch,
+  steer,
+  until,
+} from '../support';
 
 const RESTRICTED = { 'pod-security.kubernetes.io/enforce': 'restricted' };
 
@@ -38,7 +49,10 @@ test.concurrent('an every-sync Task runs at each sync, and an on-change Task onl
     const once = new Task(stack, 'seed', { image, command: ['echo', seed], run: 'on-change' });
     new Task(stack, 'migrate', { image, command: ['./migrate'], dependsOn: [once] });
   });
-  const runs = async () => (await list('Job', jobs.namespace('jobs'))).map(({ metadata }) => metadata.uid);
+  const runs = async () => {
+    const seed = (await list('Job', jobs.namespace('jobs'))).find(({ metadata }) => metadata.name.startsWith('seed-'));
+    return [await lastRun(jobs.namespace('jobs'), 'migrate'), seed].map(({ metadata }) => metadata.uid);
+  };
   const first = await jobs.commit({ image: APP_IMAGE, seed: 'a', note: 'a' });
   await jobs.install();
   await jobs.succeeds('jobs', first);

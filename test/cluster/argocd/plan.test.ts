@@ -1,6 +1,17 @@
 import * as path from 'node:path';
 import { readIndex, readStage } from '../../../src/assembly/read';
-import { APP_IMAGE, ArgoApp, GitOpsProject, deleteAfterAll, get, kubectl, patch, unique, until } from '../support';
+import {
+  APP_IMAGE,
+  ArgoApp,
+  GitOpsProject,
+  deleteAfterAll,
+  get,
+  lastRun,
+  kubectl,
+  patch,
+  unique,
+  until,
+} from '../support';
 
 const id = unique('p');
 
@@ -81,7 +92,8 @@ app.synth();
 
 const project = new GitOpsProject();
 const keyOf = ({ stage, stack }, kind, name) => `${stage.replace(id, 'p')}/${stack} ${kind} ${name.replace(id, 'p')}`;
-const uidOf = async ({ kind, metadata }) => (await get(kind, metadata.name, metadata.namespace))?.metadata.uid;
+const uidOf = async ({ kind, metadata: { name, namespace, labels } }) =>
+  (await (name ? get(kind, name, namespace) : lastRun(namespace, labels['cdk8s-stages/hook'])))?.metadata.uid;
 
 function readDist() {
   const dist = project.path('dist');
@@ -95,7 +107,7 @@ function readDist() {
     children: stacks.flatMap(({ application }) => (application ? argoApp(application) : [])),
     objects: stacks.flatMap((stack) =>
       [...stack.manifests.filter(({ metadata }) => metadata.name !== 'sweep'), stack.application].map((manifest) => ({
-        key: keyOf(stack, manifest.kind, manifest.metadata.name),
+        key: keyOf(stack, manifest.kind, manifest.metadata.name ?? `${manifest.metadata.generateName}*`),
         manifest,
       })),
     ),
@@ -165,7 +177,7 @@ test.each([
   ['p/plain ConfigMap marked', 'keep'],
   ['p/plain ConfigMap marked-for-deletion-only', 'prune'],
   ['p/plain PersistentVolumeClaim data', 'keep'],
-  ['p/hooks Job migrate', 'keep'],
+  ['p/hooks Job migrate-*', 'keep'],
   ['p/hooks ConfigMap hooks-digest', 'prune'],
   ['p/cautious ConfigMap goes', 'keep'],
   ['p/relabelled Application p-before', 'prune'],

@@ -1,54 +1,102 @@
-// The soak's oracle must be able to fail: here it meets a real outage, and a plan that is wrong.
+// The soak's oracle must be able to fail: here it meets release 1.1's faults, and a plan that is wrong.
+import { addJamPolicy } from '../../soak/disturber';
+import { addSoakImages } from '../../soak/program';
 import type { Commit, Part, Source } from '../../soak/source';
 import { Trial } from '../../soak/trial';
-import { RELEASE_1_0, loadRelease } from '../support/releases';
+import { RELEASE_1_1, loadRelease } from '../support/releases';
 
-/** A commit of one stack, in which an app follows a migration and both read a Config. */
-function shop(changes: Record<string, Partial<Part>> = {}): Commit {
-  const part = (type, uses, more = {}) => ({
-    id: type,
+type Changes = Record<string, Partial<Part>>;
+
+/** A commit of one stack. An exposed app calls another, which follows a migration and reads a Config with it. */
+function shop(changes: Changes = {}, more: Partial<Commit> = {}, platform: Source['platform'] = 'kubernetes'): Commit {
+  const part = (id, type, image, uses, rest = {}) => ({
+    id,
     type,
-    name: type,
+    name: id,
     stack: 'shop',
     version: 1,
+    image,
     uses,
-    ...more,
-    ...changes[type],
+    ...rest,
+    ...changes[id],
   });
   const source: Source = {
-    platform: 'kubernetes',
+    platform,
     hasController: true,
     production: true,
     sharesNamespace: false,
     stacks: [{ name: 'shop', dependsOn: [] }],
     parts: [
-      part('config', []),
-      part('task', ['config'], { run: 'every-sync' }),
-      part('web', ['config', 'task'], { expose: 'ingress' }),
+      part('config', 'config', 0, []),
+      part('task', 'task', 1, ['config'], { run: 'every-sync' }),
+      part('api', 'web', 2, ['config', 'task'], { replicas: 2 }),
+      part('web', 'web', 3, ['api'], { expose: 'ingress' }),
     ],
     names: 0,
   };
-  return { source, edits: [JSON.stringify(changes)] };
+  return { source, edits: [JSON.stringify(changes)], ...more };
 }
 
-const faultsOf = (release, ...commits: Commit[]) => {
-  let at = 0;
-  return new Trial(release).run(() => commits[at++]);
-};
-const renamed = { web: { name: 'store' }, config: { name: 'settings' } };
-const failingRename = shop({ ...renamed, task: { fails: true } });
+const faultsOf = (release, commits: Commit[]) => new Trial(release).run(() => commits.shift());
+const syncOne = { disturbances: [{ type: 'sync-one' as const, number: 0 }] };
+const failing = { task: { version: 2, fails: true } };
 
-test.concurrent("it finds release 1.0's outage at a rename", async () => {
-  expect(await faultsOf(loadRelease(RELEASE_1_0), shop(), failingRename)).toEqual([
-    'shop/web was left without a ready pod',
-  ]);
+let old;
+beforeAll(async () => {
+  await Promise.all([addSoakImages(), addJamPolicy()]);
+  old = loadRelease(RELEASE_1_1);
+});
+
+const FAILED = /^requests to web failed/;
+const EARLY = /^Pod .*\/api-.* ran before task=2 had passed/;
+const probed = { api: { hasProbe: true }, web: { hasProbe: true } };
+
+test.concurrent.each<[string, RegExp, Commit[]]>([
+  ['a new version', FAILED, [shop(), shop({ web: { version: 2 } })]],
+  ['a renamed callee', FAILED, [shop(), shop({ api: { name: 'backend' } })]],
+  [
+    'a renamed app behind an Ingress',
+    FAILED,
+    [shop(probed), shop({ ...probed, web: { name: 'www', hasProbe: true } })],
+  ],
+  ['an app with no dependsOn', /ran before task=1/, [shop({ api: { sharesImage: true }, task: { fails: true } })]],
+  ['a sync of one object', EARLY, [shop(), shop(failing, syncOne)]],
+  ['a renamed key', /reads version0 of .*, which is gone/, [shop(), shop({ ...failing, config: { key: 1 } })]],
+  ['a new autoscaler', /^api fell to 1 replicas/, [shop(), shop({ api: { autoscale: true } })]],
+  [
+    'a commit during the retry of a self-heal',
+    EARLY,
+    [shop({}, {}, 'openshift'), shop(failing, { disturbances: [{ type: 'jam', number: 0 }] }, 'openshift')],
+  ],
+])('it finds the fault of release 1.1 at %s', async (_, fault, commits) => {
+  expect(await faultsOf(old, commits)).toContainEqual(expect.stringMatching(fault));
 });
 
 test.concurrent('it finds none in this release', async () => {
   const trial = new Trial(loadRelease());
-  const commits = [shop(), failingRename, shop(renamed)];
+  const changes = { api: { name: 'backend', sharesImage: true }, web: { name: 'front' }, config: { key: 1 } };
+  const fixed = { ...changes, task: { version: 3 } };
+  const commits = [
+    shop(),
+    shop(
+      { ...failing, config: { key: 1 } },
+      { disturbances: [...syncOne.disturbances, { type: 'delete-pod', seconds: 5, number: 0 }] },
+    ),
+    shop(fixed),
+    shop(
+      { ...fixed, api: { ...changes.api, autoscale: true, version: 2 } },
+      { disturbances: [{ type: 'jam', number: 0 }] },
+    ),
+  ];
   expect(await trial.run(() => commits.shift())).toEqual([]);
-  expect(trial.counts).toMatchObject({ commits: 3, 'syncs that failed': 1 });
+  expect(trial.counts).toMatchObject({
+    commits: 4,
+    'commits with an outage that plan foretold': 0,
+    'objects synced alone': 1,
+    'pods deleted by hand': 1,
+    'self-heals jammed': 1,
+  });
+  expect(trial.counts['requests that made an app call another']).toBeGreaterThan(100);
 });
 
 test.concurrent('it finds what a plan leaves out, and what it makes up', async () => {
@@ -63,7 +111,7 @@ test.concurrent('it finds what a plan leaves out, and what it makes up', async (
     }
     return plan;
   };
-  expect(await faultsOf({ ...release, makePlan }, shop(), shop({ config: { version: 2 } }))).toEqual([
+  expect(await faultsOf({ ...release, makePlan }, [shop(), shop({ web: { version: 2 } })])).toEqual([
     expect.stringMatching(/^Service .*\/ghost was not created, although plan said so/),
     expect.stringMatching(/^Deployment .*\/web was restarted, which plan did not say/),
   ]);

@@ -16,6 +16,7 @@ import {
   deleteAfterAll,
   kubeconfigOf,
   kubectl,
+  lastRun,
   patch,
   unique,
 } from '../support';
@@ -126,9 +127,21 @@ test.concurrent('a running hook, and a stack that waits for its stack', async ()
   await follower.shows('slow/slow | step 1');
   await follower.shows('after: it waits for stack slow');
   const [slow, after] = JSON.parse((await start('slow', 'after', '--format', 'json').exits(1)).stdout).stacks;
-  expect(slow).toMatchObject({ state: 'syncing', wave: { phase: 'Sync' }, objects: [{ object: { name: 'slow' } }] });
+  expect(slow).toMatchObject({
+    state: 'syncing',
+    wave: { phase: 'Sync' },
+    objects: [{ object: { name: expect.stringMatching(/^slow-/) } }],
+  });
   expect(after).toMatchObject({ state: 'waiting-for-stack', hasContent: true });
-  await kubectl.try(['exec', '-n', namespace, 'job/slow', '--', 'touch', '/tmp/gate']);
+  await kubectl.try([
+    'exec',
+    '-n',
+    namespace,
+    `job/${(await lastRun(namespace, 'slow')).metadata.name}`,
+    '--',
+    'touch',
+    '/tmp/gate',
+  ]);
   expect((await follower.exits(0)).linesOf('slow/slow')).toEqual(['step 1', 'step 2']);
 });
 

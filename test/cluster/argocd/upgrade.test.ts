@@ -1,7 +1,21 @@
-// A cluster that release 1.0 has synced takes this release's dist/ of the same program.
+// A cluster that release 1.1 has synced takes this release's dist/ of the same program.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { addOcImage, addWaitImages } from '../support/scenario';
-import { APP_IMAGE, ArgoApp, GitOpsProject, INGRESS_CLASS, kubectl, served, unique, until } from '../support';
-import { RELEASE_1_0, Release, loadRelease } from '../support/releases';
+import {
+  APP_IMAGE,
+  ArgoApp,
+  GitOpsProject,
+  INGRESS_CLASS,
+  addVolume,
+  fetchHost,
+  get,
+  kubectl,
+  patch,
+  served,
+  unique,
+  until,
+} from '../support';
+import { RELEASE_1_1, Release, loadRelease } from '../support/releases';
 import { Recorder } from '../support/watch';
 
 const id = unique('u');
@@ -9,8 +23,8 @@ const [plain, openshift] = [`${id}-k`, `${id}-o`];
 const host = `shop.${id}.test`;
 const project = new GitOpsProject();
 
-function publish({ sdk }: Release, version = 1) {
-  const { App, Config, EnvStage, Resource, S2IBuild, Stack, Task, WebApp } = sdk;
+function publish({ sdk }: Release, { version = 1, replicas = undefined } = {}) {
+  const { App, Claim, Config, EnvStage, Resource, S2IBuild, Stack, StatefulApp, Task, WebApp, Worker } = sdk;
   const app = new App({
     argoCd: { repoUrl: project.url },
     outdir: project.path('dist'),
@@ -40,9 +54,14 @@ function publish({ sdk }: Release, version = 1) {
   // Its Ingress never gets an address, and the shop's does.
   const api = web(new Stack(stage, 'api'), { expose: { host: `api.${id}.test` } });
   const shop = new Stack(stage, 'shop', { dependsOn: [api] });
-  const seed = new Task(shop, 'seed', { image: APP_IMAGE, command: ['true'], run: 'on-change' });
+  const envFrom = [new Config(shop, 'shared', { data: { A: 'b' } })];
+  const seed = new Task(shop, 'seed', { image: APP_IMAGE, command: ['true'], run: 'on-change', envFrom });
   const migrate = new Task(shop, 'migrate', { image: APP_IMAGE, command: ['./migrate'], dependsOn: [seed] });
-  web(shop, { expose: { host, ingressClassName: INGRESS_CLASS }, dependsOn: [migrate] });
+  web(shop, { expose: { host, ingressClassName: INGRESS_CLASS }, drainSeconds: 5, dependsOn: [migrate] });
+  const common = { image: APP_IMAGE, envFrom, dependsOn: [migrate] };
+  new StatefulApp(shop, 'db', { ...common, port: 8080, drainSeconds: 1 });
+  new WebApp(shop, 'files', { ...common, port: 8080, mounts: { '/data': new Claim(shop, 'data', { size: '1Gi' }) } });
+  new Worker(shop, 'scaled', { ...common, replicas, autoscale: { max: 4 }, resources: { requests: { cpu: '10m' } } });
   new Resource(shop, 'widget', { apiVersion: `${group}/v1`, kind: 'Widget', spec: { version } });
 
   const other = new EnvStage(app, openshift, { platform: 'openshift', production: true });
@@ -66,16 +85,18 @@ const cluster = new Recorder(id, (type, object) => events.push({ type, ...object
 afterAll(() => cluster.stop());
 
 const titleOf = ({ kind, metadata }) => `${kind} ${metadata.namespace}/${metadata.name} ${metadata.uid}`;
-const isOurHook = ({ metadata }) => metadata.annotations?.['argocd.argoproj.io/hook'];
 const isAppPod = ({ kind, metadata }) => kind === 'Pod' && !metadata.labels['job-name'];
-const isUsers = (object) =>
-  object.kind === 'Pod'
-    ? isAppPod(object)
-    : !isOurHook(object) && (object.metadata.annotations?.['cdk8s-stages/part'] ?? 'task') === 'task';
-const usersObjects = () => cluster.objects().filter(isUsers).map(titleOf).sort();
+/** What must be the very same object afterwards: all of the user's but the pods of rolling Deployments, and hooks. */
+const mustStay = ({ kind, metadata: { name, annotations = {} } }) =>
+  kind === 'Pod'
+    ? /^(?:db|files|seed)-/.test(name)
+    : kind !== 'ReplicaSet' &&
+      !annotations['argocd.argoproj.io/hook'] &&
+      (annotations['cdk8s-stages/part'] ?? 'task') === 'task';
+const staying = () => cluster.objects().filter(mustStay).map(titleOf).sort();
 
 /** Argo CD sees the commit in the worst order: first the stacks that wait, and last the Applications' own changes. */
-async function sync(commit, parents: ArgoApp[]) {
+async function sync(commit, parents: ArgoApp[], scaled = 3) {
   for (const apps of [waiting, awaited, parents]) await Promise.all(apps.map((app) => app.refresh()));
   for (const apps of [parents, [...awaited, ...waiting]])
     await Promise.all(apps.map((app) => app.synced(commit, { seconds: 400 })));
@@ -91,16 +112,16 @@ async function sync(commit, parents: ArgoApp[]) {
       .objects()
       .filter(isAppPod)
       .map(({ status }) => status.containerStatuses[0]);
-    expect(states).toMatchObject(Array(5).fill({ ready: true, restartCount: 0 }));
+    expect(states).toMatchObject(Array(7 + scaled).fill({ ready: true, restartCount: 0 }));
     return true;
   });
 }
 
-test('the upgrade restarts no pod, starts no build and leaves no wait hanging, and the next commit syncs', async () => {
+test('the upgrade rolls each rolling Deployment once at most, with no failed request, and touches nothing else', async () => {
   await Promise.all([addOcImage(), addWaitImages()]);
   const kinds = {
-    v1: ['Pod', 'Service', 'ConfigMap'],
-    'apps/v1': ['Deployment', 'ReplicaSet'],
+    v1: ['Pod', 'Service', 'ConfigMap', 'PersistentVolumeClaim'],
+    'apps/v1': ['Deployment', 'ReplicaSet', 'StatefulSet'],
     'batch/v1': ['Job'],
     'networking.k8s.io/v1': ['Ingress'],
     'build.openshift.io/v1': ['Build', 'BuildConfig'],
@@ -110,34 +131,57 @@ test('the upgrade restarts no pod, starts no build and leaves no wait hanging, a
   for (const [apiVersion, names] of Object.entries(kinds))
     for (const kind of names) await cluster.watch({ apiVersion, kind });
 
-  const first = publish(loadRelease(RELEASE_1_0));
+  const ns = `shop-${plain}`;
+  await addVolume('data', ns);
+  const first = publish(loadRelease(RELEASE_1_1));
   const { items } = await kubectl.json(['apply', '-f', project.path('dist/bootstrap')]);
   const parents = items.map(({ metadata }) => new ArgoApp(metadata.name, metadata.namespace));
-  await sync(first, parents);
+  await sync(first, parents, 1);
+  // The cluster has no metrics, so this stands for the autoscaler.
+  await patch('Deployment', 'scaled', ns, { spec: { replicas: 3 } });
   await served(host);
-  const before = usersObjects();
+  const before = staying();
   expect(cluster.objects('Build')).toHaveLength(1);
-  expect(before).toEqual(
-    expect.arrayContaining(['Job .*/seed-', 'Widget ', 'Route '].map((each) => expect.stringMatching(each))),
-  );
+  const titles = ['Job .*/seed-', 'Pod .*/db-0', 'Pod .*/files-', 'PersistentVolumeClaim ', 'Widget ', 'Route '];
+  expect(before).toEqual(expect.arrayContaining(titles.map((each) => expect.stringMatching(each))));
 
   const release = loadRelease();
-  events.length = 0;
-  const upgrade = publish(release);
-  expect(release.makePlan(project.path('dist'), first).dangers).toEqual([]);
-  await sync(upgrade, parents);
-  expect(events.filter((event) => event.type !== 'MODIFIED' && isUsers(event)).map(titleOf)).toEqual([]);
-  expect(usersObjects()).toEqual(before);
-  // Without a sync of the stacks that wait, all of this would show nothing.
-  for (const app of waiting) expect((await app.get()).status.operationState.syncResult.revision).toBe(upgrade);
-  await served(host);
+  const dangersSince = (base) => release.makePlan(project.path('dist'), base).dangers;
+  publish(release);
+  expect(dangersSince(first)).toMatchObject([{ name: 'scaled', fix: expect.stringContaining('with replicas: null') }]);
+  project.git('reset', '-q', '--hard', first);
 
-  await sync(publish(release, 2), parents);
-  await until('new pods', () =>
-    cluster
-      .objects()
-      .filter(isAppPod)
-      .every((pod) => !before.includes(titleOf(pod))),
+  const statuses = [];
+  let isOver = false;
+  const asking = (async () => {
+    for (; !isOver; await sleep(200)) statuses.push((await fetchHost(host)).status);
+  })();
+  events.length = 0;
+  try {
+    const upgrade = publish(release, { replicas: null });
+    expect(dangersSince(first)).toEqual([]);
+    await sync(upgrade, parents);
+    // Without a sync of the stacks that wait, all of this would show nothing.
+    for (const app of waiting) expect((await app.get()).status.operationState.syncResult.revision).toBe(upgrade);
+    const second = publish(release);
+    expect(dangersSince(upgrade)).toEqual([]);
+    await sync(second, parents);
+    expect(events.filter((event) => event.type !== 'MODIFIED' && mustStay(event)).map(titleOf)).toEqual([]);
+    expect(staying()).toEqual(before);
+    const rolled = events.flatMap(({ type, kind, metadata }) =>
+      type === 'ADDED' && kind === 'ReplicaSet' ? metadata.ownerReferences[0].uid : [],
+    );
+    expect([rolled.length, new Set(rolled).size]).toEqual([6, 6]);
+
+    await sync(publish(release, { version: 2 }), parents);
+    expect((await get('Deployment', 'web', ns)).metadata.annotations['deployment.kubernetes.io/revision']).toBe('3');
+  } finally {
+    isOver = true;
+    await asking;
+  }
+  const counts = events.flatMap(({ kind, metadata, spec }) =>
+    kind === 'Deployment' && metadata.name === 'scaled' ? spec.replicas : [],
   );
+  expect([new Set(counts), new Set(statuses)]).toEqual([new Set([3]), new Set([200])]);
   expect(cluster.objects('Build')).toHaveLength(1);
 });

@@ -80,3 +80,12 @@ export async function logs(namespace: string, selector: string): Promise<string>
   );
   return answers.map(({ status, body }) => (status === 200 ? body : '')).join('');
 }
+
+/** The newest Job of a hook, found as the manual says. */
+export async function lastRun(namespace: string, hook: string) {
+  const jobs = await list('Job', namespace, `cdk8s-stages/hook=${hook}`);
+  return jobs.sort((a, b) => a.metadata.creationTimestamp.localeCompare(b.metadata.creationTimestamp)).at(-1);
+}
+
+export const hookLog = async (namespace: string, hook: string) =>
+  logs(namespace, `job-name=${(await lastRun(namespace, hook))?.metadata.name ?? hook}`);

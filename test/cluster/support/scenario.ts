@@ -1,6 +1,6 @@
 import { DEFAULT_HOOK_IMAGES } from '../../../src/hooks/settings';
 import { Project } from '../../support/project';
-import { ArgoApp, GitOpsProject, fetchService, kubectl, list, logs, unique, until } from '.';
+import { ArgoApp, GitOpsProject, fetchService, hookLog, kubectl, list, logs, unique, until } from '.';
 import { CURL_IMAGE, KUBECTL_IMAGE, TOOLS_IMAGE, addImages } from '.';
 
 /** Nothing can be pulled, so the default image's name gets one with the same programs. */
@@ -81,7 +81,7 @@ export class Scenario {
   async fails(stack, commit, hook) {
     const { phase, syncResult } = await this.app(stack).operation(commit, { seconds: 400 });
     const failed = syncResult.resources.filter(({ hookPhase }) => hookPhase === 'Failed').map(({ name }) => name);
-    if (phase !== 'Failed' || !failed.includes(hook)) throw await this.#surprise(stack);
+    if (phase !== 'Failed' || !failed.some((name) => name.startsWith(hook))) throw await this.#surprise(stack);
     await this.app(stack).until('OutOfSync', ({ status }) => status.sync.status === 'OutOfSync');
     return this.log(stack, hook);
   }
@@ -91,7 +91,7 @@ export class Scenario {
   }
 
   log(stack, hook) {
-    return logs(this.namespace(stack), `job-name=${hook}`);
+    return hookLog(this.namespace(stack), hook);
   }
 
   /** Waits until a hook's log holds the text. */

@@ -8,4 +8,4 @@ metadata:
   annotations:
     cdk8s-stages/part: digest
 data:
-  hooks: f16b75d5ef08847212f50ae97a4c87cd
+  hooks: "57ea0b3987253322d2a26b057ceb18ee"

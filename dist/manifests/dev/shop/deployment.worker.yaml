@@ -8,6 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: worker
   annotations:
+    argocd.argoproj.io/sync-wave: "-1"
     argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   replicas: 1
@@ -24,8 +25,6 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: worker
-      annotations:
-        cdk8s-stages/config-checksum: bdf1351ba8e0d6de
     spec:
       securityContext:
         runAsNonRoot: true
@@ -44,7 +43,9 @@ spec:
                   key: password
           envFrom:
             - configMapRef:
-                name: settings
+                name: settings-copy-c2618d94ce
+            - configMapRef:
+                name: migrate-passed-39d09702aa
           resources:
             requests:
               cpu: 100m

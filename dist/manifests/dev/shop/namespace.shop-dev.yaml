@@ -10,6 +10,6 @@ metadata:
     pod-security.kubernetes.io/warn: restricted
   annotations:
     kubernetes.io/description: Orders and payments
-    argocd.argoproj.io/sync-wave: "-2"
+    argocd.argoproj.io/sync-wave: "-3"
     argocd.argoproj.io/sync-options: "Prune=false,Delete=false"
     argocd.argoproj.io/compare-options: IgnoreExtraneous

@@ -8,4 +8,4 @@ metadata:
   annotations:
     cdk8s-stages/part: digest
 data:
-  hooks: "88b56c6e6a46f74ca4b27a7173f75034"
+  hooks: "7ad65ee3b3558acdb03ec69e772b1ac6"

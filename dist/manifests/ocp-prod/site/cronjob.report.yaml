@@ -15,6 +15,7 @@ spec:
   concurrencyPolicy: Forbid
   jobTemplate:
     spec:
+      activeDeadlineSeconds: 86400
       template:
         metadata:
           labels:

@@ -8,6 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: web
   annotations:
+    argocd.argoproj.io/sync-wave: "-1"
     argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   replicas: 1
@@ -46,3 +47,15 @@ spec:
             capabilities:
               drop:
                 - ALL
+          readinessProbe:
+            tcpSocket:
+              port: http
+            periodSeconds: 2
+          lifecycle:
+            preStop:
+              sleep:
+                seconds: 5
+          envFrom:
+            - configMapRef:
+                name: migrate-passed-831ee0afd1
+      terminationGracePeriodSeconds: 35

@@ -3,17 +3,18 @@
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: site-build
   namespace: site-ocp-prod
   labels:
     app.kubernetes.io/name: site
+    cdk8s-stages/hook: site-build
   annotations:
     argocd.argoproj.io/hook: Sync
     argocd.argoproj.io/hook-delete-policy: BeforeHookCreation
     cdk8s-stages/part: build
     cdk8s-stages/image: image-registry.openshift-image-registry.svc:5000/site-ocp-prod/site:dccb197c9eb6
     cdk8s-stages/promoted-from: ocp
-    argocd.argoproj.io/sync-wave: "-2"
+    argocd.argoproj.io/sync-wave: "-3"
+  generateName: site-build-
 spec:
   backoffLimit: 0
   activeDeadlineSeconds: 2100
@@ -188,3 +189,4 @@ spec:
       volumes:
         - name: tmp
           emptyDir: {}
+  ttlSecondsAfterFinished: 86400

@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/name: site
     cdk8s-stages/version: f9179b571821
   annotations:
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   source:

@@ -8,4 +8,4 @@ metadata:
   annotations:
     cdk8s-stages/part: digest
 data:
-  hooks: "8051452c0b5ae15fe55c0b26a12935a8"
+  hooks: bbda91b2582280af3cb0184ccde059aa

@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: site
   annotations:
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   tags:

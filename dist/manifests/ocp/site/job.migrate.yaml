@@ -3,18 +3,19 @@
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: migrate
   namespace: site-ocp
   labels:
     app.kubernetes.io/name: migrate
+    cdk8s-stages/hook: migrate
   annotations:
     argocd.argoproj.io/hook: Sync
     argocd.argoproj.io/hook-delete-policy: BeforeHookCreation
     cdk8s-stages/part: task
     cdk8s-stages/task: migrate
-    argocd.argoproj.io/sync-wave: "-1"
+    argocd.argoproj.io/sync-wave: "-2"
+  generateName: migrate-
 spec:
-  backoffLimit: 2
+  backoffLimit: 0
   activeDeadlineSeconds: 1800
   template:
     metadata:
@@ -42,3 +43,4 @@ spec:
             capabilities:
               drop:
                 - ALL
+  ttlSecondsAfterFinished: 86400

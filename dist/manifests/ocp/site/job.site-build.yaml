@@ -3,10 +3,10 @@
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: site-build
   namespace: site-ocp
   labels:
     app.kubernetes.io/name: site
+    cdk8s-stages/hook: site-build
   annotations:
     argocd.argoproj.io/hook: Sync
     argocd.argoproj.io/hook-delete-policy: BeforeHookCreation
@@ -14,7 +14,8 @@ metadata:
     cdk8s-stages/image: image-registry.openshift-image-registry.svc:5000/site-ocp/site:dccb197c9eb6
     cdk8s-stages/build-config: site
     cdk8s-stages/start: hook
-    argocd.argoproj.io/sync-wave: "-2"
+    argocd.argoproj.io/sync-wave: "-3"
+  generateName: site-build-
 spec:
   backoffLimit: 0
   activeDeadlineSeconds: 2100
@@ -371,3 +372,4 @@ spec:
       volumes:
         - name: tmp
           emptyDir: {}
+  ttlSecondsAfterFinished: 86400

@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/name: site
   annotations:
     cdk8s-stages/part: rights
-    argocd.argoproj.io/sync-wave: "-2"
+    argocd.argoproj.io/sync-wave: "-3"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role

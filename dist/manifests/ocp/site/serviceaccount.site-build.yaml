@@ -9,4 +9,4 @@ metadata:
     app.kubernetes.io/name: site
   annotations:
     cdk8s-stages/part: rights
-    argocd.argoproj.io/sync-wave: "-2"
+    argocd.argoproj.io/sync-wave: "-3"

@@ -8,6 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: demo-web
   annotations:
+    argocd.argoproj.io/sync-wave: "-1"
     argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   replicas: 2
@@ -83,3 +84,5 @@ spec:
                 matchLabels:
                   app.kubernetes.io/name: demo-web
               topologyKey: kubernetes.io/hostname
+              matchLabelKeys:
+                - pod-template-hash

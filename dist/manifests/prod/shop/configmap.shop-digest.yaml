@@ -8,4 +8,4 @@ metadata:
   annotations:
     cdk8s-stages/part: digest
 data:
-  hooks: d7db8ab8cdbcdced72fe524f41918657
+  hooks: beafb518475a948e2f51f438d7a3c45f

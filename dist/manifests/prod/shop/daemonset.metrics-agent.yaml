@@ -8,7 +8,6 @@ metadata:
   labels:
     app.kubernetes.io/name: metrics-agent
   annotations:
-    argocd.argoproj.io/sync-wave: "-2"
     argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   revisionHistoryLimit: 3

@@ -8,8 +8,10 @@ metadata:
   labels:
     app.kubernetes.io/name: api
   annotations:
+    argocd.argoproj.io/sync-wave: "-1"
     argocd.argoproj.io/sync-options: PruneLast=true
 spec:
+  replicas: 2
   revisionHistoryLimit: 3
   selector:
     matchLabels:
@@ -23,8 +25,6 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: api
-      annotations:
-        cdk8s-stages/config-checksum: "192a92d145bd9c36"
     spec:
       securityContext:
         runAsNonRoot: true
@@ -43,7 +43,9 @@ spec:
                   key: password
           envFrom:
             - configMapRef:
-                name: settings
+                name: settings-copy-b995441976
+            - configMapRef:
+                name: migrate-passed-9d2b209b4c
           ports:
             - name: http
               containerPort: 8080
@@ -85,3 +87,4 @@ spec:
                   matchLabels:
                     app.kubernetes.io/name: api
                 topologyKey: kubernetes.io/hostname
+      terminationGracePeriodSeconds: 35

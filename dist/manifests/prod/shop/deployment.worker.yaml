@@ -8,6 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: worker
   annotations:
+    argocd.argoproj.io/sync-wave: "-1"
     argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   replicas: 3
@@ -24,8 +25,6 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: worker
-      annotations:
-        cdk8s-stages/config-checksum: "192a92d145bd9c36"
     spec:
       securityContext:
         runAsNonRoot: true
@@ -44,7 +43,9 @@ spec:
                   key: password
           envFrom:
             - configMapRef:
-                name: settings
+                name: settings-copy-b995441976
+            - configMapRef:
+                name: migrate-passed-9d2b209b4c
           resources:
             requests:
               cpu: 100m

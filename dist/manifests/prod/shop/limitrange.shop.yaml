@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: shop
   annotations:
-    argocd.argoproj.io/sync-wave: "-2"
+    argocd.argoproj.io/sync-wave: "-3"
 spec:
   limits:
     - type: Container

@@ -8,6 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: api
   annotations:
+    argocd.argoproj.io/sync-wave: "-1"
     argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   maxUnavailable: 1

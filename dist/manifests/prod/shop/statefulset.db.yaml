@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: db
   annotations:
-    argocd.argoproj.io/sync-wave: "-2"
+    argocd.argoproj.io/sync-wave: "-3"
     argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   replicas: 1

@@ -1,4 +1,4 @@
-import { allowDeletions } from '../../src/plan/allow-delete';
+import { withoutAllowed } from '../../src/plan/allowed';
 import type { Plan } from '../../src/plan/report';
 
 const known = ['dev', 'prod'].map((name) => ({ name, stacks: [{ name: 'shop' }, { name: 'blog' }] }));
@@ -19,7 +19,7 @@ const plan = {
     return { type, stage, stack, name, kind: 'Deployment', message: text };
   }),
 } as unknown as Plan;
-const allow = (...scopes) => allowDeletions(plan, scopes, known as never);
+const allow = (...scopes) => withoutAllowed(plan, { allowDelete: scopes }, known as never);
 
 test.each([
   [['prod/shop'], ['outage prod/shop web', 'deleted prod/shop web']],
@@ -41,3 +41,9 @@ test.each([
   ['prod/shop/web', 'takes STAGE or STAGE/STACK'],
   ['', 'takes STAGE or STAGE/STACK'],
 ])('"%s" is a mistake', (scope, message) => expect(() => allow(scope)).toThrow(message));
+
+test('--allow-outage clears the outages there, and no deletion', () => {
+  const { allowed } = withoutAllowed(plan, { allowOutage: ['prod/shop'] }, known as never);
+  expect(allowed.map(({ message }) => message)).toEqual(['outage prod/shop web', 'outage prod/shop api']);
+  expect(() => withoutAllowed(plan, { allowOutage: ['a/b/c'] }, known as never)).toThrow('--allow-outage takes');
+});

@@ -1,0 +1,46 @@
+import { type StageEntry, findNamed } from '../assembly/assembly';
+import { UserError } from '../base/errors';
+import { isRemoval, type Danger, type Plan } from './report';
+
+/** The stages and stacks, as `STAGE` or `STAGE/STACK`, in which some dangers are meant. */
+export interface Allowed {
+  readonly allowDelete?: readonly string[];
+  readonly allowOutage?: readonly string[];
+}
+
+/** Takes what is meant out of the dangers: outages, and deletions with the outages of the same objects. `known` is what either side of the plan has. */
+export function withoutAllowed(
+  plan: Plan,
+  { allowDelete = [], allowOutage = [] }: Allowed,
+  known: readonly StageEntry[],
+): Plan {
+  if (allowDelete.length + allowOutage.length === 0) return plan;
+  for (const scope of allowDelete) vetScope('--allow-delete', scope, plan, known);
+  for (const scope of allowOutage) vetScope('--allow-outage', scope, plan, known);
+  const isIn = (scopes: readonly string[], { stage, stack }: Danger): boolean =>
+    scopes.includes(stage) || scopes.includes(`${stage}/${stack}`);
+  const isMeant = (danger: Danger): boolean => isRemoval(danger) && isIn(allowDelete, danger);
+  const objectOf = ({ stage, apiVersion, kind, namespace, name }: Danger): string =>
+    [stage, apiVersion, kind, namespace, name].join(' ');
+  const deleted = new Set(plan.dangers.filter(isMeant).map(objectOf));
+  const isAllowed = (danger: Danger): boolean =>
+    isMeant(danger) || (danger.type === 'outage' && (deleted.has(objectOf(danger)) || isIn(allowOutage, danger)));
+  return {
+    ...plan,
+    dangers: plan.dangers.filter((danger) => !isAllowed(danger)),
+    allowed: plan.dangers.filter(isAllowed),
+  };
+}
+
+function vetScope(flag: string, scope: string, plan: Plan, known: readonly StageEntry[]): void {
+  const [, stageName, stackName] = /^([^/]+)(?:\/([^/]+))?$/.exec(scope) ?? [];
+  if (!stageName) throw new UserError(`${flag} takes STAGE or STAGE/STACK, and "${scope}" is neither`);
+  findNamed([...new Map(known.map((stage) => [stage.name, stage])).values()], stageName, 'stage', 'dist/');
+  const stacks = [
+    ...known.flatMap(({ name, stacks }) => (name === stageName ? stacks.map((stack) => stack.name) : [])),
+    // A project, or an Application that is written by hand, has a heading of its own and is in no index.
+    ...plan.stacks.flatMap(({ stage, stack }) => (stage === stageName ? stack : [])),
+  ];
+  const named = [...new Set(stacks)].map((name) => ({ name }));
+  if (stackName) findNamed(named, stackName, 'stack', `stage ${stageName}`);
+}

@@ -1,0 +1,206 @@
+// The requests that a sync fails although it prunes nothing too early, and that no order of waves can save.
+import { plural } from '../base/text';
+import { nameOf, titleOf } from '../k8s/manifest';
+import type { Manifest } from '../k8s/types';
+import { keepsRunning, podsOf } from '../kinds/pods';
+import { backendsOf, hostsNamedBy, servicesAt, servicesBehind } from '../model/calls';
+import { isOrdinary, waveOf } from '../model/hooks';
+import { ObjectIndex } from '../model/object-index';
+import { ignoresReplicas } from '../model/replicas';
+import { stopsFirst } from '../model/rollout';
+import { leadsTo } from '../model/stack-order';
+import { StageKinds } from '../model/stage-kinds';
+import type { Outcome } from './effects';
+import type { ObjectHazard } from './hazard';
+import type { Leaving } from './outages';
+import type { Placed } from './renames';
+import type { Effect } from './report';
+import type { Pair, StackState } from './states';
+
+/** What a commit does to one stack. */
+export interface StackChange extends Pair<StackState> {
+  readonly outcomes: readonly Outcome[];
+  readonly leaving: readonly Leaving[];
+}
+
+const outage = (manifest: Manifest, message: string, fix: string): ObjectHazard => ({
+  manifest,
+  type: 'outage',
+  message,
+  fix,
+});
+
+/** The stacks of one stage that a commit changes. */
+export class StageChange {
+  readonly #before: ObjectIndex;
+  readonly #after: ObjectIndex;
+  readonly #outcomes = new Map<Manifest, { change: StackChange; outcome: Outcome }>();
+  readonly #pruned = new Map<Manifest, StackChange>();
+  readonly #earlier: Map<string, readonly string[]>;
+
+  constructor(changes: readonly StackChange[]) {
+    const indexOf = (side: keyof Pair<unknown>): ObjectIndex => {
+      const manifests = changes.flatMap((change) => change[side].manifests);
+      return new ObjectIndex(manifests, new StageKinds(manifests, changes[0]![side].stage.entry?.kinds));
+    };
+    [this.#before, this.#after] = [indexOf('before'), indexOf('after')];
+    for (const change of changes) {
+      for (const outcome of change.outcomes) this.#outcomes.set(outcome.manifest, { change, outcome });
+      for (const { manifest, pruned } of change.leaving) if (pruned) this.#pruned.set(manifest, change);
+    }
+    this.#earlier = new Map(changes[0]!.after.stage.entry?.stacks.map(({ name, dependsOn }) => [name, dependsOn]));
+  }
+
+  /** What serves a route's host after the commit, whatever its kind and its name. */
+  heirOf(route: Manifest): Placed | undefined {
+    const hosts = this.#hostsOf(route);
+    const manifest =
+      hosts.length === 0
+        ? undefined
+        : this.#after.having('addresses').find((other) => this.#hostsOf(other).some((host) => hosts.includes(host)));
+    return manifest && { manifest, stack: this.#outcomes.get(manifest)!.change.after };
+  }
+
+  /** `pruneWaves` has the wave in which the stack's sync prunes each object. */
+  hazardsOf(
+    change: StackChange,
+    effects: readonly Effect[],
+    pruneWaves: ReadonlyMap<Manifest, number>,
+  ): ObjectHazard[] {
+    const restarted = new Set(
+      effects.flatMap(({ type, kind, namespace, name }) => (type === 'restart' ? `${kind} ${namespace} ${name}` : [])),
+    );
+    return change.outcomes.flatMap((outcome) => {
+      const { manifest, previous, result } = outcome;
+      if (result === 'refused' || !isOrdinary(manifest)) return [];
+      const { selects, addresses } = this.#after.kindOf(manifest);
+      if (selects) return (result === 'updated' && this.#emptiedService(manifest, previous!)) || [];
+      if (addresses) return (result !== 'same' && this.#earlySwitch(manifest)) || [];
+      if (!previous || !keepsRunning(manifest) || !podsOf(previous)) return [];
+      const restarts =
+        result === 'updated' && restarted.has(`${manifest.kind} ${manifest.metadata.namespace} ${nameOf(manifest)}`);
+      return [
+        restarts && this.#restartWithGap(manifest),
+        result !== 'created' && this.#fallInReplicas(manifest, previous, change),
+        this.#brokenCall(manifest, previous, change, pruneWaves),
+      ].flatMap((hazard) => hazard || []);
+    });
+  }
+
+  #hostsOf(manifest: Manifest): string[] {
+    return (this.#after.kindOf(manifest).addresses?.(manifest) ?? []).map(({ host, path }) => `${host}${path ?? '/'}`);
+  }
+
+  #isNew(manifest: Manifest): boolean {
+    return this.#outcomes.get(manifest)?.outcome.result === 'created';
+  }
+
+  #emptiedService(service: Manifest, previous: Manifest): ObjectHazard | undefined {
+    const selector = this.#after.kindOf(service).selects!(service);
+    if (!selector || backendsOf(previous, this.#before).length === 0 || backendsOf(service, this.#before).length > 0)
+      return undefined;
+    const backends = backendsOf(service, this.#after);
+    if (backends.some((workload) => waveOf(workload) < waveOf(service))) return undefined;
+    const until = backends[0] ? ` until ${titleOf(backends[0])} has rolled out` : '';
+    return outage(
+      service,
+      `no running pod has the labels of its new selector, so it answers nothing${until}`,
+      'start pods with those labels in one commit, and change the selector in the next',
+    );
+  }
+
+  #earlySwitch(route: Manifest): ObjectHazard | undefined {
+    const backends = servicesBehind(route, this.#after).flatMap((service) => backendsOf(service, this.#after));
+    const early = backends.find((workload) => this.#isNew(workload) && waveOf(workload) >= waveOf(route));
+    if (!early || !backends.every((workload) => this.#isNew(workload))) return undefined;
+    const hosts = this.#hostsOf(route);
+    const host = this.#before
+      .having('addresses')
+      .flatMap((old) => this.#hostsOf(old))
+      .find((live) => hosts.includes(live));
+    return host
+      ? outage(
+          route,
+          `it takes ${host} before ${titleOf(early)} is ready`,
+          'add the workload in one commit, and move the host in the next',
+        )
+      : undefined;
+  }
+
+  #restartWithGap(workload: Manifest): ObjectHazard | undefined {
+    if (!stopsFirst(workload, this.#after.replicasOf(workload).min)) return undefined;
+    const service = this.#after.having('selects').find((other) => backendsOf(other, this.#after).includes(workload));
+    return (
+      service &&
+      outage(
+        workload,
+        `it stops its last pod before a new one is ready, and ${titleOf(service)} answers nothing meanwhile`,
+        'merge this when a pause does no harm, or run two pods that can be replaced in turn',
+      )
+    );
+  }
+
+  /** A number that the user lowers is no danger. One that falls with the coming or going of an autoscaler is. */
+  #fallInReplicas(workload: Manifest, previous: Manifest, { before, after }: StackChange): ObjectHazard | undefined {
+    const [was, now]: (number | undefined)[] = [previous.spec?.replicas, workload.spec?.replicas];
+    const [wasScaled, isScaled] = [
+      ignoresReplicas(before.application, previous),
+      ignoresReplicas(after.application, workload),
+    ];
+    // Without Applications, `deploy` keeps what an autoscaler has set.
+    if (now === 0 || (wasScaled && isScaled) || (!after.application && this.#after.scalerOf(workload)))
+      return undefined;
+    const fall = (from: unknown, fix: string): ObjectHazard =>
+      outage(workload, `it can fall from ${from} to ${plural(now ?? 1, 'pod')}`, fix);
+    if (isScaled && was === undefined && now !== undefined && this.#before.scalerOf(previous)) {
+      return fall(
+        'what its autoscaler has set',
+        'first merge this with replicas: null, so that its Application ignores the count, and then remove that',
+      );
+    }
+    const least = this.#before.scalerOf(previous) ? this.#before.replicasOf(previous).min : (was ?? 1);
+    const isUnasked = now === undefined ? was !== undefined : wasScaled !== isScaled && (isScaled || now === 1);
+    return isUnasked && (now ?? 1) < least
+      ? fall(least, `write replicas: ${least}, and lower it in a later commit if that is meant`)
+      : undefined;
+  }
+
+  #brokenCall(
+    workload: Manifest,
+    previous: Manifest,
+    change: StackChange,
+    pruneWaves: ReadonlyMap<Manifest, number>,
+  ): ObjectHazard | undefined {
+    const follows = (stack: StackChange, other: StackChange): boolean =>
+      stack !== other && leadsTo(this.#earlier, stack.after.name, other.after.name);
+    const called = (pod: Manifest, index: ObjectIndex): Manifest[] =>
+      [...servicesAt(hostsNamedBy(pod, index), pod.metadata.namespace, index)].filter(
+        (service) => !backendsOf(service, index).includes(pod),
+      );
+    const old = called(previous, this.#before);
+    for (const service of old) {
+      const owner = this.#pruned.get(service);
+      if (!owner || (owner === change ? pruneWaves.get(service)! > waveOf(workload) : follows(owner, change))) continue;
+      const where = owner === change ? `in wave ${pruneWaves.get(service)}` : `by stack ${owner.after.name}`;
+      return outage(
+        workload,
+        `its running pods call ${titleOf(service)}, which is pruned ${where} and may be gone before they are`,
+        'keep that app beside any successor in one commit, and remove it in the next',
+      );
+    }
+    for (const service of called(workload, this.#after).filter((each) => this.#isNew(each))) {
+      const { change: owner, outcome } = this.#outcomes.get(service)!;
+      const isLate = backendsOf(service, this.#after).some(
+        (callee) => this.#isNew(callee) && waveOf(callee) >= waveOf(workload),
+      );
+      if (owner === change ? !(isLate && old.includes(outcome.previous!)) : follows(change, owner)) continue;
+      const where = owner === change ? '' : ` of stack ${owner.after.name}`;
+      return outage(
+        workload,
+        `its new pods call the new ${titleOf(service)}${where}, which may not be ready yet`,
+        'add that app in one commit, and call it in the next',
+      );
+    }
+    return undefined;
+  }
+}
