@@ -20,7 +20,7 @@ export function graphText(stages: readonly StageAssembly[], stream: { isTTY?: bo
 
 function stackText(stage: StageAssembly, stack: StackAssembly, stream: { isTTY?: boolean }): string {
   const reasons = new Map<Manifest, string[]>();
-  for (const { from, to, reason } of reasonsOf(stack, kindsOf(stage))) {
+  for (const { from, to, reason } of reasonsOf(stack, stage)) {
     const more = to.length > MOST_NAMED ? ` and ${to.length - MOST_NAMED} more` : '';
     const line = printable(`${reason}: ${to.slice(0, MOST_NAMED).map(titleOf).join(', ')}${more}`);
     for (const manifest of from) addTo(reasons, manifest, line);

@@ -32,15 +32,17 @@ export function orderStack(draft: StackDraft, dependencies: readonly Dependency[
 
   const add = (manifest: Manifest): Manifest | undefined => addPlumbing(draft, manifest, drafter);
   const count = manifests.length;
-  let order = orderOf(index, dependencies);
+  let order = orderOf(index, dependencies, stack.stage.production);
   const ours = manifests.filter((manifest) => drafter.roleOf(manifest) === 'deployment' && surges(manifest));
   addGates(ours, order.edges, index, add);
-  const callers = callersIn(order.edges).filter((caller) => !order.late.has(caller));
+  const callers = callersIn(order.edges).filter(
+    (caller) => drafter.roleOf(caller) === 'deployment' && !order.late.has(caller),
+  );
   if (callers.length > 0 && withPart(index, 'digest').length === 0)
     add(recordOf('digest', digestName(firstIdOf(stack)), stack.namespace));
   if (manifests.length > count) {
     index = new ObjectIndex(manifests, kinds);
-    order = orderOf(index, dependencies);
+    order = orderOf(index, dependencies, stack.stage.production);
   }
 
   skipDryRunBehindWaits(order.edges, kinds);

@@ -140,7 +140,7 @@ function panelOf<Item>(
 }
 
 function stackPanel(stage: StageAssembly, stack: StackAssembly, detail: Detail): Panel {
-  const edges = reasonsOf(stack, kindsOf(stage));
+  const edges = reasonsOf(stack, stage);
   // What each object's arrows say and lead to, in a form that is equal for equal arrows.
   const ends = new Map<Manifest, string[]>();
   for (const { from, to, reason } of edges) {

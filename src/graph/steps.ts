@@ -7,7 +7,7 @@ import { podsOf } from '../kinds/pods';
 import { PHASES, isHook, isSkipped, waveOf } from '../model/hooks';
 import { ObjectIndex } from '../model/object-index';
 import { earlierStacksOf } from '../model/stack-order';
-import { StageKinds } from '../model/stage-kinds';
+import { StageKinds, kindsOf } from '../model/stage-kinds';
 import { stepsOf } from '../model/steps';
 import { goesLast } from '../order/awaited';
 import type { Edge } from '../order/edge';
@@ -68,8 +68,8 @@ export function wavesOf({ manifests }: StackAssembly): Group<Manifest>[] {
  * A stack's edges. Every object follows a wait for another stack, and the digest follows most objects.
  * Of those edges, only the ones that no other edge implies are kept.
  */
-export function reasonsOf({ manifests, dependencies }: StackAssembly, kinds: StageKinds): Edge[] {
-  const { edges } = orderOf(new ObjectIndex(manifests, kinds), dependencies);
+export function reasonsOf({ manifests, dependencies }: StackAssembly, stage: StageAssembly): Edge[] {
+  const { edges } = orderOf(new ObjectIndex(manifests, kindsOf(stage)), dependencies, stage.production);
   const without = (items: Manifest[], near: 'from' | 'to', far: 'from' | 'to'): Manifest[] => {
     const members = new Set(items);
     const implied = new Set(edges.flatMap((edge) => (edge[far].some((item) => members.has(item)) ? edge[near] : [])));

@@ -5,8 +5,9 @@ import type { Manifest } from '../k8s/types';
 import { keepsRunning, podsOf } from '../kinds/pods';
 import { ObjectIndex } from './object-index';
 
-/** A word is a host where it has a dot, follows `//` or `@`, or has a port. */
-const HOST = /(?<![\w.-])(?:(?<=\/\/|@)[a-z\d][a-z\d.-]*|[a-z\d][a-z\d-]*(?:\.[a-z\d.-]+|(?=:\d)))/g;
+/** A word is a host where it has a dot or a port, or follows `//`, `@`, `-h` or a key such as `host:`. */
+const HOST =
+  /(?<![\w.-])(?=[a-z\d])(?:(?<=\/\/|@| -h |(?:[Hh]ost|HOST|hostname|server|upstream)["']?[:= ] ?["']?)[a-z\d.-]+|[a-z\d-]+(?:\.[a-z\d.-]+|(?=:\d)))/g;
 /** Under such a key, a plain word is a host too. */
 const HOST_KEY = /host|addr|server|endpoint|broker|ur[il]/i;
 
@@ -29,17 +30,21 @@ function hostsOf(source: Manifest): Map<string, string[]> {
   });
 }
 
-export function hostsNamedBy(workload: Manifest, index: ObjectIndex): Set<string> {
-  const written = containersOf(podsOf(workload)!.spec).flatMap(({ env, command, args }) => [
+/** Those in the pod template itself, which unlike a shared Config were written for these pods. */
+export function hostsWrittenIn(workload: Manifest): string[] {
+  return containersOf(podsOf(workload)!.spec).flatMap(({ env, command, args }) => [
     ...mapsIn(env).flatMap(({ name, value }) => hostsIn(value, name)),
-    ...[command, args].flat().flatMap((word) => hostsIn(word)),
+    ...hostsIn([command, args].flat().join(' ')),
   ]);
+}
+
+export function hostsNamedBy(workload: Manifest, index: ObjectIndex): Set<string> {
   const read = index.needsOf(workload).flatMap(({ type, namespace, name, use, keys }) => {
     const source = use === 'env' || use === 'volume' ? index.find(type, namespace, name) : undefined;
     const hosts = source && hostsOf(source);
     return hosts ? (keys ?? [...hosts.keys()]).flatMap((key) => hosts.get(key) ?? []) : [];
   });
-  return new Set([...written, ...read]);
+  return new Set([...hostsWrittenIn(workload), ...read]);
 }
 
 /** The Service that a host stands for in a namespace's pods, if it has the form of one's name or of one of its pods'. */
@@ -75,3 +80,5 @@ export function servicesBehind(route: Manifest, index: ObjectIndex): Manifest[] 
     .needsOf(route)
     .flatMap(({ use, type, namespace, name }) => (use === 'backend' && index.find(type, namespace, name)) || []);
 }
+
+export const mainImageOf = (workload: Manifest): unknown => mapsIn(podsOf(workload)!.spec.containers)[0]?.image;

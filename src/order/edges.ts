@@ -1,6 +1,7 @@
-import { BUILD_CONFIG, BUILT_IMAGE, WAITS_FOR } from '../assembly/annotations';
+import { BUILD_CONFIG, BUILT_IMAGE, WAITS_FOR, partOf } from '../assembly/annotations';
 import type { Dependency } from '../assembly/assembly';
 import { addTo } from '../base/data';
+import { groupBy } from '../base/group-by';
 import { annotationOf, idOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { BUILD_CONFIG_TYPE } from '../kinds/openshift-builds';
@@ -21,23 +22,25 @@ import { withoutCycles } from './waves';
 type Find = (id: string) => Manifest[];
 
 /** What must come before what in a stack, read from its final manifests and from what `dependsOn` said. */
-export function orderOf(index: ObjectIndex, dependencies: readonly Dependency[]): Rollout {
-  const byId = new Map<string, Manifest[]>();
-  for (const manifest of index.manifests) addTo(byId, idOf(manifest), manifest);
-  const find: Find = (id) => byId.get(id) ?? [];
+export function orderOf(index: ObjectIndex, dependencies: readonly Dependency[], production: boolean): Rollout {
+  let byId: Map<string, Manifest[]> | undefined;
+  const find: Find = (id) => (byId ??= groupBy(index.manifests, idOf)).get(id) ?? [];
   const needs = needEdges(index);
   const services = serviceEdges(index);
+  const ownEdges = (): Edge[] => [
+    ...buildEdges(index),
+    ...waitEdges(index, find, services),
+    ...gateEdges(index, find),
+    ...plumbingEdges(index, needs),
+  ];
   const known = [
     ...dependencies.flatMap((dependency) => declaredEdges(dependency, find)),
     ...needs,
     ...services,
     ...operatorEdges(index),
-    ...buildEdges(index),
-    ...waitEdges(index, find, services),
-    ...gateEdges(index, find),
-    ...plumbingEdges(index, needs),
+    ...(index.manifests.some(partOf) ? ownEdges() : []),
   ].filter(isWhole);
-  const { edges: guesses, late } = rolloutOf(index, known);
+  const { edges: guesses, late } = rolloutOf(index, known, production);
   const all = [...known, ...guesses.filter(isWhole)];
   // A route's edge closes a cycle only where something depends on that route, which the waves find.
   const edges = guesses.some(({ guess }) => guess !== 'switch') ? withoutCycles(index.manifests, all) : all;

@@ -53,8 +53,10 @@ export function addGates(
     const { initContainers, containers } = podsOf(deployment)!.spec;
     const [first] = mapsIn(initContainers);
     const references = names.sort(compareText).map((name) => ({ configMapRef: { name } }));
-    for (const container of first ? [first] : mapsIn(containers))
-      container.envFrom = [...mapsIn(container.envFrom), ...structuredClone(references)];
+    for (const container of first ? [first] : mapsIn(containers)) {
+      // Anything but a list is left for the checks.
+      if (Array.isArray((container.envFrom ??= []))) container.envFrom.push(...structuredClone(references));
+    }
   }
 }
 
@@ -73,6 +75,7 @@ export function gateEdges(index: ObjectIndex, find: (id: string) => Manifest[]):
     to: find(annotationOf(gate, PASSED) ?? ''),
     kind: 'ready',
     reason: 'records the success of',
+    weak: true,
   }));
 }
 

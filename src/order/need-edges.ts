@@ -5,7 +5,7 @@ import type { Manifest } from '../k8s/types';
 import type { Need } from '../kinds/kind';
 import { surges } from '../kinds/pods';
 import { ObjectIndex, type Reference, idOfTarget } from '../model/object-index';
-import { goesLast } from './awaited';
+import { goesLast, withPart } from './awaited';
 import type { Edge } from './edge';
 import { isReadyFirst } from './ready-first';
 
@@ -21,9 +21,14 @@ const REASONS: Partial<Record<NonNullable<Need['use']>, string>> = {
 /** What objects name comes no later than they do. */
 export function needEdges(index: ObjectIndex): Edge[] {
   const edges = new Map<string, Edge>();
-  const isGate = (need: Reference): boolean => index.providersOf(need).some((provider) => partOf(provider) === 'gate');
+  const hasCopies = withPart(index, 'copy').length > 0;
+  const read = new Set(
+    hasCopies ? index.workloads.flatMap(({ manifest }) => index.needsOf(manifest).map(idOfTarget)) : [],
+  );
+  const isGate = (need: Reference): boolean =>
+    need.use === 'env' && index.providersOf(need).some((provider) => partOf(provider) === 'gate');
   for (const manifest of index.manifests) {
-    for (const need of withOriginals(manifest, index)) {
+    for (const need of hasCopies ? withOriginals(manifest, read, index) : index.needsOf(manifest)) {
       // A role goes with its binding, in `suppliersOf`.
       if (need.use === 'role') continue;
       // What goes last follows these anyway, and they need not move for it.
@@ -46,14 +51,14 @@ export function needEdges(index: ObjectIndex): Edge[] {
   );
 }
 
-/** An app may read its Config by name too, so that goes live with the app, and not with the migration before it. */
-function withOriginals(manifest: Manifest, index: ObjectIndex): readonly Reference[] {
+/** A Config of which pods read only copies goes with the first app among them, which may read it by name too. */
+function withOriginals(manifest: Manifest, read: ReadonlySet<string>, index: ObjectIndex): readonly Reference[] {
   const needs = index.needsOf(manifest);
   if (!surges(manifest)) return needs;
   return needs.flatMap((need) => {
     const source = index.find(need.type, need.namespace, need.name);
     const name = source && annotationOf(source, COPY_OF);
-    return name ? [need, { ...need, name }] : need;
+    return name && !read.has(idOfTarget({ ...need, name })) ? [need, { ...need, name }] : need;
   });
 }
 

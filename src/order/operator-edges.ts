@@ -15,6 +15,7 @@ import type { Edge } from './edge';
 /** A custom resource follows its CRD and its webhooks' pods, and the pods that seem to use it follow it. */
 export function operatorEdges(index: ObjectIndex): Edge[] {
   const types = new Set(index.manifests.map(typeOf).filter(isCustom));
+  if (types.size === 0) return [];
   const webhooks = [...types].map((type): Edge => {
     const to = [...new Set(webhooksFor(type, index).flatMap((service) => serversOf(service, index)))];
     return { from: [...index.ofType(type)], to, kind: 'ready', reason: 'is checked by', weak: true };

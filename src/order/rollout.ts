@@ -1,12 +1,12 @@
 // Make before break: migrations, then each callee before its callers, then the routes to them.
-import { partOf } from '../assembly/annotations';
-import { addTo, mapsIn } from '../base/data';
+import { isPlumbing, partOf } from '../assembly/annotations';
+import { addTo } from '../base/data';
 import { groupBy } from '../base/group-by';
 import type { Manifest } from '../k8s/types';
-import { keepsRunning, podsOf, runsOnce } from '../kinds/pods';
-import { backendsOf, hostsNamedBy, servicesAt, servicesBehind } from '../model/calls';
+import { keepsRunning, runsOnce } from '../kinds/pods';
+import { backendsOf, hostsNamedBy, mainImageOf, servicesAt, servicesBehind } from '../model/calls';
 import { isFromChart } from '../model/helm';
-import { isHook, isOrdinary, phasesOf } from '../model/hooks';
+import { isHook, isOrdinary, phasesOf, waveOf, writtenWaveOf } from '../model/hooks';
 import { ObjectIndex, isRequired } from '../model/object-index';
 import { awaitedAmong } from './awaited';
 import type { Edge, Guess } from './edge';
@@ -30,7 +30,7 @@ const guessed = (guess: Guess, reason: string, from: Manifest[], to: Manifest[])
 const isTask = (manifest: Manifest): boolean => partOf(manifest) === 'task' && phasesOf(manifest).includes('Sync');
 
 /** The order that follows from what a stack's pods run and name. `known` are its other edges. */
-export function rolloutOf(index: ObjectIndex, known: readonly Edge[]): Rollout {
+export function rolloutOf(index: ObjectIndex, known: readonly Edge[], production: boolean): Rollout {
   const all = index.workloads.map(({ manifest }) => manifest);
   const [apps, tasks] = [all.filter((manifest) => keepsRunning(manifest) && isOrdinary(manifest)), all.filter(isTask)];
   const routes = index.having('addresses').filter(isOrdinary);
@@ -40,28 +40,31 @@ export function rolloutOf(index: ObjectIndex, known: readonly Edge[]): Rollout {
   const hosts = new Map((all.length > 1 ? [...apps, ...tasks] : []).map((pod) => [pod, hostsNamedBy(pod, index)]));
   const callees = new Map([...hosts].map(([pod, named]) => [pod, calleesOf(pod, named, index)]));
 
-  // No wave waits behind a route, which may never get an address. So what needs one goes last with it, and so do its callers.
-  const late = new Set(apps.filter(routeNeedTest(behind, hosts, index)));
+  const migrations = imageEdges(apps, tasks, known, callees, index);
+  // No wave waits behind what may never get an address. So what needs that goes last with it, and so do its callers.
+  const late = new Set([
+    ...apps.filter(routeNeedTest(behind, hosts, index)),
+    ...(production ? [] : behindBalancers(index, [...known, ...migrations])),
+  ]);
   const callers = new Map<Manifest, Manifest[]>();
   for (const app of late.size > 0 ? apps : []) for (const callee of callees.get(app) ?? []) addTo(callers, callee, app);
   for (const app of late) for (const caller of callers.get(app) ?? []) late.add(caller);
 
   // An operator's rollout, such as a canary, may pause until someone promotes it.
-  const awaitable = (workloads: readonly Manifest[]): Manifest[] =>
+  const awaitable = (by: Manifest, workloads: readonly Manifest[]): Manifest[] =>
     awaitedAmong(workloads, index.kinds).filter(
-      (app) => isOrdinary(app) && !late.has(app) && !index.kindOf(app).operated,
+      (app) => isOrdinary(app) && (isTask(by) || !late.has(app)) && !index.kindOf(app).operated,
     );
-  const migrations = imageEdges(apps, tasks, known, index);
-  const rings = ringsOf(new Map(apps.map((app) => [app, callees.get(app) ?? []])));
+  const rings = apps.length < 2 ? [] : ringsOf(new Map(apps.map((app) => [app, callees.get(app) ?? []])));
   const ringOf = new Map(rings.flatMap((ring) => ring.map((app) => [app, ring] as const)));
   const calls = [...callees].flatMap(([pod, own]) =>
-    awaitable(own)
+    awaitable(pod, own)
       .filter((callee) => !ringOf.has(pod) || ringOf.get(pod) !== ringOf.get(callee))
-      .filter((callee) => !(isTask(pod) && followsForImage(callee, pod, index)))
+      .filter((callee) => mayFollow(pod, callee))
       .map((callee) => guessed(isTask(pod) ? 'task-call' : 'call', 'calls', [pod], [callee])),
   );
   const switches = [...behind].map(([route, backends]) =>
-    guessed('switch', 'leads to', [route], awaitable([...new Set(backends)])),
+    guessed('switch', 'leads to', [route], awaitable(route, [...new Set(backends)])),
   );
   const edges = [
     ...migrations,
@@ -70,9 +73,15 @@ export function rolloutOf(index: ObjectIndex, known: readonly Edge[]): Rollout {
     ...rings.flatMap((ring) => peerEdges(ring, [...known, ...migrations, ...calls])),
   ];
 
+  // Pods may call a store by an address that no manifest shows, and a first sync would never get to it in the last wave.
+  const stores = (): Manifest[] =>
+    index
+      .having('selects')
+      .flatMap((service) => (service.spec?.ports ? backendsOf(service, index) : []))
+      .filter(({ spec }) => spec.serviceName);
   const endless = apps.filter((app) => index.kindOf(app).hasNoDeadline && !isFromChart(app) && !ringOf.has(app));
-  const hidden = endless.length > 0 ? calledUnseen(all, index) : undefined;
-  for (const app of endless) if (!hidden!.has(app)) late.add(app);
+  const early = new Set(endless.length > 0 ? stores() : []);
+  for (const app of endless) if (!early.has(app)) late.add(app);
   return { edges, late };
 }
 
@@ -103,11 +112,20 @@ function routeNeedTest(
         .some((need) => isRequired(need) && index.productsAt(need).some(({ maker }) => behind.has(maker))));
 }
 
-const imageOf = (workload: Manifest): unknown => mapsIn(podsOf(workload)!.spec.containers)[0]?.image;
+/** A load balancer's Service goes with its pods. One that comes no later than a Job stays there, since that may call it. */
+function behindBalancers(index: ObjectIndex, edges: readonly Edge[]): Manifest[] {
+  const balancers = index.having('selects').filter((service) => index.kindOf(service).needsAddOn?.(service));
+  const backends = balancers.flatMap((service) => backendsOf(service, index));
+  if (!index.workloads.some(({ manifest }) => runsOnce(manifest) && !isPlumbing(manifest) && isHook(manifest)))
+    return backends;
+  return backends.filter((app) =>
+    edges.some(({ kind, from, to }) => kind === 'ready' && from.includes(app) && to.some(runsOnce)),
+  );
+}
 
 /** A workload with claims may be a database, whose image a Task runs for its client. */
 function followsForImage(app: Manifest, task: Manifest, index: ObjectIndex): boolean {
-  if (!isHook(task) || imageOf(app) !== imageOf(task)) return false;
+  if (!isHook(task) || mainImageOf(app) !== mainImageOf(task)) return false;
   return (
     !app.spec.volumeClaimTemplates?.length && !index.needsOf(app).some(({ type }) => index.kinds.of(type).bindsOnUse)
   );
@@ -117,17 +135,32 @@ function imageEdges(
   apps: readonly Manifest[],
   tasks: readonly Manifest[],
   known: readonly Edge[],
+  callees: ReadonlyMap<Manifest, readonly Manifest[]>,
   index: ObjectIndex,
 ): Edge[] {
   if (tasks.length === 0) return [];
-  const byImage = groupBy(apps, imageOf);
-  const waiting = new Set(known.flatMap(({ kind, from }) => (kind === 'ready' ? from : [])));
-  return tasks.flatMap((task) => {
-    const followers = (byImage.get(imageOf(task)) ?? []).filter((app) => followsForImage(app, task, index));
-    // If the Task waits for one of them, only that one's edge must give way.
-    const groups = waiting.has(task) ? followers.map((app) => [app]) : [followers];
-    return groups.map((group) => guessed('image', 'runs the image of', group, [task]));
+  const byImage = groupBy(apps, mainImageOf);
+  const awaited = new Map<Manifest, Manifest[][]>();
+  for (const { kind, from, to } of known)
+    for (const manifest of kind === 'ready' ? from : []) addTo(awaited, manifest, to);
+  return tasks.map((task) => {
+    // A Task that waits for an app needs all that the app calls too.
+    const needed = new Set(awaited.get(task)?.flat());
+    for (const manifest of needed) {
+      const calls = keepsRunning(manifest) ? (callees.get(manifest) ?? []) : [];
+      for (const other of [...(awaited.get(manifest)?.flat() ?? []), ...calls]) needed.add(other);
+    }
+    const followers = (byImage.get(mainImageOf(task)) ?? []).filter(
+      (app) => !needed.has(app) && mayFollow(app, task) && followsForImage(app, task, index),
+    );
+    return guessed('image', 'runs the image of', followers, [task]);
   });
+}
+
+/** Whether a guess that one object follows another leaves the order of written waves as it is. */
+function mayFollow(later: Manifest, earlier: Manifest): boolean {
+  const wave = writtenWaveOf(later);
+  return wave === undefined ? waveOf(earlier) <= 0 : wave > waveOf(earlier);
 }
 
 /** Workloads that call each other may each be ready only with the other. So each waits for all that any of them does. */
@@ -138,23 +171,12 @@ function peerEdges(ring: Manifest[], edges: readonly Edge[]): Edge[] {
   );
   return [...new Set(awaited)]
     .filter((target) => !members.has(target))
-    .map((target) => guessed('peer', 'shares a wave with what follows', ring, [target]));
-}
-
-/**
- * The workloads behind Services that others may call although no manifest shows it: the address may be in a Secret that
- * is not in git, or in a migration's code. In the last wave, they would keep a first sync from ever getting there.
- */
-function calledUnseen(workloads: readonly Manifest[], index: ObjectIndex): Set<Manifest> {
-  const readsUnseen = (workload: Manifest): boolean =>
-    index
-      .needsOf(workload)
-      .some(
-        ({ use, type, namespace, name }) => (use === 'env' || use === 'volume') && !index.find(type, namespace, name),
-      );
-  const suspects = workloads.filter(
-    (workload) => runsOnce(workload) || (keepsRunning(workload) && readsUnseen(workload)),
-  );
-  const served = index.having('selects').flatMap((service) => backendsOf(service, index));
-  return new Set(served.filter((app) => suspects.some((suspect) => suspect !== app)));
+    .map((target) =>
+      guessed(
+        'peer',
+        'shares a wave with what follows',
+        ring.filter((app) => mayFollow(app, target)),
+        [target],
+      ),
+    );
 }

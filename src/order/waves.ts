@@ -1,4 +1,4 @@
-import { partOf } from '../assembly/annotations';
+import { isRecord, partOf } from '../assembly/annotations';
 import { annotate, annotationOf, titleOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { builtInKind } from '../kinds';
@@ -8,7 +8,7 @@ import { StageKinds } from '../model/stage-kinds';
 import { goesFirst, goesLast } from './awaited';
 import { type Edge, GUESSES } from './edge';
 import type { Rollout } from './rollout';
-import { type Sorted, sortTopologically } from './sort';
+import { type Sorted, ringsOf, sortTopologically } from './sort';
 
 export interface OrderFault {
   readonly check: 'cycle' | 'wave-conflict';
@@ -75,16 +75,24 @@ function sortPhase(
   all: readonly Edge[],
 ): { sorted: Sorted<Node>; edges: readonly Edge[] } {
   const rankOf = ({ guess }: Edge): number => (guess ? GUESSES.indexOf(guess) : -1);
+  const earlierOf = (node: Node): Node[] => node.earlier.map((arc) => arc.node);
   for (let edges = all; ;) {
-    const sorted = sortTopologically(graphOf(manifests, edges), (node) => node.earlier.map((arc) => arc.node));
-    const weak =
-      sorted.cycle?.flatMap(({ manifest, earlier }) => (!manifest && earlier[0]!.edge.weak ? earlier[0]!.edge : [])) ??
-      [];
-    if (weak.length === 0) return { sorted, edges };
-    // All the weakest edges of a cycle give way, so that the result does not depend on where the search began.
-    const weakest = weak.filter((edge) => rankOf(edge) === highest(weak, rankOf, -1));
+    const nodes = graphOf(manifests, edges);
+    const sorted = sortTopologically(nodes, earlierOf);
+    if (!sorted.cycle) return { sorted, edges };
+    // All the weakest edges of a ring give way, so that the result does not depend on where the search began.
+    const weakest = new Set(
+      ringsOf(new Map(nodes.map((node) => [node, earlierOf(node)]))).flatMap((ring) => {
+        const weak = ring.flatMap(({ manifest, earlier }) =>
+          !manifest && earlier[0]!.edge.weak ? earlier[0]!.edge : [],
+        );
+        const rank = highest(weak, rankOf, -1);
+        return weak.filter((edge) => rankOf(edge) === rank);
+      }),
+    );
+    if (weakest.size === 0) return { sorted, edges };
     edges = edges.flatMap((edge) =>
-      !weakest.includes(edge) ? edge : edge.kind === 'needs' ? { ...edge, kind: 'serves' } : [],
+      !weakest.has(edge) ? edge : edge.kind === 'needs' ? { ...edge, kind: 'serves' } : [],
     );
   }
 }
@@ -138,8 +146,7 @@ function place(order: readonly Node[], late: ReadonlySet<Manifest>, kinds: Stage
     // Whoever writes waves counts on the rest being in wave 0, so the rest moves only as far as it must.
     // A guess moves nothing back to a wave that was written for something earlier, such as a migration.
     const hasEarlier = objects.some(({ written = 0 }) => written < 0);
-    const counts = ({ edge }: Arc): boolean =>
-      !(hasEarlier && edge.weak && (edge.guess || partOf(edge.from[0]!) === 'digest'));
+    const counts = ({ edge }: Arc): boolean => !(hasEarlier && edge.weak && (edge.guess || isRecord(edge.from[0]!)));
     for (const node of reversed) node.wave = node.written ?? Math.min(0, latest({ later: node.later.filter(counts) }));
     for (const node of order) node.wave = node.written ?? Math.max(node.wave, earliest(node));
   }

@@ -1,11 +1,12 @@
 // The requests that a sync fails although it prunes nothing too early, and that no order of waves can save.
+import { mapsIn } from '../base/data';
 import { plural } from '../base/text';
-import { nameOf, titleOf } from '../k8s/manifest';
-import type { Manifest } from '../k8s/types';
-import { keepsRunning, podsOf } from '../kinds/pods';
-import { backendsOf, hostsNamedBy, servicesAt, servicesBehind } from '../model/calls';
+import { nameOf, titleOf, typeOf } from '../k8s/manifest';
+import type { Manifest, ServicePort } from '../k8s/types';
+import { keepsRunning, podsOf, portsOf } from '../kinds/pods';
+import { backendsOf, hostsNamedBy, hostsWrittenIn, servicesAt, servicesBehind } from '../model/calls';
 import { isOrdinary, waveOf } from '../model/hooks';
-import { ObjectIndex } from '../model/object-index';
+import { ObjectIndex, type Reference } from '../model/object-index';
 import { ignoresReplicas } from '../model/replicas';
 import { stopsFirst } from '../model/rollout';
 import { leadsTo } from '../model/stack-order';
@@ -74,13 +75,18 @@ export class StageChange {
       const { manifest, previous, result } = outcome;
       if (result === 'refused' || !isOrdinary(manifest)) return [];
       const { selects, addresses } = this.#after.kindOf(manifest);
-      if (selects) return (result === 'updated' && this.#emptiedService(manifest, previous!)) || [];
+      if (selects)
+        return (
+          (result === 'updated' &&
+            (this.#emptiedService(manifest, previous!) ?? this.#lostPort(manifest, previous!))) ||
+          []
+        );
       if (addresses) return (result !== 'same' && this.#earlySwitch(manifest)) || [];
       if (!previous || !keepsRunning(manifest) || !podsOf(previous)) return [];
       const restarts =
         result === 'updated' && restarted.has(`${manifest.kind} ${manifest.metadata.namespace} ${nameOf(manifest)}`);
       return [
-        restarts && this.#restartWithGap(manifest),
+        restarts && previous.spec?.replicas !== 0 && this.#restartWithGap(manifest),
         result !== 'created' && this.#fallInReplicas(manifest, previous, change),
         this.#brokenCall(manifest, previous, change, pruneWaves),
       ].flatMap((hazard) => hazard || []);
@@ -107,6 +113,48 @@ export class StageChange {
       `no running pod has the labels of its new selector, so it answers nothing${until}`,
       'start pods with those labels in one commit, and change the selector in the next',
     );
+  }
+
+  /** A Service changes before its pods, its callers and its routes do. */
+  #lostPort(service: Manifest, previous: Manifest): ObjectHazard | undefined {
+    const [was, now] = [previous, service].map(({ spec }) => mapsIn<ServicePort>(spec?.ports)) as [
+      ServicePort[],
+      ServicePort[],
+    ];
+    const hazard = (what: string): ObjectHazard =>
+      outage(service, what, 'add the new port beside the old one in one commit, and remove the old one in the next');
+    const backends = backendsOf(previous, this.#before);
+    for (const old of was) {
+      const kept = now.find(({ port }) => port === old.port);
+      const gone = [old.port, old.name].filter(
+        (key) => key !== undefined && !now.some(({ port, name }) => key === port || key === name),
+      );
+      const leadsThere = ({ type, name, port }: Reference): boolean =>
+        type === typeOf(service) && name === nameOf(service) && gone.includes(port);
+      const isRouted = (route: Manifest): boolean =>
+        route.metadata.namespace === service.metadata.namespace &&
+        this.#stays(route) &&
+        this.#before.needsOf(route).some(leadsThere);
+      const isCalled = (pod: Manifest): boolean =>
+        keepsRunning(pod) &&
+        !backends.includes(pod) &&
+        this.#stays(pod) &&
+        servicesAt(hostsNamedBy(pod, this.#before), pod.metadata.namespace, this.#before).has(previous);
+      const user =
+        gone.length === 0
+          ? undefined
+          : (this.#before.having('addresses').find(isRouted) ??
+            (!kept && old === was[0] ? this.#before.manifests.find(isCalled) : undefined));
+      if (user) return hazard(`it loses its port ${gone.join(', named ')}, while ${titleOf(user)} still uses that`);
+      const [from, to] = [old, kept ?? old].map(({ port, targetPort }) => targetPort || port) as [string, string];
+      if (from !== to && backends.some((pod) => portsOf(pod).has(from) && !portsOf(pod).has(to)))
+        return hazard(`it sends its port ${old.port} to ${to}, which its running pods do not have`);
+    }
+    return undefined;
+  }
+
+  #stays(old: Manifest): boolean {
+    return this.#after.find(typeOf(old), old.metadata.namespace, old.metadata.name) !== undefined;
   }
 
   #earlySwitch(route: Manifest): ObjectHazard | undefined {
@@ -193,7 +241,11 @@ export class StageChange {
       const isLate = backendsOf(service, this.#after).some(
         (callee) => this.#isNew(callee) && waveOf(callee) >= waveOf(workload),
       );
-      if (owner === change ? !(isLate && old.includes(outcome.previous!)) : follows(change, owner)) continue;
+      // A Config that many share may name an app that few of them call.
+      const isSure =
+        old.includes(outcome.previous!) ||
+        servicesAt(hostsWrittenIn(workload), workload.metadata.namespace, this.#after).has(service);
+      if (owner === change ? !(isLate && isSure) : follows(change, owner)) continue;
       const where = owner === change ? '' : ` of stack ${owner.after.name}`;
       return outage(
         workload,

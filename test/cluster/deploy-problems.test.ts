@@ -1,6 +1,6 @@
 import { Project, existingSecret } from '../../src';
 import { Site, configMap, task, web } from './deploy/site';
-import { createNamespace, get, makeImage, ordinaryUser, unique, until } from './support';
+import { TOOLS_IMAGE, createNamespace, get, makeImage, ordinaryUser, unique, until } from './support';
 
 test.concurrent(
   'a failed Task shows its exit code and last lines, holds later waves back, and runs again',
@@ -32,7 +32,7 @@ test.concurrent('says why each pod cannot start while it still waits, and the fi
   const run = site
     .synth((shop) => {
       for (const [name, props] of Object.entries(broken)) web(shop, name, props);
-      task(shop, 'stuck', 'true', broken.image);
+      task(shop, 'stuck', 'true', { ...broken.image, image: 'example.test/absent:2' });
     })
     .start('deploy', '--format=json');
   const problems = () => Object.fromEntries(run.events('problem').map((problem) => [problem.object.name, problem]));
@@ -62,7 +62,7 @@ test.concurrent('fails at once on an image that runs as root', async () => {
 test.concurrent('names the quota that refuses a pod', async () => {
   const site = new Site().synth((shop) => {
     new Project(shop, 'project', { quota: { pods: '0' } });
-    web(shop, 'web');
+    web(shop, 'web', { image: TOOLS_IMAGE });
     task(shop, 'migrate', 'true');
   });
   const run = site.start('deploy');

@@ -95,13 +95,13 @@ test.concurrent('an object that two stages deployed goes with the last of them',
   expect(await get('ClusterRole', name)).toBeUndefined();
 });
 
-test.concurrent('a renamed app serves until its successor is ready, but gives up its host first', async () => {
+test.concurrent('a renamed app serves, and keeps its host, until its successor is ready', async () => {
   const site = new Site();
   const define = (name) => (shop) => web(shop, name, { expose: { host: 'shop.test' } });
   await site.synth(define('old')).deploy();
   const { stdout } = await site.synth(define('new')).deploy('--yes');
   expect(stdout).toMatch(
-    /Ingress old deleted[^]*Ingress new created[^]*Deployment new ready[^]*Deployment old deleted/,
+    /Deployment new ready[^]*Ingress old deleted[^]*Ingress new created[^]*Deployment old deleted/,
   );
 });
 

@@ -56,7 +56,7 @@ test.concurrent('applies wave by wave, waits for workloads only, and changes non
   const dry = await site.synth(define('goodbye')).deploy('--dry-run');
   expect(dry.stdout).toContain('~ shop: update ConfigMap settings\n    ~ data.greeting: "hello" -> "goodbye"\n');
   expect(dry.stdout).toContain('> shop: run Job migrate\n');
-  expect(dry.stdout).toMatch(/2 to update, 1 to run, \d+ unchanged\n$/);
+  expect(dry.stdout).toMatch(/1 to create, 2 to update, 1 to run, 1 to delete, \d+ unchanged\n$/);
   expect(await state()).toEqual(before);
 });
 

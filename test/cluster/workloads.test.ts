@@ -9,7 +9,9 @@ import {
   describeNamespace,
   fetchService,
   get,
+  hookLog,
   kubectl,
+  lastRun,
   list,
   logs,
   namespace,
@@ -78,11 +80,12 @@ test.concurrent('partition 1 updates pods 2 and 1, and leaves pod 0', async () =
 test.concurrent('an Indexed Task runs each index once', async () => {
   const ns = await namespace('indexed', RESTRICTED);
   const command = ['sh', '-c', 'echo "shard $JOB_COMPLETION_INDEX"'];
-  await deploy(ns, (stack) => {
+  const files = synthesize(ns, (stack) => {
     new Task(stack, 'shards', { image: APP_IMAGE, command, completionMode: 'Indexed', completions: 3, parallelism: 2 });
   });
-  await untilIn(ns, 'the Job to complete', async () => (await get('Job', 'shards', ns)).status.completionTime);
-  expect((await logs(ns, 'job-name=shards')).trim().split('\n').sort()).toEqual(['shard 0', 'shard 1', 'shard 2']);
+  await kubectl(['create', ...files]);
+  await untilIn(ns, 'the Job to complete', async () => (await lastRun(ns, 'shards')).status.completionTime);
+  expect((await hookLog(ns, 'shards')).trim().split('\n').sort()).toEqual(['shard 0', 'shard 1', 'shard 2']);
 });
 
 test.concurrent('a CronTask runs on its schedule, in its time zone', async () => {

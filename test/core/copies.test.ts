@@ -34,14 +34,15 @@ function shop(data = {}, stageProps = {}, props = {}) {
   return { stack, settings };
 }
 
-test('a migration and its app share an unlabelled copy that is pruned last, and the Config follows the migration', () => {
-  const { stack } = shop();
+test('a migration and its app share an unlabelled copy that is pruned last, and the Config goes with its own readers', () => {
+  const { stack, settings } = shop();
+  new StatefulApp(stack, 'set', { image, envFrom: [settings] });
   const copy = copyFor(stack, 'Deployment', 'web');
   expect(copy).toMatchObject({ data: { A: 'a', B: 'b' }, immutable: true });
   expect(copy.metadata.labels).toBeUndefined();
   expect(copy.metadata.annotations['argocd.argoproj.io/sync-options']).toBe('PruneLast=true');
   expect(readBy(stack, 'Job', 'migrate')).toEqual([copy.metadata.name]);
-  expect(wavesOf(stack)).toMatchObject({ 'Job migrate': -1, 'ConfigMap settings': 0 });
+  expect(wavesOf(stack)).toMatchObject({ 'Job migrate': -2, 'ConfigMap settings': 0, 'StatefulSet set': 0 });
   expect(findingsOf(stack)).toEqual([]);
 });
 

@@ -53,9 +53,51 @@ describe("a Task's image", () => {
   test("wins over the Services that it names, and leaves the apps' own order alone", () => {
     const build = (stack) => {
       const api = web(stack, 'api', { image });
-      new Task(stack, 'migrate', { image, env: { A: api.url, B: web(stack, 'front', { env: { API: api.url } }).url } });
+      const data = { A: api.url, B: web(stack, 'front', { env: { API: api.url } }).url };
+      new Task(stack, 'migrate', { image, envFrom: [new Config(stack, 'urls', { data })] });
     };
     expect(stepsOf(build)).toEqual(['Job migrate', 'Deployment api', 'Deployment front']);
+  });
+
+  test("is the user's choice where the Task itself names its app", () => {
+    const found = (isDeclared) => {
+      const stack = testStack();
+      const seed = new Task(stack, 'seed', { image, env: { API: 'http://api' } });
+      web(stack, 'api', { image, dependsOn: isDeclared ? [seed] : [] });
+      return findingsOf(stack).map(({ check }) => check);
+    };
+    expect([false, true].map(found)).toEqual([['task-order'], []]);
+  });
+
+  test('does not hold back what is called by an app that the Task waits for', () => {
+    const build = (stack) => {
+      const front = web(stack, 'front', { env: { API: web(stack, 'api', { image }).url } });
+      new Task(stack, 'smoke', { image, dependsOn: [front] });
+    };
+    expect(stepsOf(build)).toEqual(['Deployment api', 'Deployment front', 'Job smoke']);
+  });
+
+  test.each([{}, { [WAVE]: '1' }])(
+    'gives way to a later wave that was written, where the app has %j',
+    (annotations) => {
+      const build = (stack) => {
+        web(stack, 'api', { image, annotations });
+        new Task(stack, 'seed', { image, annotations: { [WAVE]: '2' } });
+      };
+      expect(stepsOf(build)).toEqual(['Deployment api', 'Job seed']);
+    },
+  );
+
+  test('orders apps that all share a Config of their URLs after all their Tasks', () => {
+    const names = ['a', 'b', 'c'];
+    const build = (stack) => {
+      const envFrom = [
+        new Config(stack, 'urls', { data: Object.fromEntries(names.map((name) => [name, `http://${name}`])) }),
+      ];
+      for (const name of names) web(stack, name, { envFrom });
+      for (const name of names) new Task(stack, `m${name}`, { image: `${name}:1`, envFrom });
+    };
+    expect(stepsOf(build)).toEqual(['Job ma, Job mb, Job mc', 'Deployment a, Deployment b, Deployment c']);
   });
 
   test.each(['on-change', 'post-sync'])('orders nothing if it runs %s', (run) => {
@@ -72,6 +114,9 @@ describe('a call', () => {
     [{ env: { X: 'http://api' } }],
     [{ env: { X: 'postgres://shop@api/db' } }],
     [{ env: { X: 'api:80' } }],
+    [{ env: { X: 'host=api port=80' } }],
+    [{ env: { X: 'default:\n  host: "api"' } }],
+    [{ command: ['pg_isready', '-h', 'api'] }],
     [{ env: { API_HOST: 'api' } }],
     [{ env: { BROKERS: 'other,api' } }],
     [{ env: { X: 'api.test-test' } }],
@@ -158,6 +203,30 @@ describe('a first sync does not deadlock on', () => {
     expect(stepsOf((stack) => web(stack, 'app', props))).toEqual(['Deployment app, Ingress app']);
   });
 
+  test('a LoadBalancer that gets no address, which only production is sure to give', () => {
+    const build = (stack) => {
+      new Task(stack, 'migrate', { image });
+      web(stack, 'front', { image, env: { API: web(stack, 'api').url }, service: { type: 'LoadBalancer' } });
+    };
+    expect(stepsOf(build)).toEqual(['Deployment api, Job migrate', 'Deployment front']);
+    const wavesIn = (production) => {
+      const stack = testStack({ production });
+      build(stack);
+      expect(findingsOf(stack)).toEqual([]);
+      return wavesOf(stack)['Service front'];
+    };
+    expect([false, true].map(wavesIn)).toEqual([0, -1]);
+  });
+
+  test('a Task that calls an app which would go last', () => {
+    const build = (stack) => {
+      web(stack, 'login', expose('login.example.com'));
+      const app = web(stack, 'app', { env: { ISSUER: 'https://login.example.com' } });
+      new Task(stack, 'seed', { image, env: { APP: app.url } });
+    };
+    expect(stepsOf(build)).toEqual(['Deployment app, Deployment login', 'Job seed', 'Ingress login']);
+  });
+
   test('a custom resource of an unknown kind', () => {
     const build = (stack) => {
       web(stack, 'app', expose('a.example.com'));
@@ -166,20 +235,17 @@ describe('a first sync does not deadlock on', () => {
     expect(stepsOf(build, /^(Deployment|Widget|Ingress) /)).toEqual(['Deployment app, Widget x', 'Ingress app']);
   });
 
-  test.each([
-    [
-      'is in a Secret',
-      { envFrom: [existingSecret('db-url')] },
-      ['Deployment app, StatefulSet db', 'DaemonSet agent, Ingress app'],
-    ],
-    ['nothing has', {}, ['Deployment app', 'DaemonSet agent, Ingress app, StatefulSet db']],
-  ])('a database whose address %s, and awaits no other rollout that has no deadline', (_, props, steps) => {
+  test('a database whose address no manifest has, and awaits no other rollout that has no deadline', () => {
     const build = (stack) => {
       new StatefulApp(stack, 'db', { image, port: 5432 });
+      new StatefulApp(stack, 'consumer', { image });
       new NodeAgent(stack, 'agent', { image });
-      web(stack, 'app', { ...props, ...expose('a.example.com') });
+      web(stack, 'app', expose('a.example.com'));
     };
-    expect(stepsOf(build)).toEqual(steps);
+    expect(stepsOf(build)).toEqual([
+      'Deployment app, StatefulSet db',
+      'DaemonSet agent, Ingress app, StatefulSet consumer',
+    ]);
   });
 });
 
@@ -208,6 +274,11 @@ describe('a gate', () => {
   test('holds an init container back too', () => {
     const { pod } = podOf({}, () => ({ initContainers: { setup: { image } } }));
     expect(gatesOf(pod.initContainers[0])).toHaveLength(2);
+  });
+
+  test('hides no mistake in envFrom', () => {
+    const { stack } = podOf({}, () => ({ container: { envFrom: { secretRef: { name: 'db' } } } }));
+    expect(findingsOf(stack, 'wrong-type')).toHaveLength(1);
   });
 
   test('is not for a workload that stops its pods first', () => {
@@ -241,7 +312,7 @@ test('whatever apps call and run, there is no cycle, and dependsOn holds', () =>
             : web(stack, `p${at}`, { ...props, ...(exposed && expose(`p${at}.example.com`)) }),
         );
       }
-      expect(findingsOf(stack)).toEqual([]);
+      expect(findingsOf(stack).filter(({ check }) => check !== 'task-order')).toEqual([]);
       const waves = wavesOf(stack);
       for (const [at, { after, isTask, exposed }] of parts.entries()) {
         for (const other of after.filter((each) => each < at))

@@ -119,3 +119,46 @@ test.each([
   const plan = planStack((stack, first) => new Worker(stack, 'w', { image, ...(first ? before : after) }));
   expect(outagesIn(plan)).toEqual(fall ? [`Deployment w: it can fall ${fall}`] : []);
 });
+
+test.each([
+  [
+    { ports: { grpc: 9000 } },
+    { ports: { grpc: 9001 } },
+    /^Service api: it loses its port 9000, while Deployment caller still/,
+  ],
+  [{ port: 8080 }, { port: 8080, service: { port: 8080 } }, /^Service api: it loses its port 80, while/],
+  [
+    { ports: { web: 80 }, ...expose('a.example.com') },
+    { port: 80, ...expose('a.example.com') },
+    /its port web, while Ingress api/,
+  ],
+  [
+    { ports: { web: 80 } },
+    { port: 80 },
+    /^Service api: it sends its port 80 to http, which its running pods do not have/,
+  ],
+  [{ port: 8080 }, { port: 8081 }, undefined],
+  [{ port: 8080, ports: { metrics: 9090 } }, { port: 8080 }, undefined],
+])('ports go from %j to %j', (before, after, outage) => {
+  const plan = planStack((stack, first) => {
+    const { url } = new WebApp(stack, 'api', { image, ...(first ? before : after) });
+    new Worker(stack, 'caller', { image, env: { API: url } });
+  });
+  expect(outagesIn(plan)).toEqual(outage ? [expect.stringMatching(outage)] : []);
+});
+
+test('a new callee that shares its wave with its caller', () => {
+  const plan = planStack((stack, first) => {
+    web(stack, 'front', { env: first ? {} : { API: web(stack, 'api', { env: { FRONT: 'http://front' } }).url } });
+  });
+  expect(outagesIn(plan)).toEqual([
+    'Deployment front: its new pods call the new Service api, which may not be ready yet',
+  ]);
+});
+
+test('a Recreate workload that had no pod stops none', () => {
+  const plan = planStack((stack, first) =>
+    web(stack, 'x', { image: `app:${Number(first)}`, replicas: first ? 0 : 1, strategy: { type: 'Recreate' } }),
+  );
+  expect(dangersIn(plan)).toEqual([]);
+});

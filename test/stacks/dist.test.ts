@@ -75,7 +75,7 @@ test('the shop goes in waves: project and database, the migration, the rest', ()
   expect(waves('prod', 'shop')).toMatchObject({
     '-3': expect.arrayContaining(['Namespace shop-prod', 'ResourceQuota shop', 'StatefulSet db', 'Service db']),
     '-2': ['ConfigMap settings-task-copy', 'Job migrate'],
-    '-1': expect.arrayContaining(['ConfigMap settings', 'Deployment api', 'Deployment worker']),
+    '-1': expect.arrayContaining(['ConfigMap settings-copy', 'Deployment api', 'Deployment worker']),
     0: expect.arrayContaining(['CronJob report', 'Ingress api']),
   });
 });

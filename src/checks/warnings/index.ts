@@ -44,6 +44,7 @@ export { sharedProject } from './shared-project';
 export { singleWriterClaim } from './single-writer-claim';
 export { spreadSurge } from './spread-surge';
 export { stackSize } from './stack-size';
+export { taskOrder } from './task-order';
 export { trackingLabel } from './tracking-label';
 export { triggeredTask } from './triggered-task';
 export { unmountedClaim } from './unmounted-claim';

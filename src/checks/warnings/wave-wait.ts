@@ -41,7 +41,7 @@ export const waveWait: BuiltInCheck = {
       }
       const blocked = waiter ?? postSync;
       if (!blocked || typeOf(manifest) !== 'Service' || manifest.spec?.type !== 'LoadBalancer') continue;
-      if (stage.production && isFromChart(manifest)) continue;
+      if (stage.production) continue;
       const fix = isFromChart(manifest)
         ? "give the Service another type in the chart's values"
         : 'give the Service another type';

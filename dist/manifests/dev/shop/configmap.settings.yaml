@@ -8,7 +8,6 @@ metadata:
   labels:
     app.kubernetes.io/name: settings
   annotations:
-    argocd.argoproj.io/sync-wave: "-1"
     argocd.argoproj.io/sync-options: PruneLast=true
 data:
   LOG_LEVEL: debug

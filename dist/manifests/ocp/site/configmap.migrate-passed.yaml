@@ -6,8 +6,8 @@ metadata:
   name: migrate-passed-d60b1eeeb4
   namespace: site-ocp
   annotations:
+    cdk8s-stages/part: gate
     argocd.argoproj.io/hook: Sync
     argocd.argoproj.io/hook-delete-policy: BeforeHookCreation
-    cdk8s-stages/part: gate
     cdk8s-stages/passed: "Job.batch/site-ocp/migrate-*"
     argocd.argoproj.io/sync-wave: "-1"

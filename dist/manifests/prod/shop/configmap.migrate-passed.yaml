@@ -6,8 +6,8 @@ metadata:
   name: migrate-passed-9d2b209b4c
   namespace: shop-prod
   annotations:
+    cdk8s-stages/part: gate
     argocd.argoproj.io/hook: Sync
     argocd.argoproj.io/hook-delete-policy: BeforeHookCreation
-    cdk8s-stages/part: gate
     cdk8s-stages/passed: "Job.batch/shop-prod/migrate-*"
     argocd.argoproj.io/sync-wave: "-1"
