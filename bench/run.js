@@ -16,7 +16,7 @@ const helmCharts = require('./helm-charts');
 
 const ROOT = path.join(__dirname, '..');
 const APPS = 1000;
-const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+const ORDER_ANNOTATIONS = ['argocd.argoproj.io/sync-options', 'argocd.argoproj.io/sync-wave'];
 const { values: flags } = parseArgs({
   options: {
     runs: { type: 'string', default: '7' },
@@ -114,12 +114,11 @@ function measure({ dir, command, before }) {
 function assertWroteFleet(name, { dir, apps }) {
   const files = fs.readdirSync(path.join(dir, 'dist'), { recursive: true }).filter((file) => file.endsWith('.yaml'));
   const written = files.flatMap((file) => loadAll(fs.readFileSync(path.join(dir, 'dist', file), 'utf8')));
-  // Only ours tells Argo CD when to prune.
-  for (const item of written)
-    if (item?.metadata.annotations?.[SYNC_OPTIONS] === 'PruneLast=true') {
-      delete item.metadata.annotations[SYNC_OPTIONS];
-      if (Object.keys(item.metadata.annotations).length === 0) delete item.metadata.annotations;
-    }
+  // Only ours tells Argo CD in which order to apply and prune.
+  for (const { metadata } of written.filter((item) => item?.metadata.annotations)) {
+    for (const key of ORDER_ANNOTATIONS) delete metadata.annotations[key];
+    if (Object.keys(metadata.annotations).length === 0) delete metadata.annotations;
+  }
   const wanted = fleet.STAGES.flatMap((stage) => fleet.namesOf(apps).flatMap((app) => fleet.manifests(app, stage)));
   const byId = (objects) =>
     Object.fromEntries(objects.map((item) => [`${item.kind} ${item.metadata.namespace}/${item.metadata.name}`, item]));

@@ -226,9 +226,14 @@ export class StageChange {
         (service) => !backendsOf(service, index).includes(pod),
       );
     const old = called(previous, this.#before);
+    // An old route may keep its host until it is pruned, and its pods then get requests for a moment longer.
+    const leadsThere = (route: Manifest): boolean =>
+      servicesBehind(route, this.#before).some((service) => backendsOf(service, this.#before).includes(previous));
+    const routes = this.#pruned.has(previous) ? [...pruneWaves].filter(([route]) => leadsThere(route)) : [];
+    const lastWave = Math.max(waveOf(workload), ...routes.map(([, wave]) => wave));
     for (const service of old) {
       const owner = this.#pruned.get(service);
-      if (!owner || (owner === change ? pruneWaves.get(service)! > waveOf(workload) : follows(owner, change))) continue;
+      if (!owner || (owner === change ? pruneWaves.get(service)! > lastWave : follows(owner, change))) continue;
       const where = owner === change ? `in wave ${pruneWaves.get(service)}` : `by stack ${owner.after.name}`;
       return outage(
         workload,

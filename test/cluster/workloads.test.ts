@@ -77,6 +77,17 @@ test.concurrent('partition 1 updates pods 2 and 1, and leaves pod 0', async () =
   expect(await kubectl(['exec', '-n', ns, 'db-2', '--', 'cat', '/data/starts'])).toBe('start\nstart\n');
 });
 
+test.concurrent('a pod that requires a node of its own is replaced with no spare node', async () => {
+  const ns = await namespace('spread', RESTRICTED);
+  for (const VERSION of [1, 2]) {
+    await deploy(
+      ns,
+      (stack) => new Worker(stack, 'w', { image: APP_IMAGE, env: { VERSION }, spread: 'require-nodes' }),
+    );
+    await settled(ns, 'Deployment', 'w', 1);
+  }
+});
+
 test.concurrent('an Indexed Task runs each index once', async () => {
   const ns = await namespace('indexed', RESTRICTED);
   const command = ['sh', '-c', 'echo "shard $JOB_COMPLETION_INDEX"'];

@@ -11,6 +11,7 @@ import {
   WebApp,
   Worker,
   movedFrom,
+  suppress,
 } from '../../src';
 import { podNeedsOf } from '../../src/kinds/pods';
 import { manifestOf, testStack } from '../../src/testing';
@@ -186,4 +187,10 @@ describe("another stack's object", () => {
       'StatefulSet a needs ConfigMap base-settings of stack base, which in turn waits for this stack; move the ConfigMap here, or to a stack of its own',
     ]);
   });
+});
+
+test.each(['autoscale-dip', 'stack-dependency', 'unordered-workload'])('suppress accepts the retired id %s', (id) => {
+  const { stack } = shop();
+  suppress(stack, id, 'from release 1.1');
+  expect(findingsOf(stack)).toEqual([]);
 });

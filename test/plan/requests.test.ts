@@ -43,6 +43,18 @@ describe('a callee is renamed', () => {
     );
   });
 
+  test.each([
+    [{}, 0],
+    [expose('a.example.com'), 1],
+  ])('and so is its caller, with %j', (props, count) => {
+    const plan = planStack((stack, first) => {
+      web(stack, first ? 'web' : 'front', { image: 'web:1', env: { API: renameIn(stack, first).url }, ...props });
+    });
+    expect(outagesIn(plan)).toEqual(
+      Array(count).fill(expect.stringMatching(/^Deployment front: its running pods call Service api/)),
+    );
+  });
+
   test('and calls its caller', () => {
     const plan = planStack((stack, first) => {
       web(stack, 'front', {

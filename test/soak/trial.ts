@@ -222,7 +222,8 @@ export class Trial {
         return `${name} has not read the commit`;
       if (operation || last?.phase === 'Running') return `the sync of ${name} has not ended: ${last?.message}`;
       const hasFailed = last?.phase !== 'Succeeded' && last?.syncResult?.revision === revision;
-      const mayDiffer = hasFailed || (!mustSync && last?.syncResult?.revision === revision);
+      const mayDiffer =
+        hasFailed || (!mustSync && last?.syncResult?.revision === revision && !last.operation.sync.resources);
       return status.sync.status === 'Synced' || mayDiffer ? [] : `${name} is ${status.sync.status}`;
     });
   }

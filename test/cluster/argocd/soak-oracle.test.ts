@@ -47,22 +47,17 @@ beforeAll(async () => {
   old = loadRelease(RELEASE_1_1);
 });
 
+const hidden = { web: { replicas: 2, expose: undefined, uses: [] } };
 const FAILED = /^requests to web failed/;
 const EARLY = /^Pod .*\/api-.* ran before task=2 had passed/;
-const probed = { api: { hasProbe: true }, web: { hasProbe: true } };
 
 test.concurrent.each<[string, RegExp, Commit[]]>([
   ['a new version', FAILED, [shop(), shop({ web: { version: 2 } })]],
   ['a renamed callee', FAILED, [shop(), shop({ api: { name: 'backend' } })]],
-  [
-    'a renamed app behind an Ingress',
-    FAILED,
-    [shop(probed), shop({ ...probed, web: { name: 'www', hasProbe: true } })],
-  ],
   ['an app with no dependsOn', /ran before task=1/, [shop({ api: { sharesImage: true }, task: { fails: true } })]],
   ['a sync of one object', EARLY, [shop(), shop(failing, syncOne)]],
   ['a renamed key', /reads version0 of .*, which is gone/, [shop(), shop({ ...failing, config: { key: 1 } })]],
-  ['a new autoscaler', /^api fell to 1 replicas/, [shop(), shop({ api: { autoscale: true } })]],
+  ['a new autoscaler', /^web fell to 1 replicas/, [shop(hidden), shop({ web: { ...hidden.web, autoscale: true } })]],
   [
     'a commit during the retry of a self-heal',
     EARLY,
@@ -74,7 +69,7 @@ test.concurrent.each<[string, RegExp, Commit[]]>([
 
 test.concurrent('it finds none in this release', async () => {
   const trial = new Trial(loadRelease());
-  const changes = { api: { name: 'backend', sharesImage: true }, web: { name: 'front' }, config: { key: 1 } };
+  const changes = { api: { name: 'backend', sharesImage: true }, config: { key: 1 } };
   const fixed = { ...changes, task: { version: 3 } };
   const commits = [
     shop(),
@@ -84,7 +79,7 @@ test.concurrent('it finds none in this release', async () => {
     ),
     shop(fixed),
     shop(
-      { ...fixed, api: { ...changes.api, autoscale: true, version: 2 } },
+      { ...fixed, api: { ...changes.api, autoscale: true, version: 2 }, web: { name: 'www' } },
       { disturbances: [{ type: 'jam', number: 0 }] },
     ),
   ];
