@@ -71,7 +71,7 @@ export class StageChange {
     const restarted = new Set(
       effects.flatMap(({ type, kind, namespace, name }) => (type === 'restart' ? `${kind} ${namespace} ${name}` : [])),
     );
-    return change.outcomes.flatMap((outcome) => {
+    const ofObjects = change.outcomes.flatMap((outcome) => {
       const { manifest, previous, result } = outcome;
       if (result === 'refused' || !isOrdinary(manifest)) return [];
       const { selects, addresses } = this.#after.kindOf(manifest);
@@ -91,6 +91,17 @@ export class StageChange {
         this.#brokenCall(manifest, previous, change, pruneWaves),
       ].flatMap((hazard) => hazard || []);
     });
+    return [...ofObjects, ...[...pruneWaves.keys()].flatMap((old) => this.#lastRequests(old, pruneWaves) ?? [])];
+  }
+
+  /** A Gateway prefers the older of two routes, and Argo CD deletes all of a wave at once. */
+  #lastRequests(route: Manifest, pruneWaves: ReadonlyMap<Manifest, number>): ObjectHazard | undefined {
+    if (!this.#before.kindOf(route).parents || !this.heirOf(route)) return undefined;
+    const service = servicesBehind(route, this.#before).find((old) => pruneWaves.get(old) === pruneWaves.get(route));
+    const message = service && `it has its host until it is pruned, and ${titleOf(service)} may go a moment earlier`;
+    return message
+      ? outage(route, message, `keep its name, with name: '${nameOf(route)}' in expose, so that it is edited in place`)
+      : undefined;
   }
 
   #hostsOf(manifest: Manifest): string[] {

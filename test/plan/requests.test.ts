@@ -174,3 +174,14 @@ test('a Recreate workload that had no pod stops none', () => {
   );
   expect(dangersIn(plan)).toEqual([]);
 });
+
+test.each([
+  [undefined, ['HTTPRoute web: it has its host until it is pruned, and Service web may go a moment earlier']],
+  ['web', []],
+])("an app behind a Gateway is renamed, with its route's name %s", (name, outages) => {
+  const gateway = { name: 'public', namespace: 'gateways' };
+  const plan = planStack((stack, first) =>
+    web(stack, first ? 'web' : 'front', { expose: { host: 'a.example.com', gateway, name } }),
+  );
+  expect(outagesIn(plan)).toEqual(outages);
+});

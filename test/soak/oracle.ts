@@ -61,7 +61,7 @@ const partsOf = (round: Round, id: string) =>
   sourcesOf(round).flatMap((source) => source.parts.filter((part) => part.id === id).map((part) => ({ part, source })));
 
 /** The danger by which plan foretold that an app, or one that it calls, would not answer. */
-function excuseFor(round: Round, app: string) {
+function excuseFor(round: Round, app: string, failed: number) {
   const chain = new Set([app]);
   const names = new Set<string>();
   for (const id of chain) {
@@ -70,7 +70,9 @@ function excuseFor(round: Round, app: string) {
       for (const callee of usedBy(part, 'web', source)) chain.add(callee.id);
     }
   }
-  const isOutage = ({ type, message }) => type === 'outage' || message.includes('may delete it');
+  // An outage of a moment excuses no more requests than are sent in a second.
+  const isOutage = ({ type, message }) =>
+    (type === 'outage' || message.includes('may delete it')) && (failed <= 4 || !message.includes('a moment'));
   return round.plans.flatMap(({ dangers }) => dangers).find((danger) => isOutage(danger) && names.has(danger.name));
 }
 
@@ -79,7 +81,7 @@ export function requestFaults(round: Round, failures: readonly Failure[]) {
   const [faults, excuses] = [[] as string[], new Set<string>()];
   for (const app of new Set(failures.map((failure) => failure.app))) {
     const own = failures.filter((failure) => failure.app === app);
-    const [excuse, [{ answer, at }]] = [excuseFor(round, app), own];
+    const [excuse, [{ answer, at }]] = [excuseFor(round, app, own.length), own];
     if (excuse) excuses.add(`${keyOf(excuse)}: ${excuse.message}`);
     else faults.push(`requests to ${app} failed: ${own.length}, the first at ${at.toISOString()} with "${answer}"`);
   }
