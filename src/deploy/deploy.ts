@@ -33,7 +33,7 @@ import { isAnonymous } from './repository';
 import { announce, runStacks } from './schedule';
 import type { Session } from './session';
 import { type Survey, namespacesOf, survey } from './survey';
-import { untilSwitchedOver } from './switch-over';
+import { mayShareHosts, untilSwitchedOver } from './switch-over';
 import { Sync } from './sync';
 
 /** Applies a stage's stacks wave by wave, and prunes what has left them. Throws a UserError if any fails. */
@@ -277,7 +277,9 @@ class Deployment {
     const old = deletions.map(({ live }) => live);
     await awaitEarlierTasks(this.session, stack.name, manifests, old);
     const needed = new Set(manifests.flatMap(exclusivesOf));
-    const inTheWay = deletions.filter(({ live }) => exclusivesOf(live).some((thing) => needed.has(thing)));
+    const inTheWay = deletions.filter(
+      ({ live }) => !mayShareHosts(live) && exclusivesOf(live).some((thing) => needed.has(thing)),
+    );
     await allFinished(
       inTheWay.map((leftover) => cached(this.#deletions, leftover, () => deleteWave(this.session, [leftover]))),
     );

@@ -59,3 +59,12 @@ export async function untilSwitchedOver(
       await api.pause(POLL_MS);
   }
 }
+
+/** Whether a route can stay until its successor serves. With no class, its controller may be one that refuses that. */
+export function mayShareHosts(route: Manifest): boolean {
+  return (
+    builtInKind(route)
+      .addresses?.(route)
+      .every(({ controller, exclusive }) => controller && !exclusive) ?? false
+  );
+}

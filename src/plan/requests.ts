@@ -94,11 +94,13 @@ export class StageChange {
     return [...ofObjects, ...[...pruneWaves.keys()].flatMap((old) => this.#lastRequests(old, pruneWaves) ?? [])];
   }
 
-  /** A Gateway prefers the older of two routes, and Argo CD deletes all of a wave at once. */
+  /** A controller may prefer the older of two routes, and Argo CD deletes all of a wave at once. */
   #lastRequests(route: Manifest, pruneWaves: ReadonlyMap<Manifest, number>): ObjectHazard | undefined {
-    if (!this.#before.kindOf(route).parents || !this.heirOf(route)) return undefined;
+    const heir = this.heirOf(route);
+    if (!heir || pruneWaves.get(route)! <= waveOf(heir.manifest)) return undefined;
     const service = servicesBehind(route, this.#before).find((old) => pruneWaves.get(old) === pruneWaves.get(route));
-    const message = service && `it has its host until it is pruned, and ${titleOf(service)} may go a moment earlier`;
+    const message =
+      service && `it may have its host until it is pruned, and ${titleOf(service)} may go a moment earlier`;
     return message
       ? outage(route, message, `keep its name, with name: '${nameOf(route)}' in expose, so that it is edited in place`)
       : undefined;

@@ -40,7 +40,7 @@ test.each([
 ])('an Ingress with %j, in a stage with %j, is expected to get an address', (expose, stageProps, notes) => {
   const plan = renamed(() => ({ expose: { host: 'shop.example.com', ...expose } }), stageProps);
   expect(stepsIn(plan)).toContain('1 prune Ingress web');
-  expect(hazardsIn(plan)).toEqual([]);
+  expect(hazardsIn(plan)).toEqual([expect.stringMatching(/^outage Ingress: .* Service web may go a moment earlier$/)]);
   const note =
     'the sync stalls before it prunes unless Argo CD finds this healthy: Ingress front. ' +
     'If it never will, first merge argoCd: { pruneLast: false } alone';

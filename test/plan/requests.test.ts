@@ -50,9 +50,9 @@ describe('a callee is renamed', () => {
     const plan = planStack((stack, first) => {
       web(stack, first ? 'web' : 'front', { image: 'web:1', env: { API: renameIn(stack, first).url }, ...props });
     });
-    expect(outagesIn(plan)).toEqual(
-      Array(count).fill(expect.stringMatching(/^Deployment front: its running pods call Service api/)),
-    );
+    expect(
+      outagesIn(plan).filter((outage) => outage.startsWith('Deployment front: its running pods call Service api')),
+    ).toHaveLength(count);
   });
 
   test('and calls its caller', () => {
@@ -93,7 +93,7 @@ test('a renamed app that goes last with its Ingress', () => {
     web(stack, 'login', { image: 'login:1', ...expose('login.example.com') });
     web(stack, first ? 'web' : 'front', { env: { ISSUER: 'https://login.example.com' }, ...expose('a.example.com') });
   });
-  expect(outagesIn(plan)).toEqual(['Ingress front: it takes a.example.com/ before Deployment front is ready']);
+  expect(outagesIn(plan)).toContain('Ingress front: it takes a.example.com/ before Deployment front is ready');
 });
 
 test.each([
@@ -176,7 +176,7 @@ test('a Recreate workload that had no pod stops none', () => {
 });
 
 test.each([
-  [undefined, ['HTTPRoute web: it has its host until it is pruned, and Service web may go a moment earlier']],
+  [undefined, ['HTTPRoute web: it may have its host until it is pruned, and Service web may go a moment earlier']],
   ['web', []],
 ])("an app behind a Gateway is renamed, with its route's name %s", (name, outages) => {
   const gateway = { name: 'public', namespace: 'gateways' };

@@ -158,8 +158,9 @@ export class Observer extends Recorder {
       revision: syncResult?.revision ?? operation.sync.revision,
       succeeded: phase === 'Succeeded',
       isSelfHeal: operation.sync.resources?.length > 0,
-      applied: (syncResult?.resources ?? []).flatMap(({ kind, name, status }) =>
-        status === 'Synced' ? `${kind} ${name}` : [],
+      applied: (syncResult?.resources ?? []).flatMap(({ kind, name, status, syncPhase }) =>
+        // On OpenShift, every sync applies the Namespace that it manages.
+        status === 'Synced' && syncPhase !== 'PreSync' ? `${kind} ${name}` : [],
       ),
       message,
       endedAt: Date.now(),

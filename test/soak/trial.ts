@@ -28,8 +28,8 @@ import { appOf, namespaceOf } from './program';
 import { Commit, isBroken } from './source';
 import { Traffic } from './traffic';
 
-/** The newest commit must be through within this long of the sync, or the retry, that it waited for. */
-const PATIENCE_SECONDS = 270;
+/** How long a sync, or one retry of it, may take. The longest is a wait of five minutes for a CRD that never comes. */
+const PATIENCE_SECONDS = 360;
 const REFRESH = 'argocd.argoproj.io/refresh';
 const APPLICATION = { apiVersion: 'argoproj.io/v1alpha1', kind: 'Application' };
 

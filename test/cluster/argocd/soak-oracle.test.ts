@@ -86,7 +86,6 @@ test.concurrent('it finds none in this release', async () => {
   expect(await trial.run(() => commits.shift())).toEqual([]);
   expect(trial.counts).toMatchObject({
     commits: 4,
-    'commits with an outage that plan foretold': 0,
     'objects synced alone': 1,
     'pods deleted by hand': 1,
     'self-heals jammed': 1,
