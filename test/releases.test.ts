@@ -30,13 +30,19 @@ function projectOf(release) {
 }
 
 describeWithProgram('helm')('an upgrade', () => {
-  test.each(['release-1.0', 'release-1.1'])(
-    'compiles and runs the program of %s, and plan sees no danger',
-    (release) => {
+  test.each([
+    ['release-1.0', 1],
+    ['release-1.1', 0],
+  ])(
+    'compiles and runs the program of %s, and plan asks only for the step of its %d autoscaled workloads',
+    (release, autoscaled) => {
       const project = projectOf(release);
       project.commit();
       expect(project.cli('synth')).toMatchObject({ status: 0 });
-      expect(project.cli('plan')).toMatchObject({ status: 0 });
+      const { dangers } = JSON.parse(project.cli('plan', '--format', 'json').stdout);
+      expect(dangers.map(({ fix }) => fix)).toEqual(
+        Array(autoscaled).fill(expect.stringContaining('with replicas: null')),
+      );
     },
   );
 });

@@ -17,7 +17,7 @@ describeWithShared('the demo-web scenario', () => {
 
   describeWithProgram('kustomize')('beside kustomize', () => {
     test.each(['dev', 'prod'])(
-      '%s has every field of the overlay, but for the seccomp profile, PruneLast, a fixed tag and a rollout that needs no spare node',
+      '%s has every field of the overlay, but for the seccomp profile, the order, a fixed tag and a rollout that needs no spare node',
       (stage) => {
         const wanted = byKind(
           loadAll(execFileSync('kustomize', ['build', path.join(scenario, 'overlays', stage)], { encoding: 'utf8' })),
@@ -25,9 +25,18 @@ describeWithShared('the demo-web scenario', () => {
         wanted.Deployment.spec.template.spec.securityContext.seccompProfile = { type: 'RuntimeDefault' };
         const [container] = wanted.Deployment.spec.template.spec.containers;
         container.image = container.image.replace(/:(dev|latest)$/, stage === 'dev' ? ':2.1.0' : ':2.0.3');
-        if (stage === 'prod') wanted.Deployment.spec.strategy.rollingUpdate = { maxSurge: 0, maxUnavailable: 1 };
+        if (stage === 'prod') {
+          const { strategy, template } = wanted.Deployment.spec;
+          strategy.rollingUpdate = { maxSurge: 0, maxUnavailable: 1 };
+          const [term] = template.spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution;
+          term.matchLabelKeys = ['pod-template-hash'];
+        }
         for (const { metadata } of [wanted.Deployment, wanted.Service])
-          metadata.annotations = { ...metadata.annotations, [SYNC_OPTIONS]: PRUNE_LAST };
+          metadata.annotations = {
+            ...metadata.annotations,
+            [SYNC_OPTIONS]: PRUNE_LAST,
+            'argocd.argoproj.io/sync-wave': '-1',
+          };
         expect(byKind(stackOf(stage, 'demo-web').manifests)).toEqual(wanted);
       },
     );
