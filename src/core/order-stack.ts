@@ -11,7 +11,7 @@ import { ObjectIndex } from '../model/object-index';
 import { StageKinds } from '../model/stage-kinds';
 import { withPart } from '../order/awaited';
 import type { Edge } from '../order/edge';
-import { callersIn, orderOf } from '../order/edges';
+import { orderOf } from '../order/edges';
 import { addGates, barriersFor } from '../order/gates';
 import { assignWaves } from '../order/waves';
 import { Drafter, type StackDraft } from './draft';
@@ -35,9 +35,7 @@ export function orderStack(draft: StackDraft, dependencies: readonly Dependency[
   let order = orderOf(index, dependencies, stack.stage.production);
   const ours = manifests.filter((manifest) => drafter.roleOf(manifest) === 'deployment' && surges(manifest));
   addGates(ours, order.edges, index, add);
-  const callers = callersIn(order.edges).filter(
-    (caller) => drafter.roleOf(caller) === 'deployment' && !order.late.has(caller),
-  );
+  const callers = order.callers.filter((caller) => drafter.roleOf(caller) === 'deployment');
   if (callers.length > 0 && withPart(index, 'digest').length === 0)
     add(recordOf('digest', digestName(firstIdOf(stack)), stack.namespace));
   if (manifests.length > count) {

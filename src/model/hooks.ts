@@ -1,4 +1,5 @@
 // How Argo CD reads an object's hook and wave annotations, Helm's included.
+import { partOf } from '../assembly/annotations';
 import { annotationOf, listOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 
@@ -75,3 +76,7 @@ export function writtenWaveOf(manifest: Manifest): number | undefined {
 export function waveOf(manifest: Manifest): number {
   return writtenWaveOf(manifest) ?? 0;
 }
+
+/** Whether the object is the Job of a Task that runs in the Sync phase, so that workloads can follow it. */
+export const isSyncTask = (manifest: Manifest): boolean =>
+  partOf(manifest) === 'task' && phasesOf(manifest).includes('Sync');

@@ -21,8 +21,13 @@ import { withoutCycles } from './waves';
 
 type Find = (id: string) => Manifest[];
 
+export interface Order extends Rollout {
+  /** The rolling Deployments that follow what they call, and that a wave may wait for. */
+  readonly callers: readonly Manifest[];
+}
+
 /** What must come before what in a stack, read from its final manifests and from what `dependsOn` said. */
-export function orderOf(index: ObjectIndex, dependencies: readonly Dependency[], production: boolean): Rollout {
+export function orderOf(index: ObjectIndex, dependencies: readonly Dependency[], production: boolean): Order {
   let byId: Map<string, Manifest[]> | undefined;
   const find: Find = (id) => (byId ??= groupBy(index.manifests, idOf)).get(id) ?? [];
   const needs = needEdges(index);
@@ -44,7 +49,8 @@ export function orderOf(index: ObjectIndex, dependencies: readonly Dependency[],
   const all = [...known, ...guesses.filter(isWhole)];
   // A route's edge closes a cycle only where something depends on that route, which the waves find.
   const edges = guesses.some(({ guess }) => guess !== 'switch') ? withoutCycles(index.manifests, all) : all;
-  const callers = callersIn(edges).filter((caller) => !late.has(caller));
+  const calling = new Set(edges.flatMap(({ guess, from }) => (guess === 'call' ? from : [])));
+  const callers = [...calling].filter((caller) => surges(caller) && !late.has(caller));
   // A wave passes between the callers' rollout and the prune, in which their old pods get their last requests.
   const pause: Edge = {
     from: withPart(index, 'digest').filter(isOrdinary),
@@ -53,15 +59,10 @@ export function orderOf(index: ObjectIndex, dependencies: readonly Dependency[],
     reason: 'holds the prune for',
     weak: true,
   };
-  return { edges: [...edges, ...[pause, ...readyFirstEdges(index.manifests, edges)].filter(isWhole)], late };
+  return { edges: [...edges, ...[pause, ...readyFirstEdges(index.manifests, edges)].filter(isWhole)], late, callers };
 }
 
 const isWhole = ({ from, to }: Edge): boolean => from.length > 0 && to.length > 0;
-
-/** The rolling Deployments that follow what they call. */
-export function callersIn(edges: readonly Edge[]): Manifest[] {
-  return [...new Set(edges.flatMap(({ guess, from }) => (guess === 'call' ? from : [])))].filter(surges);
-}
 
 function declaredEdges(dependency: Dependency, find: Find): Edge[] {
   const [from, to] = [dependency.from.flatMap(find), dependency.to.flatMap(find)];

@@ -7,7 +7,16 @@ import { annotationOf, idOf } from '../k8s/manifest';
 import { fitName } from '../k8s/names';
 import type { Manifest } from '../k8s/types';
 import { podsOf, runsOnce } from '../kinds/pods';
-import { DELETE_POLICIES, HOOK_DELETE_POLICY, SYNC_HOOK, WAVE, isHook, phasesOf, waveOf } from '../model/hooks';
+import {
+  DELETE_POLICIES,
+  HOOK_DELETE_POLICY,
+  SYNC_HOOK,
+  WAVE,
+  isHook,
+  isSyncTask,
+  phasesOf,
+  waveOf,
+} from '../model/hooks';
 import { ObjectIndex } from '../model/object-index';
 import { withPart } from './awaited';
 import type { Edge } from './edge';
@@ -39,7 +48,7 @@ export function addGates(
     const { namespace } = deployment.metadata;
     const earlier = new Set([deployment]);
     for (const manifest of earlier) for (const job of awaited.get(manifest)?.flat() ?? []) earlier.add(job);
-    const tasks = [...earlier].filter((job) => partOf(job) === 'task' && phasesOf(job).includes('Sync'));
+    const tasks = [...earlier].filter(isSyncTask);
     const names = tasks.flatMap((task) => {
       const make = (): Manifest | undefined =>
         add(

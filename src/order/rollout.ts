@@ -1,12 +1,12 @@
 // Make before break: migrations, then each callee before its callers, then the routes to them.
-import { isPlumbing, partOf } from '../assembly/annotations';
+import { isPlumbing } from '../assembly/annotations';
 import { addTo } from '../base/data';
 import { groupBy } from '../base/group-by';
 import type { Manifest } from '../k8s/types';
 import { keepsRunning, runsOnce } from '../kinds/pods';
 import { backendsOf, hostsNamedBy, mainImageOf, servicesAt, servicesBehind } from '../model/calls';
 import { isFromChart } from '../model/helm';
-import { isHook, isOrdinary, phasesOf, waveOf, writtenWaveOf } from '../model/hooks';
+import { isHook, isOrdinary, isSyncTask, waveOf, writtenWaveOf } from '../model/hooks';
 import { ObjectIndex, isRequired } from '../model/object-index';
 import { awaitedAmong } from './awaited';
 import type { Edge, Guess } from './edge';
@@ -27,12 +27,13 @@ const guessed = (guess: Guess, reason: string, from: Manifest[], to: Manifest[])
   guess,
 });
 
-const isTask = (manifest: Manifest): boolean => partOf(manifest) === 'task' && phasesOf(manifest).includes('Sync');
-
 /** The order that follows from what a stack's pods run and name. `known` are its other edges. */
 export function rolloutOf(index: ObjectIndex, known: readonly Edge[], production: boolean): Rollout {
   const all = index.workloads.map(({ manifest }) => manifest);
-  const [apps, tasks] = [all.filter((manifest) => keepsRunning(manifest) && isOrdinary(manifest)), all.filter(isTask)];
+  const [apps, tasks] = [
+    all.filter((manifest) => keepsRunning(manifest) && isOrdinary(manifest)),
+    all.filter(isSyncTask),
+  ];
   const routes = index.having('addresses').filter(isOrdinary);
   const behind = new Map(
     routes.map((route) => [route, servicesBehind(route, index).flatMap((service) => backendsOf(service, index))]),
@@ -53,7 +54,7 @@ export function rolloutOf(index: ObjectIndex, known: readonly Edge[], production
   // An operator's rollout, such as a canary, may pause until someone promotes it.
   const awaitable = (by: Manifest, workloads: readonly Manifest[]): Manifest[] =>
     awaitedAmong(workloads, index.kinds).filter(
-      (app) => isOrdinary(app) && (isTask(by) || !late.has(app)) && !index.kindOf(app).operated,
+      (app) => isOrdinary(app) && (isSyncTask(by) || !late.has(app)) && !index.kindOf(app).operated,
     );
   const rings = apps.length < 2 ? [] : ringsOf(new Map(apps.map((app) => [app, callees.get(app) ?? []])));
   const ringOf = new Map(rings.flatMap((ring) => ring.map((app) => [app, ring] as const)));
@@ -61,7 +62,7 @@ export function rolloutOf(index: ObjectIndex, known: readonly Edge[], production
     awaitable(pod, own)
       .filter((callee) => !ringOf.has(pod) || ringOf.get(pod) !== ringOf.get(callee))
       .filter((callee) => mayFollow(pod, callee))
-      .map((callee) => guessed(isTask(pod) ? 'task-call' : 'call', 'calls', [pod], [callee])),
+      .map((callee) => guessed(isSyncTask(pod) ? 'task-call' : 'call', 'calls', [pod], [callee])),
   );
   const switches = [...behind].map(([route, backends]) =>
     guessed('switch', 'leads to', [route], awaitable(route, [...new Set(backends)])),
@@ -124,10 +125,10 @@ function behindBalancers(index: ObjectIndex, edges: readonly Edge[]): Manifest[]
 }
 
 /** A workload with claims may be a database, whose image a Task runs for its client. */
-function followsForImage(app: Manifest, task: Manifest, index: ObjectIndex): boolean {
-  if (!isHook(task) || mainImageOf(app) !== mainImageOf(task)) return false;
+function hasClaims(app: Manifest, index: ObjectIndex): boolean {
   return (
-    !app.spec.volumeClaimTemplates?.length && !index.needsOf(app).some(({ type }) => index.kinds.of(type).bindsOnUse)
+    Boolean(app.spec.volumeClaimTemplates?.length) ||
+    index.needsOf(app).some(({ type }) => index.kinds.of(type).bindsOnUse)
   );
 }
 
@@ -143,7 +144,7 @@ function imageEdges(
   const awaited = new Map<Manifest, Manifest[][]>();
   for (const { kind, from, to } of known)
     for (const manifest of kind === 'ready' ? from : []) addTo(awaited, manifest, to);
-  return tasks.map((task) => {
+  return tasks.filter(isHook).map((task) => {
     // A Task that waits for an app needs all that the app calls too.
     const needed = new Set(awaited.get(task)?.flat());
     for (const manifest of needed) {
@@ -151,7 +152,7 @@ function imageEdges(
       for (const other of [...(awaited.get(manifest)?.flat() ?? []), ...calls]) needed.add(other);
     }
     const followers = (byImage.get(mainImageOf(task)) ?? []).filter(
-      (app) => !needed.has(app) && mayFollow(app, task) && followsForImage(app, task, index),
+      (app) => !needed.has(app) && mayFollow(app, task) && !hasClaims(app, index),
     );
     return guessed('image', 'runs the image of', followers, [task]);
   });

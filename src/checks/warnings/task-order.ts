@@ -1,8 +1,7 @@
-import { partOf } from '../../assembly/annotations';
 import { idOf, titleOf } from '../../k8s/manifest';
 import type { Manifest } from '../../k8s/types';
 import { backendsOf, hostsWrittenIn, mainImageOf, servicesAt } from '../../model/calls';
-import { isHook, phasesOf, waveOf } from '../../model/hooks';
+import { isHook, isSyncTask, waveOf } from '../../model/hooks';
 import type { BuiltInCheck } from '../check';
 
 /** A Task names an app that follows it for its image. Only the user knows whether it migrates for that app, or calls it. */
@@ -10,7 +9,7 @@ export const taskOrder: BuiltInCheck = {
   id: 'task-order',
   severity: 'warning',
   workload(task, _, { model, stack, report }) {
-    if (partOf(task) !== 'task' || !isHook(task) || !phasesOf(task).includes('Sync')) return;
+    if (!isSyncTask(task) || !isHook(task)) return;
     const isDeclared = (app: Manifest): boolean =>
       stack.dependencies.some(({ from, to }) => from.includes(idOf(app)) && to.includes(idOf(task)));
     const app = [...servicesAt(hostsWrittenIn(task), task.metadata.namespace, model)]
