@@ -140,8 +140,9 @@ export function servingFaults(round: Round, observer: Observer) {
   for (const app of stayingApps(round)) {
     const versions = partsOf(round, app.id);
     if (!versions.every(({ part, source }) => part.type === 'include' || rolls(part, source))) continue;
-    // A cache that lags can show a stalled rollout as healthy, and its old copy is then pruned: see docs/ordering.md.
-    if (isLagging && versions.some(({ source }) => source.parts.some(({ fails, run }) => fails && !run))) continue;
+    // A cache that lags, or a sync of one object, lets Argo CD prune the old copy of a stalled rollout: see docs/ordering.md.
+    const mayPrune = isLagging || observer.changes.wasPartial;
+    if (mayPrune && versions.some(({ source }) => source.parts.some(({ fails, run }) => fails && !run))) continue;
     const title = `${app.stack}/${app.name}`;
     const pods = observer.readyPods(app.id);
     if (versions.every(({ part }) => pods.length < (part.replicas ?? 1)))
