@@ -10,13 +10,13 @@ export type { ContainerProps, Env, Mount, Probe, VolumeSource } from './core/con
 export type { Transform } from './core/draft';
 export { EnvStage, type EnvStageProps } from './core/env-stage';
 export { type KeyRef, type ObjectRef, existingConfig, existingSecret } from './core/existing';
-export type { Finding } from './core/findings';
+export type { Finding } from './core/findings/findings';
 export type { GatewayRef } from './core/gateway';
 export { movedFrom } from './core/moves';
 export { suppress } from './core/problems';
 export { Resource } from './core/resource';
 export { Stack, type StackProps } from './core/stack';
-export type { Check, CheckContext } from './core/verify';
+export type { Check, CheckContext } from './core/findings/verify';
 export { withDefaults } from './core/with-defaults';
 export type { DisruptionBudget, Metrics, Spread, WorkloadDefaults, WorkloadProps } from './core/workload-props';
 

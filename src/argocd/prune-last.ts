@@ -1,6 +1,6 @@
 // Left alone, Argo CD prunes in the earliest wave of anything that leaves, which may be before a migration that then
 // fails. `PruneLast` makes it wait until the whole stack is healthy. No choice of waves has that effect.
-import { isPlumbing } from '../assembly/annotations';
+import { isSyncSupport } from '../assembly/annotations';
 import { idOf } from '../k8s/manifest';
 import { podsOf, runsOnce } from '../kinds/pods';
 import { PRUNE_LAST } from '../model/applications';
@@ -30,7 +30,7 @@ export function canAwaitLastWave(index: ObjectIndex, production: boolean): boole
 export function pruneLast(index: ObjectIndex): void {
   for (const manifest of index.manifests) {
     // A sync that replaces only a Job or our own objects need not wait. What is never pruned would make every sync wait.
-    if (runsOnce(manifest) || isPlumbing(manifest) || !isOrdinary(manifest)) continue;
+    if (runsOnce(manifest) || isSyncSupport(manifest) || !isOrdinary(manifest)) continue;
     // The commit that reverts a bad quota or policy must not wait for the pods that it breaks.
     if (index.kindOf(manifest).forbids?.(manifest)) continue;
     if (fateOf(manifest, 'prune', 'argocd').action === 'delete' && !blocksSuccessor(manifest, index))

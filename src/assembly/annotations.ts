@@ -51,7 +51,7 @@ export const isStub = (manifest: Manifest): boolean => annotationOf(manifest, MO
 export const isCreatedOnce = (manifest: Manifest): boolean => annotationOf(manifest, CREATED_ONCE) === 'true';
 
 /** Whether we made the object only to order others, so that losing it loses nothing of the user's. */
-export function isPlumbing(manifest: Manifest): boolean {
+export function isSyncSupport(manifest: Manifest): boolean {
   const part = partOf(manifest);
   return part !== undefined && part !== 'task';
 }

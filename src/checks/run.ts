@@ -24,7 +24,7 @@ export const BUILT_IN_CHECKS: readonly BuiltInCheck[] = [
 /** What is never applied, such as a chart's test, can do no harm on a cluster. It is in dist/ all the same. */
 const SEE_SKIPPED = new Set([...ERROR_CHECKS, ...Object.values(syncChecks), faultChecks.secretValue]);
 
-export interface Verdict {
+export interface CheckResult {
   readonly check: BuiltInCheck;
   /** None where the check itself failed on a whole stage. */
   readonly manifest?: Manifest;
@@ -35,11 +35,11 @@ export interface Verdict {
 
 let book: RuleBook | undefined;
 
-export function runChecks(stages: readonly ModelStage[], placeOf: AppScope['placeOf']): Verdict[] {
-  const verdicts: Verdict[] = [];
+export function runChecks(stages: readonly ModelStage[], placeOf: AppScope['placeOf']): CheckResult[] {
+  const results: CheckResult[] = [];
   let check: BuiltInCheck;
   const report: Report = (manifest, message, severity) => {
-    if (SEE_SKIPPED.has(check) || !isSkipped(manifest)) verdicts.push({ check, manifest, message, severity });
+    if (SEE_SKIPPED.has(check) || !isSkipped(manifest)) results.push({ check, manifest, message, severity });
   };
   const each = (checks: readonly BuiltInCheck[], run: (check: BuiltInCheck) => void, manifest?: Manifest): void => {
     for (check of checks) {
@@ -47,13 +47,13 @@ export function runChecks(stages: readonly ModelStage[], placeOf: AppScope['plac
         run(check);
       } catch (error) {
         // That is our fault, and no reason to refuse the user's objects.
-        verdicts.push({ check, manifest, message: `could not be checked (${messageOf(error)})`, severity: 'warning' });
+        results.push({ check, manifest, message: `could not be checked (${messageOf(error)})`, severity: 'warning' });
       }
     }
   };
   const runRules = (manifest: Manifest, model: StageModel): void => {
     for (const { id, message } of walk(manifest, model, (book ??= ruleBookOf(BUILT_IN_CHECKS)))) {
-      verdicts.push({ check: BUILT_IN_CHECKS.find((known) => known.id === id)!, manifest, message });
+      results.push({ check: BUILT_IN_CHECKS.find((known) => known.id === id)!, manifest, message });
     }
   };
 
@@ -76,7 +76,7 @@ export function runChecks(stages: readonly ModelStage[], placeOf: AppScope['plac
     each(having('stage'), (next) => next.stage!({ models, report, placeOf, model, stage }));
   }
   each(having('app'), (next) => next.app!({ models, report, placeOf }));
-  return verdicts;
+  return results;
 }
 
 function having(level: 'object' | 'workload' | 'stack' | 'stage' | 'app'): BuiltInCheck[] {

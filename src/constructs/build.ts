@@ -6,7 +6,7 @@ import type { BuildStart } from '../builds/inputs';
 import { type BuildObjects, type BuildOptions, buildObjects, outputStream } from '../builds/objects';
 import { NO_TAG, promotionObjects } from '../builds/promotion';
 import { problem } from '../core/problems';
-import { noteProp } from '../core/prop-names';
+import { noteProp } from '../core/findings/prop-names';
 import type { Resource } from '../core/resource';
 import type { Stack } from '../core/stack';
 import { copy, resolved } from '../core/values';

@@ -6,7 +6,7 @@ import { type ObjectRef, declareExisting } from '../core/existing';
 import { isKnownProp } from '../core/known-props';
 import { recordOrigin } from '../core/origin';
 import { freeId, problem } from '../core/problems';
-import type { Field } from '../core/prop-names';
+import type { Field } from '../core/findings/prop-names';
 import { inChart } from '../core/refusal';
 import { Resource } from '../core/resource';
 import { Stack, dependOn, namespaceOf } from '../core/stack';

@@ -7,7 +7,7 @@ import { podNeedsOf } from '../kinds/pods';
 import type { ObjectIndex } from '../model/object-index';
 
 /** What the pods read of one ConfigMap or Secret. */
-interface Reading {
+interface ConfigUse {
   readonly source: Manifest;
   readonly keys: string[];
   all: boolean;
@@ -55,8 +55,8 @@ export const addConfigChecksum: Finish = (manifest, stage) => {
 };
 
 /** By `Kind/name/`, in the order of those. */
-function readingsOf(workload: Manifest, stage: ObjectIndex): [string, Reading][] {
-  const readings = new Map<string, Reading>();
+function readingsOf(workload: Manifest, stage: ObjectIndex): [string, ConfigUse][] {
+  const readings = new Map<string, ConfigUse>();
   for (const { kind, name, keys, use } of podNeedsOf(workload)) {
     const source = use === 'pull' ? undefined : stage.find(kind, workload.metadata.namespace, name);
     if (!source) continue;
@@ -68,7 +68,7 @@ function readingsOf(workload: Manifest, stage: ObjectIndex): [string, Reading][]
 }
 
 /** A reading's part of the JSON that is hashed. */
-function entriesOf(name: string, { source, keys, all }: Reading, shared: Shared): string {
+function entriesOf(name: string, { source, keys, all }: ConfigUse, shared: Shared): string {
   const values = cached(shared.values, source, () => ({ ...source.data, ...source.binaryData, ...source.stringData }));
   const more = all ? keys.filter((key) => !Object.hasOwn(values, key)) : keys;
   return cached(shared.entries, JSON.stringify([source.metadata.namespace, name, all, more]), () => {

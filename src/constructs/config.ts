@@ -4,7 +4,7 @@ import { compareText } from '../base/data';
 import type { KeyRef } from '../core/existing';
 import { checkProps } from '../core/known-props';
 import { problem, warn } from '../core/problems';
-import { noteProp } from '../core/prop-names';
+import { noteProp } from '../core/findings/prop-names';
 import type { Resource } from '../core/resource';
 import type { AdoptableProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';

@@ -1,7 +1,7 @@
 import type { Construct } from 'constructs';
 import type { ContainerProps, Probe } from '../core/container-props';
 import { problem } from '../core/problems';
-import { noteProp } from '../core/prop-names';
+import { noteProp } from '../core/findings/prop-names';
 import { removesDefaults, withDefaults } from '../core/with-defaults';
 import type { WorkloadProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
@@ -25,7 +25,12 @@ export interface ContainerContext {
 }
 
 /** `at` leads to these props in messages, as in `sidecars.proxy.`. */
-export function containerOf(name: string, props: ContainerProps, context: ContainerContext, at = ''): k8s.Container {
+export function renderContainer(
+  name: string,
+  props: ContainerProps,
+  context: ContainerContext,
+  at = '',
+): k8s.Container {
   const { scope, volumes } = context;
   const hardening = context.hardeningFor(props.image);
   const securityContext = withDefaults(HARDENED[hardening] ?? {}, {

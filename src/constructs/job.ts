@@ -1,7 +1,7 @@
 import type { Removable } from '../core/container-props';
 import type { WorkloadProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
-import { podOf } from './pod';
+import { renderPod } from './pod';
 import type { Workload } from './workload';
 
 /** A workload's props, and the fields of a Job's spec under their own names. */
@@ -31,6 +31,6 @@ export function jobSpec(workload: Workload, props: JobProps): k8s.JobSpec {
     activeDeadlineSeconds: props.activeDeadlineSeconds,
     ttlSecondsAfterFinished: props.ttlSecondsAfterFinished,
   } satisfies Record<keyof Omit<JobProps, keyof WorkloadProps | 'restartPolicy'>, unknown>;
-  const { template } = podOf(workload, props, workload.selector, { batch: { restartPolicy: props.restartPolicy } });
+  const { template } = renderPod(workload, props, workload.selector, { batch: { restartPolicy: props.restartPolicy } });
   return { ...fields, template };
 }

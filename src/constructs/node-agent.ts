@@ -3,8 +3,8 @@ import { checkProps } from '../core/known-props';
 import type { Resource } from '../core/resource';
 import type { MetricsProps, ReplicaProps, WorkloadProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
-import { monitorOf } from './metrics';
-import { podOf } from './pod';
+import { addMonitor } from './metrics';
+import { renderPod } from './pod';
 import { requireSelector } from './replicated';
 import { Workload, withWorkloadDefaults } from './workload';
 
@@ -37,9 +37,9 @@ export class NodeAgent extends Workload {
         minReadySeconds: all.minReadySeconds ?? undefined,
         selector: { matchLabels: this.selector },
         updateStrategy: all.updateStrategy ?? undefined,
-        template: podOf(this, all, this.selector, {}).template,
+        template: renderPod(this, all, this.selector, {}).template,
       },
     });
-    this.metricsMonitor = monitorOf(this, all);
+    this.metricsMonitor = addMonitor(this, all);
   }
 }

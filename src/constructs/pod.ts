@@ -2,14 +2,14 @@ import type { Construct } from 'constructs';
 import type { ContainerProps } from '../core/container-props';
 import { EnvStage } from '../core/env-stage';
 import { problem } from '../core/problems';
-import { noteProp } from '../core/prop-names';
+import { noteProp } from '../core/findings/prop-names';
 import { copy } from '../core/values';
 import { withDefaults } from '../core/with-defaults';
 import type { Spread, WorkloadProps } from '../core/workload-props';
 import { fitName } from '../k8s/names';
 import type * as k8s from '../k8s/types';
 import { nonEmptyMap, nameOfRef } from './component';
-import { type Hardening, containerOf, overlay } from './container';
+import { type Hardening, renderContainer, overlay } from './container';
 import type { PortProps } from './service';
 import { Volumes } from './volumes';
 
@@ -32,7 +32,7 @@ const RESTRICTED: Pick<WorkloadProps, 'podSecurityContext'> = {
 };
 const CONCATENATED_LISTS = ['containers', 'initContainers', 'volumes', 'topologySpreadConstraints'];
 
-export function podOf(
+export function renderPod(
   scope: Construct & { readonly name: string },
   props: WorkloadProps,
   selector: Record<string, string>,
@@ -52,10 +52,10 @@ export function podOf(
   const context = { scope, hardeningFor, volumes };
   const named = (prop: 'sidecars' | 'initContainers'): k8s.Container[] =>
     Object.entries(props[prop] ?? {}).flatMap(([name, container]) =>
-      container ? containerOf(name, container, context, `${prop}.${name}.`) : [],
+      container ? renderContainer(name, container, context, `${prop}.${name}.`) : [],
     );
 
-  const main = containerOf(fitName(scope.name.replaceAll('.', '-')), props satisfies ContainerProps, context);
+  const main = renderContainer(fitName(scope.name.replaceAll('.', '-')), props satisfies ContainerProps, context);
   const sidecars = named('sidecars');
   const first = named('initContainers');
   // An ordinary sidecar would keep a Job from ever completing.

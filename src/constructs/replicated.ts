@@ -1,7 +1,7 @@
 import type { Construct } from 'constructs';
 import { EnvStage } from '../core/env-stage';
 import { problem } from '../core/problems';
-import { noteProp } from '../core/prop-names';
+import { noteProp } from '../core/findings/prop-names';
 import type { Resource } from '../core/resource';
 import type { DerivedProps, MetricsProps, ReplicaProps, WorkloadProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';

@@ -1,6 +1,6 @@
 import type { ContainerProps, Removable } from '../core/container-props';
 import { problem } from '../core/problems';
-import { noteProp } from '../core/prop-names';
+import { noteProp } from '../core/findings/prop-names';
 import type { Resource } from '../core/resource';
 import type { DerivedProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
@@ -42,7 +42,7 @@ export function withHttpPort<P extends PortProps & ContainerProps>(props: P): P 
 }
 
 /** @internal `listening` are the container's ports. `httpPort` is the Service port for the one named `http`. */
-export function serviceOf(
+export function addService(
   workload: Workload,
   options: ServiceOptions,
   listening: ContainerProps['ports'],

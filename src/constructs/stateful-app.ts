@@ -5,10 +5,10 @@ import type { Resource } from '../core/resource';
 import { withDefaults } from '../core/with-defaults';
 import type * as k8s from '../k8s/types';
 import { type StorageProps, claimSpec } from './claim';
-import { monitorOf } from './metrics';
-import { podOf } from './pod';
+import { addMonitor } from './metrics';
+import { renderPod } from './pod';
 import { Replicated, type ReplicatedProps } from './replicated';
-import { type PortProps, type ServiceOptions, hostOf, serviceOf, withHttpPort } from './service';
+import { type PortProps, type ServiceOptions, hostOf, addService, withHttpPort } from './service';
 import { withWorkloadDefaults } from './workload';
 
 /** A disk for each pod. On a live StatefulSet, only `path` can change. */
@@ -72,7 +72,7 @@ export class StatefulApp extends Replicated {
     }
     const { mounts } = withDefaults<Pick<StatefulAppProps, 'mounts'>>({ mounts: all.mounts }, { mounts: paths });
     const options = { spread: all.spread, storage: storage.map(({ name }) => name) };
-    const { template } = podOf(this, { ...all, mounts }, this.selector, options);
+    const { template } = renderPod(this, { ...all, mounts }, this.selector, options);
 
     const service =
       typeof all.service === 'string'
@@ -88,9 +88,9 @@ export class StatefulApp extends Replicated {
       volumeClaimTemplates: claims.length > 0 ? (claims as k8s.StatefulSetSpec['volumeClaimTemplates']) : undefined,
     });
     // A headless Service forwards nothing, so its ports are the pod's own.
-    const built = service && serviceOf(this, service, all.ports);
+    const built = service && addService(this, service, all.ports);
     this.service = built?.resource;
-    this.metricsMonitor = monitorOf(this, all, built);
+    this.metricsMonitor = addMonitor(this, all, built);
     this.host = hostOf(serviceName, this.statefulSet.metadata.namespace);
   }
 }

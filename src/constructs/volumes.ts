@@ -2,7 +2,7 @@ import type { Construct } from 'constructs';
 import { canonicalJson, hashOf } from '../base/data';
 import type { ContainerProps, Mount, VolumeSource } from '../core/container-props';
 import { problem } from '../core/problems';
-import { noteProp } from '../core/prop-names';
+import { noteProp } from '../core/findings/prop-names';
 import { copy } from '../core/values';
 import type { WorkloadProps } from '../core/workload-props';
 import { fitName, slugOf } from '../k8s/names';

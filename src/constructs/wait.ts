@@ -120,19 +120,19 @@ export class Wait extends Component {
         const plural = known.object.plural ?? pluralOf(type, kinds);
         const object = { ...known.object, plural, ...(clusterScoped && { namespace: undefined }) };
         const right = waitObjects({ ...options, target: { ...options.target, object } as WaitTarget });
-        carryOver([hook, ...rights][at], [right.hook, ...right.rights][at], manifest);
+        applyDifference([hook, ...rights][at], [right.hook, ...right.rights][at], manifest);
       }),
     );
   }
 }
 
 /** Makes in `target` the changes that lead from `before` to `after`, and keeps the rest of its patches. */
-function carryOver(before: unknown, after: unknown, target: Record<string, unknown>): void {
+function applyDifference(before: unknown, after: unknown, target: Record<string, unknown>): void {
   const [was, now] = [before, after] as Record<string, unknown>[];
   for (const key of Object.keys({ ...was, ...now })) {
     if (canonicalJson(was![key]) === canonicalJson(now![key])) continue;
     if (typeof now![key] === 'object' && target[key])
-      carryOver(was![key], now![key], target[key] as Record<string, unknown>);
+      applyDifference(was![key], now![key], target[key] as Record<string, unknown>);
     else if (now![key] === undefined) delete target[key];
     else target[key] = now![key];
   }

@@ -7,11 +7,11 @@ import type { Resource } from '../core/resource';
 import type * as k8s from '../k8s/types';
 import { mainPortOf, isAppPort } from './container';
 import { type Expose, expose, exposeEntries } from './expose';
-import { monitorOf } from './metrics';
+import { addMonitor } from './metrics';
 import { Replicated } from './replicated';
 import { serveWithoutGaps } from './rolling';
-import { type PortProps, type ServiceOptions, hostOf, serviceOf, withHttpPort } from './service';
-import { DEPLOYMENT_DEFAULTS, type WorkerProps, deploymentOf } from './worker';
+import { type PortProps, type ServiceOptions, hostOf, addService, withHttpPort } from './service';
+import { DEPLOYMENT_DEFAULTS, type WorkerProps, addDeployment } from './worker';
 import { withWorkloadDefaults } from './workload';
 
 /** The props of a `WebApp`. */
@@ -45,14 +45,14 @@ export class WebApp extends Replicated {
     const all = withHttpPort(withWorkloadDefaults(scope, DEPLOYMENT_DEFAULTS, props));
     super(scope, id, all);
     checkProps(this, 'WebApp', props, new.target !== WebApp);
-    this.deployment = deploymentOf(this, all);
+    this.deployment = addDeployment(this, all);
 
     const entries: readonly Expose[] = exposeEntries(this, all.expose);
     const options: ServiceOptions = { ...all.service };
     const type = options.type === undefined && !all.adopt ? 'ClusterIP' : options.type;
     // A headless Service forwards nothing, so its ports are the pod's own.
     const httpPort = options.clusterIP === 'None' ? undefined : 80;
-    const service = serviceOf(this, { ...options, type }, servedPorts(all, entries), httpPort);
+    const service = addService(this, { ...options, type }, servedPorts(all, entries), httpPort);
     if (service.ports.length === 0 && options.clusterIP !== 'None') {
       problem(this, 'a WebApp needs the port that it listens on; give it port: 8080, or make it a Worker');
     }
@@ -68,7 +68,7 @@ export class WebApp extends Replicated {
       routes: this.routes,
       httpRoutes: this.httpRoutes,
     } = expose(this, entries, service, all.adopt));
-    this.metricsMonitor = monitorOf(this, all, service);
+    this.metricsMonitor = addMonitor(this, all, service);
 
     const { name, port = 80 } = mainPortOf(service.ports) ?? {};
     const [scheme, defaultPort] = name === 'https' ? ['https', 443] : ['http', 80];

@@ -2,8 +2,8 @@ import type { Construct } from 'constructs';
 import { checkProps } from '../core/known-props';
 import type { Resource } from '../core/resource';
 import type * as k8s from '../k8s/types';
-import { monitorOf } from './metrics';
-import { podOf } from './pod';
+import { addMonitor } from './metrics';
+import { renderPod } from './pod';
 import { Replicated, type ReplicatedProps } from './replicated';
 import { rollWithoutGaps } from './rolling';
 import { withWorkloadDefaults } from './workload';
@@ -32,8 +32,8 @@ export class Worker extends Replicated {
     const all = withWorkloadDefaults(scope, DEPLOYMENT_DEFAULTS, props);
     super(scope, id, all);
     checkProps(this, 'Worker', props, new.target !== Worker);
-    this.deployment = deploymentOf(this, all);
-    this.metricsMonitor = monitorOf(this, all);
+    this.deployment = addDeployment(this, all);
+    this.metricsMonitor = addMonitor(this, all);
   }
 }
 
@@ -41,8 +41,8 @@ export class Worker extends Replicated {
 export const DEPLOYMENT_DEFAULTS = { revisionHistoryLimit: 3 };
 
 /** @internal */
-export function deploymentOf(workload: Replicated, props: WorkerProps): Resource<k8s.Deployment> {
-  const { template, hasSingleWriter } = podOf(workload, props, workload.selector, { spread: props.spread });
+export function addDeployment(workload: Replicated, props: WorkerProps): Resource<k8s.Deployment> {
+  const { template, hasSingleWriter } = renderPod(workload, props, workload.selector, { spread: props.spread });
   // In a rolling update, the new pod would wait forever for the volume that the old pod holds.
   const defaultStrategy: k8s.DeploymentStrategy = hasSingleWriter
     ? { type: 'Recreate' }

@@ -1,5 +1,5 @@
 import type { Construct } from 'constructs';
-import { vetEdit } from '../core/edit';
+import { checkEdit } from '../core/edit';
 import { EnvStage } from '../core/env-stage';
 import { problem } from '../core/problems';
 import type { Resource } from '../core/resource';
@@ -80,7 +80,7 @@ export abstract class Workload extends Component {
 function patchTemplate(template: PodTemplate, edit: (pod: PodTemplate) => void): void {
   const before = template.metadata as k8s.ObjectMeta | undefined;
   template.metadata = { labels: {}, annotations: {}, ...before };
-  vetEdit(edit(template), template);
+  checkEdit(edit(template), template);
   const after = (template.metadata ?? {}) as k8s.ObjectMeta;
   for (const map of ['labels', 'annotations'] as const) {
     if (!before?.[map] && Object.keys(after[map] ?? {}).length === 0) delete after[map];

@@ -3,7 +3,7 @@ import * as path from 'node:path';
 import { UserError } from '../base/errors';
 import { isEsModule } from '../base/module-format';
 import type { AppProps, RenderResult } from '../core/app';
-import type { Finding } from '../core/findings';
+import type { Finding } from '../core/findings/findings';
 import { readManifests } from '../k8s/read/read';
 import { type Difference, compareStage } from './compare';
 import { type Note, prepareStage } from './input';

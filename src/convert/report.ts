@@ -1,7 +1,7 @@
 import { addTo, cached } from '../base/data';
 import { groupBy } from '../base/group-by';
 import type { RenderedObject } from '../core/app';
-import type { Finding } from '../core/findings';
+import type { Finding } from '../core/findings/findings';
 import { OWN_CHECKS } from '../core/problems';
 import { idOf, titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';

@@ -5,7 +5,7 @@ import type { JournalEntry } from '../assembly/journal';
 import { unpublish } from '../assembly/publish';
 import { messageOf } from '../base/errors';
 import type { App } from './app';
-import { toFindings } from './findings';
+import { toFindings } from './findings/findings';
 import type { Problem } from './problems';
 import { printFindings } from './synth-output';
 

@@ -16,14 +16,14 @@ import { readCrds } from './app-crds';
 import { validKinds } from './app-kinds';
 import type { Transform } from './draft';
 import type { EnvStage } from './env-stage';
-import { type Finding, toFindings } from './findings';
+import { type Finding, toFindings } from './findings/findings';
 import { checkProps } from './known-props';
 import { recordOrigin } from './origin';
 import { APP, problem } from './problems';
 import { type Rendered, render } from './render';
 import type { Stack } from './stack';
 import { failOnErrors, synthesize } from './synthesize';
-import { type Check, verify } from './verify';
+import { type Check, verify } from './findings/verify';
 
 /** The props of an `App`. */
 export interface AppProps {

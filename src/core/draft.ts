@@ -1,7 +1,7 @@
 import { ApiObject } from 'cdk8s';
 import type { IConstruct } from 'constructs';
 import { appOfAppsName } from '../argocd/application';
-import { isPlumbing } from '../assembly/annotations';
+import { isSyncSupport } from '../assembly/annotations';
 import { firstIdOf } from '../assembly/assembly';
 import { isPlainMap } from '../base/data';
 import { UserError, messageOf } from '../base/errors';
@@ -16,7 +16,7 @@ import { StageKinds } from '../model/stage-kinds';
 import type { App } from './app';
 import { recordKind } from './app-kinds';
 import { copyConfigs } from './copies';
-import { vetEdit } from './edit';
+import { checkEdit } from './edit';
 import { EnvStage } from './env-stage';
 import { settleForeignNames } from './foreign-names';
 import type { ErrorId, Problem } from './problems';
@@ -100,7 +100,7 @@ export class Drafter {
   finish(source: IConstruct, make: () => Manifest): Manifest | undefined {
     const manifest = this.#attempt(source, () => {
       const transformed = this.transforms.reduce((draft, transform) => {
-        vetEdit(transform(draft, source), draft);
+        checkEdit(transform(draft, source), draft);
         return copy(draft);
       }, make());
       // An ApiObject has resolved its own values.
@@ -113,7 +113,7 @@ export class Drafter {
       faults.push({ check: 'value', message: 'apiVersion, kind or metadata.name is gone; set it' });
     for (const { check, message } of faults) this.problems.push({ severity: 'error', check, source, message });
     if (faults.some(({ check }) => check === 'value')) return undefined;
-    if (isPlumbing(manifest) && runsOnce(manifest)) nameEachRun(manifest);
+    if (isSyncSupport(manifest) && runsOnce(manifest)) nameEachRun(manifest);
     this.sources.set(manifest, source);
     return manifest;
   }

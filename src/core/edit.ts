@@ -2,7 +2,7 @@ import { isPlainMap } from '../base/data';
 import { UserError } from '../base/errors';
 
 /** Refuses the result of a user's edit that shows its changes to be lost: a promise, or a changed copy. */
-export function vetEdit(result: unknown, edited: object): void {
+export function checkEdit(result: unknown, edited: object): void {
   if (typeof (result as PromiseLike<unknown> | undefined)?.then === 'function') {
     throw new UserError('an edit is async, and synth does not wait for it; await what it needs before, and drop async');
   }

@@ -149,7 +149,7 @@ export class EnvStage extends Construct {
     this.kubernetesVersion = props.kubernetesVersion;
     this._props = copy(props);
 
-    vetFolderName(this, 'stage', id);
+    checkFolderName(this, 'stage', id);
     if (this.movedFrom) this.#checkOldPins(this.movedFrom);
     if (!['kubernetes', 'openshift'].includes(this.platform)) {
       problem(this, `platform is "${this.platform}"; write 'kubernetes' or 'openshift'`);
@@ -269,7 +269,7 @@ export class EnvStage extends Construct {
 }
 
 /** Stages and stacks give their names to folders, namespaces and Applications. */
-export function vetFolderName(construct: IConstruct, what: string, name: string): void {
+export function checkFolderName(construct: IConstruct, what: string, name: string): void {
   if (!name) return;
   if (!isDnsLabel(name)) {
     const example = slugOf(String(name)).slice(0, 30) || 'shop';

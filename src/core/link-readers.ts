@@ -1,4 +1,4 @@
-import { isPlumbing } from '../assembly/annotations';
+import { isSyncSupport } from '../assembly/annotations';
 import { firstIdOf } from '../assembly/assembly';
 import { addTo, addToSet, compareText } from '../base/data';
 import { nameOf, titleOf } from '../k8s/manifest';
@@ -32,7 +32,7 @@ export function linkReaders(drafts: readonly StackDraft[], graph: StackGraph, dr
   const users = drafts
     .toSorted((a, b) => byName(a.stack, b.stack))
     .flatMap(({ stack, manifests }) =>
-      manifests.flatMap((manifest) => (isPlumbing(manifest) || isSkipped(manifest) ? [] : { stack, manifest })),
+      manifests.flatMap((manifest) => (isSyncSupport(manifest) || isSkipped(manifest) ? [] : { stack, manifest })),
     );
   for (const { stack, manifest } of users.filter((user) => !index.kindOf(user.manifest).goesLast)) {
     // A need with no `use` is a custom resource's, whose operator tries again until the object is there.

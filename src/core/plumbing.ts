@@ -1,6 +1,6 @@
 import { retriesOf } from '../argocd/application';
 import { addSyncOption } from '../argocd/sync-options';
-import { PROMOTED_FROM, type Part, isPlumbing, partOf } from '../assembly/annotations';
+import { PROMOTED_FROM, type Part, isSyncSupport, partOf } from '../assembly/annotations';
 import { firstIdOf } from '../assembly/assembly';
 import { recordOf } from '../assembly/records';
 import { addToSet, cached, compareText, hashOf } from '../base/data';
@@ -153,7 +153,9 @@ export function connectStacks(drafts: readonly StackDraft[], graph: StackGraph, 
     // With the earlier stacks' digests in it, a change reaches the stacks beyond one that did not change itself.
     if (awaited.has(stack)) {
       // A promotion changes only its hook, and another stack may run that image.
-      const own = draft.manifests.filter((manifest) => !isPlumbing(manifest) || annotationOf(manifest, PROMOTED_FROM));
+      const own = draft.manifests.filter(
+        (manifest) => !isSyncSupport(manifest) || annotationOf(manifest, PROMOTED_FROM),
+      );
       contents.set(stack, hashOf([digestOf(own), earlierOf(stack).map((other) => contents.get(other))], DIGEST_LENGTH));
     }
     for (const other of earlierOf(stack)) {

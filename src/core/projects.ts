@@ -5,7 +5,7 @@ import { addTo, canonicalJson } from '../base/data';
 import type { AppProject, AppProjectSpec, Manifest } from '../k8s/types';
 import { type DefinedProject, type ProjectNeed, projectNeedsOf, projectsOf } from '../model/projects';
 import type { Drafter } from './draft';
-import { vetEdit } from './edit';
+import { checkEdit } from './edit';
 import type { EnvStage } from './env-stage';
 import type { RenderedStage } from './render';
 import type { Stack } from './stack';
@@ -63,7 +63,7 @@ export function renderProjects(
     const manifest = drafter.finish(source, () =>
       patches.reduce(
         (project, edit) => {
-          vetEdit(edit(project), project);
+          checkEdit(edit(project), project);
           return copy(project);
         },
         copy({ ...draft.manifest, spec: { ...spec, ...projectRules(spec, all) } }) as AppProject,

@@ -14,7 +14,7 @@ import { crdsUsedBy } from './app-crds';
 import { prunesLast } from './copies';
 import { type Declared, resolveDependencies } from './dependencies';
 import { Drafter, type StackDraft } from './draft';
-import { vetEdit } from './edit';
+import { checkEdit } from './edit';
 import type { EnvStage } from './env-stage';
 import { linkReaders } from './link-readers';
 import { handoversIn, type Handover } from './moves';
@@ -163,7 +163,7 @@ function applicationFor(
     { cluster: stage._props.cluster ?? {}, namespace, manifests, stageIndex },
   );
   return stack._applicationPatches.reduce((draft, edit) => {
-    vetEdit(edit(draft), draft);
+    checkEdit(edit(draft), draft);
     return copy(draft);
   }, application as Application);
 }

@@ -7,7 +7,7 @@ import type { Manifest, ObjectMeta } from '../k8s/types';
 import { isClusterScoped } from '../kinds';
 import { ObjectIndex } from '../model/object-index';
 import type { StringMap } from './container-props';
-import { vetEdit } from './edit';
+import { checkEdit } from './edit';
 import { RESOURCE, recordOrigin } from './origin';
 import { APP, freeId, problem, type ErrorId } from './problems';
 import { inChart } from './refusal';
@@ -144,7 +144,7 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
     let manifest = this._unpatched();
     if (this._prepare?.(manifest)) manifest = this.#resolved(manifest);
     for (const edit of this.#patches) {
-      vetEdit(edit(manifest), manifest);
+      checkEdit(edit(manifest), manifest);
       // A patch may have put in an object of its own, which the next one must not change.
       manifest = this.#resolved(copy(manifest));
     }

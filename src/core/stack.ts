@@ -5,7 +5,7 @@ import { firstIdOf } from '../assembly/assembly';
 import { UserError } from '../base/errors';
 import { fitName, isDnsLabel } from '../k8s/names';
 import type { Application, Manifest } from '../k8s/types';
-import { EnvStage, vetFolderName } from './env-stage';
+import { EnvStage, checkFolderName } from './env-stage';
 import { EXISTING } from './existing';
 import { foreignName } from './foreign-names';
 import { checkProps } from './known-props';
@@ -113,7 +113,7 @@ export class Stack extends Chart {
     this.stage = stage;
     this._argoCd = { ...stage._props.argoCd, ...copy(props.argoCd) };
 
-    vetFolderName(this, 'stack', id);
+    checkFolderName(this, 'stack', id);
     if (given !== undefined && !isDnsLabel(given)) {
       problem(this, `the namespace "${given}" must be up to 63 lower-case letters, digits and dashes`);
     }

@@ -2,8 +2,8 @@ import * as path from 'node:path';
 import type { Changes } from '../assembly/publish';
 import type { UserError } from '../base/errors';
 import { plural } from '../base/text';
-import { formatFindings } from './finding-text';
-import type { Finding } from './findings';
+import { formatFindings } from './findings/text';
+import type { Finding } from './findings/findings';
 import { showIfUncaught } from './refusal';
 
 export function printFindings(findings: readonly Finding[]): void {

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { TASK_NAME, isCreatedOnce, isPlumbing, isRecord, partOf } from '../assembly/annotations';
+import { TASK_NAME, isCreatedOnce, isSyncSupport, isRecord, partOf } from '../assembly/annotations';
 import type { StackAssembly } from '../assembly/assembly';
 import { hashOf } from '../base/data';
 import { UserError } from '../base/errors';
@@ -70,7 +70,7 @@ async function remake(session: Session, stack: StackAssembly, manifest: KubeObje
     if (running && !stuck) {
       if (annotationOf(live, HOOK_HASH) === hash) return { live, status: 'attached' };
       // Our own hooks only watch. A user's may be half way through a migration.
-      if (!isPlumbing(live)) await awaitEarlierVersion(session, stack.name, live);
+      if (!isSyncSupport(live)) await awaitEarlierVersion(session, stack.name, live);
     }
     const ended = healthOf(live)?.state === 'degraded' ? 'HookFailed' : 'HookSucceeded';
     // A Job cannot be edited, so an edited hook needs a new one whatever its policy.

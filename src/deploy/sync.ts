@@ -1,4 +1,4 @@
-import { isPlumbing } from '../assembly/annotations';
+import { isSyncSupport } from '../assembly/annotations';
 import type { StackAssembly } from '../assembly/assembly';
 import { UserError, messageOf } from '../base/errors';
 import { ApiError } from '../cluster/api';
@@ -51,7 +51,7 @@ export class Sync {
           const applied = await this.#apply(manifest);
           if (!applied || (last && builtInKind(manifest).external)) return;
           // A user's Job is left to end even when its neighbour fails, so that the next run does not meet it half way.
-          const signal = runsOnce(manifest) && !isPlumbing(manifest) ? undefined : failed.signal;
+          const signal = runsOnce(manifest) && !isSyncSupport(manifest) ? undefined : failed.signal;
           const options = { signal, maySuspend: last && !isHook(manifest), fresh: applied.status === 'created' };
           const wait = untilHealthy(this.session, this.stack.name, applied.live, options).catch(fail);
           if (definedType(manifest)) await wait;

@@ -1,6 +1,6 @@
 // Helm runs an install hook once. Argo CD deletes every hook and makes it anew at each sync, which would seed a database
 // again, or empty a claim. So such a hook becomes an ordinary object.
-import { isPlumbing, CREATED_ONCE } from '../assembly/annotations';
+import { isSyncSupport, CREATED_ONCE } from '../assembly/annotations';
 import type { Dependency } from '../assembly/assembly';
 import { compareText } from '../base/data';
 import { groupBy } from '../base/group-by';
@@ -46,7 +46,7 @@ export function settleHelmHooks(manifests: readonly Manifest[], kinds: StageKind
     ({ manifest, phases }) =>
       !(hasPreSync && phases.includes('PreSync') && isPassive(manifest) && !isPrecious(manifest, kinds)),
   );
-  const main = manifests.filter((manifest) => isOrdinary(manifest) && !isPassive(manifest) && !isPlumbing(manifest));
+  const main = manifests.filter((manifest) => isOrdinary(manifest) && !isPassive(manifest) && !isSyncSupport(manifest));
   hooks.forEach(rewrite);
 
   const before = hooks.filter(({ phases }) => phases.includes('PreSync'));

@@ -1,4 +1,4 @@
-import { isPlumbing } from '../assembly/annotations';
+import { isSyncSupport } from '../assembly/annotations';
 import { addToSet, fieldOfEach } from '../base/data';
 import { nameOf, typeOf } from '../k8s/manifest';
 import { splitsOf } from '../k8s/names';
@@ -41,7 +41,7 @@ function namesakeEdges(index: ObjectIndex): Edge[] {
   const operators = new Set(webhooksIn(index).flatMap(({ service }) => serversOf(service, index)));
   const [byWord, byMissing] = [new Map<string, Set<Manifest>>(), new Map<string, Set<Manifest>>()];
   for (const { manifest, pods } of index.workloads.filter(
-    ({ manifest }) => !operators.has(manifest) && !isPlumbing(manifest),
+    ({ manifest }) => !operators.has(manifest) && !isSyncSupport(manifest),
   )) {
     const texts = containersOf(pods.spec).flatMap(({ env, command, args }) => [
       ...fieldOfEach(env, 'value'),

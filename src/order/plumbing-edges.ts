@@ -1,4 +1,4 @@
-import { AWAITED_KINDS, isPlumbing, isRecord, partOf } from '../assembly/annotations';
+import { AWAITED_KINDS, isSyncSupport, isRecord, partOf } from '../assembly/annotations';
 import { listOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { CRD } from '../kinds/extensions';
@@ -53,7 +53,7 @@ export function plumbingEdges(index: ObjectIndex, needs: readonly Edge[]): Edge[
     const hooks = inSync.filter((manifest) => isHook(manifest) && partOf(manifest) && !isRecord(manifest));
     edges.push({ from: [digest], to: hooks, kind: 'ready', reason: 'records the hook' });
     if (digest.data?.content === undefined) continue;
-    const content = inSync.filter((manifest) => !isPlumbing(manifest) && !bindsOnUse(manifest));
+    const content = inSync.filter((manifest) => !isSyncSupport(manifest) && !bindsOnUse(manifest));
     edges.push({ from: [digest], to: awaitedAmong(content, index.kinds), kind: 'ready', reason: 'tells later stacks' });
   }
   return edges;

@@ -1,5 +1,5 @@
 // Make before break: migrations, then each callee before its callers, then the routes to them.
-import { isPlumbing } from '../assembly/annotations';
+import { isSyncSupport } from '../assembly/annotations';
 import { addTo } from '../base/data';
 import { groupBy } from '../base/group-by';
 import type { Manifest } from '../k8s/types';
@@ -117,7 +117,7 @@ function routeNeedTest(
 function behindBalancers(index: ObjectIndex, edges: readonly Edge[]): Manifest[] {
   const balancers = index.having('selects').filter((service) => index.kindOf(service).needsAddOn?.(service));
   const backends = balancers.flatMap((service) => backendsOf(service, index));
-  if (!index.workloads.some(({ manifest }) => runsOnce(manifest) && !isPlumbing(manifest) && isHook(manifest)))
+  if (!index.workloads.some(({ manifest }) => runsOnce(manifest) && !isSyncSupport(manifest) && isHook(manifest)))
     return backends;
   return backends.filter((app) =>
     edges.some(({ kind, from, to }) => kind === 'ready' && from.includes(app) && to.some(runsOnce)),

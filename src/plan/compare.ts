@@ -1,4 +1,4 @@
-import { isCreatedOnce, isPlumbing, partOf } from '../assembly/annotations';
+import { isCreatedOnce, isSyncSupport, partOf } from '../assembly/annotations';
 import { cached, compareText, mapsIn } from '../base/data';
 import { groupBy } from '../base/group-by';
 import { nameOf, titleOf, typeOf } from '../k8s/manifest';
@@ -46,7 +46,7 @@ const placeOf = ({ manifest, stack }: Placed): ObjectLocation => ({
 });
 /** Whether deleting the object loses nothing: a Job has done its work, and a hook is made anew at each sync. */
 const isExpendable = (manifest: Manifest): boolean =>
-  builtInKind(manifest).runs === 'once' || isPlumbing(manifest) || !isOrdinary(manifest);
+  builtInKind(manifest).runs === 'once' || isSyncSupport(manifest) || !isOrdinary(manifest);
 /** What else goes when the object does, as words that follow its name. */
 const alsoLost = (manifest: Manifest): string => {
   const kind = builtInKind(manifest);

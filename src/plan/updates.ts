@@ -1,4 +1,4 @@
-import { isCreatedOnce, isPlumbing } from '../assembly/annotations';
+import { isCreatedOnce, isSyncSupport } from '../assembly/annotations';
 import { normalize } from '../k8s/defaults';
 import { type FieldChange, diffManifests } from '../k8s/diff';
 import { titleOf } from '../k8s/manifest';
@@ -51,7 +51,7 @@ export function judge(previous: Manifest, manifest: Manifest, stack: StackState)
     previous,
     result,
     update,
-    fields: (update?.written ?? []).map(isPlumbing(manifest) ? withoutScript : (change) => change),
+    fields: (update?.written ?? []).map(isSyncSupport(manifest) ? withoutScript : (change) => change),
     refusals,
     notes: ((update && result === 'updated' && kind.updateNotes?.(update)) || []).flatMap((text) =>
       text ? `${titleOf(manifest)} ${text}` : [],

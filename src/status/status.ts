@@ -1,5 +1,5 @@
 import { type StackAssembly, findNamed } from '../assembly/assembly';
-import { readStage } from '../assembly/read';
+import { readStage } from '../model/read-stage';
 import { UserError } from '../base/errors';
 import { Client, STALL_MS } from '../cluster/client';
 import type { Reporter, StackStatus } from '../cluster/events';

@@ -1,6 +1,6 @@
 import { affectsSync, useOf } from '../../src/assembly/directory';
 import { MARKER } from '../../src/assembly/files';
-import { readStage } from '../../src/assembly/read';
+import { readStage } from '../../src/model/read-stage';
 import { makePlan } from '../../src/plan/plan';
 import { Project } from '../support/project';
 

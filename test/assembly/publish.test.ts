@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { App, Config, EnvStage, Resource, Stack } from '../../src';
-import { readStage } from '../../src/assembly/read';
+import { readStage } from '../../src/model/read-stage';
 import { Project, filesIn, scratch } from '../support/project';
 
 const MINE = 'apiVersion: v1\nkind: ConfigMap\nmetadata: { name: mine }\n';

@@ -1,6 +1,6 @@
 import * as path from 'node:path';
 import { App, Config, EnvStage, Resource, Stack, Task, Worker } from '../../src';
-import { readStage } from '../../src/assembly/read';
+import { readStage } from '../../src/model/read-stage';
 import { graphText } from '../../src/cli/graph-text';
 import { kindsOf } from '../../src/model/stage-kinds';
 import { scratch } from '../support/project';

@@ -1,5 +1,5 @@
 import { App, EnvStage, type Finding, Stack, WebApp, type WebAppProps, existingSecret } from '../../src';
-import { formatFindings } from '../../src/core/finding-text';
+import { formatFindings } from '../../src/core/findings/text';
 import { image } from '../support/stacks';
 
 /** An app with the same WebApps in each stage, all from one line of code. */

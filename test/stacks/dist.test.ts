@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { load, loadAll } from 'js-yaml';
-import { readStage } from '../../src/assembly/read';
+import { readStage } from '../../src/model/read-stage';
 import { PRUNE_LAST, SYNC_OPTIONS } from '../../src/model/applications';
 import { lastingNameOf } from '../../src/assembly/annotations';
 import { waveOf } from '../../src/model/hooks';

@@ -1,6 +1,6 @@
 // Real git, and Applications written by hand for the moments that a real Argo CD cannot be held in.
 import { App, EnvStage, Resource, Stack, Task } from '../../src';
-import { readStage } from '../../src/assembly/read';
+import { readStage } from '../../src/model/read-stage';
 import { kindsOf } from '../../src/model/stage-kinds';
 import { Clone } from '../../src/status/git';
 import { StageReader } from '../../src/status/stage';

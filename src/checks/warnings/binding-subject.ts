@@ -1,4 +1,4 @@
-import { isPlumbing } from '../../assembly/annotations';
+import { isSyncSupport } from '../../assembly/annotations';
 import type { BuiltInCheck } from '../check';
 
 /** A binding still names the namespace that its account had before it moved into the stack. */
@@ -7,7 +7,7 @@ export const bindingSubject: BuiltInCheck = {
   severity: 'warning',
   object(binding, { model, stack, report }) {
     const accounts = model.kindOf(binding).grantsTo?.(binding);
-    if (!accounts || isPlumbing(binding)) return;
+    if (!accounts || isSyncSupport(binding)) return;
     const subjects = model.resolve(binding, accounts);
     const boundHere = new Set(subjects.flatMap(({ name, namespace }) => (namespace === stack.namespace ? [name] : [])));
     for (const { name, namespace } of subjects) {

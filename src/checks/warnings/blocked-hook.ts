@@ -1,4 +1,4 @@
-import { WAITS_FOR, isPlumbing, partOf } from '../../assembly/annotations';
+import { WAITS_FOR, isSyncSupport, partOf } from '../../assembly/annotations';
 import { addTo } from '../../base/data';
 import { annotationOf, titleOf } from '../../k8s/manifest';
 import type { Manifest } from '../../k8s/types';
@@ -18,7 +18,7 @@ export const blockedHook: BuiltInCheck = {
   severity: 'warning',
   stage({ model, report }) {
     const blocked = new Map<Manifest, { hook: Manifest; goal: string; fix: string }[]>();
-    for (const hook of model.workloads.filter(({ manifest }) => isPlumbing(manifest))) {
+    for (const hook of model.workloads.filter(({ manifest }) => isSyncSupport(manifest))) {
       const found = egressProblem(hook, model) ?? ingressProblem(hook, model);
       if (found) addTo(blocked, found.policy, { ...found, hook: hook.manifest });
     }

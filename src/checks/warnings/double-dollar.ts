@@ -1,4 +1,4 @@
-import { isPlumbing } from '../../assembly/annotations';
+import { isSyncSupport } from '../../assembly/annotations';
 import { containersOf, expandedTexts } from '../../k8s/pods';
 import type { BuiltInCheck } from '../check';
 
@@ -11,7 +11,7 @@ export const doubleDollar: BuiltInCheck = {
   id: 'double-dollar',
   severity: 'warning',
   workload(manifest, { spec }, { report }) {
-    if (isPlumbing(manifest)) return;
+    if (isSyncSupport(manifest)) return;
     for (const container of containersOf(spec)) {
       const texts = expandedTexts(container, '$$');
       const wrong = texts.filter(({ text, position }) => (position === Infinity ? IN_COMMAND : IN_VARIABLE).test(text));

@@ -1,4 +1,4 @@
-import { isPlumbing } from '../../assembly/annotations';
+import { isSyncSupport } from '../../assembly/annotations';
 import { mapsIn } from '../../base/data';
 import { nearest } from '../../base/text';
 import { hasKey, isFilledLater } from '../../k8s/config-data';
@@ -17,7 +17,7 @@ export const envReference: BuiltInCheck = {
   workload(manifest, { spec }, { model, report }) {
     for (const container of containersOf(spec)) {
       const texts = expandedTexts(container, '$(');
-      if (texts.length === 0 || isPlumbing(manifest)) continue;
+      if (texts.length === 0 || isSyncSupport(manifest)) continue;
       const names = mapsIn(container.env).map(({ name }) => name);
       const positions = new Map(names.map((name, position) => [name, position] as const).reverse());
       const seen = new Set<string>();

@@ -1,4 +1,4 @@
-import { isPlumbing } from '../../assembly/annotations';
+import { isSyncSupport } from '../../assembly/annotations';
 import type { Manifest } from '../../k8s/types';
 import { sameCluster } from '../../model/cluster';
 import { isSkipped } from '../../model/hooks';
@@ -19,7 +19,7 @@ export const missingReference: BuiltInCheck = {
     for (const user of model.manifests) {
       if (isSkipped(user)) continue;
       const home = user.metadata.namespace;
-      if (typeof home === 'string' && !namespaces.has(home) && !isPlumbing(user) && !isExpected(home, user, model)) {
+      if (typeof home === 'string' && !namespaces.has(home) && !isSyncSupport(user) && !isExpected(home, user, model)) {
         namespaces.add(home);
         const fix = `define it or, if it exists already, add 'Namespace/${home}' to the stack's \`existing\``;
         report(user, `is in Namespace ${home}, which no stack creates, so the sync fails; ${fix}`);
@@ -28,7 +28,7 @@ export const missingReference: BuiltInCheck = {
         const { type, namespace, name, use } = need;
         // What lies outside an object's own namespace is mostly the cluster's. `missing-backend` reports backends.
         if (!isRequired(need) || namespace !== user.metadata.namespace || !namespace || use === 'backend') continue;
-        if (model.find(type, namespace, name) || isPlumbing(user) || model.expects(user, need)) continue;
+        if (model.find(type, namespace, name) || isSyncSupport(user) || model.expects(user, need)) continue;
         if (!seen.has(idOfTarget(need))) report(user, `names ${notDefined(need, model.stackOf(user), user)}`);
         seen.add(idOfTarget(need));
       }

@@ -1,4 +1,4 @@
-import { isPlumbing } from '../../assembly/annotations';
+import { isSyncSupport } from '../../assembly/annotations';
 import { isMovingTag, parseImage } from '../../k8s/image';
 import { annotationOf } from '../../k8s/manifest';
 import { containersOf } from '../../k8s/pods';
@@ -11,7 +11,7 @@ export const movingTag: BuiltInCheck = {
   id: 'moving-tag',
   severity: 'warning',
   workload(manifest, pods, { model, stage, report }) {
-    if (isPlumbing(manifest)) return;
+    if (isSyncSupport(manifest)) return;
     const seen = new Set<string>();
     for (const { name, image = '', imagePullPolicy } of containersOf(pods.spec)) {
       const reference = parseImage(image);

@@ -43,7 +43,7 @@ async function graph(target: string | undefined, { format, output, dist }: Optio
   format ??= output === undefined ? 'text' : EXTENSIONS.get(extension);
   if (!format) throw new UserError(`${output} does not say which format it wants; end it in .svg, or give --format`);
 
-  const { readIndex, readStage } = await import('../../assembly/read.js');
+  const { readIndex, readStage } = await import('../../model/read-stage.js');
   const [stage, ...stack] = target?.replace(/\/$/, '').split('/') ?? [];
   const names = stage === undefined ? readIndex(dist).map(({ name }) => name) : [stage];
   const stages = names.map((name) => readStage(dist, name, stack.length > 0 ? [stack.join('/')] : []));

@@ -1,5 +1,5 @@
 import { findNamed, firstIdOf } from '../../assembly/assembly';
-import { readIndex, readStage, unlistedStacks } from '../../assembly/read';
+import { readIndex, readStage, unlistedStacks } from '../../model/read-stage';
 import { UserError } from '../../base/errors';
 import { Repository } from '../../deploy/repository';
 import { Session } from '../../deploy/session';

@@ -1,7 +1,7 @@
 // Which prop gives which field, for each kind of object that our constructs derive.
 import { mapsIn } from '../../base/data';
-import { type Path, accessorOf } from '../../core/field-path';
-import { type Field, type PropTable, isNoted, lookUp, unpatched } from '../../core/prop-names';
+import { type Path, accessorOf } from '../../core/findings/field-path';
+import { type Field, type PropTable, isNoted, lookUp, unpatched } from '../../core/findings/prop-names';
 import type { Resource } from '../../core/resource';
 import { valueAt } from '../../k8s/manifest';
 import { NAME_LABEL, fitName } from '../../k8s/names';

@@ -1,7 +1,7 @@
 // Which prop of a workload gives which field of its pod template.
 import { mapsIn } from '../../base/data';
-import { type Path, accessorOf, below, templatePathOf } from '../../core/field-path';
-import { type Field, type PropTable, isNoted, lookUp } from '../../core/prop-names';
+import { type Path, accessorOf, below, templatePathOf } from '../../core/findings/field-path';
+import { type Field, type PropTable, isNoted, lookUp } from '../../core/findings/prop-names';
 import { valueAt } from '../../k8s/manifest';
 import type * as k8s from '../../k8s/types';
 

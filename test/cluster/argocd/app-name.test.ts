@@ -1,7 +1,7 @@
 // The manual's steps for giving a running repository a name, on the real Argo CD.
 import { CLI } from '../../support/project';
 import { App, Config, EnvStage, Stack } from '../../../src';
-import { readStage } from '../../../src/assembly/read';
+import { readStage } from '../../../src/model/read-stage';
 import { KUBECONFIG, command, ArgoApp, GitOpsProject, get, kubectl, unique } from '../support';
 
 test.concurrent('a new app of apps adopts the Applications of the old one, and prunes them from then on', async () => {

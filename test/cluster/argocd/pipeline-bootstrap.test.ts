@@ -2,7 +2,7 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { parse } from 'yaml';
-import { isPlumbing } from '../../../src/assembly/annotations';
+import { isSyncSupport } from '../../../src/assembly/annotations';
 import { containersOf } from '../../../src/k8s/pods';
 import { podsOf } from '../../../src/kinds/pods';
 import { isHook } from '../../../src/model/hooks';
@@ -50,7 +50,7 @@ async function addAppImages() {
   fs.writeFileSync(path.join(root, 'app/www/ready'), 'ready');
   const image = `example.test/${unique('shop')}:1`;
   await makeImage(image, [path.join(ROOT, 'tools/app-image'), root]);
-  const pods = manifests.filter((manifest) => !isPlumbing(manifest)).flatMap((manifest) => podsOf(manifest) ?? []);
+  const pods = manifests.filter((manifest) => !isSyncSupport(manifest)).flatMap((manifest) => podsOf(manifest) ?? []);
   const names = new Set<string>(pods.flatMap(({ spec }) => containersOf(spec).map((container) => container.image)));
   await addImages(
     [...names].filter((name) => !name.startsWith(REGISTRY)),

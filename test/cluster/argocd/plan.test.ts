@@ -1,5 +1,5 @@
 import * as path from 'node:path';
-import { readIndex, readStage } from '../../../src/assembly/read';
+import { readIndex, readStage } from '../../../src/model/read-stage';
 import {
   APP_IMAGE,
   ArgoApp,

@@ -1,6 +1,6 @@
 // Derived projects on the real Argo CD, with the app of apps and a stack seeing each commit in the worse order.
 import { App, AppProject, Config, EnvStage, Resource, Stack } from '../../../src';
-import { readStage } from '../../../src/assembly/read';
+import { readStage } from '../../../src/model/read-stage';
 import { makePlan } from '../../../src/plan/plan';
 import { ARGOCD, ArgoApp, GitOpsProject, apply, get, kubectl, namespace, unique, until } from '../support';
 

@@ -1,14 +1,14 @@
 // Rewords a finding about one of our constructs, so that it names the prop and not the manifest's field.
 import type { IConstruct } from 'constructs';
-import { cached, canonicalJson } from '../base/data';
-import { valueAt } from '../k8s/manifest';
-import type { Manifest } from '../k8s/types';
-import { EnvStage } from './env-stage';
+import { cached, canonicalJson } from '../../base/data';
+import { valueAt } from '../../k8s/manifest';
+import type { Manifest } from '../../k8s/types';
+import { EnvStage } from '../env-stage';
 import { PATH_IN_TEXT, type Path, accessorOf, below, parsePath } from './field-path';
 import { inheritedProp } from './inherited-props';
-import { authorOf } from './origin';
-import { Resource } from './resource';
-import { Stack } from './stack';
+import { authorOf } from '../origin';
+import { Resource } from '../resource';
+import { Stack } from '../stack';
 
 /** A field that a finding is about, and that no patch or transform has changed. */
 export interface Field {

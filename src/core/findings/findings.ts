@@ -1,8 +1,8 @@
 import type { IConstruct } from 'constructs';
-import { nearest } from '../base/text';
-import { withoutSecrets } from '../k8s/secrets';
-import { authorOf, locationOf, pathOf } from './origin';
-import { OWN_CHECKS, type Problem, SUPPRESSION, type Suppression } from './problems';
+import { nearest } from '../../base/text';
+import { withoutSecrets } from '../../k8s/secrets';
+import { authorOf, locationOf, pathOf } from '../origin';
+import { OWN_CHECKS, type Problem, SUPPRESSION, type Suppression } from '../problems';
 
 /** Something wrong, or probably wrong, with the app. */
 export interface Finding {
@@ -43,7 +43,11 @@ function isSuppressed(source: IConstruct, check: string): boolean {
 }
 
 /** A warning for a suppression that can silence nothing. */
-export function vetSuppression(source: IConstruct, { check, at }: Suppression, known: ReadonlySet<string>): Problem[] {
+export function checkSuppression(
+  source: IConstruct,
+  { check, at }: Suppression,
+  known: ReadonlySet<string>,
+): Problem[] {
   if (known.has(check)) return [];
   const near = nearest(check, known);
   const message = FATAL.includes(check)

@@ -1,8 +1,8 @@
 // The path of a manifest's field: read from a message, and followed into an object.
-import type { PathSegment } from '../checks/errors/walk/rule';
-import { namesOf } from '../k8s/diff';
-import { valueAt } from '../k8s/manifest';
-import type { Manifest } from '../k8s/types';
+import type { PathSegment } from '../../checks/errors/walk/rule';
+import { namesOf } from '../../k8s/diff';
+import { valueAt } from '../../k8s/manifest';
+import type { Manifest } from '../../k8s/types';
 
 export type Path = readonly PathSegment[];
 

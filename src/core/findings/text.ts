@@ -1,7 +1,7 @@
 // Findings as a terminal shows them.
-import { paint } from '../base/color';
-import { plural } from '../base/text';
-import { type FindingGroup, groupFindings, splitTitle, withoutNames } from './finding-groups';
+import { paint } from '../../base/color';
+import { plural } from '../../base/text';
+import { type FindingGroup, groupFindings, splitTitle, withoutNames } from './groups';
 import type { Finding } from './findings';
 
 type Stream = { isTTY?: boolean };

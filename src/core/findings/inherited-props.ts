@@ -1,11 +1,11 @@
 // The props of a stage or stack that reach the objects within it.
-import { partOf } from '../assembly/annotations';
-import { canonicalJson } from '../base/data';
-import { valueAt } from '../k8s/manifest';
-import { EnvStage } from './env-stage';
+import { partOf } from '../../assembly/annotations';
+import { canonicalJson } from '../../base/data';
+import { valueAt } from '../../k8s/manifest';
+import { EnvStage } from '../env-stage';
 import { type Path, accessorOf, below, parsePath } from './field-path';
 import type { Field } from './prop-names';
-import { Stack } from './stack';
+import { Stack } from '../stack';
 
 const APPLICATION_PROPS = {
   'metadata.name': 'argoCd.name',

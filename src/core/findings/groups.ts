@@ -1,5 +1,5 @@
 // Which findings are one mistake, for printing.
-import { cached } from '../base/data';
+import { cached } from '../../base/data';
 import type { Finding } from './findings';
 
 /** The findings of one line of code that say the same about different stages, constructs or objects. */

@@ -1,12 +1,12 @@
 // The warning `unknown-kind`. It is no check of src/checks, which see only those of the App's `crds` that are in use.
-import { typoBetween } from '../checks/typos';
-import { likewise } from '../checks/wording';
-import { groupOfType, titleOf, typeOf } from '../k8s/manifest';
-import { OPERATOR_TYPES, isCustom } from '../kinds';
-import { CRD, definedType } from '../kinds/extensions';
-import type { App } from './app';
-import type { Problem } from './problems';
-import type { Rendered } from './render';
+import { typoBetween } from '../../checks/typos';
+import { likewise } from '../../checks/wording';
+import { groupOfType, titleOf, typeOf } from '../../k8s/manifest';
+import { OPERATOR_TYPES, isCustom } from '../../kinds';
+import { CRD, definedType } from '../../kinds/extensions';
+import type { App } from '../app';
+import type { Problem } from '../problems';
+import type { Rendered } from '../render';
 
 /**
  * Objects, and entries of the App's `kinds`, whose type is a typo of a known one. A type that is only unknown is fine,

@@ -1,19 +1,19 @@
 import type { IConstruct } from 'constructs';
-import { UserError, messageOf } from '../base/errors';
-import { BUILT_IN_CHECKS, runChecks } from '../checks/run';
-import { nameOf, titleOf } from '../k8s/manifest';
-import type { Manifest } from '../k8s/types';
-import type { App } from './app';
-import type { EnvStage } from './env-stage';
-import { vetSuppression } from './findings';
+import { UserError, messageOf } from '../../base/errors';
+import { BUILT_IN_CHECKS, runChecks } from '../../checks/run';
+import { nameOf, titleOf } from '../../k8s/manifest';
+import type { Manifest } from '../../k8s/types';
+import type { App } from '../app';
+import type { EnvStage } from '../env-stage';
+import { checkSuppression } from './findings';
 import { mistypedKinds } from './mistyped-kinds';
-import { authorOf, locationOf, pathOf } from './origin';
-import { OWN_CHECKS, RETIRED_CHECKS, type Problem } from './problems';
+import { authorOf, locationOf, pathOf } from '../origin';
+import { OWN_CHECKS, RETIRED_CHECKS, type Problem } from '../problems';
 import { inPropTerms } from './prop-names';
-import { MANIFEST_SET } from './releases';
-import type { Rendered } from './render';
-import type { Stack } from './stack';
-import { copy } from './values';
+import { MANIFEST_SET } from '../releases';
+import type { Rendered } from '../render';
+import type { Stack } from '../stack';
+import { copy } from '../values';
 
 /** What a check of your own sees. */
 export interface CheckContext {
@@ -50,12 +50,12 @@ export function verify(app: App, rendered: Rendered): Problem[] {
   ]);
 
   // An object that could not be rendered is missing, and what the checks said of the gap would mislead.
-  const hasGaps = rendered.problems.some(({ check }) => check === 'value' || check === 'construct');
-  const verdicts = runChecks(stages, placeOf);
-  const refused = new Set(verdicts.flatMap(({ check, manifest }) => (check.id === 'api-version' ? [manifest] : [])));
+  const hasUnrenderedObjects = rendered.problems.some(({ check }) => check === 'value' || check === 'construct');
+  const results = runChecks(stages, placeOf);
+  const refused = new Set(results.flatMap(({ check, manifest }) => (check.id === 'api-version' ? [manifest] : [])));
   return [
-    ...verdicts
-      .filter(({ check, severity = check.severity }) => !hasGaps || severity === 'error')
+    ...results
+      .filter(({ check, severity = check.severity }) => !hasUnrenderedObjects || severity === 'error')
       .map(({ check, manifest, message, severity = check.severity }): Problem => {
         if (!manifest) return { severity, check: check.id, source: app, message };
         const source = sources.get(manifest) ?? app;
@@ -63,9 +63,9 @@ export function verify(app: App, rendered: Rendered): Problem[] {
         const text = `${titleOf(manifest)}: ${inPropTerms(message, manifest, source)}${otherwise}`;
         return { severity, check: check.id, source, message: text };
       }),
-    ...(hasGaps ? [] : mistypedKinds(app, rendered, refused)),
+    ...(hasUnrenderedObjects ? [] : mistypedKinds(app, rendered, refused)),
     ...custom.flatMap((check) => runCustom(check, rendered)),
-    ...suppressions.flatMap(({ source, suppression }) => vetSuppression(source, suppression, known)),
+    ...suppressions.flatMap(({ source, suppression }) => checkSuppression(source, suppression, known)),
   ];
 }
 

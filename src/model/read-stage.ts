@@ -3,7 +3,7 @@ import * as path from 'node:path';
 import { UserError, codeOf, messageOf } from '../base/errors';
 import { idOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { isStub } from './annotations';
+import { isStub } from '../assembly/annotations';
 import {
   INDEX_FILE,
   type StageAssembly,
@@ -16,10 +16,10 @@ import {
   isProjectFile,
   manifestsPath,
   parseIndex,
-} from './assembly';
-import { SKIP_FILE, filesBelow, inNamespace, parseFile, parseGenerated, useOf } from './directory';
-import { MARKER } from './files';
-import { refuseHalfWritten } from './lock';
+} from '../assembly/assembly';
+import { SKIP_FILE, filesBelow, inNamespace, parseFile, parseGenerated, useOf } from '../assembly/directory';
+import { MARKER } from '../assembly/files';
+import { refuseHalfWritten } from '../assembly/lock';
 
 type Warn = (message: string) => void;
 
