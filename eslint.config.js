@@ -56,6 +56,12 @@ const noKindNames = [
   message: 'Ask the kind for a trait, and keep its name in src/kinds; see CONTRIBUTING.md.',
 }));
 
+const askTheModel = {
+  regex: '/kinds(/index|/scopes)?$',
+  importNames: ['builtInKind', 'isClusterScoped', 'isListedAsClusterScoped'],
+  message: "Ask the stage's model, which knows its CRDs and the App's kinds too; see CONTRIBUTING.md.",
+};
+
 module.exports = ts.config(
   { ignores: ['lib', 'dist', '.tools', '.cache', '.cdk8s.out'] },
   js.configs.recommended,
@@ -75,4 +81,10 @@ module.exports = ts.config(
   { files: ['test/**'], languageOptions: { globals: globals.jest } },
   { files: ['src/{order,plan,graph}/**'], rules: { 'no-restricted-syntax': ['error', ...noKindNames] } },
   ...layering,
+  {
+    // Constructors, and the drafts from which the model is made, come before it.
+    files: ['src/**'],
+    ignores: ['src/{kinds,model,constructs}/**', 'src/core/{resource,draft}.ts'],
+    rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns: [askTheModel] }] },
+  },
 );

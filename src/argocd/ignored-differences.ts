@@ -3,8 +3,8 @@ import { compareText } from '../base/data';
 import { groupOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { filledFieldsOf } from '../kinds/filled-fields';
+import { REPLICAS_UNLESS_ZERO } from '../model/ignore-rules';
 import { ObjectIndex } from '../model/object-index';
-import { REPLICAS_UNLESS_ZERO } from '../model/replicas';
 import { type IgnoredDifference, triggeredFields } from './image-triggers';
 
 type Ignored = Omit<IgnoredDifference, 'group'> & { group?: string };

@@ -1,6 +1,7 @@
 import { mapsIn } from '../base/data';
 import { annotate, annotationOf, groupOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
+import type { Kinds } from '../kinds/kind';
 import { IMAGE_TRIGGERS, INTERNAL_REGISTRY } from '../kinds/openshift-builds';
 import { podsOf } from '../kinds/pods';
 
@@ -22,8 +23,8 @@ const TRIGGERED_KINDS = new Set(['Deployment', 'StatefulSet', 'DaemonSet', 'Cron
 const FIELD_PATH = /^((?:\w+\.)*(?:containers|initContainers))\[(?:(\d+)|\?\(@\.name=="([\w-]+)"\))\]\.image$/;
 
 /** Has OpenShift roll out each new build of these images, which are in its own registry. */
-export function addImageTriggers(manifest: Manifest, images: ReadonlySet<string | undefined>): void {
-  const pods = podsOf(manifest);
+export function addImageTriggers(manifest: Manifest, kinds: Kinds, images: ReadonlySet<string | undefined>): void {
+  const pods = podsOf(manifest, kinds);
   if (!pods || !TRIGGERED_KINDS.has(manifest.kind)) return;
   const written = triggersOf(manifest);
   const added: ImageTrigger[] = [];

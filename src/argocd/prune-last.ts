@@ -22,7 +22,7 @@ export function canAwaitLastWave(index: ObjectIndex, production: boolean): boole
     const { stallsIf, needsAddOn, bindsOnUse } = index.kindOf(manifest);
     if (!isOrdinary(manifest)) return true;
     if (bindsOnUse) return mounted.has(idOf(manifest));
-    return podsOf(manifest) ? !stallsIf?.(manifest) : production || !needsAddOn?.(manifest);
+    return podsOf(manifest, index) ? !stallsIf?.(manifest) : production || !needsAddOn?.(manifest);
   });
 }
 

@@ -5,11 +5,9 @@ import { CORE_SCHEMA, load } from 'js-yaml';
 import { compareText, isPlainMap } from '../base/data';
 import { UserError, codeOf, messageOf } from '../base/errors';
 import { matchesGlob } from '../base/glob';
-import { typeOf } from '../k8s/manifest';
 import { parseManifests } from '../k8s/read/parse';
 import { decodeText } from '../k8s/read/text';
 import type { Manifest } from '../k8s/types';
-import { isClusterScoped } from '../kinds';
 import { MARKER } from './files';
 
 export const MANIFEST_FILE = /\.(ya?ml|json)$/;
@@ -101,11 +99,4 @@ export function parseFile(content: Buffer, where: string): Manifest[] {
       return [];
     throw error;
   }
-}
-
-/** Argo CD puts an object that names no namespace into the Application's. */
-export function inNamespace(manifest: Manifest, fallback: string | undefined): Manifest {
-  const namespace = isClusterScoped(typeOf(manifest)) ? undefined : manifest.metadata.namespace || fallback;
-  if (namespace === manifest.metadata.namespace) return manifest;
-  return { ...manifest, metadata: { ...manifest.metadata, namespace } };
 }

@@ -1,5 +1,6 @@
 /** Argo CD's globs. One that cannot be read matches nothing. In a `path`, only a double star crosses slashes. */
 export function matchesGlob(glob: string, text: string, mode: 'text' | 'path' = 'text'): boolean {
+  if (/^[\w.-]*$/.test(glob)) return glob === text;
   const any = mode === 'path' ? '[^/]' : '.';
   let depth = 0;
   const source = String(glob).replace(/\\.|\[[^\]]+\]|\*+|\W/g, (token) => {

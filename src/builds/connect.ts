@@ -1,12 +1,13 @@
 import { addImageTriggers } from '../argocd/image-triggers';
 import { BUILT_IMAGE, PART, partOf } from '../assembly/annotations';
 import { addToSet, cached } from '../base/data';
-import { annotationOf } from '../k8s/manifest';
+import { annotationOf, RBAC } from '../k8s/manifest';
 import { fitName } from '../k8s/names';
+import { accountNameOf } from '../k8s/pods';
 import type { Manifest } from '../k8s/types';
+import type { Kinds } from '../kinds/kind';
 import { INTERNAL_REGISTRY } from '../kinds/openshift-builds';
 import { podsOf } from '../kinds/pods';
-import { RBAC } from '../kinds/rbac';
 import { triggeredImages } from '../model/builds';
 import { ObjectIndex } from '../model/object-index';
 import { StageKinds } from '../model/stage-kinds';
@@ -42,7 +43,7 @@ export function connectBuilds(
   for (const { name, manifests } of stacks) {
     const pullers = new Map<string, Map<string | undefined, Set<string>>>();
     for (const manifest of manifests) {
-      addImageTriggers(manifest, triggered);
+      addImageTriggers(manifest, kinds, triggered);
       for (const image of index.imagesOf(manifest)) {
         const build = builds.get(image);
         if (!build) {
@@ -50,7 +51,7 @@ export function connectBuilds(
           continue;
         }
         if (build.builder !== name) links.waits.push([name, build.builder]);
-        const [{ namespace }, account] = [manifest.metadata, pullerOf(manifest)];
+        const [{ namespace }, account] = [manifest.metadata, pullerOf(manifest, kinds)];
         if (namespace === build.home || account === undefined || !image.startsWith(`${INTERNAL_REGISTRY}/`)) continue;
         addToSet(
           cached(pullers, build.builder, () => new Map()),
@@ -69,9 +70,9 @@ export function connectBuilds(
 }
 
 /** The account that pulls an object's images. Which one an operator's pods use, we cannot know. */
-function pullerOf(manifest: Manifest): string | undefined {
-  const pods = podsOf(manifest);
-  if (pods) return pods.spec.serviceAccountName ?? 'default';
+function pullerOf(manifest: Manifest, kinds: Kinds): string | undefined {
+  const pods = podsOf(manifest, kinds);
+  if (pods) return accountNameOf(pods.spec);
   return /^(?:BuildConfig|ImageStream)$/.test(manifest.kind) ? (manifest.spec?.serviceAccount ?? 'builder') : undefined;
 }
 

@@ -1,15 +1,24 @@
 import type { Manifest } from '../k8s/types';
 import type { Pods } from '../kinds/pods';
 import { type ModelStack, type ModelStage, StageModel } from '../model/stage-model';
-import type { Rules } from './errors/walk/rule';
+import type { PathSegment, Rules } from './errors/walk/rule';
 
 export type Severity = 'error' | 'warning';
 
+/** What is wrong, and the fix. The sentence is made last, so that it can name a prop in place of the field. */
+export interface CheckMessage {
+  /** The field that is the sentence's subject. */
+  readonly path?: readonly PathSegment[];
+  readonly problem: string;
+  /** The same for an object that one of our constructs derives, where the fix is a prop. */
+  readonly inProps?: string;
+}
+
 /**
- * The message says what is wrong and the fix. The place, the object's kind and name and the id are added to it. A check
+ * A string is a message about the whole object. The place, the object's kind and name and the id are added to it. A check
  * whose findings are errors passes `'warning'` for one of which it is not sure.
  */
-export type Report = (manifest: Manifest, message: string, severity?: 'warning') => void;
+export type Report = (manifest: Manifest, message: string | CheckMessage, severity?: 'warning') => void;
 
 export interface AppScope {
   readonly models: readonly StageModel[];

@@ -6,8 +6,9 @@ import type { Manifest } from '../k8s/types';
 import { podsOf } from '../kinds/pods';
 import { isSkipped } from '../model/hooks';
 import { type ModelStage, StageModel } from '../model/stage-model';
-import type { AppScope, BuiltInCheck, Report } from './check';
+import type { AppScope, BuiltInCheck, CheckMessage, Report } from './check';
 import { ERROR_CHECKS } from './errors';
+import { describePath } from './errors/walk/path';
 import { SCHEMA_CHECKS, walk } from './errors/walk/schema-checks';
 import { type RuleBook, ruleBookOf } from './errors/walk/walker';
 import * as faultChecks from './faults';
@@ -24,13 +25,17 @@ export const BUILT_IN_CHECKS: readonly BuiltInCheck[] = [
 /** What is never applied, such as a chart's test, can do no harm on a cluster. It is in dist/ all the same. */
 const SEE_SKIPPED = new Set([...ERROR_CHECKS, ...Object.values(syncChecks), faultChecks.secretValue]);
 
-export interface CheckResult {
+export interface CheckResult extends CheckMessage {
   readonly check: BuiltInCheck;
   /** None where the check itself failed on a whole stage. */
   readonly manifest?: Manifest;
-  readonly message: string;
   /** Set where it is milder than the check's. */
   readonly severity?: 'warning';
+}
+
+/** A result as a sentence about its object's fields. */
+export function sentenceOf({ manifest, path, problem }: CheckResult): string {
+  return manifest && path ? `${describePath(manifest, path)} ${problem}` : problem;
 }
 
 let book: RuleBook | undefined;
@@ -39,7 +44,8 @@ export function runChecks(stages: readonly ModelStage[], placeOf: AppScope['plac
   const results: CheckResult[] = [];
   let check: BuiltInCheck;
   const report: Report = (manifest, message, severity) => {
-    if (SEE_SKIPPED.has(check) || !isSkipped(manifest)) results.push({ check, manifest, message, severity });
+    if (!SEE_SKIPPED.has(check) && isSkipped(manifest)) return;
+    results.push({ check, manifest, severity, ...(typeof message === 'string' ? { problem: message } : message) });
   };
   const each = (checks: readonly BuiltInCheck[], run: (check: BuiltInCheck) => void, manifest?: Manifest): void => {
     for (check of checks) {
@@ -47,13 +53,13 @@ export function runChecks(stages: readonly ModelStage[], placeOf: AppScope['plac
         run(check);
       } catch (error) {
         // That is our fault, and no reason to refuse the user's objects.
-        results.push({ check, manifest, message: `could not be checked (${messageOf(error)})`, severity: 'warning' });
+        results.push({ check, manifest, problem: `could not be checked (${messageOf(error)})`, severity: 'warning' });
       }
     }
   };
   const runRules = (manifest: Manifest, model: StageModel): void => {
-    for (const { id, message } of walk(manifest, model, (book ??= ruleBookOf(BUILT_IN_CHECKS)))) {
-      results.push({ check: BUILT_IN_CHECKS.find((known) => known.id === id)!, manifest, message });
+    for (const { id, ...message } of walk(manifest, model, (book ??= ruleBookOf(BUILT_IN_CHECKS)))) {
+      results.push({ check: BUILT_IN_CHECKS.find((known) => known.id === id)!, manifest, ...message });
     }
   };
 
@@ -68,7 +74,7 @@ export function runChecks(stages: readonly ModelStage[], placeOf: AppScope['plac
         if (partOf(manifest) === 'copy') continue;
         each(checksFor(typeOf(manifest)), (next) => next.object!(manifest, scope), manifest);
         each(forRules, () => runRules(manifest, model), manifest);
-        const pods = podsOf(manifest);
+        const pods = podsOf(manifest, model);
         if (pods) each(forWorkloads, (next) => next.workload!(manifest, pods, scope), manifest);
       }
       each(forStacks, (next) => next.stack!(scope), stack.manifests[0]);

@@ -9,6 +9,7 @@ import { isHook } from '../model/hooks';
 import type { Reference } from '../model/object-index';
 import type { ModelStack } from '../model/stage-model';
 import type { SyncTask } from '../model/steps';
+import type { CheckMessage } from './check';
 
 /** The part of a message that names the other objects with the same mistake, which get no finding of their own. */
 export function likewise(others: readonly Manifest[]): string {
@@ -73,4 +74,9 @@ export function notDefined({ kind, namespace, name }: Reference, stack: ModelSta
     `${kind} ${name}, which the stage does not define in namespace ${namespace}${meant ? ` (is it "${meant}"?)` : ''}; ` +
     `define it or, if it exists already, ${declare}add '${kind}/${name}' to the stack's \`existing\``
   );
+}
+
+/** A problem whose fix is one thing in a manifest, and another in a construct's props. */
+export function withFixes(problem: string, inManifest: string, inProps: string): CheckMessage {
+  return { problem: `${problem}; ${inManifest}`, inProps: `${problem}; ${inProps}` };
 }

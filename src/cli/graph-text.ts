@@ -30,12 +30,14 @@ function stackText(stage: StageAssembly, stack: StackAssembly, stream: { isTTY?:
     .map(({ reason, names, waits }) => `, ${waits ? 'after' : reason} ${names.join(', ')}`)
     .join('');
   const lines = [paint(stream, 'bold', printable(`${stage.name}/${stack.name}${after}`))];
-  for (const { title, items } of wavesOf(stack)) {
+  for (const { title, items } of wavesOf(stack, kindsOf(stage))) {
     lines.push(`  ${paint(stream, 'bold', title)}`);
     for (const manifest of items) {
       const remark = remarkOf(manifest, kindsOf(stage));
       const name = `${printable(titleOf(manifest))}${remark ? `  [${remark}]` : ''}`;
-      lines.push(`    ${['hook', 'wait'].includes(roleOf(manifest)) ? paint(stream, 'yellow', name) : name}`);
+      lines.push(
+        `    ${['hook', 'wait'].includes(roleOf(manifest, kindsOf(stage))) ? paint(stream, 'yellow', name) : name}`,
+      );
       for (const reason of new Set(reasons.get(manifest))) lines.push(`      ${paint(stream, 'dim', reason)}`);
     }
   }

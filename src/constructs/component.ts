@@ -3,10 +3,10 @@ import { Construct } from 'constructs';
 import { isPlainMap } from '../base/data';
 import type { StringMap } from '../core/container-props';
 import { type ObjectRef, declareExisting } from '../core/existing';
+import type { Field } from '../core/findings/prop-names';
 import { isKnownProp } from '../core/known-props';
 import { recordOrigin } from '../core/origin';
 import { freeId, problem } from '../core/problems';
-import type { Field } from '../core/findings/prop-names';
 import { inChart } from '../core/refusal';
 import { Resource } from '../core/resource';
 import { Stack, dependOn, namespaceOf } from '../core/stack';
@@ -16,7 +16,6 @@ import type { AdoptableProps, DerivedProps } from '../core/workload-props';
 import { NAME_LABEL, fitName } from '../k8s/names';
 import type { Manifest, ObjectMeta } from '../k8s/types';
 import { propOf } from './prop-names/objects';
-import { rephrase } from './prop-names/phrases';
 
 /** What all our constructs share: a name, labels, annotations and dependencies. */
 export abstract class Component extends Construct {
@@ -74,11 +73,6 @@ export abstract class Component extends Construct {
   /** @internal See `PropNames`. */
   _propOf(field: Field): string | undefined {
     return propOf(field);
-  }
-
-  /** @internal See `PropNames`. */
-  _rephrase(message: string, manifest: Manifest): string {
-    return rephrase(message, manifest);
   }
 
   /** @internal The construct's Stack. If there is none, it records that `what` needs one. */

@@ -3,7 +3,7 @@ import { CONFIG_CHECKSUM } from '../assembly/annotations';
 import { cached, canonicalJson, compareText, getKey } from '../base/data';
 import type { Finish } from '../core/resource';
 import type { Manifest } from '../k8s/types';
-import { podNeedsOf } from '../kinds/pods';
+import { annotatePods, podNeedsOf } from '../kinds/pods';
 import type { ObjectIndex } from '../model/object-index';
 
 /** What the pods read of one ConfigMap or Secret. */
@@ -49,15 +49,13 @@ export const addConfigChecksum: Finish = (manifest, stage) => {
     prefix = cached(next, entries, () => ({ hash: hash.copy().update(separator).update(entries), next: new Map() }));
   }
   if (prefix === shared.start) return;
-  const metadata = (manifest.spec.template.metadata ??= {});
-  const checksum = prefix.hash.copy().update('}').digest('hex').slice(0, 16);
-  metadata.annotations = { ...metadata.annotations, [CONFIG_CHECKSUM]: checksum };
+  annotatePods(manifest, stage, CONFIG_CHECKSUM, prefix.hash.copy().update('}').digest('hex').slice(0, 16));
 };
 
 /** By `Kind/name/`, in the order of those. */
 function readingsOf(workload: Manifest, stage: ObjectIndex): [string, ConfigUse][] {
   const readings = new Map<string, ConfigUse>();
-  for (const { kind, name, keys, use } of podNeedsOf(workload)) {
+  for (const { kind, name, keys, use } of podNeedsOf(workload, stage)) {
     const source = use === 'pull' ? undefined : stage.find(kind, workload.metadata.namespace, name);
     if (!source) continue;
     const reading = cached(readings, `${kind}/${name}/`, () => ({ source, keys: [], all: false }));

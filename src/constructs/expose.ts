@@ -8,8 +8,9 @@ import { Undecided } from '../core/with-defaults';
 import type { DerivedProps } from '../core/workload-props';
 import { fitName } from '../k8s/names';
 import type * as k8s from '../k8s/types';
+import { asksForCertificates } from '../kinds/cert-manager';
 import { GATEWAY_GROUP } from '../kinds/gateway-api';
-import { type Component, nonEmptyMap, nameOfRef } from './component';
+import { type Component, nameOfRef, nonEmptyMap } from './component';
 import { mainPortOf } from './container';
 import { httpRouteSpec, requireTlsListeners } from './http-route';
 import type { BuiltService } from './service';
@@ -194,9 +195,7 @@ function ingressSpec(app: Component, group: Expose[], service: BuiltService, nam
       problem(app, `an Ingress has no field for ${termination} TLS; use your controller's annotation, and tls: true`);
     }
     // cert-manager issues nothing for an entry that names no Secret.
-    const usesCertManager = Object.keys(nonEmptyMap(entry.annotations) ?? {}).some((key) =>
-      key.startsWith('cert-manager.io/'),
-    );
+    const usesCertManager = asksForCertificates({ metadata: { annotations: nonEmptyMap(entry.annotations) } });
     if (usesCertManager && name && !entry.host)
       problem(app, 'cert-manager issues a certificate only for a host; set expose.host');
     const secret = secretName

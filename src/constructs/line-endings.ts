@@ -1,6 +1,6 @@
-import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { askGit } from '../base/git';
 
 /** Why a Config's file should not have the CRLF line endings that it has, and the fix; undefined if they do no harm. */
 export function crlfWarning(file: string, key: string, text: string): string | undefined {
@@ -18,8 +18,7 @@ export function crlfWarning(file: string, key: string, text: string): string | u
 function gitConvertsToLf(file: string): boolean {
   if (!fs.statSync(file).isFile()) return false;
   const { dir, base } = path.parse(fs.realpathSync(file));
-  const git = (...args: string[]): string =>
-    spawnSync('git', ['--literal-pathspecs', ...args], { cwd: dir, encoding: 'utf8', env: process.env }).stdout ?? '';
+  const git = (...args: string[]): string => askGit(dir, '--literal-pathspecs', ...args) ?? '';
   const listing = git('ls-files', '--eol', '--cached', '--others', '--exclude-standard', '--', base);
   const [, index, worktree, attribute] = /^i\/(\S*) +w\/(\S*) +attr\/(.*?) *\t/.exec(listing) ?? [];
   if (attribute === undefined || attribute === '-text' || attribute.endsWith('eol=crlf')) return false;

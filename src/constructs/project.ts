@@ -7,6 +7,7 @@ import type { Resource } from '../core/resource';
 import { Stack } from '../core/stack';
 import { copy } from '../core/values';
 import type { ComponentProps } from '../core/workload-props';
+import { RBAC } from '../k8s/manifest';
 import { fitName } from '../k8s/names';
 import type * as k8s from '../k8s/types';
 import { MANAGED_BY_LABEL } from '../model/applications';
@@ -45,8 +46,6 @@ export interface ProjectProps extends ComponentProps {
    */
   readonly podSecurity?: 'privileged' | 'baseline' | 'restricted' | null;
 }
-
-const RBAC = 'rbac.authorization.k8s.io';
 
 /**
  * The stack's Namespace, which on OpenShift is its project. It survives a prune. The construct's name is that of the

@@ -9,7 +9,7 @@ import type { Finish } from '../core/resource';
 import { drainOf } from '../k8s/pods';
 import type * as k8s from '../k8s/types';
 import { FIELD_SINCE, minorOf } from '../k8s/versions';
-import { podNeedsOf, podsOf, surges } from '../kinds/pods';
+import { annotatePods, podNeedsOf, podsOf, surges } from '../kinds/pods';
 import { isReadyFirst } from '../order/ready-first';
 import type { WebAppProps } from './web-app';
 import type { WorkerProps } from './worker';
@@ -25,8 +25,8 @@ function hasField(scope: Construct, field: string): boolean {
 
 /** For a WebApp: a pod gets requests only once it listens, and goes on serving while the cluster lets go of it. */
 export function serveWithoutGaps(scope: Construct, props: WebAppProps, port: string | number | undefined): Finish {
-  return (deployment) => {
-    const spec = surges(deployment) ? podsOf(deployment)?.spec : undefined;
+  return (deployment, stage) => {
+    const spec = surges(deployment, stage) ? podsOf(deployment, stage)?.spec : undefined;
     const containers = mapsIn(spec?.containers);
     const [main] = containers;
     if (!spec || !main) return;
@@ -54,7 +54,7 @@ export function serveWithoutGaps(scope: Construct, props: WebAppProps, port: str
 /** For every rolling Deployment. It follows `serveWithoutGaps`. */
 export function rollWithoutGaps(scope: Construct, props: WorkerProps): Finish {
   return (deployment, stage) => {
-    const pods = surges(deployment) ? podsOf(deployment) : undefined;
+    const pods = surges(deployment, stage) ? podsOf(deployment, stage) : undefined;
     if (!pods) return;
     const drain = Math.max(0, ...mapsIn(pods.spec.containers).map((container) => drainOf(container) || 0));
     if (drain > 0 && props.terminationGracePeriodSeconds !== null)
@@ -71,13 +71,11 @@ export function rollWithoutGaps(scope: Construct, props: WorkerProps): Finish {
 
     // No manifest has such a Secret's values, but its spec says which they are.
     const makers = stage
-      .resolve(deployment, podNeedsOf(deployment))
+      .resolve(deployment, podNeedsOf(deployment, stage))
       .flatMap((need) => (need.use === 'pull' ? [] : stage.productsAt(need)));
     const specs = [...new Set(makers.map(({ maker }) => maker))]
       .filter(isReadyFirst)
       .map(({ spec }) => ({ ...spec, refreshInterval: undefined }));
-    if (specs.length === 0) return;
-    const metadata = (deployment.spec.template.metadata ??= {});
-    metadata.annotations = { ...metadata.annotations, [SECRET_CHECKSUM]: hashOf(specs, 16) };
+    if (specs.length > 0) annotatePods(deployment, stage, SECRET_CHECKSUM, hashOf(specs, 16));
   };
 }

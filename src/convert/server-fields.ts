@@ -1,12 +1,12 @@
 import { isPlainMap, mapsIn } from '../base/data';
-import { nameOf, typeOf } from '../k8s/manifest';
+import { LAST_APPLIED, nameOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { podsOf } from '../kinds/pods';
 import { ObjectIndex } from '../model/object-index';
+import { OUTSIDE_STAGES } from '../model/stage-kinds';
 
 const METADATA = `uid resourceVersion generation creationTimestamp deletionTimestamp deletionGracePeriodSeconds
   managedFields selfLink`.split(/\s+/);
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 const ANNOTATIONS = `deployment.kubernetes.io/revision deprecated.daemonset.template.generation
   pv.kubernetes.io/bind-completed pv.kubernetes.io/bound-by-controller volume.kubernetes.io/selected-node
   volume.kubernetes.io/storage-provisioner volume.beta.kubernetes.io/storage-provisioner batch.kubernetes.io/job-tracking
@@ -84,7 +84,7 @@ export function removeServerFields(manifest: Manifest, isAutoscaled = false): st
   removeFrom(metadata, 'annotations', [LAST_APPLIED]);
   const claims = type === 'StatefulSet.apps' ? mapsIn<Manifest>(spec?.volumeClaimTemplates) : [];
   for (const claim of claims) remove(claim, 'status');
-  const pods = podsOf(manifest)?.path.reduce((parent, field) => parent[field], manifest);
+  const pods = podsOf(manifest, OUTSIDE_STAGES)?.path.reduce((parent, field) => parent[field], manifest);
   for (const template of [pods, type === 'CronJob.batch' && spec?.jobTemplate, ...claims]) {
     if (template === manifest) continue;
     removeFrom(template, 'metadata', ['creationTimestamp']);

@@ -2,6 +2,7 @@ import { idOf, nameOf, typeOf } from '../k8s/manifest';
 import { structOfKind } from '../k8s/schema';
 import type * as k8s from '../k8s/types';
 import { isBatch, podsOf } from '../kinds/pods';
+import { OUTSIDE_STAGES } from '../model/stage-kinds';
 import type { ConstructName, ConstructSpec, Patch, Props } from './construct-spec';
 import { asMap, compact, isSame, podProps } from './pod-props';
 import { autoscaleProps, budgetProps, exposeProps, serviceProps } from './related-props';
@@ -58,7 +59,7 @@ export function workloadSpec(
 ): ConstructSpec | undefined {
   const [bare, target, fields] = WORKLOADS.get(typeOf(wanted))!;
   const workload = typed(wanted);
-  if (!workload || !podsOf(workload)?.spec.containers[0]?.image) return undefined;
+  if (!workload || !podsOf(workload, OUTSIDE_STAGES)?.spec.containers[0]?.image) return undefined;
 
   let construct = bare;
   const render = (props: Props, as = construct): Map<string, k8s.Manifest> =>
@@ -132,7 +133,7 @@ function baseProps(workload: k8s.Manifest, fields: string, stack: StackSettings,
     Object.fromEntries(names.split(/\s+/).map((name) => [name, from[name]]));
   const storage = storageOf(spec.volumeClaimTemplates);
   const selector = isBatch(workload) ? undefined : spec.selector.matchLabels;
-  const { metadata, spec: podSpec } = podsOf(workload)!;
+  const { metadata, spec: podSpec } = podsOf(workload, OUTSIDE_STAGES)!;
   const restartPolicy = isBatch(workload) && podSpec.restartPolicy !== 'Always' ? podSpec.restartPolicy : undefined;
   const template = { metadata, spec: restartPolicy ? { ...podSpec, restartPolicy: undefined } : podSpec };
   return {

@@ -16,6 +16,7 @@ const FIELDS = {
   readyWhen: 'string',
   goesLast: 'boolean',
   holdsData: 'boolean',
+  template: 'object',
 };
 
 /** The App's `kinds`, one for each type, with the last winning. What is wrong with them is reported. */
@@ -37,6 +38,13 @@ function mistakeIn(kind: KindDefinition): string | undefined {
   }
   if (scope !== 'namespace' && scope !== 'cluster')
     return `the scope of ${type} is ${JSON.stringify(scope)}; write 'namespace' or 'cluster'`;
+  const { template = ['spec'] } = kind;
+  if (
+    !Array.isArray(template) ||
+    template.length === 0 ||
+    !template.every((field) => typeof field === 'string' && field)
+  )
+    return `the template of ${type} must be the fields that lead to its pod template, as in ['spec', 'template']`;
   for (const [field, value] of Object.entries(kind)) {
     const wanted = getKey(FIELDS, field);
     if (!wanted) return `${type} has the unknown field "${field}"; the fields are ${Object.keys(FIELDS).join(', ')}`;
@@ -50,7 +58,7 @@ function mistakeIn(kind: KindDefinition): string | undefined {
  * `attempt` reports what a function throws against the object.
  */
 export function recordKind(
-  { type, scope, readyWhen, goesLast, holdsData, needs, makes }: KindDefinition,
+  { type, scope, readyWhen, goesLast, holdsData, template, needs, makes }: KindDefinition,
   manifests: readonly Manifest[],
   attempt: <T>(manifest: Manifest, work: () => T) => T | undefined,
 ): KindEntry {
@@ -74,5 +82,5 @@ export function recordKind(
         [idOf(manifest), { needs: ask('needs', needs, manifest), makes: ask('makes', makes, manifest) }] as const,
     )
     .sort(([a], [b]) => compareText(a, b));
-  return { type, scope, readyWhen, goesLast, holdsData, objects: Object.fromEntries(objects) };
+  return { type, scope, readyWhen, goesLast, holdsData, template, objects: Object.fromEntries(objects) };
 }

@@ -10,20 +10,20 @@ import type { CrdEntry } from '../k8s/crd';
 import { nameOf } from '../k8s/manifest';
 import { fitName, isDnsLabel, slugOf } from '../k8s/names';
 import type { Manifest } from '../k8s/types';
-import { pinsOf } from './app-pins';
 import type { KindDefinition } from '../kinds/kind';
 import { readCrds } from './app-crds';
 import { validKinds } from './app-kinds';
+import { pinsOf } from './app-pins';
 import type { Transform } from './draft';
 import type { EnvStage } from './env-stage';
-import { type Finding, toFindings } from './findings/findings';
+import { type DetailedFinding, type Finding, toFindings } from './findings/findings';
+import { type Check, verify } from './findings/verify';
 import { checkProps } from './known-props';
 import { recordOrigin } from './origin';
 import { APP, problem } from './problems';
 import { type Rendered, render } from './render';
 import type { Stack } from './stack';
 import { failOnErrors, synthesize } from './synthesize';
-import { type Check, verify } from './findings/verify';
 
 /** The props of an `App`. */
 export interface AppProps {
@@ -143,7 +143,7 @@ export class App extends Cdk8sApp {
   /** The objects and findings of a synth. It writes nothing, and does not throw on findings. */
   render(): RenderResult {
     const { rendered, findings } = this._renderAndCheck();
-    return { objects: objectsOf(rendered), findings };
+    return { objects: objectsOf(rendered), findings: findings.map(({ parts, ...finding }) => finding) };
   }
 
   /** Renders and checks everything, then publishes it. On an error it throws, and dist/ stays as it was. */
@@ -163,7 +163,7 @@ export class App extends Cdk8sApp {
   }
 
   /** @internal */
-  _renderAndCheck(): { rendered: Rendered; findings: Finding[] } {
+  _renderAndCheck(): { rendered: Rendered; findings: DetailedFinding[] } {
     const rendered = render(this);
     return { rendered, findings: toFindings([...rendered.problems, ...verify(this, rendered)]) };
   }

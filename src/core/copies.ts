@@ -32,7 +32,7 @@ export function copyConfigs(
   let pruning: CopyPruning | undefined;
   for (const reader of manifests) {
     const role = drafter.roleOf(reader);
-    if (!(role === 'migration' || (role === 'deployment' && surges(reader)))) continue;
+    if (!(role === 'migration' || (role === 'deployment' && surges(reader, stage)))) continue;
     for (const [config, keys] of configsReadBy(reader, stage)) {
       if (drafter.roleOf(config) !== 'config') continue;
       pruning ??= copyPruningOf(stack, new ObjectIndex(manifests, stage.kinds));
@@ -57,7 +57,7 @@ export function copyConfigs(
         drafter.sources.set(manifest, source);
         return manifest;
       });
-      if (made) swapConfigMap(podsOf(reader)!.spec, nameOf(config), nameOf(made));
+      if (made) swapConfigMap(podsOf(reader, stage)!.spec, nameOf(config), nameOf(made));
     }
   }
   return [...copies.values()].filter((manifest) => manifest !== undefined);
@@ -65,7 +65,7 @@ export function copyConfigs(
 
 /** Each with the keys that the pods read, unless they read all. One that lacks a key is left for `missing-key`. */
 function configsReadBy(workload: Manifest, stage: ObjectIndex): [Manifest, string[] | undefined][] {
-  const needs = podNeedsOf(workload).filter(({ kind }) => kind === 'ConfigMap');
+  const needs = podNeedsOf(workload, stage).filter(({ kind }) => kind === 'ConfigMap');
   return [...groupBy(needs, ({ name }) => stage.find('ConfigMap', workload.metadata.namespace, name))].flatMap(
     ([config, own]): [Manifest, string[] | undefined][] => {
       if (!config || !isOrdinary(config) || isFilledLater(config)) return [];

@@ -3,7 +3,8 @@ import type { Dependency } from '../assembly/assembly';
 import { addTo, addToSet, compareText } from '../base/data';
 import { idOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { builtInKind } from '../kinds';
+import type { Kinds } from '../kinds/kind';
+import { podsOf } from '../kinds/pods';
 import { awaitedAmong } from '../order/awaited';
 import type { StackDraft } from './draft';
 import { pathOf } from './origin';
@@ -38,7 +39,7 @@ export function resolveDependencies(tree: Tree, drafts: ReadonlyMap<Stack, Stack
     const fail = (check: string, message: string): void =>
       void problems.push({ severity: 'error', check, source, message });
     const from = tree.spans.get(source);
-    const own = from && heldBack(objectsIn(from));
+    const own = from && heldBack(objectsIn(from), drafts.get(from.tree.stack)!.kinds);
     for (const target of targets) {
       const to = tree.spans.get(target);
       if (source === target) fail('cycle', 'can never start: it depends on itself; remove that dependency');
@@ -54,7 +55,7 @@ export function resolveDependencies(tree: Tree, drafts: ReadonlyMap<Stack, Stack
         if (!pairs.has(stack)) pairs.set(stack, new Pairs());
         if (!awaited.has(target)) awaited.set(target, toAwait(to));
         // Where one construct is inside the other, the dependency is between it and the rest.
-        const later = isInside(target, source) ? heldBack(objectsIn(from, to)) : own;
+        const later = isInside(target, source) ? heldBack(objectsIn(from, to), drafts.get(stack)!.kinds) : own;
         const earlier = isInside(source, target) ? toAwait(to, from) : awaited.get(target)!;
         pairs.get(stack)!.add(later, earlier);
       }
@@ -68,9 +69,9 @@ function isInside(construct: IConstruct, scope: IConstruct): boolean {
 }
 
 /** A Service goes with the first workload that it selects, which may be one that the group depends on. */
-function heldBack(group: Manifest[]): Manifest[] {
-  const hasWorkload = group.some((manifest) => manifest.spec?.template);
-  return hasWorkload ? group.filter((manifest) => !builtInKind(manifest).selects?.(manifest)) : group;
+function heldBack(group: Manifest[], kinds: Kinds): Manifest[] {
+  const hasWorkload = group.some((manifest) => podsOf(manifest, kinds));
+  return hasWorkload ? group.filter((manifest) => !kinds.kindOf(manifest).selects?.(manifest)) : group;
 }
 
 /** Pairs of groups, gathered around the larger of each, so that a large group is listed once. */

@@ -33,7 +33,7 @@ export function orderStack(draft: StackDraft, dependencies: readonly Dependency[
   const add = (manifest: Manifest): Manifest | undefined => addPlumbing(draft, manifest, drafter);
   const count = manifests.length;
   let order = orderOf(index, dependencies, stack.stage.production);
-  const ours = manifests.filter((manifest) => drafter.roleOf(manifest) === 'deployment' && surges(manifest));
+  const ours = manifests.filter((manifest) => drafter.roleOf(manifest) === 'deployment' && surges(manifest, kinds));
   addGates(ours, order.edges, index, add);
   const callers = order.callers.filter((caller) => drafter.roleOf(caller) === 'deployment');
   if (callers.length > 0 && withPart(index, 'digest').length === 0)

@@ -1,5 +1,6 @@
 import type { IConstruct } from 'constructs';
 import type { Severity } from '../checks/check';
+import type { Manifest } from '../k8s/types';
 import { type Trace, locationOf, trace } from './origin';
 
 /** The ids of what constructs and the renderer find, beside those of src/checks. */
@@ -39,8 +40,11 @@ export const OWN_CHECKS = {
 /** The ids of checks that are gone, which `suppress` accepts all the same. */
 export const RETIRED_CHECKS = [
   'autoscale-dip',
+  'hardening-order',
+  'quantity-form',
   'route-class',
   'stack-dependency',
+  'tracking-label',
   'unclear-default',
   'unordered-workload',
 ];
@@ -54,6 +58,8 @@ export interface Problem {
   readonly severity: Severity;
   readonly check: string;
   readonly source: IConstruct;
+  /** The object that the message is about, and whose title goes before it. */
+  readonly object?: Manifest;
   readonly message: string;
   readonly at?: Trace;
 }

@@ -30,7 +30,8 @@ function prepare(session: Session, stack: StackAssembly, manifest: KubeObject, l
   if (live && staysHeadless(manifest, live)) {
     throw new ApiError(422, `${titleOf(manifest)} is invalid: spec.clusterIP: Invalid value: may not change`);
   }
-  const copied = live && keepForeignFields(body, live, stack, (message) => session.warn(message));
+  const copied =
+    live && keepForeignFields(body, live, { stack, model: session.model }, (message) => session.warn(message));
   const shared = live && !isTheirs(session, live) ? live : undefined;
   annotate(body, DEPLOYED_BY, ownersAfter(session.ownerName(stack.name), shared));
   annotate(body, REPOSITORY, session.options.repository.id);
@@ -135,7 +136,10 @@ async function takeOver({ objects, options }: Session, manifest: KubeObject, liv
 
 /** Deletes an object, and waits until it is gone with its pods. */
 export async function deleteObject(session: Session, stack: string, live: KubeObject): Promise<void> {
-  await session.objects.delete(live, podsOf(live) && typeOf(live) !== 'Pod' ? 'Foreground' : 'Background');
+  await session.objects.delete(
+    live,
+    podsOf(live, session.model) && typeOf(live) !== 'Pod' ? 'Foreground' : 'Background',
+  );
   await untilGone(session, stack, live);
 }
 

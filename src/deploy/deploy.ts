@@ -276,9 +276,11 @@ class Deployment {
     if (deletions.length === 0) return;
     const old = deletions.map(({ live }) => live);
     await awaitEarlierTasks(this.session, stack.name, manifests, old);
-    const needed = new Set(manifests.flatMap(exclusivesOf));
+    const needed = new Set(manifests.flatMap((manifest) => exclusivesOf(manifest, this.session.model)));
     const inTheWay = deletions.filter(
-      ({ live }) => !mayShareHosts(live) && exclusivesOf(live).some((thing) => needed.has(thing)),
+      ({ live }) =>
+        !mayShareHosts(live, this.session.model) &&
+        exclusivesOf(live, this.session.model).some((thing) => needed.has(thing)),
     );
     await allFinished(
       inTheWay.map((leftover) => cached(this.#deletions, leftover, () => deleteWave(this.session, [leftover]))),

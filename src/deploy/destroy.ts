@@ -6,12 +6,11 @@ import { allFinished } from '../cluster/concurrency';
 import type { WaveRef } from '../cluster/events';
 import { type ObjectRef, refOf } from '../cluster/objects';
 import type { KubeObject } from '../k8s/kube-object';
-import { titleOf, typeOf } from '../k8s/manifest';
+import { titleOf } from '../k8s/manifest';
 import { isNamespace } from '../kinds/core';
 import { holdsData } from '../kinds/kind';
 import { isStorage } from '../kinds/storage';
 import type { Phase } from '../model/hooks';
-import { kindsOf } from '../model/stage-kinds';
 import { type SyncStep, stepsOf } from '../model/steps';
 import { untilGone } from './apply';
 import { showChanges, showDeletions } from './dry-run';
@@ -229,7 +228,7 @@ async function namespacesToDelete(
     const [data] = [...claims, ...kept.map(({ live }) => live)].filter(
       (object) =>
         object.metadata.namespace === name &&
-        (claims.includes(object) || holdsData(object, kindsOf(options.stage).of(typeOf(object)))),
+        (claims.includes(object) || holdsData(object, session.model.kindOf(object))),
     );
     if (data)
       preflight.add(`namespace ${name} holds ${titleOf(data)}, which would go with it; pass --delete-claims too`);

@@ -2,9 +2,9 @@ import { canonicalJson, getKey, isPlainMap } from '../base/data';
 import { normalize } from '../k8s/defaults';
 import { type FieldChange, diffManifests } from '../k8s/diff';
 import type { KubeObject } from '../k8s/kube-object';
-import { annotationOf } from '../k8s/manifest';
+import { annotationOf, LAST_APPLIED } from '../k8s/manifest';
 import { NAME_LABEL } from '../k8s/names';
-import { DEPLOYED_BY, LAST_APPLIED, REPOSITORY, fieldsTakenOver } from './ownership';
+import { DEPLOYED_BY, fieldsTakenOver, REPOSITORY } from './ownership';
 
 const BOOKKEEPING = new Set([
   DEPLOYED_BY,

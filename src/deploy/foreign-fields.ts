@@ -1,25 +1,15 @@
 import { ignoredDifferences } from '../argocd/ignored-differences';
 import type { StackAssembly } from '../assembly/assembly';
-import { getKey, mapsIn, setKey } from '../base/data';
+import { getKey, setKey } from '../base/data';
 import type { KubeObject } from '../k8s/kube-object';
-import { groupOf } from '../k8s/manifest';
 import { applicationHasOption } from '../model/applications';
-import { REPLICAS_UNLESS_ZERO } from '../model/replicas';
+import { type IgnoreRule, ignoreRulesFor, REPLICAS_UNLESS_ZERO } from '../model/ignore-rules';
+import { ObjectIndex } from '../model/object-index';
 import { fieldOwnersOf, holds, isApplier } from './ownership';
 
 /** A key or an index, every item of a list, or the items with a given value in a field. */
 type PathPart = string | { field?: string; value?: string };
 type Fields = Record<string, unknown>;
-
-interface IgnoreRule {
-  readonly group?: string;
-  readonly kind?: string;
-  readonly name?: string;
-  readonly namespace?: string;
-  readonly jsonPointers?: string[];
-  readonly jqPathExpressions?: string[];
-  readonly managedFieldsManagers?: string[];
-}
 
 const JQ_PART =
   /^\s*(?:\.?\[\]\??\s*\|\s*select\(\s*\.(\w+)\s*==\s*"([^"\\]*)"\s*\)|\.?(\[\])|\.?\[(\d+)\]|\.?\["([^"\\]*)"\]|\."([^"\\]*)"|\.(\w+))\??\s*\|?/;
@@ -44,10 +34,11 @@ export function parseJqPath(text: string): PathPart[] | undefined {
 export function keepForeignFields(
   manifest: KubeObject,
   live: KubeObject,
-  stack: StackAssembly,
+  { stack, model }: { stack: StackAssembly; model: ObjectIndex },
   warn: (message: string) => void,
 ): boolean {
-  const paths = rulesFor(manifest, stack).flatMap((rule) => {
+  const rules = rulesFor(manifest, stack);
+  const paths = rules.flatMap((rule) => {
     const unread = (what: string): [] => {
       warn(
         `stack ${stack.name}: deploy cannot honour ${what} in ignoreDifferences, and applies those fields as in dist/`,
@@ -69,7 +60,9 @@ export function keepForeignFields(
   });
   // Until the autoscaler first writes the count it is ours, and to leave it out would reset it to one.
   const isOurs = fieldOwnersOf(live).some((owner) => isApplier(owner) && holds(owner.fieldsV1, ['spec', 'replicas']));
-  if ((isOurs || manifest.spec?.replicas !== undefined) && isAutoscaled(manifest, stack)) {
+  const isScaled =
+    model.scalerOf(manifest) || rules.some((rule) => rule.jqPathExpressions?.includes(REPLICAS_UNLESS_ZERO));
+  if (isScaled && (isOurs || manifest.spec?.replicas !== undefined)) {
     // An autoscaler leaves a count of zero alone, so that count is the user's to set and to lift.
     if (manifest.spec?.replicas !== 0 && live.spec?.replicas !== 0) paths.push(['spec', 'replicas']);
   }
@@ -78,29 +71,7 @@ export function keepForeignFields(
 
 function rulesFor(manifest: KubeObject, { application }: StackAssembly): IgnoreRule[] {
   const respected = applicationHasOption(application, 'RespectIgnoreDifferences=true');
-  const matches = (pattern: string | undefined, value: string): boolean => pattern === '*' || (pattern ?? '') === value;
-  const { name, namespace } = manifest.metadata;
-  const written = mapsIn<IgnoreRule>(respected ? application?.spec.ignoreDifferences : []).filter(
-    (rule) =>
-      matches(rule.group, groupOf(manifest.apiVersion)) &&
-      matches(rule.kind, manifest.kind) &&
-      (!rule.name || rule.name === name) &&
-      (!rule.namespace || rule.namespace === namespace),
-  );
-  return [...written, ...ignoredDifferences([manifest])];
-}
-
-function isAutoscaled(manifest: KubeObject, stack: StackAssembly): boolean {
-  const { kind, metadata } = manifest;
-  if (rulesFor(manifest, stack).some((rule) => rule.jqPathExpressions?.includes(REPLICAS_UNLESS_ZERO))) return true;
-  return stack.manifests.some((other) => {
-    const target = other.spec?.scaleTargetRef;
-    return (
-      target?.name === metadata.name &&
-      (target.kind ?? 'Deployment') === kind &&
-      other.metadata.namespace === metadata.namespace
-    );
-  });
+  return [...(respected ? ignoreRulesFor(manifest, application) : []), ...ignoredDifferences([manifest])];
 }
 
 function copy([part, ...rest]: readonly PathPart[], from: unknown, to: unknown): boolean {

@@ -155,7 +155,7 @@ export function inReverseWaves(leftovers: readonly Leftover[]): [number, Leftove
 export async function deleteWave(session: Session, wave: readonly Leftover[]): Promise<void> {
   const stackOf = new Map(wave.map(({ live, stack }) => [live, stack]));
   // Workloads of all kinds stop at once, or their grace periods would add up.
-  const batches = batchesOf([...stackOf.keys()], (live) => (podsOf(live) ? 'Pod' : live.kind)).reverse();
+  const batches = batchesOf([...stackOf.keys()], (live) => (podsOf(live, session.model) ? 'Pod' : live.kind)).reverse();
   for (const batch of batches)
     await allFinished(batch.map((live) => deleteAndReport(session, stackOf.get(live)!, live)));
 }

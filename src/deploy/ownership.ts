@@ -2,14 +2,13 @@ import { firstIdOf, type StageAssembly } from '../assembly/assembly';
 import { getKey, isPlainMap, mapsIn, setKey } from '../base/data';
 import { MANAGER } from '../cluster/objects';
 import type { FieldOwner, KubeObject } from '../k8s/kube-object';
-import { annotationOf, listOf } from '../k8s/manifest';
+import { annotationOf, LAST_APPLIED, listOf } from '../k8s/manifest';
 import { TRACKING_ID } from '../model/applications';
 
 /** On every object that `deploy` applied: `<stage>/<stack>`, once for each stage that did. */
 export const DEPLOYED_BY = 'cdk8s-stages/deployed-by';
 /** Beside `DEPLOYED_BY`: the `Repository.id` of the repository that those stacks are in. */
 export const REPOSITORY = 'cdk8s-stages/repository';
-export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 const ARGO_CD_LABEL = 'argocd.argoproj.io/instance';
 const INSTANCE_LABEL = 'app.kubernetes.io/instance';

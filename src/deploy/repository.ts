@@ -1,8 +1,8 @@
-import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { type StageAssembly, applicationsPath, firstIdOf } from '../assembly/assembly';
 import { hashOf } from '../base/data';
+import { askGit } from '../base/git';
 import { isDnsLabel } from '../k8s/names';
 
 const FOLDER = 'folder:';
@@ -23,10 +23,8 @@ export class Repository {
     const source = stage.bootstrap?.spec?.source;
     const inArgoCd =
       source?.repoURL && gitId(source.repoURL, source.path?.replace(applicationsPath(firstIdOf(stage)), ''));
-    const git = (...args: string[]): string | undefined =>
-      spawnSync('git', args, { cwd: dist, encoding: 'utf8' }).stdout?.trim();
-    const origin = git('config', '--get', 'remote.origin.url');
-    const inGit = origin && gitId(origin, git('rev-parse', '--show-prefix'));
+    const origin = askGit(dist, 'config', '--get', 'remote.origin.url');
+    const inGit = origin && gitId(origin, askGit(dist, 'rev-parse', '--show-prefix'));
     const onDisk = `${FOLDER}${hashOf(fs.realpathSync(dist), 12)}`;
     return new Repository([stage.appName, inArgoCd, inGit, onDisk].filter(Boolean));
   }

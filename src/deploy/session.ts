@@ -2,6 +2,7 @@ import { firstIdOf, type StageAssembly } from '../assembly/assembly';
 import { Client } from '../cluster/client';
 import type { Reporter } from '../cluster/events';
 import type { Connection } from '../cluster/kubeconfig';
+import { StageModel } from '../model/stage-model';
 import { swapId } from './inventory';
 import type { Repository } from './repository';
 
@@ -26,12 +27,15 @@ export interface SessionOptions {
 
 /** One run of `deploy` or `destroy`. */
 export class Session extends Client {
+  readonly model: StageModel;
+
   constructor(
     connection: Connection,
     reporter: Reporter,
     readonly options: SessionOptions,
   ) {
     super(connection, reporter);
+    this.model = new StageModel(options.stage);
   }
 
   /** The name by which live objects know a stack of this stage. */

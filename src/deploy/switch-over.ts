@@ -8,13 +8,11 @@ import type { KubeObject } from '../k8s/kube-object';
 import { titleOf } from '../k8s/manifest';
 import { matches } from '../k8s/selectors';
 import type { Manifest } from '../k8s/types';
-import { builtInKind } from '../kinds';
+import type { Kinds } from '../kinds/kind';
 import { surges } from '../kinds/pods';
 import { Session } from './session';
 
 const POLL_MS = 500;
-
-const hostsOf = (route: Manifest): string[] => (builtInKind(route).addresses?.(route) ?? []).map(({ host }) => host);
 
 /** Whether a controller has taken up an Ingress, a Route or a Gateway's route. */
 const isServed = ({ status }: KubeObject): boolean =>
@@ -26,7 +24,8 @@ export async function untilSwitchedOver(
   stack: StackAssembly,
   old: readonly KubeObject[],
 ): Promise<void> {
-  const { objects, api } = session;
+  const { objects, api, model } = session;
+  const hostsOf = (route: Manifest): string[] => (model.kindOf(route).addresses?.(route) ?? []).map(({ host }) => host);
   const started = performance.now();
   const hosts = old.filter(isServed).flatMap(hostsOf);
   for (const route of stack.manifests.filter((manifest) => hostsOf(manifest).some((host) => hosts.includes(host)))) {
@@ -45,11 +44,11 @@ export async function untilSwitchedOver(
     }
   }
 
-  if (!old.some((live) => builtInKind(live).selects)) return;
+  if (!old.some((live) => model.kindOf(live).selects)) return;
   // A pod's deletionTimestamp is the end of its grace period.
   const isStopping = ({ metadata }: KubeObject): boolean => Date.parse(metadata.deletionTimestamp ?? '') > api.now();
   for (const [namespace, deployments] of groupBy(
-    stack.manifests.filter(surges),
+    stack.manifests.filter((manifest) => surges(manifest, model)),
     ({ metadata }) => metadata.namespace,
   )) {
     const pods = { apiVersion: 'v1', kind: 'Pod', namespace };
@@ -61,9 +60,10 @@ export async function untilSwitchedOver(
 }
 
 /** Whether a route can stay until its successor serves. With no class, its controller may be one that refuses that. */
-export function mayShareHosts(route: Manifest): boolean {
+export function mayShareHosts(route: Manifest, kinds: Kinds): boolean {
   return (
-    builtInKind(route)
+    kinds
+      .kindOf(route)
       .addresses?.(route)
       .every(({ controller, exclusive }) => controller && !exclusive) ?? false
   );

@@ -6,10 +6,8 @@ import { allFinished } from '../cluster/concurrency';
 import { refOf } from '../cluster/objects';
 import type { KubeObject } from '../k8s/kube-object';
 import { idOf, titleOf } from '../k8s/manifest';
-import { builtInKind } from '../kinds';
-import { definedType } from '../kinds/extensions';
+import { definedType, holdsOthers } from '../kinds/extensions';
 import { podsOf, runsOnce } from '../kinds/pods';
-import { holdsOthers } from '../model/fate';
 import { healthOf, isStillRunning } from '../model/health';
 import { isHook } from '../model/hooks';
 import { type SyncStep, batchesOf } from '../model/steps';
@@ -49,7 +47,7 @@ export class Sync {
         if (failed.signal.aborted) break;
         const work = async (manifest: KubeObject): Promise<void> => {
           const applied = await this.#apply(manifest);
-          if (!applied || (last && builtInKind(manifest).external)) return;
+          if (!applied || (last && this.session.model.kindOf(manifest).external)) return;
           // A user's Job is left to end even when its neighbour fails, so that the next run does not meet it half way.
           const signal = runsOnce(manifest) && !isSyncSupport(manifest) ? undefined : failed.signal;
           const options = { signal, maySuspend: last && !isHook(manifest), fresh: applied.status === 'created' };
@@ -96,7 +94,7 @@ export class Sync {
       const applied = await start(session, stack, manifest);
       if (isHook(manifest)) this.#hooks.set(manifest, applied.live);
       for (const hold of ['paused', 'suspend']) {
-        if (!podsOf(manifest) || !applied.live.spec[hold] || manifest.spec[hold]) continue;
+        if (!podsOf(manifest, session.model) || !applied.live.spec[hold] || manifest.spec[hold]) continue;
         session.warn(`${titleOf(manifest)} has spec.${hold} on the cluster and not in dist/, so it starts no new pod`);
       }
       const old = applied.status === 'unchanged' && runsOnce(manifest) && healthOf(applied.live)?.state === 'degraded';

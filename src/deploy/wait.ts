@@ -9,12 +9,11 @@ import { refOf } from '../cluster/objects';
 import { PodWatch, podsOfJob } from '../cluster/pod-watch';
 import type { Watch } from '../cluster/watch';
 import type { KubeObject } from '../k8s/kube-object';
-import { titleOf, typeOf } from '../k8s/manifest';
+import { titleOf } from '../k8s/manifest';
 import { type Health, conditionOf, isObserved } from '../kinds/health';
 import type { Kind } from '../kinds/kind';
 import { podsOf, runsOnce } from '../kinds/pods';
 import { healthOf } from '../model/health';
-import { kindsOf } from '../model/stage-kinds';
 import type { Session } from './session';
 
 const POLL_MS = 1000;
@@ -36,7 +35,7 @@ export async function untilHealthy(
   applied: KubeObject,
   options: WaitOptions = {},
 ): Promise<void> {
-  const kind = kindsOf(session.options.stage).of(typeOf(applied));
+  const kind = session.model.kindOf(applied);
   const health = healthOf(applied, kind);
   if (!health || (health.state === 'healthy' && !(options.fresh && runsOnce(applied)))) return;
   const wait = new Wait(session, { stack, object: refOf(applied) }, applied, kind);
@@ -65,7 +64,7 @@ class Wait {
   ) {
     this.#live = applied;
     this.#watch = session.watches.open(subject.object, this.#sleeper.wake);
-    if (podsOf(applied)) this.#pods = new PodWatch(session, applied, this.#sleeper.wake);
+    if (podsOf(applied, session.model)) this.#pods = new PodWatch(session, applied, this.#sleeper.wake);
     if (runsOnce(applied)) this.#logs = new PodLogs(session, subject, applied.spec.parallelism > 1);
   }
 

@@ -152,7 +152,7 @@ function stackPanel(stage: StageAssembly, stack: StackAssembly, detail: Detail):
     [manifest.kind, remarkOf(manifest, kindsOf(stage))].filter(Boolean).join(' · ');
   return panelOf(
     `${stage.name}/${stack.name}`,
-    wavesOf(stack),
+    wavesOf(stack, kindsOf(stage)),
     edges.map((edge) => ({ ...edge, waits: edge.kind === 'ready' })),
     (manifest, { items }) => {
       if (detail === 'kinds') return captionOf(manifest);
@@ -162,7 +162,7 @@ function stackPanel(stage: StageAssembly, stack: StackAssembly, detail: Detail):
     },
     (group) => {
       const caption = [...new Set(group.map(captionOf))].join(', ');
-      return listed(caption, [...new Set(group.map(nameOf))], roleOf(group[0]!), MOST_NAMES[detail]);
+      return listed(caption, [...new Set(group.map(nameOf))], roleOf(group[0]!, kindsOf(stage)), MOST_NAMES[detail]);
     },
   );
 }

@@ -3,6 +3,7 @@ import type { StackAssembly, StageAssembly } from '../assembly/assembly';
 import { compareText } from '../base/data';
 import { annotationOf, nameOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
+import type { Kinds } from '../kinds/kind';
 import { podsOf } from '../kinds/pods';
 import { PHASES, isHook, isSkipped, waveOf } from '../model/hooks';
 import { ObjectIndex } from '../model/object-index';
@@ -30,15 +31,15 @@ export interface StackLink {
 
 const ROLES: readonly Role[] = ['object', 'wait', 'hook', 'workload'];
 
-export function roleOf(manifest: Manifest): Role {
+export function roleOf(manifest: Manifest, kinds: Kinds): Role {
   if (isWait(manifest)) return 'wait';
   if (isHook(manifest)) return 'hook';
-  return podsOf(manifest) ? 'workload' : 'object';
+  return podsOf(manifest, kinds) ? 'workload' : 'object';
 }
 
 /** What sets an object apart, in a word or two. */
 export function remarkOf(manifest: Manifest, kinds: StageKinds): string | undefined {
-  const role = roleOf(manifest);
+  const role = roleOf(manifest, kinds);
   if (role === 'wait') return 'wait';
   const source = annotationOf(manifest, PROMOTED_FROM);
   if (source) return `promotes from ${source}`;
@@ -52,10 +53,10 @@ function sortable(manifest: Manifest): string {
 }
 
 /** A stack's waves in Argo CD's order. A hook of several phases is in the first. */
-export function wavesOf({ manifests }: StackAssembly): Group<Manifest>[] {
+export function wavesOf({ manifests }: StackAssembly, kinds: Kinds): Group<Manifest>[] {
   const seen = new Set<Manifest>();
   const order = (a: Manifest, b: Manifest): number =>
-    ROLES.indexOf(roleOf(a)) - ROLES.indexOf(roleOf(b)) || compareText(sortable(a), sortable(b));
+    ROLES.indexOf(roleOf(a, kinds)) - ROLES.indexOf(roleOf(b, kinds)) || compareText(sortable(a), sortable(b));
   return [...stepsOf(manifests, PHASES), { phase: 'Skip', wave: 0, manifests: manifests.filter(isSkipped) }]
     .map(({ phase, wave, manifests }) => ({
       title: `${phase === 'Sync' ? '' : `${phase}, `}wave ${wave}`,

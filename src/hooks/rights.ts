@@ -1,6 +1,6 @@
 import { PART } from '../assembly/annotations';
+import { RBAC } from '../k8s/manifest';
 import type { Manifest, ObjectMeta, PolicyRule } from '../k8s/types';
-import { RBAC } from '../kinds/rbac';
 
 export interface NamespacedName {
   readonly name: string;

@@ -1,6 +1,6 @@
 import { getKey, isPlainMap, setKey } from '../base/data';
 import { parseImage } from './image';
-import { typeOf } from './manifest';
+import { RBAC, typeOf } from './manifest';
 import { nanosOf } from './quantity';
 import type { Manifest } from './types';
 
@@ -174,7 +174,6 @@ const JOB_SPEC = given({
   podFailurePolicy: given({ rules: given({ onPodConditions: given({ status: 'True' }) }) }),
 });
 
-const RBAC = 'rbac.authorization.k8s.io';
 const BINDING = {
   roleRef: given({ apiGroup: RBAC }),
   subjects: given({ apiGroup: unless(({ kind }) => (kind === 'ServiceAccount' ? '' : RBAC)) }),

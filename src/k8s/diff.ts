@@ -1,4 +1,5 @@
 import { canonicalJson, getKey, isPlainMap, mapsIn, setKey } from '../base/data';
+import { LAST_APPLIED } from './manifest';
 import { HIDDEN, flagAt, isSecretField, isNamedSecret, withoutSecrets, SETTING_LINE } from './secrets';
 import type { Manifest } from './types';
 
@@ -13,7 +14,6 @@ export interface FieldChange {
   readonly after?: unknown;
 }
 
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 /** Maps that are reported key by key, even when one side lacks the whole map. */
 const OPEN_MAPS = new Set(['labels', 'annotations', 'data', 'stringData', 'binaryData']);
 

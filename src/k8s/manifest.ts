@@ -1,5 +1,10 @@
 import type { Manifest } from './types';
 
+export const RBAC = 'rbac.authorization.k8s.io';
+
+/** The annotation in which a client-side apply keeps what it applied. */
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
 /** The API group of an `apiVersion`; empty for the core group. */
 export function groupOf(apiVersion: string): string {
   const slash = apiVersion.indexOf('/');

@@ -18,7 +18,7 @@ export function escapeExpansion(text: string): string {
 }
 
 export function accountNameOf(spec: PodSpec): string {
-  return spec.serviceAccountName ?? spec.serviceAccount ?? 'default';
+  return spec.serviceAccountName || spec.serviceAccount || 'default';
 }
 
 export interface ExpandedText {

@@ -70,16 +70,15 @@ const ON_DELETE: UpdateRule = (update) => {
   };
 };
 
+/** How a Deployment treats its pods. We assume the same of a custom kind that has a `template`. */
+export const ROLLING = {
+  runs: 'rolled',
+  surges: ({ spec }) => spec?.strategy?.type !== 'Recreate',
+  stallsIf: isPaused,
+} satisfies Partial<Kind>;
+
 export const APPS: Kind[] = [
-  {
-    type: 'Deployment.apps',
-    template: TEMPLATE,
-    runs: 'rolled',
-    surges: ({ spec }) => spec?.strategy?.type !== 'Recreate',
-    stallsIf: isPaused,
-    health: deploymentHealth,
-    updateRules: [SELECTOR],
-  },
+  { type: 'Deployment.apps', template: TEMPLATE, ...ROLLING, health: deploymentHealth, updateRules: [SELECTOR] },
   {
     type: 'DaemonSet.apps',
     template: TEMPLATE,

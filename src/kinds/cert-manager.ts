@@ -34,7 +34,7 @@ export const CERT_MANAGER: Kind[] = [
 ];
 
 /** Whether an Ingress or a Gateway has cert-manager make the Secrets that it names. */
-export const asksForCertificates = ({ metadata }: Manifest): boolean =>
+export const asksForCertificates = ({ metadata }: Pick<Manifest, 'metadata'>): boolean =>
   Object.keys(metadata.annotations ?? {}).some((key) => /cert-manager\.io\/|\/tls-acme$/.test(key));
 
 /** Annotations whose value is `namespace/name`, with the type that each names. */

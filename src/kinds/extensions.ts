@@ -3,6 +3,7 @@ import { mapsIn } from '../base/data';
 import type { KubeObject } from '../k8s/kube-object';
 import { typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
+import { isNamespace } from './core';
 import { type Health, conditionOf, degraded, hasCondition, healthy, progressing } from './health';
 import type { Kind, Webhook } from './kind';
 import { type Refusal, type Update, immutable, inSpec } from './updates';
@@ -83,3 +84,5 @@ export const EXTENSIONS: Kind[] = [
   },
   { type: 'RuntimeClass.node.k8s.io', scope: 'cluster', updateRules: [immutable(['handler'])] },
 ];
+/** Whether deleting the object would take along others, which may not be ours. */
+export const holdsOthers = (manifest: Manifest): boolean => isNamespace(manifest) || typeOf(manifest) === CRD;

@@ -1,9 +1,8 @@
 // Fields that a manifest holds a placeholder for, and that the API server or a controller then fills in.
 import { getKey, mapsIn } from '../base/data';
-import { annotationOf, typeOf } from '../k8s/manifest';
+import { annotationOf, RBAC, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { CRD } from './extensions';
-import { RBAC } from './rbac';
 
 /** The annotations that have cert-manager or OpenShift's service CA write a CA bundle into an object. */
 const INJECTORS = [

@@ -56,6 +56,17 @@ export interface KindDefinition {
    * @default guessed from its API group and name, and from whether the object asks for storage
    */
   readonly holdsData?: boolean;
+  /**
+   * The fields that lead from an object to its pod template, such as `['spec', 'template']`. Its pods are then checked
+   * and ordered like a Deployment's.
+   * @default it has no pods that we know of
+   */
+  readonly template?: readonly string[];
+}
+
+/** What says which kind an object has: a stage's model, which knows its CRDs and the App's `kinds`. */
+export interface Kinds {
+  kindOf(manifest: Pick<Manifest, 'apiVersion' | 'kind'>): Kind;
 }
 
 export interface Need extends RelatedObject {
@@ -143,8 +154,6 @@ export interface Kind extends KindDefinition {
   /** The images that it imports or builds on, by their full names. */
   readonly images?: (manifest: Manifest) => string[];
 
-  /** The fields that lead from the object to its pod template; none for a Pod. */
-  readonly template?: readonly string[];
   /** How its pods run. Only those that are `rolled` out restart when the template changes. */
   readonly runs?: 'rolled' | 'always' | 'once' | 'scheduled';
   /** Whether a rollout of this object keeps the old pods serving for as long as the new ones cannot start. */

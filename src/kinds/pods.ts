@@ -1,9 +1,9 @@
 import { isPlainMap, mapsIn } from '../base/data';
-import { typeOf } from '../k8s/manifest';
+import { typeOf, valueAt } from '../k8s/manifest';
 import { containersOf } from '../k8s/pods';
 import type { Manifest, ObjectMeta, PodSpec, Volume } from '../k8s/types';
 import { builtInKind } from './index';
-import type { Need } from './kind';
+import type { Kinds, Need } from './kind';
 
 /** The pods that an object makes. */
 export interface Pods {
@@ -14,13 +14,19 @@ export interface Pods {
 }
 
 /** The pod template of a workload of any kind. Its `metadata` and `spec` are the object's own, not copies. */
-export function podsOf(manifest: Manifest): Pods | undefined {
-  const path = builtInKind(manifest).template;
+export function podsOf(manifest: Manifest, kinds: Kinds): Pods | undefined {
+  const path = kinds.kindOf(manifest).template;
   if (!path) return undefined;
   let template: Manifest | undefined = manifest;
   for (const field of path) template = template?.[field];
   const spec: PodSpec | undefined = template?.spec;
   return spec && isPlainMap(spec as unknown) ? { metadata: template?.metadata, spec, path } : undefined;
+}
+
+/** Puts an annotation on a workload's pods. */
+export function annotatePods(workload: Manifest, kinds: Kinds, key: string, value: string): void {
+  const metadata = (valueAt(workload, podsOf(workload, kinds)!.path).metadata ??= {});
+  metadata.annotations = { ...metadata.annotations, [key]: value };
 }
 
 /** Whether the object's pods run to completion. */
@@ -36,9 +42,9 @@ export function runsOnce(manifest: Manifest): boolean {
 }
 
 /** The names and numbers of the ports that a workload declares. */
-export function portsOf(workload: Manifest): Set<string | number> {
+export function portsOf(workload: Manifest, kinds: Kinds): Set<string | number> {
   const ports = new Set<string | number>();
-  for (const container of containersOf(podsOf(workload)!.spec)) {
+  for (const container of containersOf(podsOf(workload, kinds)!.spec)) {
     for (const { name, containerPort } of mapsIn(container.ports)) {
       if (name) ports.add(name);
       ports.add(containerPort);
@@ -48,8 +54,8 @@ export function portsOf(workload: Manifest): Set<string | number> {
 }
 
 /** The objects that a workload's pods name. */
-export function podNeedsOf(workload: Manifest): Need[] {
-  const spec = podsOf(workload)?.spec;
+export function podNeedsOf(workload: Manifest, kinds: Kinds): Need[] {
+  const spec = podsOf(workload, kinds)?.spec;
   if (!spec) return [];
   const found: Need[] = [];
   const add = (
@@ -84,7 +90,7 @@ export function podNeedsOf(workload: Manifest): Need[] {
       add('Secret', 'volume', ref, keysOf(secret.items) ?? mountedKeys(spec, volume));
     }
     // A claim template replaces the volume of its name.
-    const templates = mapsIn<Manifest>(workload.spec.volumeClaimTemplates);
+    const templates = mapsIn<Manifest>(workload.spec?.volumeClaimTemplates);
     if (claim && !templates.some(({ metadata }) => metadata?.name === volume.name))
       add('PersistentVolumeClaim', 'volume', { name: claim.claimName });
     for (const source of mapsIn(volume.projected?.sources)) {
@@ -109,13 +115,14 @@ function mountedKeys(spec: PodSpec, volume: Volume): string[] | undefined {
 }
 
 /** Whether the object's pods are meant to keep running. */
-export function keepsRunning(manifest: Manifest): boolean {
-  const { runs } = builtInKind(manifest);
-  return (runs === 'rolled' || runs === 'always') && podsOf(manifest) !== undefined;
+export function keepsRunning(manifest: Manifest, kinds: Kinds): boolean {
+  const { runs } = kinds.kindOf(manifest);
+  const spec = runs === 'rolled' || runs === 'always' ? podsOf(manifest, kinds)?.spec : undefined;
+  return spec !== undefined && (spec.restartPolicy || 'Always') === 'Always';
 }
 
 /** Whether the object's old pods serve until its new ones are ready. */
-export const surges = (manifest: Manifest): boolean => builtInKind(manifest).surges?.(manifest) === true;
+export const surges = (manifest: Manifest, kinds: Kinds): boolean => kinds.kindOf(manifest).surges?.(manifest) === true;
 
 /** Has a pod read one ConfigMap in place of another. */
 export function swapConfigMap(spec: PodSpec, from: string, to: string): void {

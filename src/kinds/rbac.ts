@@ -1,8 +1,7 @@
 import { mapsIn } from '../base/data';
+import { RBAC } from '../k8s/manifest';
 import { type Kind, type RelatedObject, named } from './kind';
 import { immutable } from './updates';
-
-export const RBAC = 'rbac.authorization.k8s.io';
 
 const BINDING: Omit<Kind, 'type'> = {
   passive: true,

@@ -2,6 +2,7 @@ import { getKey, isPlainMap, mapsIn } from '../base/data';
 import { typeOf } from '../k8s/manifest';
 import { parseQuantity } from '../k8s/quantity';
 import type { Container, LimitRangeItem, Manifest, PodSpec } from '../k8s/types';
+import type { Kinds } from '../kinds/kind';
 import { BUILD_CONFIG_TYPE } from '../kinds/openshift-builds';
 import { podsOf } from '../kinds/pods';
 import { StageModel } from './stage-model';
@@ -9,8 +10,8 @@ import { StageModel } from './stage-model';
 export type Bound = 'requests' | 'limits';
 
 /** The pod that quotas and LimitRanges judge for an object. Each container of a build gets the build's resources. */
-export function admittedPodOf(manifest: Manifest): PodSpec | undefined {
-  if (typeOf(manifest) !== BUILD_CONFIG_TYPE) return podsOf(manifest)?.spec;
+export function admittedPodOf(manifest: Manifest, kinds: Kinds): PodSpec | undefined {
+  if (typeOf(manifest) !== BUILD_CONFIG_TYPE) return podsOf(manifest, kinds)?.spec;
   return { containers: [{ name: 'build', resources: manifest.spec?.resources }] };
 }
 

@@ -1,7 +1,7 @@
 // How Argo CD reads an Application, and the options of its objects.
 import { listOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { holdsOthers } from './fate';
+import { holdsOthers } from '../kinds/extensions';
 
 export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 

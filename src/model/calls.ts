@@ -2,6 +2,7 @@
 import { cached, mapsIn } from '../base/data';
 import { containersOf } from '../k8s/pods';
 import type { Manifest } from '../k8s/types';
+import type { Kinds } from '../kinds/kind';
 import { keepsRunning, podsOf } from '../kinds/pods';
 import { ObjectIndex } from './object-index';
 
@@ -31,8 +32,8 @@ function hostsOf(source: Manifest): Map<string, string[]> {
 }
 
 /** Those in the pod template itself, which unlike a shared Config were written for these pods. */
-export function hostsWrittenIn(workload: Manifest): string[] {
-  return containersOf(podsOf(workload)!.spec).flatMap(({ env, command, args }) => [
+export function hostsWrittenIn(workload: Manifest, kinds: Kinds): string[] {
+  return containersOf(podsOf(workload, kinds)!.spec).flatMap(({ env, command, args }) => [
     ...mapsIn(env).flatMap(({ name, value }) => hostsIn(value, name)),
     ...hostsIn([command, args].flat().join(' ')),
   ]);
@@ -44,7 +45,7 @@ export function hostsNamedBy(workload: Manifest, index: ObjectIndex): Set<string
     const hosts = source && hostsOf(source);
     return hosts ? (keys ?? [...hosts.keys()]).flatMap((key) => hosts.get(key) ?? []) : [];
   });
-  return new Set([...hostsWrittenIn(workload), ...read]);
+  return new Set([...hostsWrittenIn(workload, index), ...read]);
 }
 
 /** The Service that a host stands for in a namespace's pods, if it has the form of one's name or of one of its pods'. */
@@ -71,7 +72,9 @@ export function servicesAt(hosts: Iterable<string>, home: string | undefined, in
 
 /** The workloads that answer for a Service. */
 export function backendsOf(service: Manifest, index: ObjectIndex): Manifest[] {
-  return index.select(service.metadata.namespace, index.kindOf(service).selects?.(service)).filter(keepsRunning);
+  return index
+    .select(service.metadata.namespace, index.kindOf(service).selects?.(service))
+    .filter((workload) => keepsRunning(workload, index));
 }
 
 /** The Services to which an Ingress or a route leads. */
@@ -81,4 +84,5 @@ export function servicesBehind(route: Manifest, index: ObjectIndex): Manifest[] 
     .flatMap(({ use, type, namespace, name }) => (use === 'backend' && index.find(type, namespace, name)) || []);
 }
 
-export const mainImageOf = (workload: Manifest): unknown => mapsIn(podsOf(workload)!.spec.containers)[0]?.image;
+export const mainImageOf = (workload: Manifest, kinds: Kinds): unknown =>
+  mapsIn(podsOf(workload, kinds)!.spec.containers)[0]?.image;

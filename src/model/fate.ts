@@ -6,6 +6,7 @@ import type { Manifest } from '../k8s/types';
 import { builtInKind } from '../kinds';
 import { isNamespace } from '../kinds/core';
 import { CRD } from '../kinds/extensions';
+import type { Kinds } from '../kinds/kind';
 import { isBatch, podNeedsOf, podsOf } from '../kinds/pods';
 import { isStorage } from '../kinds/storage';
 import { hasSyncOption } from './applications';
@@ -18,9 +19,6 @@ export interface Fate {
   /** Why it is kept. */
   readonly reason?: string;
 }
-
-/** Whether deleting the object would take along others, which may not be ours. */
-export const holdsOthers = (manifest: Manifest): boolean => isNamespace(manifest) || typeOf(manifest) === CRD;
 
 /**
  * What becomes of a live object when it leaves git (`prune`), or when its Application or stack is deleted (`delete`).
@@ -45,18 +43,18 @@ export function fateOf(live: Manifest, event: 'prune' | 'delete', by: 'argocd' |
 }
 
 /** What only one object can have at a time, so that a renamed object cannot start until the old one is gone. */
-export function exclusivesOf(manifest: Manifest): string[] {
+export function exclusivesOf(manifest: Manifest, kinds: Kinds): string[] {
   const held: string[] = [];
   const add = (what: string, list: unknown, field: string): void => {
     for (const value of fieldOfEach(list, field)) if (value) held.push(`${what} ${value}`);
   };
-  add('host', builtInKind(manifest).addresses?.(manifest), 'host');
+  add('host', kinds.kindOf(manifest).addresses?.(manifest), 'host');
   if (typeOf(manifest) === 'Service') add('node port', manifest.spec?.ports, 'nodePort');
   add('address', [manifest.spec], 'loadBalancerIP');
-  const pod = podsOf(manifest)?.spec;
+  const pod = podsOf(manifest, kinds)?.spec;
   if (!pod) return held;
   for (const { ports } of containersOf(pod)) add('host port', ports, pod.hostNetwork ? 'containerPort' : 'hostPort');
-  for (const { kind, name } of isBatch(manifest) ? [] : podNeedsOf(manifest)) {
+  for (const { kind, name } of isBatch(manifest) ? [] : podNeedsOf(manifest, kinds)) {
     if (builtInKind(kind).bindsOnUse) held.push(claimKey(manifest.metadata.namespace, name));
   }
   return held;
@@ -68,7 +66,7 @@ export function blocksSuccessor(manifest: Manifest, index: ObjectIndex): string 
   if (addresses) return addresses(manifest).flatMap(({ host, exclusive }) => (exclusive ? `the host ${host}` : []))[0];
   if (runs === 'scheduled') return undefined;
   if (manifest.spec?.strategy?.type === 'Recreate') return 'the strategy Recreate, which lets no two versions run';
-  const exclusives = exclusivesOf(manifest);
+  const exclusives = exclusivesOf(manifest, index);
   if (exclusives.length === 0) return undefined;
   const shared = new Set(
     (runs ? index.needsOf(manifest) : []).flatMap(({ type, namespace, name }) =>

@@ -36,7 +36,9 @@ export function blockerOf(
 ): Manifest | undefined {
   const policies = index
     .ofTypeIn('NetworkPolicy.networking.k8s.io', workload.metadata.namespace)
-    .filter(({ spec }) => isolates(spec, direction) && matches(spec?.podSelector, podsOf(workload)?.metadata?.labels));
+    .filter(
+      ({ spec }) => isolates(spec, direction) && matches(spec?.podSelector, podsOf(workload, index)?.metadata?.labels),
+    );
   const isAllowed =
     policies.some(({ spec }) => mapsIn<Rule>(spec?.[direction]).some(allows)) ||
     PLUGIN_POLICIES.some((type) => index.ofType(type).length > 0);

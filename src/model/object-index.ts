@@ -3,7 +3,7 @@ import { idFor, typeOf } from '../k8s/manifest';
 import { containersOf } from '../k8s/pods';
 import type { Manifest } from '../k8s/types';
 import { typeNamed } from '../kinds';
-import type { Kind, Need } from '../kinds/kind';
+import type { Kind, Kinds, Need } from '../kinds/kind';
 import { type Pods, podNeedsOf, podsOf } from '../kinds/pods';
 import { isSkipped } from './hooks';
 import { StageKinds } from './stage-kinds';
@@ -36,7 +36,7 @@ export const isRequired = ({ optional, use }: Need): boolean => !optional && use
 const FEW = 8;
 
 /** Look-ups over some objects, so that nothing compares each with every other. Each is built on its first use. */
-export class ObjectIndex {
+export class ObjectIndex implements Kinds {
   readonly #byType = new Map<string, Manifest[]>();
   readonly #byName = new Map<string, Map<string | undefined, Map<string | undefined, Manifest[]>>>();
   readonly #needs = new Map<Manifest, Reference[]>();
@@ -92,7 +92,7 @@ export class ObjectIndex {
   /** What an object names, with its pods' needs first. */
   needsOf(manifest: Manifest): readonly Reference[] {
     return cached(this.#needs, manifest, () =>
-      this.resolve(manifest, [...podNeedsOf(manifest), ...(this.kindOf(manifest).needs?.(manifest) ?? [])]),
+      this.resolve(manifest, [...podNeedsOf(manifest, this), ...(this.kindOf(manifest).needs?.(manifest) ?? [])]),
     );
   }
 
@@ -149,7 +149,7 @@ export class ObjectIndex {
   /** Without those that are never applied, such as a chart's tests. */
   get workloads(): readonly IndexedWorkload[] {
     return (this.#workloads ??= this.manifests.flatMap((manifest) => {
-      const pods = podsOf(manifest);
+      const pods = podsOf(manifest, this);
       return pods && !isSkipped(manifest) ? { manifest, pods } : [];
     }));
   }
@@ -204,7 +204,7 @@ export class ObjectIndex {
 
   /** The images that an object runs, imports or builds on, by their full names. */
   imagesOf(manifest: Manifest): Set<string> {
-    const pods = podsOf(manifest);
+    const pods = podsOf(manifest, this);
     return new Set(
       pods ? containersOf(pods.spec).flatMap(({ image }) => image ?? []) : this.kindOf(manifest).images?.(manifest),
     );

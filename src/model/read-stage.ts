@@ -17,9 +17,10 @@ import {
   manifestsPath,
   parseIndex,
 } from '../assembly/assembly';
-import { SKIP_FILE, filesBelow, inNamespace, parseFile, parseGenerated, useOf } from '../assembly/directory';
+import { filesBelow, parseFile, parseGenerated, SKIP_FILE, useOf } from '../assembly/directory';
 import { MARKER } from '../assembly/files';
 import { refuseHalfWritten } from '../assembly/lock';
+import { StageKinds } from './stage-kinds';
 
 type Warn = (message: string) => void;
 
@@ -47,18 +48,28 @@ export function readStage(
     const text = readIfThere(path.join(dist, file))?.toString();
     return text === undefined ? undefined : parseGenerated(text, path.join(dist, file));
   };
+  const read = (wanted.length > 0 ? wanted : stage.stacks).map((stack) => {
+    const application = optional(applicationFile(folder, firstIdOf(stack)));
+    const found = readFolder(path.join(dist, manifestsPath(folder, firstIdOf(stack))), application, warn);
+    return { stack, application, found };
+  });
+  const kinds = new StageKinds(
+    read.flatMap(({ found }) => found),
+    stage.kinds,
+    stage.crds,
+  );
   return {
     ...stage,
     projects: filesBelow(path.join(dist, applicationsPath(folder)))
       .filter(isProjectFile)
       .flatMap((file) => optional(`${applicationsPath(folder)}/${file}`) ?? []),
     bootstrap: optional(bootstrapFile(folder)),
-    stacks: (wanted.length > 0 ? wanted : stage.stacks).map((stack) => {
-      const application = optional(applicationFile(folder, firstIdOf(stack)));
+    stacks: read.map(({ stack, application, found }) => {
       const namespace = application?.spec?.destination?.namespace ?? stack.namespace;
-      const found = readFolder(path.join(dist, manifestsPath(folder, firstIdOf(stack))), application, warn);
       // Of two manifests for one object, Argo CD takes the last.
-      const placed = found.filter((manifest) => !isStub(manifest)).map((manifest) => inNamespace(manifest, namespace));
+      const placed = found
+        .filter((manifest) => !isStub(manifest))
+        .map((manifest) => kinds.inNamespace(manifest, namespace));
       const byId = new Map(placed.map((manifest) => [manifest.metadata.name ? idOf(manifest) : manifest, manifest]));
       return { ...stack, manifests: [...byId.values()], stubs: found.filter(isStub), application };
     }),

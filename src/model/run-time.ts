@@ -9,7 +9,7 @@ const PLURALS = { Secret: 'secrets', ConfigMap: 'configmaps' };
 
 /** The bindings that give rights to a workload's pods. */
 export function bindingsOf(workload: Manifest, index: ObjectIndex): readonly Manifest[] {
-  const account = accountNameOf(podsOf(workload)!.spec);
+  const account = accountNameOf(podsOf(workload, index)!.spec);
   return index.bindings.get(idFor('ServiceAccount', workload.metadata.namespace, account)) ?? [];
 }
 

@@ -3,12 +3,13 @@ import { cached, getKey } from '../base/data';
 import { type CrdEntry, crdEntryOf } from '../k8s/crd';
 import { idOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { builtInKind } from '../kinds';
+import { builtInKind, isCustom } from '../kinds';
+import { ROLLING } from '../kinds/apps';
 import { CRD } from '../kinds/extensions';
-import type { Kind } from '../kinds/kind';
+import type { Kind, Kinds } from '../kinds/kind';
 
 /** The kinds of a stage: what the App's `kinds` say, then what its CRDs and the App's `crds` do, then what we know or guess. */
-export class StageKinds {
+export class StageKinds implements Kinds {
   readonly #entries: ReadonlyMap<string, KindEntry>;
   readonly #crds = new Map<string, Manifest>();
   readonly #definitions: Map<string, CrdEntry>;
@@ -19,15 +20,18 @@ export class StageKinds {
     readonly entries: readonly KindEntry[] = [],
     /** The App's `crds`. */
     readonly installed: readonly CrdEntry[] = [],
+    /** Finds the stage's CRD of a type, where `manifests` are not all of the stage. CRDs are large, so each is read on demand. */
+    private readonly readCrd?: (type: string) => Manifest | undefined,
   ) {
     this.#entries = new Map(entries.map((entry) => [entry.type, entry]));
     this.#definitions = new Map(installed.map((entry) => [entry.type, entry]));
-    for (const manifest of manifests) {
-      if (typeOf(manifest) !== CRD) continue;
-      const entry = crdEntryOf(manifest);
-      this.#crds.set(entry.type, manifest);
-      this.#definitions.set(entry.type, entry);
-    }
+    for (const manifest of manifests) if (typeOf(manifest) === CRD) this.#define(manifest);
+  }
+
+  #define(crd: Manifest): void {
+    const entry = crdEntryOf(crd);
+    this.#crds.set(entry.type, crd);
+    this.#definitions.set(entry.type, entry);
   }
 
   /** The CRD that defines a type in the stage. */
@@ -37,11 +41,24 @@ export class StageKinds {
 
   /** What the stage's CRD says of a type, or else the one that the cluster already has. */
   definitionOf(type: string): CrdEntry | undefined {
+    const crd = !this.#definitions.has(type) && isCustom(type) && this.readCrd?.(type);
+    if (crd) this.#define(crd);
     return this.#definitions.get(type);
   }
 
   of(type: string): Kind {
     return cached(this.#kinds, type, () => this.#describe(type));
+  }
+
+  kindOf(manifest: Pick<Manifest, 'apiVersion' | 'kind'>): Kind {
+    return this.of(typeOf(manifest));
+  }
+
+  /** Argo CD puts an object that names no namespace into the Application's. */
+  inNamespace(manifest: Manifest, fallback: string | undefined): Manifest {
+    const own = manifest.metadata.namespace;
+    const namespace = this.kindOf(manifest).scope === 'cluster' ? undefined : own || fallback;
+    return namespace === own ? manifest : { ...manifest, metadata: { ...manifest.metadata, namespace } };
   }
 
   #describe(type: string): Kind {
@@ -53,6 +70,8 @@ export class StageKinds {
       getKey(entry.objects, idOf(manifest))?.[what] ?? ours[what]?.(manifest) ?? [];
     return {
       ...ours,
+      ...(entry.template &&
+        !ours.template && { ...ROLLING, template: entry.template, operated: false, makesPods: false }),
       scope: entry.scope ?? scope,
       readyWhen: entry.readyWhen ?? ours.readyWhen,
       goesLast: entry.goesLast ?? ours.goesLast,
@@ -79,3 +98,6 @@ export function kindsOf(stage: StageAssembly): StageKinds {
       ),
   );
 }
+
+/** For objects that are in no stage yet. */
+export const OUTSIDE_STAGES = new StageKinds([]);

@@ -4,9 +4,9 @@ import type { KubeObject } from '../k8s/kube-object';
 import { typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { isNamespace } from '../kinds/core';
-import { CRD, definedType } from '../kinds/extensions';
+import { CRD, definedType, holdsOthers } from '../kinds/extensions';
 import { PRUNE_LAST, applicationHasOption, hasSyncOption } from './applications';
-import { fateOf, holdsOthers } from './fate';
+import { fateOf } from './fate';
 import { PHASES, type Phase, SYNC_PHASES, isHook, isOrdinary, phasesOf, waveOf } from './hooks';
 
 /** One time that a sync applies an object. A hook of several phases has several. */

@@ -1,11 +1,12 @@
 import { mapsIn } from '../base/data';
 import { containersOf } from '../k8s/pods';
 import type { Manifest } from '../k8s/types';
+import { builtInKind } from '../kinds';
 import { podsOf } from '../kinds/pods';
 
 /** A variable that a Wait's hook hands to its script. */
 export function inputOf(wait: Manifest, variable: string): string | undefined {
-  const pods = podsOf(wait);
+  const pods = podsOf(wait, { kindOf: builtInKind });
   const env = pods ? containersOf(pods.spec).flatMap((container) => mapsIn(container.env)) : [];
   const value = env.find(({ name }) => name === variable)?.value;
   return typeof value === 'string' ? value : undefined;

@@ -1,7 +1,7 @@
 import { type Part, partOf } from '../assembly/annotations';
 import { typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { builtInKind } from '../kinds';
+import type { Kinds } from '../kinds/kind';
 import { isOrdinary } from '../model/hooks';
 import { ObjectIndex } from '../model/object-index';
 import { StageKinds } from '../model/stage-kinds';
@@ -16,16 +16,16 @@ export function awaitedAmong(group: readonly Manifest[], kinds: StageKinds): Man
   const safe = group.filter(
     (manifest) => !goesLast(manifest, kinds) && !kinds.of(typeOf(manifest)).stallsIf?.(manifest),
   );
-  const active = safe.filter((manifest) => !builtInKind(manifest).passive);
+  const active = safe.filter((manifest) => !kinds.kindOf(manifest).passive);
   return active.length > 0 ? active : safe;
 }
 
-export const bindsOnUse = (manifest: Manifest): boolean => builtInKind(manifest).bindsOnUse === true;
+export const bindsOnUse = (manifest: Manifest, kinds: Kinds): boolean => kinds.kindOf(manifest).bindsOnUse === true;
 
 export const withPart = ({ manifests }: ObjectIndex, part: Part): Manifest[] =>
   manifests.filter((manifest) => partOf(manifest) === part);
 
 /** Whether the object belongs in the first wave: pods need it without naming it, or other stacks' hooks read it. */
-export function goesFirst(manifest: Manifest): boolean {
-  return builtInKind(manifest).beforePods || partOf(manifest) === 'start' || partOf(manifest) === 'rights';
+export function goesFirst(manifest: Manifest, kinds: Kinds): boolean {
+  return kinds.kindOf(manifest).beforePods || partOf(manifest) === 'start' || partOf(manifest) === 'rights';
 }

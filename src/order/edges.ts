@@ -39,7 +39,7 @@ export function orderOf(index: ObjectIndex, dependencies: readonly Dependency[],
     ...plumbingEdges(index, needs),
   ];
   const known = [
-    ...dependencies.flatMap((dependency) => declaredEdges(dependency, find)),
+    ...dependencies.flatMap((dependency) => declaredEdges(dependency, find, index)),
     ...needs,
     ...services,
     ...operatorEdges(index),
@@ -50,7 +50,7 @@ export function orderOf(index: ObjectIndex, dependencies: readonly Dependency[],
   // A route's edge closes a cycle only where something depends on that route, which the waves find.
   const edges = guesses.some(({ guess }) => guess !== 'switch') ? withoutCycles(index.manifests, all) : all;
   const calling = new Set(edges.flatMap(({ guess, from }) => (guess === 'call' ? from : [])));
-  const callers = [...calling].filter((caller) => surges(caller) && !late.has(caller));
+  const callers = [...calling].filter((caller) => surges(caller, index) && !late.has(caller));
   // A wave passes between the callers' rollout and the prune, in which their old pods get their last requests.
   const pause: Edge = {
     from: withPart(index, 'digest').filter(isOrdinary),
@@ -64,11 +64,11 @@ export function orderOf(index: ObjectIndex, dependencies: readonly Dependency[],
 
 const isWhole = ({ from, to }: Edge): boolean => from.length > 0 && to.length > 0;
 
-function declaredEdges(dependency: Dependency, find: Find): Edge[] {
+function declaredEdges(dependency: Dependency, find: Find, index: ObjectIndex): Edge[] {
   const [from, to] = [dependency.from.flatMap(find), dependency.to.flatMap(find)];
   return [
-    { from, to: to.filter((target) => !bindsOnUse(target)), kind: 'ready', reason: 'dependsOn' },
-    { from, to: to.filter(bindsOnUse), kind: 'needs', reason: 'dependsOn' },
+    { from, to: to.filter((target) => !bindsOnUse(target, index)), kind: 'ready', reason: 'dependsOn' },
+    { from, to: to.filter((manifest) => bindsOnUse(manifest, index)), kind: 'needs', reason: 'dependsOn' },
   ];
 }
 

@@ -59,7 +59,7 @@ export function addGates(
       return cached(gates, `${namespace} ${idOf(task)}`, make)?.metadata.name ?? [];
     });
     if (names.length === 0) continue;
-    const { initContainers, containers } = podsOf(deployment)!.spec;
+    const { initContainers, containers } = podsOf(deployment, index)!.spec;
     const [first] = mapsIn(initContainers);
     const references = names.sort(compareText).map((name) => ({ configMapRef: { name } }));
     for (const container of first ? [first] : mapsIn(containers)) {
@@ -75,7 +75,7 @@ function versionOf(task: Manifest, index: ObjectIndex): string {
     .needsOf(task)
     .flatMap((need) => index.providersOf(need))
     .filter((source) => partOf(source) === 'copy');
-  return hashOf([podsOf(task)?.spec, copies.filter(isHook).map(dataOf)], 10);
+  return hashOf([podsOf(task, index)?.spec, copies.filter(isHook).map(dataOf)], 10);
 }
 
 export function gateEdges(index: ObjectIndex, find: (id: string) => Manifest[]): Edge[] {

@@ -61,7 +61,9 @@ export function settleHelmHooks(manifests: readonly Manifest[], kinds: StageKind
       .sort(([a], [b]) => a - b)
       .map(([, group]) => group.map(({ manifest }) => manifest));
   // A claim, and what supports a later hook, go in the wave of their first user.
-  const support = before.flatMap(({ manifest }) => (isPassive(manifest) && !bindsOnUse(manifest) ? manifest : []));
+  const support = before.flatMap(({ manifest }) =>
+    isPassive(manifest) && !bindsOnUse(manifest, kinds) ? manifest : [],
+  );
 
   const ids = (group: readonly Manifest[]): string[] => group.map(idOf).sort(compareText);
   const dependencies: Dependency[] = [];

@@ -54,7 +54,7 @@ export function needEdges(index: ObjectIndex): Edge[] {
 /** A Config of which pods read only copies goes with the first app among them, which may read it by name too. */
 function withOriginals(manifest: Manifest, read: ReadonlySet<string>, index: ObjectIndex): readonly Reference[] {
   const needs = index.needsOf(manifest);
-  if (!surges(manifest)) return needs;
+  if (!surges(manifest, index)) return needs;
   return needs.flatMap((need) => {
     const source = index.find(need.type, need.namespace, need.name);
     const name = source && annotationOf(source, COPY_OF);

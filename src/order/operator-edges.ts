@@ -36,7 +36,7 @@ export function operatorEdges(index: ObjectIndex): Edge[] {
 function namesakeEdges(index: ObjectIndex): Edge[] {
   const resources = index
     .having('makesPods')
-    .filter((manifest) => !podsOf(manifest) && !goesLast(manifest, index.kinds));
+    .filter((manifest) => !podsOf(manifest, index) && !goesLast(manifest, index.kinds));
   if (resources.length === 0) return [];
   const operators = new Set(webhooksIn(index).flatMap(({ service }) => serversOf(service, index)));
   const [byWord, byMissing] = [new Map<string, Set<Manifest>>(), new Map<string, Set<Manifest>>()];

@@ -17,7 +17,7 @@ export function plumbingEdges(index: ObjectIndex, needs: readonly Edge[]): Edge[
       ...hooks,
       ...needs.flatMap(({ from, to }) => (from.some((user) => hooks.includes(user)) ? to : [])),
     ]);
-    return hooks.length === 0 ? [] : inSync.filter((manifest) => !first.has(manifest) && !goesFirst(manifest));
+    return hooks.length === 0 ? [] : inSync.filter((manifest) => !first.has(manifest) && !goesFirst(manifest, index));
   };
   const [stackWaits, crdWaits] = [withPart(index, 'stack-wait'), withPart(index, 'crd-wait')];
   const edges: Edge[] = [{ from: allAfter(stackWaits), to: stackWaits, kind: 'ready', reason: 'Stack.dependsOn' }];
@@ -53,7 +53,7 @@ export function plumbingEdges(index: ObjectIndex, needs: readonly Edge[]): Edge[
     const hooks = inSync.filter((manifest) => isHook(manifest) && partOf(manifest) && !isRecord(manifest));
     edges.push({ from: [digest], to: hooks, kind: 'ready', reason: 'records the hook' });
     if (digest.data?.content === undefined) continue;
-    const content = inSync.filter((manifest) => !isSyncSupport(manifest) && !bindsOnUse(manifest));
+    const content = inSync.filter((manifest) => !isSyncSupport(manifest) && !bindsOnUse(manifest, index));
     edges.push({ from: [digest], to: awaitedAmong(content, index.kinds), kind: 'ready', reason: 'tells later stacks' });
   }
   return edges;

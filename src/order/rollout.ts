@@ -31,7 +31,7 @@ const guessed = (guess: Guess, reason: string, from: Manifest[], to: Manifest[])
 export function rolloutOf(index: ObjectIndex, known: readonly Edge[], production: boolean): Rollout {
   const all = index.workloads.map(({ manifest }) => manifest);
   const [apps, tasks] = [
-    all.filter((manifest) => keepsRunning(manifest) && isOrdinary(manifest)),
+    all.filter((manifest) => keepsRunning(manifest, index) && isOrdinary(manifest)),
     all.filter(isSyncTask),
   ];
   const routes = index.having('addresses').filter(isOrdinary);
@@ -79,7 +79,7 @@ export function rolloutOf(index: ObjectIndex, known: readonly Edge[], production
     index
       .having('selects')
       .flatMap((service) => (service.spec?.ports ? backendsOf(service, index) : []))
-      .filter(({ spec }) => spec.serviceName);
+      .filter(({ spec }) => spec?.serviceName);
   const endless = apps.filter((app) => index.kindOf(app).hasNoDeadline && !isFromChart(app) && !ringOf.has(app));
   const early = new Set(endless.length > 0 ? stores() : []);
   for (const app of endless) if (!early.has(app)) late.add(app);
@@ -127,7 +127,7 @@ function behindBalancers(index: ObjectIndex, edges: readonly Edge[]): Manifest[]
 /** A workload with claims may be a database, whose image a Task runs for its client. */
 function hasClaims(app: Manifest, index: ObjectIndex): boolean {
   return (
-    Boolean(app.spec.volumeClaimTemplates?.length) ||
+    Boolean(app.spec?.volumeClaimTemplates?.length) ||
     index.needsOf(app).some(({ type }) => index.kinds.of(type).bindsOnUse)
   );
 }
@@ -140,7 +140,7 @@ function imageEdges(
   index: ObjectIndex,
 ): Edge[] {
   if (tasks.length === 0) return [];
-  const byImage = groupBy(apps, mainImageOf);
+  const byImage = groupBy(apps, (app) => mainImageOf(app, index));
   const awaited = new Map<Manifest, Manifest[][]>();
   for (const { kind, from, to } of known)
     for (const manifest of kind === 'ready' ? from : []) addTo(awaited, manifest, to);
@@ -148,10 +148,10 @@ function imageEdges(
     // A Task that waits for an app needs all that the app calls too.
     const needed = new Set(awaited.get(task)?.flat());
     for (const manifest of needed) {
-      const calls = keepsRunning(manifest) ? (callees.get(manifest) ?? []) : [];
+      const calls = keepsRunning(manifest, index) ? (callees.get(manifest) ?? []) : [];
       for (const other of [...(awaited.get(manifest)?.flat() ?? []), ...calls]) needed.add(other);
     }
-    const followers = (byImage.get(mainImageOf(task)) ?? []).filter(
+    const followers = (byImage.get(mainImageOf(task, index)) ?? []).filter(
       (app) => !needed.has(app) && mayFollow(app, task) && !hasClaims(app, index),
     );
     return guessed('image', 'runs the image of', followers, [task]);

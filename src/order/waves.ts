@@ -1,7 +1,6 @@
 import { isRecord, partOf } from '../assembly/annotations';
 import { annotate, annotationOf, titleOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { builtInKind } from '../kinds';
 import { keepsRunning, podsOf } from '../kinds/pods';
 import { SYNC_PHASES, WAVE, isHook, phasesOf, writtenWaveOf } from '../model/hooks';
 import { StageKinds } from '../model/stage-kinds';
@@ -154,7 +153,11 @@ function place(order: readonly Node[], late: ReadonlySet<Manifest>, kinds: Stage
   const end = lastWave();
   for (const node of last) node.wave = end;
   // A workload that is awaited may need what an unknown operator makes.
-  const firstApp = -highest(objects, ({ manifest, wave }) => (keepsRunning(manifest!) ? -wave : -Infinity), -end);
+  const firstApp = -highest(
+    objects,
+    ({ manifest, wave }) => (keepsRunning(manifest!, kinds) ? -wave : -Infinity),
+    -end,
+  );
   for (const node of last) {
     const { makesUnknown, goesLast } = kinds.of(typeOf(node.manifest!));
     if (makesUnknown && !goesLast) node.wave = Math.max(earliest(node), firstApp);
@@ -169,7 +172,7 @@ function place(order: readonly Node[], late: ReadonlySet<Manifest>, kinds: Stage
   }
   const start = -highest(objects, ({ wave }) => -wave, 0);
   for (const node of free)
-    if (builtInKind(node.manifest!).beforePods || (goesFirst(node.manifest!) && !node.floats))
+    if (kinds.kindOf(node.manifest!).beforePods || (goesFirst(node.manifest!, kinds) && !node.floats))
       node.wave = Math.max(earliest(node), start);
 }
 
@@ -193,7 +196,7 @@ function isLast(
     goesLast(manifest!, kinds) ||
     bindsOnUse ||
     stallsIf?.(manifest!) ||
-    ((late.has(manifest!) || (operated && !podsOf(manifest!))) && !hasLaterWaves) ||
+    ((late.has(manifest!) || (operated && !podsOf(manifest!, kinds))) && !hasLaterWaves) ||
     needsLast ||
     partOf(manifest!) === 'digest',
   );

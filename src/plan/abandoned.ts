@@ -1,10 +1,9 @@
 // What stays on the cluster with nothing to manage it, while a copy starts afresh.
 
 import { isCreatedOnce } from '../assembly/annotations';
-import { typeOf, nameOf, titleOf } from '../k8s/manifest';
+import { nameOf, titleOf } from '../k8s/manifest';
 import { isNamespace } from '../kinds/core';
 import { holdsData } from '../kinds/kind';
-import { StageKinds } from '../model/stage-kinds';
 import type { Removal } from './fates';
 import type { Hazard } from './hazard';
 import type { Placed } from './renames';
@@ -34,7 +33,7 @@ export function abandonment(
       `${rename}; if it is removed, delete its objects yourself after the merge`,
     );
   }
-  const kind = new StageKinds([], states.before.stage.entry?.kinds).of(typeOf(manifest));
+  const kind = states.before.stage.kinds.kindOf(manifest);
   if (action !== 'keep' || !holdsData(manifest, kind) || isNamespace(manifest)) return undefined;
   if (rename) return hazard('it stays behind with its data, and a stack of a new id starts without that', rename);
   if (!successor) return undefined;

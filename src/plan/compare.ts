@@ -3,14 +3,13 @@ import { cached, compareText, mapsIn } from '../base/data';
 import { groupBy } from '../base/group-by';
 import { nameOf, titleOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { builtInKind } from '../kinds';
 import { isApplication } from '../kinds/argo';
 import { isNamespace } from '../kinds/core';
 import { holdsData } from '../kinds/kind';
 import { isWithin } from '../kinds/updates';
 import { automationOf, cascades } from '../model/applications';
 import { isHook, isOrdinary, isSkipped, phasesOf } from '../model/hooks';
-import { ignoresReplicas } from '../model/replicas';
+import { ignoresReplicas } from '../model/ignore-rules';
 import { abandonment, renameFix, repeatedInstall } from './abandoned';
 import { type Outcome, compareEffects, effectsOf } from './effects';
 import { type Owner, type Removal, clusterOf, declaredRemovalOf, deletes, ownerOf } from './fates';
@@ -21,7 +20,7 @@ import { handoverNote } from './notes';
 import type { Leaving } from './outages';
 import { forbiddenRemoval, narrowingNotes, prunedInUse } from './projects';
 import { prunesOf } from './prunes';
-import { type Placed, underNewName } from './renames';
+import { kindOf, type Placed, underNewName } from './renames';
 import { ACTIONS, type Danger, type ObjectChange, type ObjectLocation, type StackPlan, objectName } from './report';
 import { StageChange } from './requests';
 import { abandonedWaits } from './stale-waits';
@@ -45,11 +44,11 @@ const placeOf = ({ manifest, stack }: Placed): ObjectLocation => ({
   ...objectName(manifest),
 });
 /** Whether deleting the object loses nothing: a Job has done its work, and a hook is made anew at each sync. */
-const isExpendable = (manifest: Manifest): boolean =>
-  builtInKind(manifest).runs === 'once' || isSyncSupport(manifest) || !isOrdinary(manifest);
+const isExpendable = (placed: Placed): boolean =>
+  kindOf(placed).runs === 'once' || isSyncSupport(placed.manifest) || !isOrdinary(placed.manifest);
 /** What else goes when the object does, as words that follow its name. */
-const alsoLost = (manifest: Manifest): string => {
-  const kind = builtInKind(manifest);
+const alsoLost = (placed: Placed): string => {
+  const [{ manifest }, kind] = [placed, kindOf(placed)];
   const lost = kind.deletedWith?.(manifest) ?? (holdsData(manifest, kind) && 'its data');
   return lost ? `, with ${lost}` : '';
 };
@@ -182,7 +181,7 @@ class Comparison {
       if (!deletes(fate) && goesWithNamespace) fate = { action: 'delete', reason: 'with its namespace' };
       const to = renamed.get(old);
       this.#list(old, { action: fate.action, to: to && placeOf(to), reason: fate.reason });
-      if (!isExpendable(old.manifest)) {
+      if (!isExpendable(old)) {
         if (deletes(fate)) this.#lose(old, fate, to);
         else this.#hazard(old, abandonment(old, this.#draft(old), fate, to ?? newcomerFor(old)));
       } else if (isCreatedOnce(old.manifest)) this.#hazard(old, repeatedInstall(to ?? newcomerFor(old)));
@@ -222,7 +221,7 @@ class Comparison {
     if (!old) return;
     const { namespace, name } = objectName(old.manifest);
     const { notes } = this.#draft(now).plan;
-    if (builtInKind(now.manifest).bindsOnUse) {
+    if (kindOf(now).bindsOnUse) {
       notes.push(`${titleOf(now.manifest)} starts empty, without what is in ${namespace}/${name}`);
     } else if (mapsIn(old.manifest.spec?.volumeClaimTemplates).length > 0) {
       notes.push(`${titleOf(now.manifest)} starts with empty volumes, without the data of ${namespace}/${name}`);
@@ -246,10 +245,10 @@ class Comparison {
     }
     for (const { message, fix } of refusals) this.#danger(now, 'refused', message, fix);
 
-    if (isExpendable(old.manifest)) return;
+    if (isExpendable(old)) return;
     if (recreated) this.#recreate(now);
     if (raced) {
-      const message = `its old Application may delete it${alsoLost(old.manifest)} before the new one takes it over`;
+      const message = `its old Application may delete it${alsoLost(old)} before the new one takes it over`;
       const canStub = moved && fate.action === 'prune' && this.#draft(old).after.stage === now.stack.stage;
       const stub = `call movedFrom(construct, '${old.stack.name}') on its construct${this.#draft(old).after.entry ? '' : ', and keep that stack for this merge'}`;
       const fix = canStub ? stub : `${KEEP_FIRST}: Prune=false,Delete=false`;
@@ -265,16 +264,11 @@ class Comparison {
 
   #recreate(now: Placed): void {
     const fix = isHook(now.manifest) ? 'give the hook another name' : 'remove Force=true from its sync options';
-    this.#danger(
-      now,
-      'deleted',
-      `it is deleted${alsoLost(now.manifest)} and made again`,
-      `if that is not meant, ${fix}`,
-    );
+    this.#danger(now, 'deleted', `it is deleted${alsoLost(now)} and made again`, `if that is not meant, ${fix}`);
   }
 
   #lose(old: Placed, { action, reason }: Removal, successor: Placed | undefined): void {
-    const message = `it is ${action}d${alsoLost(old.manifest)}${reason ? ` (${reason})` : ''}`;
+    const message = `it is ${action}d${alsoLost(old)}${reason ? ` (${reason})` : ''}`;
     const keep = `${KEEP_FIRST}: ${action === 'prune' ? 'Prune' : 'Delete'}=false`;
     const rename = renameFix(this.#draft(old));
     if (rename) return this.#danger(old, 'deleted', message, `${rename}; otherwise, to keep it, ${keep}`);
@@ -304,7 +298,7 @@ class Comparison {
     if (draft.syncs || !after.application) {
       for (const now of draft.replaced) {
         this.#list(now, { action: 'recreate', reason: 'Force=true with Replace=true does that at every sync' });
-        if (!isExpendable(now.manifest)) this.#recreate(now);
+        if (!isExpendable(now)) this.#recreate(now);
       }
       const stage = this.#stageOf(draft);
       const leaving = draft.leaving.map((entry) => ({
@@ -313,10 +307,10 @@ class Comparison {
       }));
       const isScaled = (workload: Manifest): boolean =>
         [draft.before, after].every(({ application }) => ignoresReplicas(application, workload));
-      const [runs, prunes] = [effectsOf(outcomes, isScaled), prunesOf({ ...draft, leaving })];
+      const [runs, prunes] = [effectsOf(outcomes, after.stage.kinds, isScaled), prunesOf({ ...draft, leaving })];
       const hazards = [
         ...prunes.hazards,
-        ...movedHosts(outcomes),
+        ...movedHosts(outcomes, after.stage.kinds),
         ...stage.hazardsOf(draft, runs.effects, prunes.waves),
       ];
       plan.effects.push(...[...prunes.effects, ...runs.effects].sort(compareEffects));

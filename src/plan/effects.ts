@@ -13,9 +13,10 @@ import {
 } from '../assembly/annotations';
 import { compareText, getKey } from '../base/data';
 import { dataOf } from '../k8s/config-data';
+import type { FieldChange } from '../k8s/diff';
 import { annotationOf, idFor, idOf, nameOf, titleOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { builtInKind } from '../kinds';
+import type { Kinds } from '../kinds/kind';
 import { BUILD_CONFIG_TYPE } from '../kinds/openshift-builds';
 import { podNeedsOf, podsOf } from '../kinds/pods';
 import { type Update, isWithin } from '../kinds/updates';
@@ -34,6 +35,7 @@ export interface Outcome {
 /** What runs and restarts when a stack is synced. `outcomes` has every object of the stack. `isScaled` says whose `replicas` a sync leaves alone. */
 export function effectsOf(
   outcomes: readonly Outcome[],
+  kinds: Kinds,
   isScaled: (workload: Manifest) => boolean,
 ): { effects: Effect[]; notes: string[] } {
   const effects: Effect[] = [];
@@ -52,11 +54,12 @@ export function effectsOf(
     if (isSkipped(manifest) || isRecord(manifest) || result === 'refused') continue;
     if (isHook(manifest)) {
       for (const phase of SYNC_PHASES) if (phasesOf(manifest).includes(phase)) add(...hookRun(outcome), phase);
-    } else if (builtInKind(manifest).runs === 'once') {
+    } else if (kinds.kindOf(manifest).runs === 'once') {
       if (result === 'created' || result === 'recreated') add('job', 'runs once');
-    } else if (builtInKind(manifest).runs === 'rolled' && podsOf(manifest) && result !== 'created') {
-      const config = changedConfigOf(manifest, changedKeys);
-      const causes = update ? causesOf(update, config, gates) : [];
+    } else if (kinds.kindOf(manifest).runs === 'rolled' && podsOf(manifest, kinds) && result !== 'created') {
+      const config = changedConfigOf(manifest, kinds, changedKeys);
+      const template = podsOf(manifest, kinds)!.path.join('.');
+      const causes = causesOf(update?.fields.filter(({ path }) => isWithin(path, template)) ?? [], config, gates);
       if (result === 'recreated') add('restart', 'all its pods stop at once, since it is deleted and made again');
       else if (causes.length > 0) add(...rollout(update!.after, causes.join(', ')));
       else {
@@ -125,8 +128,8 @@ function changedKeysOf({ manifest, result, update }: Outcome): [string, ChangedC
 }
 
 /** The titles of the ConfigMaps and Secrets in which something changes that a workload's pods read. */
-function changedConfigOf(workload: Manifest, changes: ReadonlyMap<string, ChangedConfig>): string[] {
-  const titles = podNeedsOf(workload).flatMap(({ kind, name, use, keys }) => {
+function changedConfigOf(workload: Manifest, kinds: Kinds, changes: ReadonlyMap<string, ChangedConfig>): string[] {
+  const titles = podNeedsOf(workload, kinds).flatMap(({ kind, name, use, keys }) => {
     const change = use === 'pull' ? undefined : changes.get(idFor(kind, workload.metadata.namespace, name!));
     return change && (!keys || !change.keys || keys.some((key) => change.keys!.includes(key))) ? change.title : [];
   });
@@ -134,25 +137,25 @@ function changedConfigOf(workload: Manifest, changes: ReadonlyMap<string, Change
 }
 
 /** What changes in the pod template, in a word or two each. */
-function causesOf({ fields }: Update, config: readonly string[], gates: ReadonlyMap<string, string>): string[] {
-  const causes = fields
-    .filter(({ path }) => isWithin(path, 'spec.template'))
-    .flatMap(({ path, before, after }) => {
-      const text = `${path} ${JSON.stringify([before, after])}`;
-      const named = [
-        ...(text.includes(CONFIG_CHECKSUM) || /-copy(?:-\w{6})?-[\da-f]{10}"/.test(text)
-          ? config.length > 0
-            ? config
-            : ['configuration']
-          : []),
-        ...(text.includes(SECRET_CHECKSUM) ? ['an ExternalSecret'] : []),
-        ...[...gates].flatMap(([name, task]) => (text.includes(`"${name}"`) ? task : [])),
-      ];
-      const field = /^spec\.template\.(?:spec|metadata)\.(?:(?:initContainers|containers)\[[^\]]+\]\.)?(\w+)/.exec(
-        path,
-      );
-      return named.length > 0 ? named : (field?.[1] ?? 'template');
-    });
+function causesOf(
+  fields: readonly FieldChange[],
+  config: readonly string[],
+  gates: ReadonlyMap<string, string>,
+): string[] {
+  const causes = fields.flatMap(({ path, before, after }) => {
+    const text = `${path} ${JSON.stringify([before, after])}`;
+    const named = [
+      ...(text.includes(CONFIG_CHECKSUM) || /-copy(?:-\w{6})?-[\da-f]{10}"/.test(text)
+        ? config.length > 0
+          ? config
+          : ['configuration']
+        : []),
+      ...(text.includes(SECRET_CHECKSUM) ? ['an ExternalSecret'] : []),
+      ...[...gates].flatMap(([name, task]) => (text.includes(`"${name}"`) ? task : [])),
+    ];
+    const field = /^spec\.template\.(?:spec|metadata)\.(?:(?:initContainers|containers)\[[^\]]+\]\.)?(\w+)/.exec(path);
+    return named.length > 0 ? named : (field?.[1] ?? 'template');
+  });
   return [...new Set(causes)];
 }
 

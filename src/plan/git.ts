@@ -1,7 +1,7 @@
-import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { UserError, codeOf, messageOf } from '../base/errors';
+import { UserError } from '../base/errors';
+import { type GitResult, runGit } from '../base/git';
 
 /** How a folder of the working tree differs from a revision. Paths are within the folder, with forward slashes. */
 export interface FolderChanges {
@@ -65,16 +65,8 @@ class Git {
     private readonly folder: string,
   ) {}
 
-  #run(args: string[], input?: string): { ok: boolean; stdout: Buffer; stderr: string } {
-    const { error, status, stdout, stderr } = spawnSync('git', ['--literal-pathspecs', ...args], {
-      cwd: this.cwd,
-      input,
-      maxBuffer: Infinity,
-      env: { ...process.env, LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0' },
-    });
-    if (codeOf(error) === 'ENOENT') throw new UserError('git is not on PATH, and plan reads the base through it');
-    if (error) throw new UserError(`git could not be run: ${messageOf(error)}`);
-    return { ok: status === 0, stdout, stderr: stderr.toString().trim() };
+  #run(args: string[], input?: string): GitResult {
+    return runGit(this.cwd, ['--literal-pathspecs', ...args], input);
   }
 
   output(args: string[], input?: string): Buffer {

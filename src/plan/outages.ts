@@ -63,9 +63,11 @@ function gateOf({ manifests }: StackState, wave: number, later: Manifest): Manif
 
 /** By an object's id, the workloads whose present pods cannot start without it, and whose new pods can. */
 export function formerReaders(before: StackState, after: ObjectIndex): Map<string, Manifest[]> {
-  const index = new ObjectIndex(before.manifests, after.kinds);
+  const index = new ObjectIndex(before.manifests, before.stage.kinds);
   const inputsOf = (workload: Manifest): Manifest[] =>
-    index.resolve(workload, podNeedsOf(workload)).flatMap((need) => (isRequired(need) ? index.providersOf(need) : []));
+    index
+      .resolve(workload, podNeedsOf(workload, index))
+      .flatMap((need) => (isRequired(need) ? index.providersOf(need) : []));
   const readers = new Map<string, Manifest[]>();
   for (const { manifest: old } of index.workloads) {
     const now = after.find(typeOf(old), old.metadata.namespace, nameOf(old));

@@ -5,7 +5,6 @@ import { podsOf } from '../kinds/pods';
 import { blocksSuccessor, exclusivesOf } from '../model/fate';
 import { isOrdinary, phasesOf, waveOf } from '../model/hooks';
 import { ObjectIndex, idOfTarget } from '../model/object-index';
-import { StageKinds } from '../model/stage-kinds';
 import { pruneWavesOf } from '../model/steps';
 import type { ObjectHazard } from './hazard';
 import { type Leaving, formerReaders, lostInputOf, outageOf } from './outages';
@@ -29,10 +28,7 @@ export function prunesOf({
     entry.pruned && waves.has(entry.manifest) ? { ...entry, wave: waves.get(entry.manifest)! } : [],
   );
   if (pruned.length === 0) return { effects: [], hazards: [], notes: [], waves };
-  const index = new ObjectIndex(
-    [...stack.manifests, ...left],
-    new StageKinds(stack.manifests, stack.stage.entry?.kinds),
-  );
+  const index = new ObjectIndex([...stack.manifests, ...left], stack.stage.kinds);
   const applied = stack.manifests.filter((manifest) => phasesOf(manifest).includes('Sync'));
   const lastWave = applied.reduce((last, manifest) => Math.max(last, waveOf(manifest)), -Infinity);
   const waitsForAll = pruned.some(({ wave }) => wave > lastWave);
@@ -41,7 +37,7 @@ export function prunesOf({
   for (const { manifest } of index.workloads)
     for (const need of index.needsOf(manifest)) addTo(users, idOfTarget(need), manifest);
   const holders = new Map(
-    applied.flatMap((manifest) => exclusivesOf(manifest).map((held) => [held, manifest] as const)),
+    applied.flatMap((manifest) => exclusivesOf(manifest, index).map((held) => [held, manifest] as const)),
   );
   const readers = formerReaders(before, index);
   const hazards = pruned.flatMap((entry): ObjectHazard | ObjectHazard[] => {
@@ -56,7 +52,7 @@ export function prunesOf({
     const held = blocksSuccessor(manifest, index);
     const rival =
       held &&
-      exclusivesOf(manifest)
+      exclusivesOf(manifest, index)
         .flatMap((thing) => holders.get(thing) ?? [])
         .find((other) => waveOf(other) < wave);
     if (!rival) return outageOf(entry, stack, index) ?? lostInputOf(entry, readers.get(idOf(manifest)), stack) ?? [];
@@ -74,7 +70,7 @@ export function prunesOf({
   const doubtful: Manifest[] = [];
   for (const manifest of waitsForAll ? applied.filter((other) => waveOf(other) === lastWave) : []) {
     const { stallsIf, needsAddOn, bindsOnUse } = index.kindOf(manifest);
-    const never = podsOf(manifest) && stallsIf?.(manifest);
+    const never = podsOf(manifest, index) && stallsIf?.(manifest);
     if (never) {
       const fix = 'resume it, or prune by hand and then terminate the sync';
       hazards.push({

@@ -5,13 +5,17 @@ import { annotationOf, nameOf, typeOf } from '../k8s/manifest';
 import { containersOf } from '../k8s/pods';
 import type { Manifest } from '../k8s/types';
 import { isApplication } from '../kinds/argo';
-import { podsOf } from '../kinds/pods';
+import type { Kind } from '../kinds/kind';
+import { type Pods, podsOf } from '../kinds/pods';
 import type { StackState } from './states';
 
 export interface Placed {
   readonly manifest: Manifest;
   readonly stack: StackState;
 }
+
+export const kindOf = ({ manifest, stack }: Placed): Kind => stack.stage.kinds.kindOf(manifest);
+const podsIn = ({ manifest, stack }: Placed): Pods | undefined => podsOf(manifest, stack.stage.kinds);
 
 /** The share of their fields that two objects must have in common to be taken for one. */
 const LIKENESS = 0.6;
@@ -60,13 +64,13 @@ export function findRenames(gone: readonly Placed[], added: readonly Placed[]): 
   match(0, (placed) => [home(placed), annotationOf(placed.manifest, TASK_NAME) ?? lastingNameOf(placed.manifest)]);
 
   // Services and the like are all alike, so those named after a workload follow it and nothing else.
-  const workloads = gone.filter(({ manifest }) => podsOf(manifest));
+  const workloads = gone.filter(podsIn);
   const inStage = (placed: Placed): string[] => [placed.stack.stage.name, name(placed)];
   // A built image's path holds its namespace, so only the last part survives a move.
-  match(LIKENESS, (placed) => podsOf(placed.manifest) && [...inStage(placed), repositoryOf(placed)?.split('/').at(-1)]);
+  match(LIKENESS, (placed) => podsIn(placed) && [...inStage(placed), repositoryOf(placed)?.split('/').at(-1)]);
   const unmoved = new Set(workloads.filter((old) => !pairs.has(old)).map((old) => `${home(old)}/${name(old)}`));
   match(LIKENESS, (placed) => (unmoved.has(`${home(placed)}/${name(placed)}`) ? undefined : inStage(placed)));
-  match(LIKENESS, (placed) => podsOf(placed.manifest) && [home(placed), repositoryOf(placed)]);
+  match(LIKENESS, (placed) => podsIn(placed) && [home(placed), repositoryOf(placed)]);
   const successors = new Map(workloads.map((old) => [`${home(old)}/${name(old)}`, pairs.get(old)]));
   const follows = (placed: Placed): boolean => successors.has(`${home(placed)}/${name(placed)}`);
   match(0, (placed, isOld) => {
@@ -74,9 +78,7 @@ export function findRenames(gone: readonly Placed[], added: readonly Placed[]): 
     return named && [home(named), name(named)];
   });
   match(LIKENESS, (placed, isOld) =>
-    podsOf(placed.manifest) || isApplication(placed.manifest) || (isOld && follows(placed))
-      ? undefined
-      : [home(placed)],
+    podsIn(placed) || isApplication(placed.manifest) || (isOld && follows(placed)) ? undefined : [home(placed)],
   );
   match(0, (placed) => (isApplication(placed.manifest) ? [home(placed)] : undefined));
   return pairs;
@@ -99,8 +101,8 @@ export function underNewName(old: Manifest, successor: Manifest): Manifest {
 }
 
 /** What a workload runs, whatever the version. */
-function repositoryOf({ manifest }: Placed): string | undefined {
-  const image = containersOf(podsOf(manifest)!.spec).at(-1)?.image;
+function repositoryOf(placed: Placed): string | undefined {
+  const image = containersOf(podsIn(placed)!.spec).at(-1)?.image;
   return image && parseImage(image)?.repository;
 }
 

@@ -6,11 +6,10 @@ import type { Manifest, ServicePort } from '../k8s/types';
 import { keepsRunning, podsOf, portsOf } from '../kinds/pods';
 import { backendsOf, hostsNamedBy, hostsWrittenIn, servicesAt, servicesBehind } from '../model/calls';
 import { isOrdinary, waveOf } from '../model/hooks';
+import { ignoresReplicas } from '../model/ignore-rules';
 import { ObjectIndex, type Reference } from '../model/object-index';
-import { ignoresReplicas } from '../model/replicas';
 import { stopsFirst } from '../model/rollout';
 import { leadsTo } from '../model/stack-order';
-import { StageKinds } from '../model/stage-kinds';
 import type { Outcome } from './effects';
 import type { ObjectHazard } from './hazard';
 import type { Leaving } from './outages';
@@ -42,7 +41,7 @@ export class StageChange {
   constructor(changes: readonly StackChange[]) {
     const indexOf = (side: keyof Pair<unknown>): ObjectIndex => {
       const manifests = changes.flatMap((change) => change[side].manifests);
-      return new ObjectIndex(manifests, new StageKinds(manifests, changes[0]![side].stage.entry?.kinds));
+      return new ObjectIndex(manifests, changes[0]![side].stage.kinds);
     };
     [this.#before, this.#after] = [indexOf('before'), indexOf('after')];
     for (const change of changes) {
@@ -82,7 +81,7 @@ export class StageChange {
           []
         );
       if (addresses) return (result !== 'same' && this.#earlySwitch(manifest)) || [];
-      if (!previous || !keepsRunning(manifest) || !podsOf(previous)) return [];
+      if (!previous || !keepsRunning(manifest, this.#after) || !podsOf(previous, this.#before)) return [];
       const restarts =
         result === 'updated' && restarted.has(`${manifest.kind} ${manifest.metadata.namespace} ${nameOf(manifest)}`);
       return [
@@ -149,7 +148,7 @@ export class StageChange {
         this.#stays(route) &&
         this.#before.needsOf(route).some(leadsThere);
       const isCalled = (pod: Manifest): boolean =>
-        keepsRunning(pod) &&
+        keepsRunning(pod, this.#before) &&
         !backends.includes(pod) &&
         this.#stays(pod) &&
         servicesAt(hostsNamedBy(pod, this.#before), pod.metadata.namespace, this.#before).has(previous);
@@ -160,7 +159,10 @@ export class StageChange {
             (!kept && old === was[0] ? this.#before.manifests.find(isCalled) : undefined));
       if (user) return hazard(`it loses its port ${gone.join(', named ')}, while ${titleOf(user)} still uses that`);
       const [from, to] = [old, kept ?? old].map(({ port, targetPort }) => targetPort || port) as [string, string];
-      if (from !== to && backends.some((pod) => portsOf(pod).has(from) && !portsOf(pod).has(to)))
+      if (
+        from !== to &&
+        backends.some((pod) => portsOf(pod, this.#before).has(from) && !portsOf(pod, this.#before).has(to))
+      )
         return hazard(`it sends its port ${old.port} to ${to}, which its running pods do not have`);
     }
     return undefined;
@@ -262,7 +264,7 @@ export class StageChange {
       // A Config that many share may name an app that few of them call.
       const isSure =
         old.includes(outcome.previous!) ||
-        servicesAt(hostsWrittenIn(workload), workload.metadata.namespace, this.#after).has(service);
+        servicesAt(hostsWrittenIn(workload, this.#after), workload.metadata.namespace, this.#after).has(service);
       if (owner === change ? !(isLate && isSure) : follows(change, owner)) continue;
       const where = owner === change ? '' : ` of stack ${owner.after.name}`;
       return outage(

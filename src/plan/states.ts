@@ -13,12 +13,15 @@ import {
   manifestsPath,
   parseIndex,
 } from '../assembly/assembly';
-import { MANIFEST_FILE, filesBelow, inNamespace, parseFile, useOf } from '../assembly/directory';
+import { filesBelow, MANIFEST_FILE, parseFile, useOf } from '../assembly/directory';
 import { addTo, compareText } from '../base/data';
 import { UserError, codeOf, messageOf } from '../base/errors';
+import { groupOfType } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { isApplication } from '../kinds/argo';
+import { CRD, definedType } from '../kinds/extensions';
 import { type DefinedProject, isAppProject } from '../model/projects';
+import { StageKinds } from '../model/stage-kinds';
 
 /** A stage on one side of the comparison. */
 export interface StageState {
@@ -30,8 +33,7 @@ export interface StageState {
   readonly bootstrap?: Manifest;
   /** Whether the folder that its app of apps syncs is there. */
   readonly hasApplications: boolean;
-  /** The objects in those files of its stacks whose path is wanted, changed or not. */
-  readonly objectsIn: (isWanted: (file: string) => boolean) => Manifest[];
+  readonly kinds: StageKinds;
   /** What all stages on this side have. It is read on demand, since it may lie in stacks that did not change. */
   readonly everywhere: {
     projects(): DefinedProject[];
@@ -148,15 +150,13 @@ class Tree {
   }
 
   stage(folder: string, name: string, index: StageEntry[] | undefined): StageState {
+    const entry = inFolder(index, folder);
     return {
       name,
       folder,
-      entry: inFolder(index, folder),
+      entry,
       bootstrap: this.#objects(bootstrapFile(folder))[0],
-      objectsIn: (isWanted) =>
-        this.#files(path.posix.dirname(manifestsPath(folder, 'any')))
-          .filter((file) => MANIFEST_FILE.test(file) && isWanted(file))
-          .flatMap((file) => this.#objects(file)),
+      kinds: new StageKinds([], entry?.kinds, entry?.crds, (type) => this.#crdIn(folder, type)),
       hasApplications: this.#files(applicationsPath(folder)).length > 0,
       everywhere: {
         projects: () => (this.#projects ??= (index ?? []).flatMap((stage) => this.#projectsIn(stage))),
@@ -171,6 +171,15 @@ class Tree {
     };
   }
 
+  /** CRDs are large, so only the files that are named after one of this group are read. */
+  #crdIn(stage: string, type: string): Manifest | undefined {
+    const [kind, group] = [CRD.toLowerCase(), groupOfType(type)].map((dotted) => dotted.split('.')[0]!);
+    return this.#files(path.posix.dirname(manifestsPath(stage, 'any')))
+      .filter((file) => file.includes(`/${kind}.`) && file.includes(`.${group}`) && MANIFEST_FILE.test(file))
+      .flatMap((file) => this.#objects(file))
+      .find((manifest) => definedType(manifest) === type);
+  }
+
   #projectsIn(stage: StageEntry): DefinedProject[] {
     const id = firstIdOf(stage);
     return [applicationsPath(id), ...stage.stacks.map((stack) => manifestsPath(id, firstIdOf(stack)))]
@@ -183,7 +192,7 @@ class Tree {
     const entry = inFolder(stage.entry?.stacks, id);
     const declared = ['yaml', 'yml', 'json']
       .flatMap((extension) => this.#objects(`${applicationsPath(stage.folder)}/${id}.${extension}`))
-      .map((manifest) => inNamespace(manifest, stage.bootstrap?.spec?.destination?.namespace));
+      .map((manifest) => stage.kinds.inNamespace(manifest, stage.bootstrap?.spec?.destination?.namespace));
     const application = declared.find(isApplication);
     const namespace: string | undefined = application?.spec?.destination?.namespace ?? entry?.namespace;
 
@@ -197,7 +206,7 @@ class Tree {
         this.warnings.add(`Argo CD renders ${path.join(this.dist, file)} with a tool, and plan does not`);
         return [];
       })
-      .map((manifest) => inNamespace(manifest, namespace));
+      .map((manifest) => stage.kinds.inNamespace(manifest, namespace));
     const [manifests, stubs] = [objects.filter((manifest) => !isStub(manifest)), objects.filter(isStub)];
     return { stage, name, folder: id, entry, hasFolder: files.length > 0, manifests, stubs, declared, application };
   }

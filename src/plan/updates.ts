@@ -3,7 +3,6 @@ import { normalize } from '../k8s/defaults';
 import { type FieldChange, diffManifests } from '../k8s/diff';
 import { titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { builtInKind } from '../kinds';
 import { type Refusal, type Update, isWithin } from '../kinds/updates';
 import { applicationHasOption, applyModeOf } from '../model/applications';
 import { type DeletePolicy, deletePoliciesOf, isHook, isSkipped } from '../model/hooks';
@@ -45,7 +44,7 @@ export function judge(previous: Manifest, manifest: Manifest, stack: StackState)
   const update = changes?.fields.length
     ? { ...changes, kubernetesVersion: stack.stage.entry?.kubernetesVersion }
     : undefined;
-  const kind = builtInKind(manifest);
+  const kind = stack.stage.kinds.kindOf(manifest);
   const verdict = (result: Outcome['result'], refusals: Refusal[] = []): Judgement => ({
     manifest,
     previous,
@@ -73,7 +72,7 @@ export function judge(previous: Manifest, manifest: Manifest, stack: StackState)
     );
   }
   const refusals = update ? (kind.updateRules ?? []).flatMap((rule) => rule(update) ?? []) : [];
-  if (update) refusals.push(...refusedTransitions(update, stack.stage));
+  if (update) refusals.push(...refusedTransitions(update, stack.stage.kinds));
   const fix = replace && kind.replaceFix?.(manifest);
   if (fix) refusals.push({ message: 'Replace=true drops fields that the server filled in, which cannot change', fix });
   if (refusals.length === 0) return verdict(plain);

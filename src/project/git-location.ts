@@ -1,29 +1,24 @@
-import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { askGit } from '../base/git';
 
 /** Where the folder is, or will be, in a git repository. */
 export function gitLocation(dir: string): { folder: string; origin?: string; branch?: string } | undefined {
   let existing = path.resolve(dir);
   while (!fs.existsSync(existing)) existing = path.dirname(existing);
-  const prefix = runGit(existing, 'rev-parse', '--show-prefix');
+  const prefix = askGit(existing, 'rev-parse', '--show-prefix');
   if (prefix === undefined) return undefined;
   const below = path.relative(existing, dir).replaceAll(path.sep, '/');
   const branch =
-    runGit(existing, 'symbolic-ref', '--short', 'refs/remotes/origin/HEAD')?.replace(/^origin\//, '') ??
+    askGit(existing, 'symbolic-ref', '--short', 'refs/remotes/origin/HEAD')?.replace(/^origin\//, '') ??
     // The current branch may be one that ends with its pull request.
     ['main', 'master'].find((name) =>
-      runGit(existing, 'for-each-ref', `refs/heads/${name}`, `refs/remotes/origin/${name}`),
+      askGit(existing, 'for-each-ref', `refs/heads/${name}`, `refs/remotes/origin/${name}`),
     ) ??
-    runGit(existing, 'symbolic-ref', '--short', 'HEAD');
+    askGit(existing, 'symbolic-ref', '--short', 'HEAD');
   return {
     folder: `${prefix}${below}`.replace(/\/$/, ''),
-    origin: runGit(existing, 'remote', 'get-url', 'origin'),
+    origin: askGit(existing, 'remote', 'get-url', 'origin'),
     branch: branch === 'main' ? undefined : branch,
   };
-}
-
-export function runGit(cwd: string, ...args: string[]): string | undefined {
-  const { status, stdout } = spawnSync('git', args, { cwd, encoding: 'utf8' });
-  return status === 0 ? stdout.trim() : undefined;
 }

@@ -1,5 +1,5 @@
-import { spawn } from 'node:child_process';
-import { UserError, codeOf } from '../base/errors';
+import { UserError } from '../base/errors';
+import { startGit } from '../base/git';
 
 const TIMEOUT_SECONDS = 60;
 
@@ -19,33 +19,13 @@ export async function resolveRef(url: string, ref: string): Promise<string> {
   throw new UserError(`${url} has no branch or tag "${ref}"${hint}`);
 }
 
-function listRemote(url: string, names: readonly string[]): Promise<Map<string, string>> {
-  // Out of the terminal's session ssh cannot ask for a passphrase either, and git's helpers can be ended with it.
-  const detached = process.platform !== 'win32';
-  const git = spawn('git', ['ls-remote', '--', url, ...names.flatMap((name) => [name, `${name}^{}`])], {
-    detached,
-    env: { ...process.env, GIT_TERMINAL_PROMPT: '0', GCM_INTERACTIVE: 'never' },
-    stdio: ['ignore', 'pipe', 'pipe'],
+async function listRemote(url: string, names: readonly string[]): Promise<Map<string, string>> {
+  const patterns = names.flatMap((name) => [name, `${name}^{}`]);
+  const { ok, stdout, stderr } = await startGit('.', ['ls-remote', '--', url, ...patterns], {
+    seconds: TIMEOUT_SECONDS,
   });
-  let stdout = '';
-  let stderr = '';
-  git.stdout.setEncoding('utf8').on('data', (text: string) => (stdout += text));
-  git.stderr.setEncoding('utf8').on('data', (text: string) => (stderr += text));
-
-  let timer: NodeJS.Timeout;
-  return new Promise<Map<string, string>>((resolve, reject) => {
-    const fail = (cause: string): void => reject(new UserError(`${url} cannot be read: ${cause}`));
-    timer = setTimeout(() => {
-      fail(`no answer in ${TIMEOUT_SECONDS} s`);
-      if (git.pid) process.kill(detached ? -git.pid : git.pid);
-    }, TIMEOUT_SECONDS * 1000);
-    git.on('error', (error) => fail(codeOf(error) === 'ENOENT' ? 'git is not on PATH; install it' : error.message));
-    git.on('close', (status) => {
-      if (status !== 0) return fail(causeIn(stderr));
-      const entries = [...stdout.matchAll(/^([0-9a-f]+)\t(.+)$/gm)];
-      resolve(new Map(entries.map(([, commit, name]) => [name!, commit!])));
-    });
-  }).finally(() => clearTimeout(timer));
+  if (!ok) throw new UserError(`${url} cannot be read: ${causeIn(stderr)}`);
+  return new Map([...stdout.toString().matchAll(/^([0-9a-f]+)	(.+)$/gm)].map(([, commit, name]) => [name!, commit!]));
 }
 
 function causeIn(stderr: string): string {

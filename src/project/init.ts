@@ -1,10 +1,11 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { UserError, messageOf } from '../base/errors';
+import { askGit } from '../base/git';
 import { withoutCredentials } from '../hooks/credentials';
 import { slugOf } from '../k8s/names';
 import { newAppName } from './app-name';
-import { gitLocation, runGit } from './git-location';
+import { gitLocation } from './git-location';
 import { type PackageJson, dependencyOnSelf, ownPackage, specIn } from './own-package';
 
 export interface InitResult {
@@ -77,7 +78,7 @@ export function init(dir: string, repoUrl: string | undefined): InitResult {
     fs.mkdirSync(path.dirname(path.join(dir, file)), { recursive: true });
     fs.writeFileSync(path.join(dir, file), content);
   }
-  if (!git && runGit(dir, 'init', '--initial-branch=main') === undefined) notes.push('Run "git init".');
+  if (!git && askGit(dir, 'init', '--initial-branch=main') === undefined) notes.push('Run "git init".');
   return { written: [...files.keys()].sort(), notes };
 }
 

@@ -1,5 +1,4 @@
 // The charts' part of `pin`: which chart a name means, and its archive.
-import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { archiveDigest, archiveFile, archivesIn, chartNameOf } from '../assembly/archives';
@@ -7,6 +6,7 @@ import { unlessAbsent } from '../assembly/journal';
 import { type ChartPin, isChartVersion, readPins } from '../assembly/pins';
 import { getKey } from '../base/data';
 import { UserError } from '../base/errors';
+import { askGit } from '../base/git';
 import { pullChart } from '../helm/pull';
 import type { PinnedStage } from './stages';
 
@@ -72,5 +72,5 @@ function isEditedByHand(pinsDir: string, key: string, pin: ChartPin): boolean {
 export function ignoredByGit(archives: readonly Archive[]): string[] {
   return archives
     .map(({ file }) => path.relative('.', file))
-    .filter((file) => spawnSync('git', ['check-ignore', '-q', '--', file], { stdio: 'ignore' }).status === 0);
+    .filter((file) => askGit('.', 'check-ignore', '-q', '--', file) !== undefined);
 }

@@ -1,8 +1,8 @@
-import { execFile } from 'node:child_process';
 import { cached } from '../base/data';
-import { UserError, codeOf } from '../base/errors';
+import { UserError } from '../base/errors';
+import { startGit } from '../base/git';
 
-const FETCH_MS = 60_000;
+const FETCH_SECONDS = 60;
 /** How long a commit that could not be fetched is not asked for again. */
 const REFETCH_MS = 30_000;
 
@@ -18,16 +18,9 @@ export class Clone {
   constructor(readonly dist: string) {}
 
   /** Nothing if git fails. */
-  #run(args: readonly string[], { input = '', timeout = 0 } = {}): Promise<string | undefined> {
-    const env = { ...process.env, GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', GIT_LITERAL_PATHSPECS: '1' };
-    return new Promise((resolve, reject) => {
-      const child = execFile('git', args, { cwd: this.dist, env, timeout, maxBuffer: Infinity }, (error, stdout) => {
-        if (codeOf(error) === 'ENOENT')
-          reject(new UserError('git is not on PATH, and status reads commits through it'));
-        else resolve(error ? undefined : stdout);
-      });
-      child.stdin!.on('error', () => {}).end(input);
-    });
+  async #run(args: readonly string[], options?: Parameters<typeof startGit>[2]): Promise<string | undefined> {
+    const { ok, stdout } = await startGit(this.dist, ['--literal-pathspecs', ...args], options);
+    return ok ? stdout.toString() : undefined;
   }
 
   /** Asks once, however many stacks want to know. */
@@ -67,7 +60,7 @@ export class Clone {
     const fetch = async (): Promise<boolean> => {
       const options = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-auto-gc', '--no-recurse-submodules'];
       for (const remote of ['origin', repoUrl]) {
-        await this.#run(['fetch', ...options, '--', remote, commit], { timeout: FETCH_MS });
+        await this.#run(['fetch', ...options, '--', remote, commit], { seconds: FETCH_SECONDS });
         if (await isHere()) return true;
       }
       setTimeout(() => this.#commits.delete(commit), REFETCH_MS).unref();

@@ -48,7 +48,7 @@ export class Workloads {
       if (!live) return this.#failures.get(idOfRef(object)) ?? { object, state: 'missing', message: 'is not there' };
       const health = healthOf(live, kind);
       if (!health) return undefined;
-      const problems = podsOf(live) ? await this.#problemsOf(client, stack, live, health, withLog) : [];
+      const problems = podsOf(live, this.kinds) ? await this.#problemsOf(client, stack, live, health, withLog) : [];
       const inspection = { object, ...health, problems };
       if (health.state === 'degraded' && problems.length > 0) this.#failures.set(idOfRef(object), inspection);
       return inspection;

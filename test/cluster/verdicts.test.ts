@@ -8,6 +8,7 @@ import { App, EnvStage, Stack } from '../../src';
 import { ERROR_CHECKS } from '../../src/checks/errors';
 import { timeZoneNames } from '../../src/k8s/schema';
 import { podsOf } from '../../src/kinds/pods';
+import { OUTSIDE_STAGES } from '../../src/model/stage-kinds';
 import { mutate, randomOf } from '../checks/errors/mutate';
 import { NEWER_FIELDS } from '../checks/errors/newer-fields';
 import { SAMPLES } from '../checks/errors/samples';
@@ -79,7 +80,7 @@ function droppedFields(sent, stored): string[] {
 }
 
 async function podsAreRefused(manifest) {
-  const pods = podsOf(manifest);
+  const pods = podsOf(manifest, OUTSIDE_STAGES);
   if (!pods) return false;
   const claims = (manifest.spec.volumeClaimTemplates ?? []).map((claim) => ({ name: claim?.metadata?.name }));
   // Admission would stop at an account or a class that does not exist, before the pod is validated.
@@ -162,7 +163,9 @@ test('workloads made from random props get the verdict that the server gives', a
 
 test('manifests with a random edit get the verdict that the server gives', async () => {
   const random = randomOf(SEED);
-  const samples = Object.values(SAMPLES).flatMap((sample) => Array(podsOf(sample()) ? 4 : 1).fill(sample));
+  const samples = Object.values(SAMPLES).flatMap((sample) =>
+    Array(podsOf(sample(), OUTSIDE_STAGES) ? 4 : 1).fill(sample),
+  );
   const cases = Array.from({ length: CASES }, () => {
     const manifest = random.pick(samples)();
     return { manifest, ...mutate(manifest, random) };

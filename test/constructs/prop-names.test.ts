@@ -48,7 +48,7 @@ function messagesFor(construct: string, props: object): string[] {
 
 const MISTAKES: Record<string, [props: object, start: string][]> = {
   WebApp: [
-    [{ autoscale: { min: 5, max: 2 } }, 'autoscale.max is 2 and autoscale.min is 5'],
+    [{ autoscale: { min: 5, max: 2 } }, 'autoscale.max is 2 and the minimum is 5'],
     [{ autoscale: { min: 0, max: 2 } }, 'autoscale.min is 0'],
     [{ autoscale: { min: 1 } }, 'autoscale.max is required'],
     [{ autoscale: { max: 2, cpuPercent: 0 } }, 'autoscale.cpuPercent is 0'],
@@ -79,12 +79,12 @@ const MISTAKES: Record<string, [props: object, start: string][]> = {
     [{ command: 'npm start' }, 'command is a string; write a list'],
     [{ command: ['npm start'] }, 'container api looks for a program with a space in its name'],
     [{ args: ['--port', 80] }, 'args[1] is a number'],
-    [{ resources: { limits: { memory: '256m' } } }, 'container api: memory limit "256m" is a quarter of a byte'],
-    [{ resources: { limits: { memory: '1GB' } } }, 'container api: memory limit "1GB" is no quantity'],
-    [{ resources: { requests: { cpu: 2 }, limits: { cpu: 1 } } }, 'container api: cpu request 2 is above the limit 1'],
+    [{ resources: { limits: { memory: '256m' } } }, 'resources.limits.memory "256m" is a quarter of a byte'],
+    [{ resources: { limits: { memory: '1GB' } } }, 'resources.limits.memory "1GB" is no quantity'],
+    [{ resources: { requests: { cpu: 2 }, limits: { cpu: 1 } } }, 'resources.requests.cpu 2 is above the limit 1'],
     [{ resources: { requests: { cpu: 500 } } }, 'cpu 500 is 500 whole cores'],
     [{ resources: { cpu: 1 } }, 'resources.cpu is not a field of ResourceRequirements'],
-    [{ resources: { limits: { mem: '1Gi' } } }, 'container api: mem limit is not a resource'],
+    [{ resources: { limits: { mem: '1Gi' } } }, 'resources.limits.mem is not a resource'],
     [{ readinessProbe: { path: '/', port: 'htp' } }, 'readinessProbe.port "htp" is not a port of the container'],
     [{ readinessProbe: { path: '/', port: 70000 } }, 'readinessProbe.port is 70000'],
     [{ readinessProbe: { path: '/', periodSeconds: -1 } }, 'readinessProbe.periodSeconds is -1'],
@@ -119,7 +119,7 @@ const MISTAKES: Record<string, [props: object, start: string][]> = {
     [{ sidecars: { proxy: { image, ports: { admin: 0 } } } }, 'sidecars.proxy.ports.admin is 0'],
     [
       { sidecars: { proxy: { image, resources: { limits: { memory: '256m' } } } } },
-      'container proxy: memory limit "256m" is a quarter of a byte',
+      'sidecars.proxy.resources.limits.memory "256m" is a quarter of a byte',
     ],
     [{ sidecars: { My_Proxy: { image } } }, 'sidecars: the name "My_Proxy" is not valid'],
     [{ sidecars: { api: { image } } }, 'sidecars: the name "api" is there twice'],
@@ -407,7 +407,7 @@ describe("a field keeps the manifest's name", () => {
     const stack = newStack();
     const app = new WebApp(stack, 'api', { ...SOUND.WebApp, image, autoscale: { min: 1, max: 2 } });
     app.autoscaler!.patch(({ spec }) => void (spec.minReplicas = 5));
-    expect(messagesOf(stack)).toEqual([expect.stringMatching(/^autoscale\.max is 2 and spec\.minReplicas is 5;/)]);
+    expect(messagesOf(stack)).toEqual([expect.stringMatching(/^autoscale\.max is 2 and the minimum is 5;/)]);
   });
 
   test('where it is missing from what patchPod added', () => {

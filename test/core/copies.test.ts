@@ -14,13 +14,14 @@ import {
   suppress,
 } from '../../src';
 import { podNeedsOf } from '../../src/kinds/pods';
+import { OUTSIDE_STAGES } from '../../src/model/stage-kinds';
 import { manifestOf, testStack } from '../../src/testing';
 import { argoCd } from '../plan/planning';
 import { errorsOf, findingsOf, image, wavesOf } from '../support/stacks';
 
 const stageOf = (props = {}, app = {}) => new EnvStage(new App({ argoCd, ...app }), 'dev', props);
 const readBy = (stack, kind, name) =>
-  [...new Set(podNeedsOf(manifestOf(stack, kind, name)).map((need) => need.name))].filter(
+  [...new Set(podNeedsOf(manifestOf(stack, kind, name), OUTSIDE_STAGES).map((need) => need.name))].filter(
     (each) => !each.includes('-passed-'),
   );
 const copyFor = (stack, kind, name) => manifestOf(stack, 'ConfigMap', readBy(stack, kind, name)[0]);

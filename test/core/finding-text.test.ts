@@ -23,8 +23,10 @@ const linesOf = (findings: readonly Finding[]): string[] =>
     .map((line) => line.trim())
     .filter((line) => !line.startsWith('at '));
 
-const finding = (path: string, message: string, more: Partial<Finding> = {}): Finding => {
-  return { severity: 'error', check: 'schema', path, message, location: 'main.ts:7', ...more };
+const finding = (path: string, message: string, more: Partial<Finding> = {}) => {
+  const [title, text] = message.split(': ');
+  const parts = { title, text, names: [title.split(' ')[1]] };
+  return { severity: 'error', check: 'schema', path, message, parts, location: 'main.ts:7', ...more };
 };
 
 const SEE_ALL = 'set CDK8S_STAGES_FINDINGS=all to see each one';
@@ -32,7 +34,7 @@ const SEE_ALL = 'set CDK8S_STAGES_FINDINGS=all to see each one';
 afterEach(() => delete process.env.CDK8S_STAGES_FINDINGS);
 
 test('a mistake in five stages is printed once, with the other stages', () => {
-  const { findings } = fleet(['eu', 'us', 'jp', 'au', 'br'], 1, () => ({ replicas: -1 })).render();
+  const { findings } = fleet(['eu', 'us', 'jp', 'au', 'br'], 1, () => ({ replicas: -1 }))._renderAndCheck();
   expect(findings).toHaveLength(5);
   expect(linesOf(findings)).toEqual([
     'error  eu/shop/app-0: Deployment app-0: replicas is -1; write 0 or more  [rollout]',
@@ -45,7 +47,7 @@ test('a mistake in a loop is printed once, with a count and examples', () => {
   const { findings } = fleet(['dev', 'prod'], 50, () => ({
     drainSeconds: 40,
     terminationGracePeriodSeconds: 30,
-  })).render();
+  }))._renderAndCheck();
   expect(linesOf(findings)).toEqual([
     expect.stringContaining('warning  dev/shop/app-0: Deployment app-0: container app-0 drains for 40 s'),
     'also in 99 other places, such as dev/shop/app-1, dev/shop/app-2 and dev/shop/app-3',
@@ -58,11 +60,13 @@ test.each<[string, (name: string, stage: string) => object]>([
   ['namespaces and other objects', (name) => ({ serviceAccount: `${name}-runner` })],
   ['volumes', (name) => ({ mounts: { '/key': { from: existingSecret(`${name}-key`), mode: '0400' } } })],
 ])('%s that are named after the instance make no other mistake', (_, props) => {
-  expect(linesOf(fleet(['dev', 'prod'], 3, props).render().findings).at(-1)).toMatch(/^6 \w+ are shown as 1 message;/);
+  expect(linesOf(fleet(['dev', 'prod'], 3, props)._renderAndCheck().findings).at(-1)).toMatch(
+    /^6 \w+ are shown as 1 message;/,
+  );
 });
 
 test('a mistake that reaches two objects of a construct names both', () => {
-  const { findings } = fleet(['dev', 'prod'], 1, () => ({ labels: { team: 'a b' } })).render();
+  const { findings } = fleet(['dev', 'prod'], 1, () => ({ labels: { team: 'a b' } }))._renderAndCheck();
   expect(linesOf(findings)[1]).toBe('also in Service app-0, and in stage prod');
 });
 
@@ -113,7 +117,7 @@ test('a loop with a new bad value each time is cut short, and hides no other fie
 
 test('CDK8S_STAGES_FINDINGS=all prints each finding', () => {
   process.env.CDK8S_STAGES_FINDINGS = 'all';
-  const { findings } = fleet(['dev', 'prod'], 2, () => ({ replicas: -1 })).render();
+  const { findings } = fleet(['dev', 'prod'], 2, () => ({ replicas: -1 }))._renderAndCheck();
   expect(linesOf(findings)).toEqual(findings.map(({ path }) => expect.stringContaining(`error  ${path}: `)));
 });
 

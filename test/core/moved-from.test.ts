@@ -29,7 +29,7 @@ function synth(project, ids = {}, isTold = true) {
     const built = new S2IBuild(stack('site'), 'site', { builder: image, source }).image;
     const db = stack('db');
     new Worker(db, 'db', { image, mounts: { '/data': new Claim(db, 'data', { size: '1Gi' }) } });
-    suppress(new kplus.Deployment(db, 'plus', { containers: [{ image }] }), 'quantity-form', "cdk8s-plus's default");
+    new kplus.Deployment(db, 'plus', { containers: [{ image }] });
     const shop = stack('shop', { dependsOn: [db], argoCd: { project: stage === prod ? 'team' : undefined } });
     new WebApp(shop, 'web', { image: built, port: 80, dependsOn: [new Task(shop, 'migrate', { image: built })] });
     new Resource(stack('last', { dependsOn: [shop] }), 'c', { apiVersion: 'v1', kind: 'ConfigMap' });

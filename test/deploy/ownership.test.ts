@@ -1,5 +1,6 @@
 import { keepForeignFields, parseJqPath } from '../../src/deploy/foreign-fields';
 import { argoCdMarksOf, fieldsTakenOver, ownersAfter } from '../../src/deploy/ownership';
+import { ObjectIndex } from '../../src/model/object-index';
 
 const deployment = (metadata = {}, spec = {}) => ({
   apiVersion: 'apps/v1',
@@ -57,7 +58,7 @@ describe('fields that others own', () => {
       template: { spec: { containers: images.map((image) => ({ name: image[0], image })) } },
     });
   const kept = (manifest, live, stack, warn = jest.fn()) => {
-    keepForeignFields(manifest, live, stack, warn);
+    keepForeignFields(manifest, live, { stack, model: new ObjectIndex([]) }, warn);
     return [manifest.spec.replicas, ...manifest.spec.template.spec.containers.map(({ image }) => image)];
   };
   const ignoring = (rule, syncOptions = ['RespectIgnoreDifferences=true']) =>

@@ -1,4 +1,5 @@
 // Edits to live objects, each with what comes of it. One test holds plan to this table, and another the API server.
+import { OUTSIDE_STAGES } from '../../src/model/stage-kinds';
 import { compareStacks } from '../../src/plan/compare';
 
 /**
@@ -324,7 +325,7 @@ export function changesIn(namespace: string) {
 
 /** What plan says of one object's change. */
 export function plannedVerdict({ before, after }): Verdict {
-  const stage = { name: 'dev', hasApplications: false };
+  const stage = { name: 'dev', hasApplications: false, kinds: OUTSIDE_STAGES };
   const state = (manifest) => ({ stage, name: 'all', hasFolder: true, manifests: [manifest], declared: [] });
   const { dangers, stacks } = compareStacks([{ before: state(before), after: state(after) }]);
   const effects = stacks.flatMap((stack) => stack.effects.map(({ type }) => type));

@@ -1,4 +1,4 @@
-// Strips the types for jest, with the compiler that tsx runs users' programs with. `npm run typecheck` checks them.
+// Strips the types for jest, with the compiler that tsx runs users' programs with. Tests are not type-checked.
 const { transformSync } = require('esbuild');
 
 module.exports = {

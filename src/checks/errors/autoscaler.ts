@@ -36,7 +36,7 @@ function replicas({ minReplicas, maxReplicas, metrics }: HorizontalPodAutoscaler
   const min = minReplicas ?? 1;
   at.report(atLeast(mayBeZero ? 0 : 1)(min), 'minReplicas');
   const isBelowMin = min > 1 && maxReplicas < min;
-  const belowMin = `is ${maxReplicas} and spec.minReplicas is ${min}; raise the maximum, or lower the minimum`;
+  const belowMin = `is ${maxReplicas} and the minimum is ${min}; raise the maximum, or lower the minimum`;
   at.report(isBelowMin ? belowMin : atLeast(1)(maxReplicas), 'maxReplicas');
 }
 

@@ -16,5 +16,7 @@ export const image = errorCheck('image', {
   // A space is the usual placeholder for an image that a trigger will fill in.
   'Container.image': (text: string, { manifest }) =>
     !(text === ' ' && manifest.metadata.annotations?.[IMAGE_TRIGGERS]) && imageProblem(text),
-  Container: (container: Container, at) => at.report(!container.image && REQUIRED, 'image'),
+  // A DeploymentConfig's triggers need none.
+  Container: (container: Container, at) =>
+    at.report(!container.image && !at.manifest.spec?.triggers && REQUIRED, 'image'),
 });

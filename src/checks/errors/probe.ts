@@ -2,6 +2,8 @@ import type { Container, PodSpec, Probe } from '../../k8s/types';
 import { atLeast } from './walk/formats';
 import { REQUIRED, type RuleContext, eachContainer, errorCheck, exactlyOne, forbid, onFields, show } from './walk/rule';
 
+const HANDLERS = ['httpGet', 'tcpSocket', 'exec', 'grpc'];
+
 function sleepsFitGrace(spec: PodSpec, at: RuleContext): void {
   const grace = spec.terminationGracePeriodSeconds ?? 30;
   eachContainer(spec, ({ lifecycle }, path) => {
@@ -26,7 +28,10 @@ function initContainers(containers: Container[], at: RuleContext): void {
 
 /** A probe or lifecycle hook that the kubelet could not run. */
 export const probe = errorCheck('probe', {
-  Probe: exactlyOne('httpGet', 'tcpSocket', 'exec', 'grpc'),
+  Probe: (probe: Probe) => {
+    const problem = exactlyOne(...HANDLERS)(probe);
+    return problem && { problem, inProps: exactlyOne('path', ...HANDLERS)(probe) || undefined };
+  },
   LifecycleHandler: exactlyOne('exec', 'httpGet', 'sleep', 'tcpSocket'),
   ExecAction: ({ command }: { command?: string[] }, at) => at.report(!command?.length && REQUIRED, 'command'),
   'HTTPHeader.name': (name: string) =>

@@ -1,8 +1,7 @@
+import { RBAC } from '../../k8s/manifest';
 import type { PolicyRule, RoleRef, Subject } from '../../k8s/types';
 import { dnsSubdomain, oneOf } from './walk/formats';
 import { REQUIRED, type Problem, type RuleContext, errorCheck, show } from './walk/rule';
-
-const RBAC = 'rbac.authorization.k8s.io';
 
 function policyRule(rule: PolicyRule, at: RuleContext): Problem {
   const { verbs, apiGroups, resources, resourceNames, nonResourceURLs } = rule;

@@ -1,8 +1,9 @@
 import type { AppArmorProfile, PodSpec, SeccompProfile, SecurityContext } from '../../k8s/types';
+import type { CheckMessage } from '../check';
 import { between, oneOf, relativePath } from './walk/formats';
 import {
-  REQUIRED,
   type Problem,
+  REQUIRED,
   type RuleContext,
   each,
   eachContainer,
@@ -28,10 +29,12 @@ function profile({ type, localhostProfile }: SeccompProfile | AppArmorProfile, a
   at.report(type === 'Localhost' ? REQUIRED : 'needs the type "Localhost"; remove it', 'localhostProfile');
 }
 
-function escalation({ allowPrivilegeEscalation, privileged, capabilities }: SecurityContext): Problem {
+function escalation({ allowPrivilegeEscalation, privileged, capabilities }: SecurityContext): Problem | CheckMessage {
   if (allowPrivilegeEscalation !== false) return undefined;
   const grant = privileged ? 'privileged' : capabilities?.add?.includes('CAP_SYS_ADMIN') && 'CAP_SYS_ADMIN';
-  return grant && `has ${grant} with allowPrivilegeEscalation: false; remove one`;
+  const problem = `has ${grant} with allowPrivilegeEscalation: false`;
+  const inProps = `${problem}, which is the default under hardening; remove one, as with allowPrivilegeEscalation: null`;
+  return grant && { problem: `${problem}; remove one`, inProps };
 }
 
 function fitsPod(spec: PodSpec, at: RuleContext): void {

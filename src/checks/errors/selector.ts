@@ -3,12 +3,12 @@ import type { JobSpec, LabelSelector, PodTemplateSpec } from '../../k8s/types';
 import { labelValue, qualifiedName } from './walk/formats';
 import { type Problem, type RuleContext, errorCheck, on, show } from './walk/rule';
 
-interface Controller {
+export interface Controller {
   readonly selector: LabelSelector;
   readonly template?: PodTemplateSpec;
 }
 
-function selectsOwnPods({ selector, template }: Controller, at: RuleContext): void {
+export function selectsOwnPods({ selector, template }: Controller, at: RuleContext): void {
   const labels = template?.metadata?.labels ?? {};
   const wanted = Object.entries(selector.matchLabels ?? {});
   if (wanted.length === 0 && !selector.matchExpressions?.length && at.type !== 'Job.batch') {

@@ -1,10 +1,19 @@
+import { mapsIn } from '../../base/data';
 import { nearest } from '../../base/text';
-import type { Container, PodSpec, ProjectedVolumeSource, StatefulSetSpec, Volume, VolumeMount } from '../../k8s/types';
+import type {
+  Container,
+  Manifest,
+  PodSpec,
+  ProjectedVolumeSource,
+  StatefulSetSpec,
+  Volume,
+  VolumeMount,
+} from '../../k8s/types';
 import { absolutePath, between, dnsLabel, noBackstep, relativePath } from './walk/formats';
 import {
-  REQUIRED,
   type PathSegment,
   type Problem,
+  REQUIRED,
   type RuleContext,
   eachContainer,
   errorCheck,
@@ -96,7 +105,9 @@ export const volume = errorCheck('volume', {
   VolumeMount: mount,
   Container: containerMounts,
   PodSpec: (spec: PodSpec, at) => {
-    if (at.type !== 'StatefulSet.apps') mountsHaveVolumes(spec, [], at);
+    // A custom kind may have claim templates too.
+    const claims = mapsIn<Manifest>(at.manifest.spec?.volumeClaimTemplates).map(({ metadata }) => metadata?.name ?? '');
+    if (at.type !== 'StatefulSet.apps') mountsHaveVolumes(spec, claims, at);
     devicesAreClaims(spec, at);
   },
   StatefulSetSpec: ({ template, volumeClaimTemplates }: StatefulSetSpec, at) => {

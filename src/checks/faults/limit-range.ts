@@ -14,7 +14,7 @@ export const limitRange: BuiltInCheck = {
   id: 'limit-range',
   severity: 'error',
   object(manifest, { model, report }) {
-    const spec = model.ofType('LimitRange').length > 0 && admittedPodOf(manifest);
+    const spec = model.ofType('LimitRange').length > 0 && admittedPodOf(manifest, model);
     if (!spec) return;
     const ranges = limitsIn(model, manifest.metadata.namespace, 'Container');
     for (const container of containersOf(spec)) {

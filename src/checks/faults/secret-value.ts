@@ -2,20 +2,20 @@ import { isPlainMap } from '../../base/data';
 import { dataOf } from '../../k8s/config-data';
 import { typeOf } from '../../k8s/manifest';
 import {
-  hasTokenForUser,
-  secretIn,
-  isSample,
-  flagAt,
-  isSecretField,
-  isNamedSecret,
   SETTING_LINE,
+  flagAt,
+  hasTokenForUser,
+  isNamedSecret,
+  isSample,
+  isSecretField,
+  secretIn,
 } from '../../k8s/secrets';
 import type { Manifest } from '../../k8s/types';
 import { isApplication } from '../../kinds/argo';
 import { CRD } from '../../kinds/extensions';
 import { BUILD_CONFIG_TYPE } from '../../kinds/openshift-builds';
 import { isFromChart } from '../../model/helm';
-import type { BuiltInCheck } from '../check';
+import type { BuiltInCheck, CheckMessage } from '../check';
 import { describePath } from '../errors/walk/path';
 
 const CONFIG_FILE = /\.(ya?ml|json|toml|ini|conf|tmpl)$/;
@@ -41,11 +41,12 @@ export const secretValue: BuiltInCheck = {
     for (const manifest of [...model.manifests, ...declared]) {
       // A CRD's descriptions have examples.
       if (!manifest || typeOf(manifest) === CRD) continue;
-      const { certain, likely } = new Search(manifest);
+      const { certain, likely, firstField } = new Search(manifest);
       const found = [...certain, ...likely];
       if (found.length === 0) continue;
-      const message = `${found.join(', ')}, and dist/ is committed; ${fixFor(manifest)}`;
-      report(manifest, message, certain.size > 0 ? undefined : 'warning');
+      const field = found.length === 1 ? firstField : undefined;
+      const problem = `${field?.problem ?? found.join(', ')}, and dist/ is committed; ${fixFor(manifest)}`;
+      report(manifest, { path: field?.path, problem }, certain.size > 0 ? undefined : 'warning');
     }
   },
 };
@@ -63,6 +64,7 @@ function fixFor(manifest: Manifest): string {
 class Search {
   readonly certain = new Set<string>();
   readonly likely = new Set<string>();
+  firstField?: CheckMessage;
   readonly #path: (string | number)[] = [];
 
   constructor(private readonly manifest: Manifest) {
@@ -81,9 +83,9 @@ class Search {
     const field = this.#path.at(-1);
     const isGitToken = (field === 'repoURL' || field === 'uri') && hasTokenForUser(text);
     const secret = isGitToken ? { what: 'a URL with a token', isCertain: true } : secretIn(text);
-    if (secret) this.#add(`${describePath(this.manifest, this.#path)} holds ${secret.what}`, secret.isCertain);
+    if (secret) this.#addField(`holds ${secret.what}`, secret.isCertain);
     else if (typeof field === 'string' && this.#path[0] !== 'data' && isPassword(field, text))
-      this.#add(`${describePath(this.manifest, this.#path)} looks like a secret`, false);
+      this.#addField('looks like a secret', false);
     // Only a build's webhook has a secret's value in a field of this name.
     else if (field === 'secret' && text && this.#path[1] === 'triggers' && typeOf(this.manifest) === BUILD_CONFIG_TYPE)
       this.#add('a webhook trigger holds its secret', !isSample(text));
@@ -128,6 +130,11 @@ class Search {
         if (isSuspect(name!, setting)) this.#add(`${name} in key ${key} looks like a secret`, false);
       }
     }
+  }
+
+  #addField(problem: string, isCertain: boolean): void {
+    this.firstField ??= { path: [...this.#path], problem };
+    this.#add(`${describePath(this.manifest, this.#path)} ${problem}`, isCertain);
   }
 
   #add(clause: string, isCertain: boolean): void {

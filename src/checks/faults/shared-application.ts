@@ -1,7 +1,8 @@
 import { addTo } from '../../base/data';
 import { idOf } from '../../k8s/manifest';
 import type { Manifest } from '../../k8s/types';
-import { clusterIdOf, sameCluster } from '../../model/cluster';
+import { sameCluster } from '../../model/cluster';
+import { mayShareArgoCd } from '../../model/projects';
 import type { ModelStage } from '../../model/stage-model';
 import type { BuiltInCheck } from '../check';
 
@@ -15,7 +16,10 @@ export const sharedApplication: BuiltInCheck = {
       for (const { application } of stage.stacks) {
         if (!application) continue;
         const id = idOf(application);
-        const first = owners.get(id)?.find((owner) => mayShareArgoCd(owner.stage, stage));
+        // Stages that name the same cluster get `duplicate` instead.
+        const first = owners
+          .get(id)
+          ?.find((owner) => mayShareArgoCd(owner.stage, stage) && sameCluster(owner.stage, stage) !== 'yes');
         if (!first) addTo(owners, id, { stage, application });
         else {
           report(
@@ -28,9 +32,3 @@ export const sharedApplication: BuiltInCheck = {
     }
   },
 };
-
-/** Stages that name the same cluster get an error instead. */
-function mayShareArgoCd(a: ModelStage, b: ModelStage): boolean {
-  const eachHasItsOwn = [a, b].every(({ cluster }) => cluster.context && clusterIdOf(cluster) === '');
-  return sameCluster(a, b) !== 'yes' && !eachHasItsOwn;
-}

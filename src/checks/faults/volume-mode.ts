@@ -3,6 +3,7 @@ import { containersOf } from '../../k8s/pods';
 import type { Manifest, PodSpec } from '../../k8s/types';
 import { StageModel } from '../../model/stage-model';
 import type { BuiltInCheck } from '../check';
+import { withFixes } from '../wording';
 
 /** The API server accepts a pod that uses a claim in the wrong mode, and the kubelet then never starts it. */
 export const volumeMode: BuiltInCheck = {
@@ -13,7 +14,11 @@ export const volumeMode: BuiltInCheck = {
       for (const { name, mountPath } of mapsIn(volumeMounts)) {
         if (claimBehind(name, manifest, spec, model)?.volumeMode !== 'Block') continue;
         const problem = `container ${container} mounts the Block volume ${name} on ${mountPath}, so the pod cannot start`;
-        report(manifest, `${problem}; move it to the container's volumeDevices, or use a claim without volumeMode`);
+        const moveTo = (list: string): string => `move it to ${list}, or use a claim without volumeMode`;
+        report(
+          manifest,
+          withFixes(problem, moveTo("the container's volumeDevices"), moveTo('container.volumeDevices')),
+        );
       }
       for (const { name } of mapsIn(volumeDevices)) {
         const claim = claimBehind(name, manifest, spec, model);

@@ -22,7 +22,8 @@ export const neededEarlier: BuiltInCheck = {
 
     for (const task of tasks) {
       const { manifest } = task;
-      if (!podsOf(manifest) || model.kindOf(manifest).runs === 'scheduled' || manifest.spec?.replicas === 0) continue;
+      if (!podsOf(manifest, model) || model.kindOf(manifest).runs === 'scheduled' || manifest.spec?.replicas === 0)
+        continue;
       const chains: string[] = [];
       const need = (via: string, needed: Manifest | undefined): void => {
         const times = byObject.get(needed) ?? [];
@@ -32,7 +33,7 @@ export const neededEarlier: BuiltInCheck = {
         chains.push(`${via}${describeTask(first)}`);
       };
 
-      for (const reference of model.resolve(manifest, podNeedsOf(manifest)).filter(isRequired)) {
+      for (const reference of model.resolve(manifest, podNeedsOf(manifest, model)).filter(isRequired)) {
         // A class is mostly on the cluster already, so a late one is no sure deadlock.
         if (reference.use === 'class') continue;
         const via = `${reference.kind} ${reference.name} -> `;

@@ -1,5 +1,5 @@
 import { titleOf } from '../../k8s/manifest';
-import { ignoresReplicas } from '../../model/replicas';
+import { ignoresReplicas } from '../../model/ignore-rules';
 import type { BuiltInCheck } from '../check';
 
 /** Git and an autoscaler both set a workload's replicas, and each undoes the other. */

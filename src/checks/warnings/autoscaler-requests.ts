@@ -14,7 +14,7 @@ export const autoscalerRequests: BuiltInCheck = {
   types: [AUTOSCALER],
   object(autoscaler, { model, report }) {
     const target = model.targetOf(autoscaler);
-    const spec = target && podsOf(target)?.spec;
+    const spec = target && podsOf(target, model)?.spec;
     if (!spec) return;
     const ranges = limitsIn(model, autoscaler.metadata.namespace, 'Container');
     const lacking = sharesOf(autoscaler).flatMap(({ name: resource, container: only }) => {

@@ -2,7 +2,9 @@ import { isPlainMap } from '../../base/data';
 import { isBatch } from '../../kinds/pods';
 import { podCount } from '../../model/rollout';
 import type { BuiltInCheck } from '../check';
-import { selectsNoPod } from '../wording';
+import { selectsNoPod, withFixes } from '../wording';
+
+const ONE_AT_A_TIME = ['set maxUnavailable to 1 instead', 'write disruptionBudget: { maxUnavailable: 1 }'] as const;
 
 /** A disruption budget lets no pod go, so that no node can be drained; or it protects none. */
 export const disruptionBudget: BuiltInCheck = {
@@ -11,11 +13,14 @@ export const disruptionBudget: BuiltInCheck = {
   types: ['PodDisruptionBudget.policy'],
   object(budget, { model, report }) {
     const { selector, minAvailable, maxUnavailable } = budget.spec ?? {};
-    const blocks = (setting: string, fix: string): void =>
-      report(budget, `${setting} lets no pod be evicted, which blocks every drain of their nodes; ${fix}`);
+    const blocks = (setting: string, fix: string, inProps = fix): void =>
+      report(
+        budget,
+        withFixes(`${setting} lets no pod be evicted, which blocks every drain of their nodes`, fix, inProps),
+      );
     if (maxUnavailable === 0 || maxUnavailable === '0%')
       return blocks(`maxUnavailable ${maxUnavailable}`, 'set it to 1');
-    if (minAvailable === '100%') return blocks('minAvailable 100%', 'set maxUnavailable to 1 instead');
+    if (minAvailable === '100%') return blocks('minAvailable 100%', ...ONE_AT_A_TIME);
 
     const labels: Record<string, string> | undefined = selector?.matchLabels;
     if (!isPlainMap(labels) || Object.keys(labels).length === 0 || selector.matchExpressions?.length) return;
@@ -24,7 +29,8 @@ export const disruptionBudget: BuiltInCheck = {
     if (selected.some((workload) => workload.kind === 'DaemonSet' || isBatch(workload))) return;
     const pods = selected.reduce((sum, workload) => sum + model.replicasOf(workload).min, 0);
     if (pods > 0 && (podCount(minAvailable, pods, Math.ceil) ?? 0) >= pods) {
-      blocks(`minAvailable ${minAvailable} of ${pods}`, 'run more replicas, or set maxUnavailable to 1 instead');
+      const [fix, inProps] = ONE_AT_A_TIME.map((text) => `run more replicas, or ${text}`);
+      blocks(`minAvailable ${minAvailable} of ${pods}`, fix!, inProps);
     }
   },
 };

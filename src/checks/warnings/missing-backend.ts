@@ -39,7 +39,7 @@ function routePortProblem(service: Manifest, wanted: string | number, model: Sta
   }
   if (typeof wanted === 'number' && ports.some(({ targetPort }) => typeof targetPort === 'string')) {
     const selected = model.select(service.metadata.namespace, selector);
-    if (selected.length === 0 || selected.some((workload) => portsOf(workload).has(wanted))) return undefined;
+    if (selected.length === 0 || selected.some((workload) => portsOf(workload, model).has(wanted))) return undefined;
   }
   const known = ports.flatMap(
     ({ name, port, targetPort }) => name ?? (typeof targetPort === 'string' ? [] : targetPort || port),

@@ -27,7 +27,7 @@ export const monitorTarget: BuiltInCheck = {
         report(monitor, `selects no ${of} of ${where}${labels}, so nothing is scraped; ${fix}`);
         continue;
       }
-      const known = [...new Set(selected.flatMap((target) => portNamesOf(target, of)))];
+      const known = [...new Set(selected.flatMap((target) => portNamesOf(target, of, model)))];
       // A service mesh adds its ports when a pod is created.
       const wrong = ports.filter((port) => !known.includes(port) && !(of === 'pod' && /envoy|linkerd/.test(port)));
       if (wrong.length === 0) continue;
@@ -45,8 +45,8 @@ function selectedIn(namespace: string, { of, selector }: Scrape, model: StageMod
     .flatMap(({ manifest, pods }) => (matches(selector, pods.metadata?.labels) ? manifest : []));
 }
 
-function portNamesOf(target: Manifest, of: Scrape['of']): string[] {
-  const ports = of === 'pod' ? [...portsOf(target)] : fieldOfEach(target.spec?.ports, 'name');
+function portNamesOf(target: Manifest, of: Scrape['of'], model: StageModel): string[] {
+  const ports = of === 'pod' ? [...portsOf(target, model)] : fieldOfEach(target.spec?.ports, 'name');
   return ports.filter((port) => typeof port === 'string');
 }
 

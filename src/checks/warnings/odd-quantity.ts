@@ -14,7 +14,10 @@ export const oddQuantity: BuiltInCheck = {
   severity: 'warning',
   types: ['PersistentVolumeClaim', 'BuildConfig.build.openshift.io'],
   object(manifest, { report }) {
-    for (const message of oddities([manifest.spec])) report(manifest, message);
+    for (const problem of oddities([manifest.spec])) {
+      const size = oddity('storage', manifest.spec?.resources?.requests?.storage, 'size');
+      report(manifest, { problem, inProps: size });
+    }
   },
   workload(manifest, { spec }, { report }) {
     const claims = mapsIn<Manifest>(manifest.spec.volumeClaimTemplates).map((claim) => claim.spec);
@@ -27,12 +30,12 @@ function oddities(owners: readonly { resources?: ResourceRequirements }[]): Set<
   return new Set(mapsIn(amounts).flatMap((map) => Object.keys(map!).flatMap((key) => oddity(key, map![key]) ?? [])));
 }
 
-function oddity(resource: string, value: unknown): string | undefined {
+function oddity(resource: string, value: unknown, subject = resource): string | undefined {
   // Nearly all quantities end here, unparsed.
   if (typeof value === 'string' && (resource === 'cpu' ? /^\d+m$/ : /^\d+[A-Z]i?$/).test(value)) return undefined;
   const amount = parseQuantity(value);
   if (amount === undefined) return undefined;
-  const lead = `${resource} ${JSON.stringify(value)}`;
+  const lead = `${subject} ${JSON.stringify(value)}`;
   if (resource === 'cpu' && /^\d+$/.test(`${value}`) && amount >= MOST_CORES) {
     return `${lead} is ${amount} whole cores; write "${amount}m" for thousandths`;
   }

@@ -22,7 +22,7 @@ export const policyPort: BuiltInCheck = {
       const workloads = opened.length === 0 ? [] : model.workloadsIn(policy.metadata.namespace);
       const pods = workloads.flatMap((own) => (matches(selector, own.pods.metadata?.labels) ? own.manifest : []));
       for (const port of new Set(opened)) {
-        if (pods.length === 0 || pods.some((workload) => portsOf(workload).has(port))) continue;
+        if (pods.length === 0 || pods.some((workload) => portsOf(workload, model).has(port))) continue;
         const problem = portProblem(port, opened, pods, model);
         if (problem) report(policy, problem);
       }
@@ -51,7 +51,7 @@ function portProblem(
   const meant = served.find(({ name, port }) => port === wanted || name === wanted);
   if (!meant) return undefined;
   const target = meant.targetPort || meant.port;
-  const spellings = spellingsOf(meant.workload, target);
+  const spellings = spellingsOf(meant.workload, target, model);
   if (spellings.some((port) => opened.includes(port))) return undefined;
   const fix = spellings.map((port) => (typeof port === 'string' ? `'${port}'` : port)).join(' or ');
   return (
@@ -61,8 +61,8 @@ function portProblem(
 }
 
 /** A pod's port by its number and by its name. */
-function spellingsOf(workload: Manifest, target: string | number): (string | number)[] {
-  const declared = containersOf(podsOf(workload)!.spec)
+function spellingsOf(workload: Manifest, target: string | number, model: StageModel): (string | number)[] {
+  const declared = containersOf(podsOf(workload, model)!.spec)
     .flatMap(({ ports }) => mapsIn(ports))
     .find(({ name, containerPort }) => name === target || containerPort === target);
   return declared ? [declared.containerPort, ...(declared.name ? [declared.name] : [])] : [target];

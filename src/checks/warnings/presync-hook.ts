@@ -11,7 +11,7 @@ export const presyncHook: BuiltInCheck = {
   stack({ model, stack, report }) {
     if (stack.dependsOn.length === 0) return;
     for (const hook of stack.manifests) {
-      if (!phasesOf(hook).includes('PreSync') || !podsOf(hook)) continue;
+      if (!phasesOf(hook).includes('PreSync') || !podsOf(hook, model)) continue;
       // A chart's hook with rights prepares the chart's own objects, such as a webhook's certificate.
       if (isFromChart(hook) && bindingsOf(hook, model).length > 0) continue;
       const fix = isFromChart(hook)

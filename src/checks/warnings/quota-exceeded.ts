@@ -62,7 +62,7 @@ function podDemands(namespace: string | undefined, model: StageModel, amountOf: 
   let extra: Demand = { amount: 0 };
   const builds = model.ofTypeIn(BUILD_CONFIG_TYPE, namespace);
   for (const manifest of [...model.workloadsIn(namespace).map((workload) => workload.manifest), ...builds]) {
-    const amount = amountOf(admittedPodOf(manifest)!);
+    const amount = amountOf(admittedPodOf(manifest, model)!);
     const { min, max } = model.replicasOf(manifest);
     const batch = isBatch(manifest) || builds.includes(manifest);
     if (!batch) [least, most] = [least + min * amount, most + max * amount];

@@ -10,7 +10,7 @@ export const quotaRequests: BuiltInCheck = {
   id: 'quota-requests',
   severity: 'warning',
   object(manifest, { model, report }) {
-    const spec = model.ofType('ResourceQuota').length > 0 && admittedPodOf(manifest);
+    const spec = model.ofType('ResourceQuota').length > 0 && admittedPodOf(manifest, model);
     // A pod's own resources stand for its containers'.
     if (!spec || spec.resources) return;
     const quotas = model.ofTypeIn('ResourceQuota', manifest.metadata.namespace);

@@ -1,8 +1,9 @@
 import { fieldOfEach, isPlainMap, mapsIn } from '../../base/data';
-import { nameOf, typeOf } from '../../k8s/manifest';
+import { typeOf } from '../../k8s/manifest';
 import type { Manifest } from '../../k8s/types';
 import { STORED_SPECS } from '../../kinds/openshift-stored';
 import { isOrdinary } from '../../model/hooks';
+import { ignoreRulesFor } from '../../model/ignore-rules';
 import type { BuiltInCheck } from '../check';
 
 type Path = readonly (string | number)[];
@@ -50,23 +51,14 @@ function* rewritesOf(written: unknown, stored: unknown, path: Path): Generator<[
   }
 }
 
-interface IgnoredDifferences {
-  readonly kind?: string;
-  readonly name?: string;
-  readonly jsonPointers?: unknown;
-  readonly jqPathExpressions?: unknown;
-}
-
 function isIgnored(manifest: Manifest, path: Path, application: Manifest | undefined): boolean {
   const pointer = `/${path.join('/')}/`;
   const jqPath = `.${path.filter((step) => typeof step === 'string').join('.')}.`;
-  return mapsIn<IgnoredDifferences>(application?.spec?.ignoreDifferences)
-    .filter(({ kind, name }) => [manifest.kind, '*'].includes(kind!) && (!name || name === nameOf(manifest)))
-    .some(
-      ({ jsonPointers, jqPathExpressions }) =>
-        [jsonPointers ?? []].flat().some((ignored) => pointer.startsWith(`${ignored}/`)) ||
-        [jqPathExpressions ?? []]
-          .flat()
-          .some((ignored) => jqPath.startsWith(`${String(ignored).replace(/\[\d*\]|\?/g, '')}.`)),
-    );
+  return ignoreRulesFor(manifest, application).some(
+    ({ jsonPointers, jqPathExpressions }) =>
+      [jsonPointers ?? []].flat().some((ignored) => pointer.startsWith(`${ignored}/`)) ||
+      [jqPathExpressions ?? []]
+        .flat()
+        .some((ignored) => jqPath.startsWith(`${String(ignored).replace(/\[\d*\]|\?/g, '')}.`)),
+  );
 }

@@ -11,7 +11,7 @@ export const servicePort: BuiltInCheck = {
   object(service, { model, report }) {
     const selected = model.select(service.metadata.namespace, selectorOf(service));
     if (selected.length === 0) return;
-    const declared = selected.map(portsOf);
+    const declared = selected.map((manifest) => portsOf(manifest, model));
     const targets = targetsOf(service);
     const unknown = targets.filter((target) => !declared.some((ports) => ports.has(target)));
     if (unknown.length === 0) return;

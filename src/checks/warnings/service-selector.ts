@@ -18,7 +18,7 @@ export const serviceSelector: BuiltInCheck = {
     if (selected.length < 2) return;
 
     const numbers = targetsOf(service).filter((target) => typeof target === 'number');
-    const listens = (workload: Manifest): boolean => numbers.some((target) => portsOf(workload).has(target));
+    const listens = (workload: Manifest): boolean => numbers.some((target) => portsOf(workload, model).has(target));
     const servers = selected.filter((workload) => !isBatch(workload));
     const oneListens = servers.some(listens);
     // Pods that lack a named port get no traffic for it; a number goes to every pod that is selected.

@@ -3,6 +3,7 @@ import type { Manifest, PodSpec } from '../../k8s/types';
 import { isBatch } from '../../kinds/pods';
 import { mustSurge } from '../../model/rollout';
 import type { BuiltInCheck } from '../check';
+import { withFixes } from '../wording';
 
 /** Two pods want a volume that only one node, or one pod, can hold. */
 export const singleWriterClaim: BuiltInCheck = {
@@ -32,7 +33,11 @@ export const singleWriterClaim: BuiltInCheck = {
         } else if (mustSurge(manifest, max)) {
           report(
             manifest,
-            `${claimed}, so a new pod may wait forever for the old one's volume; use the strategy Recreate`,
+            withFixes(
+              `${claimed}, so a new pod may wait forever for the old one's volume`,
+              'use the strategy Recreate',
+              "set strategy: { type: 'Recreate' }",
+            ),
           );
         } else continue;
         break;

@@ -12,12 +12,12 @@ export const taskOrder: BuiltInCheck = {
     if (!isSyncTask(task) || !isHook(task)) return;
     const isDeclared = (app: Manifest): boolean =>
       stack.dependencies.some(({ from, to }) => from.includes(idOf(app)) && to.includes(idOf(task)));
-    const app = [...servicesAt(hostsWrittenIn(task), task.metadata.namespace, model)]
+    const app = [...servicesAt(hostsWrittenIn(task, model), task.metadata.namespace, model)]
       .flatMap((service) => backendsOf(service, model))
       .find(
         (other) =>
           model.stackOf(other) === stack &&
-          mainImageOf(other) === mainImageOf(task) &&
+          mainImageOf(other, model) === mainImageOf(task, model) &&
           waveOf(other) > waveOf(task) &&
           !isDeclared(other),
       );

@@ -1,6 +1,7 @@
 import { mapsIn } from '../../base/data';
 import { containersOf } from '../../k8s/pods';
 import type { BuiltInCheck } from '../check';
+import { withFixes } from '../wording';
 
 /** Mounted files belong to root, and to the pod's `fsGroup` if it has one. OpenShift gives every pod one. */
 export const unreadableFile: BuiltInCheck = {
@@ -18,7 +19,14 @@ export const unreadableFile: BuiltInCheck = {
       });
       if (!reader) continue;
       const fault = `volume ${name} has the mode 0${mode.toString(8)} and belongs to root`;
-      report(manifest, `${fault}, so container ${reader.name} cannot read it; give the pod an fsGroup`);
+      report(
+        manifest,
+        withFixes(
+          `${fault}, so container ${reader.name} cannot read it`,
+          'give the pod an fsGroup',
+          'set podSecurityContext.fsGroup',
+        ),
+      );
     }
   },
 };

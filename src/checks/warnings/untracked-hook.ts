@@ -11,7 +11,7 @@ export const untrackedHook: BuiltInCheck = {
   severity: 'warning',
   stack({ model, stack, report }) {
     const tasks = stack.application ? model.tasksOf(stack) : [];
-    const imagesOf = (manifest: Manifest): string[] => (podsOf(manifest) ? [...model.imagesOf(manifest)] : []);
+    const imagesOf = (manifest: Manifest): string[] => (podsOf(manifest, model) ? [...model.imagesOf(manifest)] : []);
     if (tasks.length === 0 || stack.manifests.some((other) => partOf(other) === 'digest' && other.data?.hooks)) return;
     const tracked = new Set(stack.manifests.flatMap((other) => (isOrdinary(other) ? imagesOf(other) : [])));
     // PostSync hooks follow a rollout, and are not meant to run without one.

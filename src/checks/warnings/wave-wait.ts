@@ -19,7 +19,7 @@ export const waveWait: BuiltInCheck = {
     const after = tasks.filter(({ manifest, phase }) => phase === 'PostSync' && partOf(manifest) !== 'task');
     // A chart's hooks cannot move, and in production we take it that controllers and load balancers are there.
     const suspect = after.filter(({ manifest }) => !(stage.production && isFromChart(manifest)));
-    const postSync = suspect.find(({ manifest }) => podsOf(manifest)) ?? suspect[0];
+    const postSync = suspect.find(({ manifest }) => podsOf(manifest, model)) ?? suspect[0];
     const doubtful: Manifest[] = [];
     for (const task of tasks.filter(({ phase }) => phase === 'Sync')) {
       const { manifest } = task;

@@ -1,8 +1,10 @@
 import type { IConstruct } from 'constructs';
 import { nearest } from '../../base/text';
+import { titleOf } from '../../k8s/manifest';
 import { withoutSecrets } from '../../k8s/secrets';
 import { authorOf, locationOf, pathOf } from '../origin';
 import { OWN_CHECKS, type Problem, SUPPRESSION, type Suppression } from '../problems';
+import { Stack } from '../stack';
 
 /** Something wrong, or probably wrong, with the app. */
 export interface Finding {
@@ -17,20 +19,37 @@ export interface Finding {
   readonly location?: string;
 }
 
+/** A finding with the parts of its message, by which those of one mistake are told to be alike. */
+export interface DetailedFinding extends Finding {
+  readonly parts?: {
+    /** Of the object, as in `Deployment api`. */
+    readonly title?: string;
+    /** The message after the title. */
+    readonly text: string;
+    /** The object's name and namespace. */
+    readonly names: readonly (string | undefined)[];
+  };
+}
+
 const FATAL: readonly string[] = OWN_CHECKS.fatal;
 
 /** Drops what is suppressed or said twice, and places the rest in the user's code. Errors come first. */
-export function toFindings(problems: readonly Problem[]): Finding[] {
-  const findings = new Map<string, Finding>();
-  for (const { severity, check, source, message, at } of problems) {
+export function toFindings(problems: readonly Problem[]): DetailedFinding[] {
+  const findings = new Map<string, DetailedFinding>();
+  for (const { severity, check, source, object, message: said, at } of problems) {
     if (!FATAL.includes(check) && isSuppressed(source, check)) continue;
     const path = pathOf(authorOf(source));
+    const [title, text] = [object && withoutSecrets(titleOf(object)), withoutSecrets(said)];
+    const message = title ? `${title}: ${text}` : text;
+    const names = [object?.metadata.name, object?.metadata.namespace ?? Stack._find(source)?.namespace];
+    const location = locationOf(source, at);
     findings.set(`${path} ${check} ${message}`, {
       severity,
       check,
       path,
-      message: withoutSecrets(message),
-      location: locationOf(source, at),
+      message,
+      location,
+      parts: { title, text, names },
     });
   }
   return [...findings.values()].sort((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error'));

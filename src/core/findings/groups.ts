@@ -1,10 +1,10 @@
 // Which findings are one mistake, for printing.
 import { cached } from '../../base/data';
-import type { Finding } from './findings';
+import type { DetailedFinding } from './findings';
 
 /** The findings of one line of code that say the same about different stages, constructs or objects. */
 export interface FindingGroup {
-  readonly findings: [Finding, ...Finding[]];
+  readonly findings: [DetailedFinding, ...DetailedFinding[]];
   /** On the last group that is printed for a line and check: how many of their findings are left out. */
   omitted: number;
 }
@@ -24,7 +24,7 @@ interface Line {
 }
 
 /** The groups to print, in the order of their first findings. */
-export function groupFindings(findings: readonly Finding[]): FindingGroup[] {
+export function groupFindings(findings: readonly DetailedFinding[]): FindingGroup[] {
   const groups: FindingGroup[] = [];
   const lines = new Map<string, Line>();
   for (const finding of findings) {
@@ -32,8 +32,8 @@ export function groupFindings(findings: readonly Finding[]): FindingGroup[] {
     const line = cached(lines, `${severity} ${check} ${location}`, (): Line => {
       return { firstPath: path, printed: [], byText: new Map(), countByShape: new Map(), omitted: 0 };
     });
-    const { name, text } = splitTitle(finding);
-    const general = withoutNames(text, [name, ...path.split('/')]);
+    const { names = [], text = finding.message } = finding.parts ?? {};
+    const general = withoutNames(text, [...names, ...path.split('/')]);
     // A stage may be named like a word of the message, so the text as it stands counts too.
     const known = line.byText.get(text) ?? line.byText.get(general);
     if (known) {
@@ -57,21 +57,14 @@ export function groupFindings(findings: readonly Finding[]): FindingGroup[] {
   return groups;
 }
 
-/** A message about an object starts with its title, as in `Deployment api: `. */
-export function splitTitle({ message }: Finding): { title?: string; name?: string; text: string } {
-  const [lead = '', title, name] = /^([A-Z]\w* ([^\s:]\S*)): /.exec(message) ?? [];
-  return { title, name, text: message.slice(lead.length) };
-}
-
-/** The text with a mark in place of each of these names, and of each namespace. */
+/** The text with a mark in place of each of these names. */
 export function withoutNames(text: string, names: readonly (string | undefined)[]): string {
   // A name that is not valid may be the mistake itself, and a number may be a value.
   const valid = names.filter((name): name is string => /^[a-z][a-z\d.-]*$/.test(name ?? ''));
   return valid
     .sort((a, b) => b.length - a.length)
     .reduce(withoutName, text)
-    .replace(/\0-[\da-f]{6,12}\b/g, '\0')
-    .replace(/\b(in|of) namespace [a-z\d\0-]+/g, '$1 namespace \0');
+    .replace(/\0-[\da-f]{6,12}\b/g, '\0');
 }
 
 function withoutName(text: string, name: string): string {

@@ -3,9 +3,9 @@ import { partOf } from '../../assembly/annotations';
 import { canonicalJson } from '../../base/data';
 import { valueAt } from '../../k8s/manifest';
 import { EnvStage } from '../env-stage';
-import { type Path, accessorOf, below, parsePath } from './field-path';
-import type { Field } from './prop-names';
 import { Stack } from '../stack';
+import { type Path, accessorOf, below } from './field-path';
+import type { Field } from './prop-names';
 
 const APPLICATION_PROPS = {
   'metadata.name': 'argoCd.name',
@@ -46,7 +46,7 @@ function candidates({ construct, manifest, path }: Field, own: string | undefine
     return [...Object.entries(APPLICATION_PROPS).flatMap(([prefix, prop]) => from(prefix, prop)), ...general];
   }
   if ('_adopted' in construct) {
-    const steps = own && !construct._adopted && parsePath(own.replace(/\['(.*?)'\]/g, '["$1"]'), manifest);
+    const steps = own && !construct._adopted && stepsTo(own, EnvStage._find(construct)?._props.workloadDefaults);
     return steps ? [['workloadDefaults', ...steps], ...general] : general;
   }
   if (manifest.kind !== 'Job' || !partOf(manifest)) return general;
@@ -55,4 +55,13 @@ function candidates({ construct, manifest, path }: Field, own: string | undefine
     ...['nodeSelector', 'tolerations'].flatMap((key) => from(`spec.template.spec.${key}`, `workloadDefaults.${key}`)),
     ...['oc', 'kubectl', 'shell'].flatMap((key) => from('spec.template.spec.containers.0.image', `hookImages.${key}`)),
   ];
+}
+
+/** The steps to a prop such as `resources.limits.cpu`, if these props have it. */
+function stepsTo(prop: string, props: unknown, steps: Path = []): Path | undefined {
+  const reached = accessorOf(steps).slice(1);
+  if (reached === prop) return steps;
+  if (!prop.startsWith(reached) || typeof props !== 'object' || props === null) return undefined;
+  const entries = Array.isArray(props) ? [...props.entries()] : Object.entries(props);
+  return entries.map(([step, value]) => stepsTo(prop, value, [...steps, step])).find(Boolean);
 }

@@ -1,7 +1,7 @@
 // The warning `unknown-kind`. It is no check of src/checks, which see only those of the App's `crds` that are in use.
 import { typoBetween } from '../../checks/typos';
 import { likewise } from '../../checks/wording';
-import { groupOfType, titleOf, typeOf } from '../../k8s/manifest';
+import { groupOfType, typeOf } from '../../k8s/manifest';
 import { OPERATOR_TYPES, isCustom } from '../../kinds';
 import { CRD, definedType } from '../../kinds/extensions';
 import type { App } from '../app';
@@ -44,8 +44,8 @@ export function mistypedKinds(app: App, { stages, sources }: Rendered, refused: 
     for (const { manifests } of stacks) {
       const [first, ...others] = manifests.filter((own) => typeOf(own) === type && !refused.has(own));
       if (!first) continue;
-      const message = `${titleOf(first)}: no CRD of ${type} is known${likewise(others)}; did you mean ${fix}?`;
-      problems.push({ ...warning, source: sources.get(first) ?? app, message });
+      const message = `no CRD of ${type} is known${likewise(others)}; did you mean ${fix}?`;
+      problems.push({ ...warning, source: sources.get(first) ?? app, object: first, message });
     }
   }
   return problems;

@@ -1,14 +1,15 @@
 // Rewords a finding about one of our constructs, so that it names the prop and not the manifest's field.
 import type { IConstruct } from 'constructs';
 import { cached, canonicalJson } from '../../base/data';
+import { type CheckResult, sentenceOf } from '../../checks/run';
 import { valueAt } from '../../k8s/manifest';
 import type { Manifest } from '../../k8s/types';
 import { EnvStage } from '../env-stage';
-import { PATH_IN_TEXT, type Path, accessorOf, below, parsePath } from './field-path';
-import { inheritedProp } from './inherited-props';
 import { authorOf } from '../origin';
 import { Resource } from '../resource';
 import { Stack } from '../stack';
+import { type Path, accessorOf, below } from './field-path';
+import { inheritedProp } from './inherited-props';
 
 /** A field that a finding is about, and that no patch or transform has changed. */
 export interface Field {
@@ -23,8 +24,6 @@ export interface Field {
 export interface PropNames {
   /** The prop that gave a field, as in `autoscale.max`. */
   _propOf(field: Field): string | undefined;
-  /** The message, with props in place of the fields that its fix speaks of. */
-  _rephrase(message: string, manifest: Manifest): string;
 }
 
 /**
@@ -52,28 +51,25 @@ export function isNoted(construct: IConstruct, prop: string): boolean {
   return notes.get(construct)?.has(prop) ?? false;
 }
 
-/** A check's message about an object, in the words of the props that made the object. */
-export function inPropTerms(message: string, manifest: Manifest, source: IConstruct): string {
+/** A check's result as a sentence, in the words of the props that made its object. */
+export function inPropTerms(result: CheckResult, manifest: Manifest, source: IConstruct): string {
   const author = authorOf(source);
   const isDerived = author !== source && source.node.id !== 'Resource' && Resource._is(source) && '_propOf' in author;
-  if (!isDerived && !Stack._is(source) && !EnvStage._is(source)) return message;
-  const names = isDerived ? (author as IConstruct & PropNames) : undefined;
-  const rename = (text: string, offset: number): string => {
-    const path = parsePath(text, manifest);
-    // Past its subject, a message may name a field of another object, such as one that a pod can read.
-    if (!path || (offset > 0 && valueAt(manifest, path) === undefined)) return text;
-    if (!names) return inheritedProp({ construct: source, manifest, path }) ?? text;
-    const field = { construct: author, manifest: unpatched(source as Resource), path };
-    if (!isSameField(path, field.manifest, manifest)) return text;
-    const prop = names._propOf(field);
-    return inheritedProp(field, prop) ?? prop ?? text;
+  const problem = (isDerived && result.inProps) || result.problem;
+  const propAt = (path: Path): string | undefined => {
+    if (Stack._is(source) || EnvStage._is(source)) return inheritedProp({ construct: source, manifest, path });
+    const field = isDerived && { construct: author, manifest: unpatched(source), path };
+    if (!field || !isSameField(path, field.manifest, manifest)) return undefined;
+    const prop = (author as IConstruct & PropNames)._propOf(field);
+    return inheritedProp(field, prop) ?? prop;
   };
   try {
-    return (names?._rephrase(message, manifest) ?? message).replace(PATH_IN_TEXT, rename);
+    const prop = result.path && propAt(result.path);
+    if (prop) return `${prop} ${problem}`;
   } catch {
     // Malformed props give an object of any shape. The finding matters more than its wording.
-    return message;
   }
+  return sentenceOf({ ...result, problem });
 }
 
 /** Whether the value is the same in both, and so are the names of the list items that lead to it. */

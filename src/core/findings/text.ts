@@ -1,8 +1,8 @@
 // Findings as a terminal shows them.
 import { paint } from '../../base/color';
 import { plural } from '../../base/text';
-import { type FindingGroup, groupFindings, splitTitle, withoutNames } from './groups';
-import type { Finding } from './findings';
+import type { DetailedFinding } from './findings';
+import { type FindingGroup, groupFindings, withoutNames } from './groups';
 
 type Stream = { isTTY?: boolean };
 
@@ -11,7 +11,7 @@ const MAX_NAMED = 6;
 const EXAMPLES = 3;
 
 /** Prints each mistake once, with where else it applies. */
-export function formatFindings(findings: readonly Finding[], stream: Stream = {}): string {
+export function formatFindings(findings: readonly DetailedFinding[], stream: Stream = {}): string {
   const groups =
     process.env.CDK8S_STAGES_FINDINGS === 'all'
       ? findings.map((finding): FindingGroup => ({ findings: [finding], omitted: 0 }))
@@ -47,8 +47,8 @@ function printable(text: string): string {
 /** The other objects of the first finding's construct, and then the other constructs or their stages. */
 function otherPlaces(findings: FindingGroup['findings']): string {
   const [first] = findings;
-  const titleOf = (finding: Finding): string => splitTitle(finding).title ?? '';
-  const generalTitleOf = (finding: Finding): string => withoutNames(titleOf(finding), finding.path.split('/'));
+  const titleOf = (finding: DetailedFinding): string => finding.parts?.title ?? '';
+  const generalTitleOf = (finding: DetailedFinding): string => withoutNames(titleOf(finding), finding.path.split('/'));
   const here = findings.filter(({ path }) => path === first.path);
   const objects = new Set(here.map(titleOf).filter((title) => title && title !== titleOf(first)));
   const named = new Set(['', ...here.map(generalTitleOf)]);

@@ -1,19 +1,19 @@
 import type { IConstruct } from 'constructs';
 import { UserError, messageOf } from '../../base/errors';
 import { BUILT_IN_CHECKS, runChecks } from '../../checks/run';
-import { nameOf, titleOf } from '../../k8s/manifest';
+import { nameOf } from '../../k8s/manifest';
 import type { Manifest } from '../../k8s/types';
 import type { App } from '../app';
 import type { EnvStage } from '../env-stage';
-import { checkSuppression } from './findings';
-import { mistypedKinds } from './mistyped-kinds';
 import { authorOf, locationOf, pathOf } from '../origin';
-import { OWN_CHECKS, RETIRED_CHECKS, type Problem } from '../problems';
-import { inPropTerms } from './prop-names';
+import { OWN_CHECKS, type Problem, RETIRED_CHECKS } from '../problems';
 import { MANIFEST_SET } from '../releases';
 import type { Rendered } from '../render';
 import type { Stack } from '../stack';
 import { copy } from '../values';
+import { checkSuppression } from './findings';
+import { mistypedKinds } from './mistyped-kinds';
+import { inPropTerms } from './prop-names';
 
 /** What a check of your own sees. */
 export interface CheckContext {
@@ -56,12 +56,13 @@ export function verify(app: App, rendered: Rendered): Problem[] {
   return [
     ...results
       .filter(({ check, severity = check.severity }) => !hasUnrenderedObjects || severity === 'error')
-      .map(({ check, manifest, message, severity = check.severity }): Problem => {
-        if (!manifest) return { severity, check: check.id, source: app, message };
+      .map((result): Problem => {
+        const { check, manifest, severity = check.severity } = result;
+        if (!manifest) return { severity, check: check.id, source: app, message: result.problem };
         const source = sources.get(manifest) ?? app;
         const otherwise = check.id === 'secret-value' && severity === 'error' ? howToAccept(manifest, source) : '';
-        const text = `${titleOf(manifest)}: ${inPropTerms(message, manifest, source)}${otherwise}`;
-        return { severity, check: check.id, source, message: text };
+        const message = `${inPropTerms(result, manifest, source)}${otherwise}`;
+        return { severity, check: check.id, source, object: manifest, message };
       }),
     ...(hasUnrenderedObjects ? [] : mistypedKinds(app, rendered, refused)),
     ...custom.flatMap((check) => runCustom(check, rendered)),
@@ -84,10 +85,10 @@ function runCustom(check: Check, { stages, sources }: Rendered): Problem[] {
       const copies = new Map<Manifest, IConstruct>(
         manifests.map((manifest) => [copy(manifest), sources.get(manifest)!]),
       );
-      const report = (manifest: Manifest, text: string): void => {
+      const report = (manifest: Manifest, message: string): void => {
         const source = copies.get(manifest);
-        const message = source ? `${titleOf(manifest)}: ${text}` : text;
-        problems.push({ severity: check.severity, check: check.id, source: source ?? stack, message });
+        const object = source && manifest;
+        problems.push({ severity: check.severity, check: check.id, source: source ?? stack, object, message });
       };
       try {
         const result: unknown = check.run({ stage, stack, manifests: [...copies.keys()], report });

@@ -22,7 +22,7 @@ describeCheck('ingress', [
 ]);
 
 describeCheck('autoscaler', [
-  ['HorizontalPodAutoscaler', { 'spec.maxReplicas': 1 }, 'spec.maxReplicas is 1 and spec.minReplicas is 2'],
+  ['HorizontalPodAutoscaler', { 'spec.maxReplicas': 1 }, 'spec.maxReplicas is 1 and the minimum is 2'],
   ['HorizontalPodAutoscaler', { 'spec.metrics.0.type': 'Pods' }, 'is required for the type "Pods"'],
   ['HorizontalPodAutoscaler', { 'spec.scaleTargetRef.apiVersion': 'v1' }, 'such as "apps/v1"'],
   ['HorizontalPodAutoscaler', { 'spec.metrics': undefined, 'spec.minReplicas': 5 }],

@@ -1,5 +1,5 @@
 import { ERROR_CHECKS } from '../../../src/checks/errors';
-import { runChecks } from '../../../src/checks/run';
+import { runChecks, sentenceOf } from '../../../src/checks/run';
 
 export function stageOf(manifests, props = {}) {
   const stack = { name: 'shop', namespace: 'shop', dependsOn: [], dependencies: [], existing: new Set(), manifests };
@@ -10,10 +10,10 @@ export function stageOf(manifests, props = {}) {
 export function errorsInStages(stages): { id: string; message: string; manifest }[] {
   const placeOf = (manifest) => `${stages.find((stage) => stage.stacks[0].manifests.includes(manifest)).name}/shop`;
   const verdicts = runChecks(stages, placeOf);
-  expect(verdicts.filter(({ broke }) => broke)).toEqual([]);
+  expect(verdicts.filter(({ problem }) => problem.startsWith('could not be checked'))).toEqual([]);
   return verdicts
     .filter(({ check }) => ERROR_CHECKS.includes(check))
-    .map(({ check, message, manifest }) => ({ id: check.id, message, manifest }));
+    .map((result) => ({ id: result.check.id, message: sentenceOf(result), manifest: result.manifest }));
 }
 
 export const errorsIn = (manifests, props = {}) => errorsInStages([stageOf([manifests].flat(), props)]);

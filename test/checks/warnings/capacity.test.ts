@@ -24,7 +24,7 @@ cases('autoscaler-target', {
   },
 });
 
-const ignoring = { ignoreDifferences: [{ kind: 'Deployment', jsonPointers: ['/spec/replicas'] }] };
+const ignoring = { ignoreDifferences: [{ group: 'apps', kind: 'Deployment', jsonPointers: ['/spec/replicas'] }] };
 
 cases('autoscaler-replicas', {
   finds: {
@@ -250,14 +250,4 @@ cases('odd-quantity', {
     'a claim': [[claim('data', asking({ storage: '0.1Ti' }))], 'no whole number of bytes'],
   },
   passes: { 'usual amounts': [requesting({ cpu: '1500m', memory: '1.5Gi' })], 'a big node': [requesting({ cpu: 64 })] },
-});
-
-cases('quantity-form', {
-  finds: {
-    'whole cores in thousandths, once for a stack': [
-      [...requesting({ cpu: '2000m' }), deployment('b', { container: asking({ cpu: '1000m' }) })],
-      '(likewise Deployment b); write "2"',
-    ],
-  },
-  passes: { 'the stored form': [requesting({ cpu: '2' })] },
 });

@@ -56,11 +56,6 @@ test('a monitor may select by the release', () => {
   expect(findings([charted(monitor)], WITH_ARGO_CD)).toEqual([]);
 });
 
-test('a chart may write cores in thousandths', () => {
-  const api = deployment('api', { container: { resources: { limits: { cpu: '1000m' } } } });
-  expect([api, charted(api)].map((manifest) => findings([manifest]).length)).toEqual([1, 0]);
-});
-
 const balanced = [
   deployment('api'),
   charted(service('api', { type: 'LoadBalancer' })),

@@ -1,5 +1,5 @@
 import { ERROR_CHECKS } from '../../../src/checks/errors';
-import { runChecks } from '../../../src/checks/run';
+import { runChecks, sentenceOf } from '../../../src/checks/run';
 import { titleOf, typeOf } from '../../../src/k8s/manifest';
 import type { Manifest } from '../../../src/k8s/types';
 import { isClusterScoped } from '../../../src/kinds';
@@ -92,7 +92,9 @@ export function stageOf(stacks, props = {}) {
 export function findingsIn(...stages) {
   return runChecks(stages, titleOf)
     .filter(({ check }) => !ERROR_CHECKS.includes(check))
-    .map(({ check, manifest, message }) => `[${check.id}] ${manifest ? titleOf(manifest) : 'stage'}: ${message}`);
+    .map(
+      (result) => `[${result.check.id}] ${result.manifest ? titleOf(result.manifest) : 'stage'}: ${sentenceOf(result)}`,
+    );
 }
 
 export function findings(manifests, { stage = {}, ...stack }: Fields = {}) {

@@ -188,14 +188,6 @@ describe('beside our constructs', () => {
       new Resource(stack, 'other', manifest);
     });
 
-  test('a monitor that selects the tracking label by an expression', () => {
-    const key = 'app.kubernetes.io/instance';
-    const selector = { matchExpressions: [{ key, operator: 'In', values: ['blue'] }] };
-    expect(beside(monitor({ selector, endpoints: [{ port: 'http' }] }), { labels: { [key]: 'blue' } })).toEqual([
-      expect.stringContaining('[tracking-label]'),
-    ]);
-  });
-
   test('a monitor with a label that our Service lacks', () => {
     expect(beside(monitor({ selector: API, endpoints: [{ port: 'metrics' }] }), { ports: { metrics: 9100 } })).toEqual([
       expect.stringMatching(/^\[monitor-target].*selects no Service/),

@@ -88,12 +88,3 @@ test('two stages may serve one host only from different clusters', () => {
   expect(found({})).toEqual([expect.stringContaining('[host-conflict]')]);
   expect(found({ name: 'eu' })).toEqual([]);
 });
-
-const monitor = (instance) => [
-  object('ServiceMonitor', 'shop', { spec: { selector: { matchLabels: { 'app.kubernetes.io/instance': instance } } } }),
-];
-
-cases('tracking-label', {
-  finds: { 'a monitor that selects on it': [monitor('shop'), 'overwrites with "shop-dev"', WITH_ARGO_CD] },
-  passes: { "the Application's name": [monitor('shop-dev'), WITH_ARGO_CD], 'no Argo CD': [monitor('shop')] },
-});

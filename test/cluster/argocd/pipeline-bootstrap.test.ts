@@ -5,6 +5,7 @@ import { parse } from 'yaml';
 import { isSyncSupport } from '../../../src/assembly/annotations';
 import { containersOf } from '../../../src/k8s/pods';
 import { podsOf } from '../../../src/kinds/pods';
+import { OUTSIDE_STAGES } from '../../../src/model/stage-kinds';
 import { isHook } from '../../../src/model/hooks';
 import { ROOT, filesIn, scratch } from '../../support/project';
 import { addOcImage } from '../support/scenario';
@@ -50,7 +51,9 @@ async function addAppImages() {
   fs.writeFileSync(path.join(root, 'app/www/ready'), 'ready');
   const image = `example.test/${unique('shop')}:1`;
   await makeImage(image, [path.join(ROOT, 'tools/app-image'), root]);
-  const pods = manifests.filter((manifest) => !isSyncSupport(manifest)).flatMap((manifest) => podsOf(manifest) ?? []);
+  const pods = manifests
+    .filter((manifest) => !isSyncSupport(manifest))
+    .flatMap((manifest) => podsOf(manifest, OUTSIDE_STAGES) ?? []);
   const names = new Set<string>(pods.flatMap(({ spec }) => containersOf(spec).map((container) => container.image)));
   await addImages(
     [...names].filter((name) => !name.startsWith(REGISTRY)),

@@ -34,7 +34,7 @@ function variables(env: EnvVar[], at: RuleContext): void {
 
 function volumeSource(source: BuildVolume['source'], at: RuleContext): void {
   const { type, secret, configMap, csi } = source;
-  const problem = oneVolumeSource(source, at);
+  const problem = oneVolumeSource(source);
   if (problem) return at.report(problem);
   at.report(oneOf(secret ? 'Secret' : configMap ? 'ConfigMap' : 'CSI')(type), 'type');
   if (secret) at.report(dnsSubdomain(secret.secretName), 'secret', 'secretName');
@@ -45,7 +45,7 @@ function volumeSource(source: BuildVolume['source'], at: RuleContext): void {
 /** How a build runs. */
 export const STRATEGY_RULES: Rules = {
   BuildStrategy: (strategy: BuildStrategy, at) => {
-    const problem = oneStrategy(strategyOf(strategy), at);
+    const problem = oneStrategy(strategyOf(strategy));
     if (!problem || strategy.type !== 'Docker' || strategy.dockerStrategy) return problem;
     return at.report('is "Docker", which is not the strategy beside it; remove it', 'type');
   },

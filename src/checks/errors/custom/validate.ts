@@ -1,9 +1,8 @@
 import { canonicalJson, getKey, isPlainMap } from '../../../base/data';
 import type { CrdSchema } from '../../../k8s/crd';
 import type { Manifest } from '../../../k8s/types';
-import { describePath } from '../walk/path';
 import { type PathSegment, type Problem, errorCheck, show } from '../walk/rule';
-import type { Finding } from '../walk/walker';
+import type { FieldFinding } from '../walk/walker';
 import { brokenRule } from './cel';
 import { formProblem, valueProblem } from './keywords';
 import { LIST_KEYS, asStored, fieldSchema, isTransition, itemKey, rulesOf } from './schema';
@@ -18,12 +17,12 @@ export const CRD_CHECKS = [CRD_VALUE, CRD_RULE].map((id) => errorCheck(id, {}));
  * Holds a custom resource to its version of a CRD. Rules that read several fields wait until it `fits`, that is,
  * until its fields and types are right.
  */
-export function validateCustom(manifest: Manifest, version: Manifest, fits: boolean): Finding[] {
-  const findings: Finding[] = [];
+export function validateCustom(manifest: Manifest, version: Manifest, fits: boolean): FieldFinding[] {
+  const findings: FieldFinding[] = [];
   const root: CrdSchema = version.schema?.openAPIV3Schema;
   const stored = asStored(manifest, root);
   const report = (path: readonly PathSegment[], problem: Problem, id = CRD_VALUE): void => {
-    if (problem) findings.push({ id, manifest, message: `${describePath(manifest, path)} ${problem}` });
+    if (problem) findings.push({ id, path, problem });
   };
 
   const visit = (value: unknown, schema: CrdSchema, path: readonly PathSegment[]): void => {

@@ -1,7 +1,7 @@
 import { withoutSecrets } from '../../../k8s/secrets';
 import type { Container, Manifest, PodSpec } from '../../../k8s/types';
 import type { ModelStage } from '../../../model/stage-model';
-import type { BuiltInCheck } from '../../check';
+import type { BuiltInCheck, CheckMessage } from '../../check';
 
 export type PathSegment = string | number;
 
@@ -19,14 +19,14 @@ export interface RuleContext {
   /** The steps from the manifest to the value. It changes as the walk goes on. */
   readonly path: readonly PathSegment[];
   /** Reports a problem, if there is one, with what lies at these steps below the value. */
-  report(problem: Problem, ...below: PathSegment[]): void;
+  report(problem: Problem | CheckMessage, ...below: PathSegment[]): void;
 }
 
 /**
  * Returns or reports what is wrong with a value. It runs only if all of the value has the schema's fields and types,
  * so it can trust them, but for this: wherever a field is optional, it may be null.
  */
-export type Rule<T = never> = (value: T, at: RuleContext) => Problem;
+export type Rule<T = never> = (value: T, at: RuleContext) => Problem | CheckMessage;
 
 /** Rules by what they run on: a struct of imports/ (`Probe`), or a field of one that is set and not `''` (`Probe.grpc`). */
 export type Rules = Readonly<Record<string, Rule>>;
@@ -54,7 +54,7 @@ export function each<T>(rule: Rule<T>): Rule<readonly T[]> {
 }
 
 /** A rule for a struct of which exactly one of these fields must be set. */
-export function exactlyOne(...fields: string[]): Rule<object> {
+export function exactlyOne(...fields: string[]): (struct: object) => Problem {
   return (struct) => {
     const set = fields.filter((field) => (struct as Record<string, unknown>)[field] != null);
     return set.length === 0 ? `needs one of ${fields.join(', ')}` : keepOne(set);

@@ -1,13 +1,12 @@
 import { nearest } from '../../../base/text';
 import { typeOf, valueAt } from '../../../k8s/manifest';
 import { type Shape, type Struct, schemaRelease, structNamed } from '../../../k8s/schema';
-import { isSecretField, HIDDEN } from '../../../k8s/secrets';
+import { HIDDEN, isSecretField } from '../../../k8s/secrets';
 import type { Manifest } from '../../../k8s/types';
 import { minorOf } from '../../../k8s/versions';
 import type { ModelStage } from '../../../model/stage-model';
-import type { BuiltInCheck } from '../../check';
-import { describePath } from './path';
-import { REQUIRED, type RuleContext, type Problem, type Rule, type PathSegment, show } from './rule';
+import type { BuiltInCheck, CheckMessage } from '../../check';
+import { type PathSegment, type Problem, REQUIRED, type Rule, type RuleContext, show } from './rule';
 import { notOneOf, scalarProblem } from './scalars';
 
 /** The ids under which the walk itself reports what does not fit the schema. */
@@ -16,10 +15,9 @@ export const MISSING_FIELD = 'missing-field';
 export const WRONG_TYPE = 'wrong-type';
 export const QUANTITY = 'quantity';
 
-export interface Finding {
+export interface FieldFinding extends CheckMessage {
   readonly id: string;
-  readonly manifest: Manifest;
-  readonly message: string;
+  readonly path: readonly PathSegment[];
 }
 
 interface BoundRule {
@@ -52,7 +50,7 @@ export class Walker implements RuleContext {
   readonly type: string;
   readonly minor: number;
   readonly path: PathSegment[] = [];
-  readonly findings: Finding[] = [];
+  readonly findings: FieldFinding[] = [];
   readonly #book: RuleBook;
   /** Go reads an empty string in a built-in kind as no value. In a custom resource it is one. */
   readonly #emptyIsAbsent: boolean;
@@ -71,8 +69,9 @@ export class Walker implements RuleContext {
     this.#emptyIsAbsent = !isCustom;
   }
 
-  report(problem: Problem, ...below: PathSegment[]): void {
-    if (!problem) return;
+  report(found: Problem | CheckMessage, ...below: PathSegment[]): void {
+    if (!found) return;
+    const { problem, inProps }: CheckMessage = typeof found === 'string' ? { problem: found } : found;
     const path = [...this.path, ...below];
     // One mistake gives one finding, and the renderer has already reported any "[object Object]".
     const key = JSON.stringify(path);
@@ -80,8 +79,13 @@ export class Walker implements RuleContext {
     this.#reported.add(key);
     const value: unknown = valueAt(this.manifest, path);
     const text = isSecretField(String(path.at(-1)), value) ? problem.replace(show(value), HIDDEN) : problem;
-    const message = `${describePath(this.manifest, path)} ${text}`;
-    this.findings.push({ id: this.#id, manifest: this.manifest, message });
+    this.findings.push({ id: this.#id, path, problem: text, inProps });
+  }
+
+  /** Runs one check's rule on the value at `path`. */
+  run<T>(id: string, rule: Rule<T>, value: T): void {
+    this.#id = id;
+    this.report(rule(value, this));
   }
 
   /** Returns whether all of the value fits its shape. */
@@ -192,12 +196,7 @@ export class Walker implements RuleContext {
   }
 
   #run(rules: readonly BoundRule[] | undefined, value: unknown): void {
-    if (!rules) return;
-    for (const { id, rule } of rules) {
-      this.#id = id;
-      const problem = rule(value, this);
-      if (problem) this.report(problem);
-    }
+    if (rules) for (const { id, rule } of rules) this.run(id, rule, value);
   }
 }
 
