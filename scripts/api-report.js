@@ -23,14 +23,14 @@ function library() {
   const target = (symbol) => (symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol);
   const isOurs = (node) => path.resolve(node.getSourceFile().fileName).startsWith(path.join(out, 'lib/src'));
 
-  const reached = new Set();
+  const [reached, named] = [new Set(), new Set()];
   const reach = (symbol) => {
     for (const node of target(symbol).declarations ?? []) {
       if (!isOurs(node) || !node.parent || !ts.isSourceFile(node.parent) || reached.has(node)) continue;
       reached.add(node);
       const visit = (child) => {
-        const named = ts.isIdentifier(child) && checker.getSymbolAtLocation(child);
-        if (named) reach(named);
+        const used = ts.isIdentifier(child) && checker.getSymbolAtLocation(child);
+        if (used) reach(used);
         child.forEachChild(visit);
       };
       visit(node);
@@ -38,14 +38,12 @@ function library() {
   };
   const lists = entries.map((file) => {
     const symbols = exportsOf(checker.getSymbolAtLocation(program.getSourceFile(file)));
-    symbols.forEach(reach);
+    const members = symbols.flatMap((symbol) => (symbol.name === 'k8s' ? exportsOf(target(symbol)) : symbol));
+    members.forEach(reach);
+    for (const node of members.flatMap((symbol) => target(symbol).declarations ?? [])) named.add(node);
     const names = symbols.flatMap((symbol) =>
       symbol.name === 'k8s' ? exportsOf(target(symbol)).map(({ name }) => `k8s.${name}`) : symbol.name,
     );
-    symbols
-      .filter(({ name }) => name === 'k8s')
-      .flatMap((symbol) => exportsOf(target(symbol)))
-      .forEach(reach);
     return `## Exports of ${path.basename(file, '.d.ts')}\n\n${names.join('\n')}`;
   });
 
@@ -54,6 +52,8 @@ function library() {
   const texts = nodes.map((node) => printer.printNode(ts.EmitHint.Unspecified, node, node.getSourceFile()));
   const faults = [
     ...nodes.flatMap(undocumented),
+    // A library that is built with --declaration must be able to name them.
+    ...nodes.filter((node) => !named.has(node)).map(({ name }) => `${name.text} is in a public signature; export it`),
     ...ts
       .getPreEmitDiagnostics(program)
       .filter(({ file }) => file && isOurs(file))
@@ -78,7 +78,16 @@ function undocumented(node) {
   const isProps = ts.isInterfaceDeclaration(node) && !RESULTS.has(node.name.text);
   const lacksDefault = (member) =>
     member.questionToken && !ts.getJSDocTags(member).some((tag) => tag.tagName.text === 'default');
+  const isPublic = (member) =>
+    member.name &&
+    !ts.isPrivateIdentifier(member.name) &&
+    !(ts.getCombinedModifierFlags(member) & ts.ModifierFlags.Private);
+  // KnownKinds is a table of types, which no program reads.
+  const bare = (node.name.text === 'KnownKinds' ? [] : (node.members ?? [])).filter(
+    (member) => isPublic(member) && !member.jsDoc?.some(({ comment }) => comment),
+  );
   return [
+    ...bare.map(({ name }) => `${node.name.text}.${name.getText()} has no doc comment`),
     ...(ts.getJSDocCommentsAndTags(node).length > 0 ? [] : [`${node.name.text} has no doc comment`]),
     ...(isProps ? node.members.filter(lacksDefault) : []).map(
       ({ name }) => `${node.name.text}.${name.text} has no @default`,

@@ -6,35 +6,65 @@ export type { HookImages } from './hooks/settings';
 export type { KindDefinition, RelatedObject } from './kinds/kind';
 
 export { App, type AppProps, type RenderResult, type RenderedObject } from './core/app';
-export type { ContainerProps, Env, Mount, Probe, VolumeSource } from './core/container-props';
+export type {
+  ContainerProps,
+  Env,
+  Mount,
+  Probe,
+  VolumeSource,
+  EnvValueLike,
+  HttpProbe,
+  Removable,
+  SidecarProps,
+  StringMap,
+} from './core/container-props';
 export type { Transform } from './core/draft';
 export { EnvStage, type EnvStageProps } from './core/env-stage';
-export { type KeyRef, type ObjectRef, existingConfig, existingSecret } from './core/existing';
+export { type KeyRef, type ObjectRef, existingConfig, existingSecret, type ExistingData } from './core/existing';
 export type { Finding } from './core/findings/findings';
 export type { GatewayRef } from './core/gateway';
 export { movedFrom } from './core/moves';
-export { suppress } from './core/problems';
-export { Resource } from './core/resource';
-export { Stack, type StackProps } from './core/stack';
-export type { Check, CheckContext } from './core/findings/verify';
+export { problem, suppress, warn } from './core/problems';
+export { Resource, type AnyManifest, type ResourceManifest } from './core/resource';
+export { Stack, type StackProps, type StackArgoCdOptions } from './core/stack';
+export type { Check, CheckContext } from './core/findings/custom-checks';
 export { withDefaults } from './core/with-defaults';
-export type { DisruptionBudget, Metrics, Spread, WorkloadDefaults, WorkloadProps } from './core/workload-props';
+export type {
+  DisruptionBudget,
+  Metrics,
+  Spread,
+  WorkloadDefaults,
+  WorkloadProps,
+  AdoptableProps,
+  ComponentProps,
+  DerivedProps,
+  MetricsProps,
+  ReplicaProps,
+} from './core/workload-props';
 
 export { AppProject, type AppProjectProps } from './constructs/app-project';
-export { Claim, type ClaimProps } from './constructs/claim';
-export { Config, type ConfigProps } from './constructs/config';
+export { Claim, type ClaimProps, type AccessMode, type StorageProps } from './constructs/claim';
+export { Config, type ConfigProps, type FilePath } from './constructs/config';
 export { CronTask, type CronTaskProps } from './constructs/cron-task';
-export type { Expose } from './constructs/expose';
-export { ExternalSecret, type ExternalSecretProps, type RemoteRef } from './constructs/external-secret';
+export type { Expose, ExposeTls } from './constructs/expose';
+export {
+  ExternalSecret,
+  type ExternalSecretProps,
+  type RemoteRef,
+  type ExternalSecretKeys,
+  type ExternalSecretSpec,
+} from './constructs/external-secret';
 export { NodeAgent, type NodeAgentProps } from './constructs/node-agent';
 export { Project, type ProjectProps } from './constructs/project';
-export type { Autoscale } from './constructs/replicated';
-export type { ServiceOptions } from './constructs/service';
+export type { Autoscale, Replicated, ReplicatedProps, ScalingTarget } from './constructs/replicated';
+export type { ServiceOptions, PortProps } from './constructs/service';
 export { StatefulApp, type StatefulAppProps, type StatefulStorage } from './constructs/stateful-app';
 export { Task, type TaskProps } from './constructs/task';
 export { WebApp, type WebAppProps } from './constructs/web-app';
 export { Worker, type WorkerProps } from './constructs/worker';
-export type { PodTemplate, Workload } from './constructs/workload';
+export type { PodTemplate } from './constructs/pod-patch';
+export { Workload, type PodOwnerManifest, type PodSelectorConfig } from './constructs/workload';
+export { Component } from './constructs/component';
 export {
   S2IBuild,
   type BuildInput,
@@ -49,3 +79,6 @@ export { DockerBuild, type DockerBuildProps, type DockerBuildSpec } from './cons
 export { Wait, type WaitProps, type WaitResource } from './constructs/wait';
 export { HelmChart, type HelmChartProps } from './constructs/helm-chart';
 export { Include, type IncludeProps } from './constructs/include';
+export type { Account, SubjectConfig } from './constructs/account';
+export type { JobProps } from './constructs/job';
+export type { KnownKinds, ManifestSet } from './constructs/manifest-set';

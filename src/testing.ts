@@ -1,15 +1,42 @@
 import { TASK_NAME, lastingNameOf } from './assembly/annotations';
+import type { Pins } from './assembly/pins';
 import { UserError } from './base/errors';
-import { App } from './core/app';
+import { App, type AppProps } from './core/app';
 import { EnvStage, type EnvStageProps } from './core/env-stage';
 import { pathOf } from './core/origin';
 import { Stack } from './core/stack';
 import { annotationOf, titleOf } from './k8s/manifest';
 import type { Manifest } from './k8s/types';
 
+/** What `testStack` takes beside a stage's props. */
+export interface TestOptions {
+  /**
+   * The props of the App, such as `kinds`, `transforms` or `argoCd`.
+   * @default none
+   */
+  readonly app?: AppProps;
+  /**
+   * The tag or digest that `stage.image()` gives each repository, in place of a pins file.
+   * @default those of `pins/test.json`
+   */
+  readonly pins?: { readonly images: Readonly<Record<string, string>> };
+}
+
 /** An empty stack `test`, in a stage `test` of an App of its own. */
-export function testStack(stageProps: EnvStageProps = {}): Stack {
-  return new Stack(new EnvStage(new App(), 'test', stageProps), 'test');
+export function testStack(props?: EnvStageProps & TestOptions): Stack;
+/** The same, in a `stage` of your own class, with that class's props. */
+export function testStack<Props>(
+  props: NoInfer<Props> & TestOptions & { readonly stage: new (scope: App, id: string, props: Props) => EnvStage },
+): Stack;
+export function testStack({
+  app,
+  pins,
+  stage: Stage = EnvStage,
+  ...props
+}: TestOptions & { stage?: new (scope: App, id: string, props: object) => EnvStage } = {}): Stack {
+  const root = new App(app);
+  if (pins) root._pinsOf = (): Pins => ({ images: { ...pins.images }, builds: {}, charts: {} });
+  return new Stack(new Stage(root, 'test', props), 'test');
 }
 
 /** One final object of a stack. A Job whose name gains a suffix is found by its construct's name. */

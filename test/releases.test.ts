@@ -38,7 +38,8 @@ describeWithProgram('helm')('an upgrade', () => {
     (release, autoscaled) => {
       const project = projectOf(release);
       project.commit();
-      expect(project.cli('synth')).toMatchObject({ status: 0 });
+      const { status, stderr } = project.cli('synth');
+      expect(status === 0 || stderr).toBe(true);
       const { dangers } = JSON.parse(project.cli('plan', '--format', 'json').stdout);
       expect(dangers.map(({ fix }) => fix)).toEqual(
         Array(autoscaled).fill(expect.stringContaining('with replicas: null')),

@@ -1,12 +1,11 @@
 // What an S2IBuild and a DockerBuild share: all but the strategy.
 import { firstIdOf } from '../assembly/assembly';
 import { isCommit } from '../assembly/pins';
-import { getKey, isPlainMap } from '../base/data';
+import { getKey } from '../base/data';
 import type { BuildStart } from '../builds/inputs';
 import { type BuildObjects, type BuildOptions, buildObjects, outputStream } from '../builds/objects';
 import { NO_TAG, promotionObjects } from '../builds/promotion';
 import { problem } from '../core/problems';
-import { noteProp } from '../core/findings/prop-names';
 import type { Resource } from '../core/resource';
 import type { Stack } from '../core/stack';
 import { copy, resolved } from '../core/values';
@@ -59,7 +58,7 @@ export function addBuild(
     const runs = isCommit(commit) ? { commit, tag: built.tag } : undefined;
     if (git && start === 'hook') stage._describeBuild({ key, name, ...git, runs });
     const parts = addObjects(build, built, built);
-    stage._registerBuiltImage(built.image);
+    stage.app._builtImages.set(built.image, stage);
     addRecord(stage, { ...known, start, image: built.image, tag: built.tag });
     return parts;
   }
@@ -77,7 +76,7 @@ export function addBuild(
   if (promoted.imageStream) parts.hook.node.addDependency(parts.imageStream);
   if (!reachable) for (const { node } of build.node.children) build.node.tryRemoveChild(node.id);
   // Whatever runs an image that stays with the source gets the error `foreign-image`.
-  (reachable ? stage : source)._registerBuiltImage(promoted.image);
+  stage.app._builtImages.set(promoted.image, reachable ? stage : source);
   const record: BuildRecord = { ...known, start: 'hook', image: promoted.image, tag: promoted.tag };
   addRecord(stage, record);
   linkToSource(record, stage, source, parts.hook);
@@ -147,7 +146,6 @@ function optionsOf(
     successfulBuildsHistoryLimit: props.successfulBuildsHistoryLimit ?? 5,
     failedBuildsHistoryLimit: props.failedBuildsHistoryLimit ?? 5,
   };
-  if (props.spec) noteFields(build, 'spec', props.spec, 3);
   const options = {
     name: build.name,
     namespace: build._namespace ?? 'default',
@@ -161,14 +159,6 @@ function optionsOf(
     settings: stack?.stage._hookSettings ?? NO_STAGE,
   };
   return { options, git };
-}
-
-/** Notes the fields that the prop `spec` gives, down to a depth. */
-function noteFields(build: Component, path: string, fields: object, depth: number): void {
-  for (const [key, value] of Object.entries(fields)) {
-    noteProp(build, `${path}.${key}`);
-    if (depth > 1 && isPlainMap(value)) noteFields(build, `${path}.${key}`, value, depth - 1);
-  }
 }
 
 /** `watched` has the images that start a build when they change. Undefined stands for the builder. */

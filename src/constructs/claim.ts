@@ -40,8 +40,11 @@ export interface ClaimProps extends AdoptableProps, StorageProps {
 
 /** A PersistentVolumeClaim, for `mounts`. It survives a prune and the deletion of its Application. */
 export class Claim extends Component {
+  /** Lets `mounts` take the claim. */
   readonly kind = 'PersistentVolumeClaim';
+  /** The claim's access modes. */
   readonly accessModes: readonly AccessMode[];
+  /** The PersistentVolumeClaim, to patch. */
   readonly persistentVolumeClaim: Resource<k8s.PersistentVolumeClaim>;
 
   constructor(scope: Construct, id: string, props: ClaimProps) {
@@ -49,7 +52,7 @@ export class Claim extends Component {
     checkProps(this, 'Claim', props, new.target !== Claim);
     const spec = { ...claimSpec(props), volumeName: props.volumeName ?? undefined };
     this.accessModes = spec.accessModes!;
-    this.persistentVolumeClaim = this._mainResource<k8s.PersistentVolumeClaim>(this.kind, {
+    this.persistentVolumeClaim = this.addResource<k8s.PersistentVolumeClaim>(this.kind, {
       apiVersion: 'v1',
       kind: this.kind,
       spec,

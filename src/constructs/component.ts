@@ -8,7 +8,7 @@ import { isKnownProp } from '../core/known-props';
 import { recordOrigin } from '../core/origin';
 import { freeId, problem } from '../core/problems';
 import { inChart } from '../core/refusal';
-import { Resource } from '../core/resource';
+import { Resource, type ResourceManifest } from '../core/resource';
 import { Stack, dependOn, namespaceOf } from '../core/stack';
 import { copy, holdsLazy } from '../core/values';
 import { removesDefaults } from '../core/with-defaults';
@@ -17,12 +17,26 @@ import { NAME_LABEL, fitName } from '../k8s/names';
 import type { Manifest, ObjectMeta } from '../k8s/types';
 import { propOf } from './prop-names/objects';
 
-/** What all our constructs share: a name, labels, annotations and dependencies. */
+const COMPONENT = Symbol.for('cdk8s-stages.Component');
+
+/**
+ * What all our constructs share: a name, labels, annotations and dependencies. Extend it for a construct that is made of
+ * other constructs and objects.
+ */
 export abstract class Component extends Construct {
+  /** Lets `instanceof Component` work across two copies of this package. */
+  static override [Symbol.hasInstance](candidate: unknown): boolean {
+    return isInstance(candidate, this, Component, COMPONENT);
+  }
+
   /** The name of the construct's objects. */
   readonly name: string;
   /** @internal */
   readonly _namespace: string | undefined;
+  /** @internal As they were given, so that a finding can name one. */
+  _props: object;
+  /** @internal See `checkProps`. */
+  _knownProps?: object;
   readonly #labels: StringMap;
   readonly #inheritsLabels: boolean;
   readonly #annotations: StringMap | undefined;
@@ -30,6 +44,7 @@ export abstract class Component extends Construct {
   constructor(scope: Construct, id: string, props: AdoptableProps) {
     super(scope, freeId(inChart(scope, id), id));
     recordOrigin(this);
+    this._props = props;
     this.name = props.name ?? id;
     this._namespace = props.namespace ?? namespaceOf(this);
     const own = props.adopt ? undefined : { [NAME_LABEL]: fitName(this.name) };
@@ -48,11 +63,36 @@ export abstract class Component extends Construct {
     if (props.dependsOn?.length) this._requireStack('dependsOn');
   }
 
-  /** @internal Adds an object with the construct's labels and, by default, its name. Nulls are removed. */
+  /** @internal */
+  get [COMPONENT](): true {
+    return true;
+  }
+
+  /**
+   * Adds an object. It gets the construct's labels and, unless it has its own, the construct's name and namespace. A
+   * field that is `null` is left out. The first object is the main one, which takes the `annotations` prop; in a
+   * workload, that is the one of `addPodOwner`.
+   * @param id Unique within the construct, such as the object's kind.
+   */
+  protected addResource<T extends Manifest = Manifest>(
+    id: string,
+    manifest: ResourceManifest<NoInfer<T>>,
+  ): Resource<T> {
+    const draft = manifest as unknown as Draft<T>;
+    return this._lacksMain ? this._mainResource(id, draft) : this._resource(id, draft);
+  }
+
+  /** @internal */
+  get _lacksMain(): boolean {
+    return !this.node.defaultChild;
+  }
+
+  /** @internal `addResource`, for an object that is not the main one. */
   _resource<T extends Manifest>(id: string, manifest: Draft<T>, more?: StringMap): Resource<T> {
     const { name = this.name, namespace = this._namespace, labels, annotations } = manifest.metadata ?? {};
     const allLabels = labels ? { ...this.#labels, ...copy(labels) } : this.#labels;
     const metadata = {
+      ...manifest.metadata,
       name,
       namespace,
       labels: nonEmptyMap(allLabels),
@@ -72,7 +112,9 @@ export abstract class Component extends Construct {
 
   /** @internal See `PropNames`. */
   _propOf(field: Field): string | undefined {
-    return propOf(field);
+    const prop = propOf({ ...field, props: this._props });
+    // A subclass may add an object of a kind for which its base class has no prop.
+    return Object.keys(this._knownProps ?? {}).some((known) => prop?.startsWith(known)) ? prop : undefined;
   }
 
   /** @internal The construct's Stack. If there is none, it records that `what` needs one. */
@@ -81,6 +123,12 @@ export abstract class Component extends Construct {
     if (!stack) problem(this, `${what} needs sync waves; put it in a Stack of cdk8s-stages, and not a plain Chart`);
     return stack;
   }
+}
+
+/** @internal `instanceof` for a class with a brand. Its subclasses inherit the test, and go by their prototypes. */
+export function isInstance(candidate: unknown, asked: { prototype: object }, branded: object, brand: symbol): boolean {
+  if (typeof candidate !== 'object' || candidate === null) return false;
+  return asked === branded ? brand in candidate : Object.prototype.isPrototypeOf.call(asked.prototype, candidate);
 }
 
 /** @internal A manifest before it has the construct's name and labels. */

@@ -4,8 +4,7 @@ import { compareText } from '../base/data';
 import type { KeyRef } from '../core/existing';
 import { checkProps } from '../core/known-props';
 import { problem, warn } from '../core/problems';
-import { noteProp } from '../core/findings/prop-names';
-import type { Resource } from '../core/resource';
+import { Resource } from '../core/resource';
 import type { AdoptableProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
 import { Component } from './component';
@@ -13,7 +12,7 @@ import { ConfigFiles } from './config-files';
 import { crlfWarning } from './line-endings';
 
 /** Any path. Giving one tells the compiler, through `File`, that it cannot know every key. */
-export type Path<File extends string> = File | (string & Record<never, never>);
+export type FilePath<File extends string> = File | (string & Record<never, never>);
 
 /** The props of a `Config`. */
 export interface ConfigProps<Key extends string = string, File extends string = never> extends AdoptableProps {
@@ -27,17 +26,19 @@ export interface ConfigProps<Key extends string = string, File extends string = 
    * A folder in the list stands for the files in it.
    * @default none
    */
-  readonly files?: readonly Path<File>[] | Readonly<Record<string, Path<File>>> | null;
+  readonly files?: readonly FilePath<File>[] | Readonly<Record<string, FilePath<File>>> | null;
   /**
    * A `.env` file, from the project's folder. Nothing in it is expanded.
    * @default none
    */
-  readonly envFile?: Path<File> | null;
+  readonly envFile?: FilePath<File> | null;
 }
 
 /** A ConfigMap. A change to a value restarts the pods that read that value. */
 export class Config<Key extends string = string, File extends string = never> extends Component {
+  /** Lets `envFrom` and `mounts` take the Config. */
   readonly kind = 'ConfigMap';
+  /** The ConfigMap, to patch. */
   readonly configMap: Resource<k8s.ConfigMap>;
 
   constructor(scope: Construct, id: string, props: ConfigProps<Key, File>) {
@@ -59,7 +60,6 @@ export class Config<Key extends string = string, File extends string = never> ex
       if (!bytes) continue;
       const content = isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : bytes;
       values.set(key, content);
-      noteProp(this, `files.${key}`);
       const warning = typeof content === 'string' && crlfWarning(String(file), key, content);
       if (warning) warn(this, 'line-endings', warning);
     }
@@ -69,7 +69,7 @@ export class Config<Key extends string = string, File extends string = never> ex
     const binary = sorted.flatMap(([key, value]) =>
       typeof value === 'string' ? [] : [[key, value.toString('base64')]],
     );
-    this.configMap = this._mainResource<k8s.ConfigMap>(this.kind, {
+    this.configMap = this.addResource<k8s.ConfigMap>(this.kind, {
       apiVersion: 'v1',
       kind: this.kind,
       data: text.length > 0 ? Object.fromEntries(text) : undefined,

@@ -1,8 +1,7 @@
 import type { Construct } from 'constructs';
-import type { ContainerProps, Probe } from '../core/container-props';
+import type { ContainerProps, Probe, SidecarProps } from '../core/container-props';
 import { problem } from '../core/problems';
-import { noteProp } from '../core/findings/prop-names';
-import { removesDefaults, withDefaults } from '../core/with-defaults';
+import { removesDefaults, withDefaults, withFields } from '../core/with-defaults';
 import type { WorkloadProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
 import { envSources, envVars } from './env';
@@ -20,17 +19,11 @@ const CONCATENATED_LISTS = ['env', 'envFrom', 'ports', 'volumeMounts'];
 
 export interface ContainerContext {
   readonly scope: Construct;
-  readonly hardeningFor: (image: string) => Hardening;
+  readonly hardeningFor: (image: string | undefined) => Hardening;
   readonly volumes: Volumes;
 }
 
-/** `at` leads to these props in messages, as in `sidecars.proxy.`. */
-export function renderContainer(
-  name: string,
-  props: ContainerProps,
-  context: ContainerContext,
-  at = '',
-): k8s.Container {
+export function renderContainer(name: string, props: SidecarProps, context: ContainerContext): k8s.Container {
   const { scope, volumes } = context;
   const hardening = context.hardeningFor(props.image);
   const securityContext = withDefaults(HARDENED[hardening] ?? {}, {
@@ -39,11 +32,8 @@ export function renderContainer(
   if (typeof props.image !== 'string') problem(scope, `the container ${name} has no image; give it one`);
 
   const ports = portsOf(props.ports);
-  const probe = (prop: 'readinessProbe' | 'livenessProbe' | 'startupProbe'): k8s.Probe | undefined => {
-    if ((props[prop] as k8s.Probe | undefined)?.httpGet) noteProp(scope, `${at}${prop}.httpGet`);
-    return probeOf(scope, prop, props[prop], [...ports, ...(props.container?.ports ?? [])]);
-  };
-  for (const key in props.container) noteProp(scope, `${at}container.${key}`);
+  const probe = (prop: 'readinessProbe' | 'livenessProbe' | 'startupProbe'): k8s.Probe | undefined =>
+    probeOf(scope, prop, props[prop], [...ports, ...(props.container?.ports ?? [])]);
   const mounts =
     hardening === 'strict' && !mountsTmp(props) ? { ...props.mounts, '/tmp': { emptyDir: {} } } : props.mounts;
   const volumeMounts = volumes.mountsOf(mounts);
@@ -71,14 +61,14 @@ export function renderContainer(
 /** Merges wire-format `fields` over `base`. The arrays named in `lists` are concatenated, not replaced. */
 export function overlay<T>(base: object, fields: object | null | undefined, lists: readonly string[]): T {
   const [own, extra] = [base, fields ?? {}] as Record<string, unknown>[];
-  const result = fields ? withDefaults(own!, extra!) : own!;
+  const result = fields ? withFields(own!, extra!) : own!;
   for (const key of fields ? lists : []) {
     if (Array.isArray(own![key]) && Array.isArray(extra![key])) result[key] = [...own![key], ...extra![key]];
   }
   return result as T;
 }
 
-function mountsTmp({ mounts, container }: ContainerProps): boolean {
+function mountsTmp({ mounts, container }: SidecarProps): boolean {
   if (removesDefaults(mounts)) return true;
   const given = Object.keys(mounts ?? {}).filter((path) => mounts?.[path] !== undefined);
   const paths = [...given, ...(container?.volumeMounts ?? []).map(({ mountPath }) => mountPath)];
@@ -119,7 +109,7 @@ function probeOf(
   return undefined;
 }
 
-function preStopSleep(scope: Construct, { drainSeconds, container }: ContainerProps): k8s.Lifecycle | undefined {
+function preStopSleep(scope: Construct, { drainSeconds, container }: SidecarProps): k8s.Lifecycle | undefined {
   if (drainSeconds === null || drainSeconds === undefined || drainSeconds === 0) return undefined;
   if (!Number.isInteger(drainSeconds) || drainSeconds < 0) {
     problem(scope, `drainSeconds is ${drainSeconds}; give a whole number of seconds`);

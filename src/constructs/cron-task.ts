@@ -3,7 +3,7 @@ import { checkProps } from '../core/known-props';
 import type { Resource } from '../core/resource';
 import type * as k8s from '../k8s/types';
 import { type JobProps, jobSpec } from './job';
-import { Workload, withWorkloadDefaults } from './workload';
+import { Workload } from './workload';
 
 /** The props of a `CronTask`. */
 export interface CronTaskProps extends JobProps {
@@ -49,12 +49,13 @@ export interface CronTaskProps extends JobProps {
 const DAY_SECONDS = 24 * 3600;
 
 /** A CronJob. */
-export class CronTask extends Workload {
+export class CronTask extends Workload<CronTaskProps> {
+  /** The CronJob, to patch. */
   readonly cronJob: Resource<k8s.CronJob>;
 
   constructor(scope: Construct, id: string, props: CronTaskProps) {
-    const all = withWorkloadDefaults(scope, { restartPolicy: 'Never', concurrencyPolicy: 'Forbid' }, props);
-    super(scope, id, all);
+    super(scope, id, props, { restartPolicy: 'Never', concurrencyPolicy: 'Forbid' });
+    const all = this.mergedProps;
     checkProps(this, 'CronTask', props, new.target !== CronTask);
     // Under Forbid, a run that can never end, as with a wrong image, would keep every later one from starting.
     const mustEnd = all.concurrencyPolicy === 'Forbid' && !all.adopt && all.activeDeadlineSeconds === undefined;
@@ -66,9 +67,8 @@ export class CronTask extends Workload {
       successfulJobsHistoryLimit: all.successfulJobsHistoryLimit ?? undefined,
       failedJobsHistoryLimit: all.failedJobsHistoryLimit ?? undefined,
       suspend: all.suspend ?? undefined,
-      jobTemplate: { spec: jobSpec(this, mustEnd ? { ...all, activeDeadlineSeconds: DAY_SECONDS } : all) },
+      jobTemplate: { spec: jobSpec(mustEnd ? { ...all, activeDeadlineSeconds: DAY_SECONDS } : all) },
     };
-    // Each run reads its configuration anew, so there is nothing to restart.
-    this.cronJob = this._workloadResource<k8s.CronJob>({ apiVersion: 'batch/v1', kind: 'CronJob', spec }, false);
+    this.cronJob = this._podOwner<k8s.CronJob>({ apiVersion: 'batch/v1', kind: 'CronJob', spec });
   }
 }

@@ -33,10 +33,13 @@ export interface RemoteRef {
 }
 
 /** Fields of an ExternalSecret's spec, in wire format. */
-type Spec = Readonly<Record<string, unknown>>;
+export type ExternalSecretSpec = Readonly<Record<string, unknown>>;
 
 /** The props of an `ExternalSecret`. */
-export interface ExternalSecretProps<Key extends string = string, Rest extends Spec = Spec> extends AdoptableProps {
+export interface ExternalSecretProps<
+  Key extends string = string,
+  Rest extends ExternalSecretSpec = ExternalSecretSpec,
+> extends AdoptableProps {
   /** The store to read from. Its `kind` is `SecretStore`, which is the default, or `ClusterSecretStore`. */
   readonly store: { readonly kind?: string; readonly name: string };
   /**
@@ -57,7 +60,8 @@ export interface ExternalSecretProps<Key extends string = string, Rest extends S
 }
 
 /** Any key, if the spec may bring keys that `data` does not list. */
-type OtherKeys<Rest> = Rest extends { dataFrom: unknown } | { data: unknown } | { target: { template: unknown } }
+export type ExternalSecretKeys<Rest> = Rest extends
+  { dataFrom: unknown } | { data: unknown } | { target: { template: unknown } }
   ? string
   : never;
 
@@ -65,9 +69,13 @@ type OtherKeys<Rest> = Rest extends { dataFrom: unknown } | { data: unknown } | 
 const REMOTE_DEFAULTS = { conversionStrategy: 'Default', decodingStrategy: 'None', metadataPolicy: 'None' };
 
 /** A Secret that the External Secrets operator fills from a store. What reads it starts once it is ready. */
-export class ExternalSecret<Key extends string = string, Rest extends Spec = Spec> extends Component {
+export class ExternalSecret<
+  Key extends string = string,
+  Rest extends ExternalSecretSpec = ExternalSecretSpec,
+> extends Component {
   /** What it is to those that refer to it. */
   readonly kind = 'Secret';
+  /** The ExternalSecret, to patch. */
   readonly externalSecret: Resource;
   /** @internal A stack that refers to it waits for its stack. */
   readonly _isAwaited = true;
@@ -91,7 +99,7 @@ export class ExternalSecret<Key extends string = string, Rest extends Spec = Spe
       problem(this, `its readers would look for ${this.name}; write name: '${rest.target.name}' for spec.target.name`);
     }
     const own = { secretStoreRef: { kind, name: props.store?.name }, refreshInterval: props.refreshInterval };
-    this.externalSecret = this._mainResource<k8s.Manifest>('ExternalSecret', {
+    this.externalSecret = this.addResource<k8s.Manifest>('ExternalSecret', {
       apiVersion: `${EXTERNAL_SECRETS_GROUP}/v1`,
       kind: 'ExternalSecret',
       metadata: { annotations: props.adopt ? undefined : { [READY_FIRST]: 'true' } },
@@ -100,7 +108,7 @@ export class ExternalSecret<Key extends string = string, Rest extends Spec = Spe
   }
 
   /** One value, for `env` or as a file in `mounts`. With `optional`, a pod starts without it. */
-  key(name: Key | OtherKeys<Rest>, options: { readonly optional?: boolean } = {}): KeyRef {
+  key(name: Key | ExternalSecretKeys<Rest>, options: { readonly optional?: boolean } = {}): KeyRef {
     return { source: this, key: name, optional: options.optional };
   }
 

@@ -77,6 +77,7 @@ export class HelmChart extends ManifestSet {
     });
   }
 
+  /** All of the chart's objects. */
   get resources(): readonly Resource[] {
     return this._list();
   }

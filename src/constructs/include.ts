@@ -22,6 +22,7 @@ export interface IncludeProps extends Pick<ComponentProps, 'dependsOn'> {
 
 /** Existing manifests as part of a stack, with the values that kubectl would read. */
 export class Include extends ManifestSet {
+  /** All of the files' objects. */
   readonly resources: readonly Resource[];
 
   constructor(scope: Construct, id: string, props: IncludeProps) {

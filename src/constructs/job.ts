@@ -1,8 +1,6 @@
 import type { Removable } from '../core/container-props';
 import type { WorkloadProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
-import { renderPod } from './pod';
-import type { Workload } from './workload';
 
 /** A workload's props, and the fields of a Job's spec under their own names. */
 export interface JobProps
@@ -17,7 +15,7 @@ export interface JobProps
 }
 
 /** @internal */
-export function jobSpec(workload: Workload, props: JobProps): k8s.JobSpec {
+export function jobSpec(props: JobProps): Omit<k8s.JobSpec, 'template'> {
   const fields: object = {
     completionMode: props.completionMode,
     completions: props.completions,
@@ -31,6 +29,5 @@ export function jobSpec(workload: Workload, props: JobProps): k8s.JobSpec {
     activeDeadlineSeconds: props.activeDeadlineSeconds,
     ttlSecondsAfterFinished: props.ttlSecondsAfterFinished,
   } satisfies Record<keyof Omit<JobProps, keyof WorkloadProps | 'restartPolicy'>, unknown>;
-  const { template } = renderPod(workload, props, workload.selector, { batch: { restartPolicy: props.restartPolicy } });
-  return { ...fields, template };
+  return fields;
 }

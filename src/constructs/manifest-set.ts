@@ -15,7 +15,7 @@ import type * as k8s from '../k8s/types';
 import { isClusterScoped } from '../kinds';
 
 /** The kinds whose objects `get` gives with their type. */
-interface KnownKinds {
+export interface KnownKinds {
   ClusterRole: k8s.ClusterRole;
   ClusterRoleBinding: k8s.ClusterRoleBinding;
   ConfigMap: k8s.ConfigMap;
@@ -85,6 +85,7 @@ export abstract class ManifestSet extends Construct {
    * @param namespace Needed only where several have an object of that kind and name.
    */
   get<K extends keyof KnownKinds>(kind: K, name: string, namespace?: string): Resource<KnownKinds[K]>;
+  /** One object of any other kind. */
   get(kind: string, name: string, namespace?: string): Resource;
   get(kind: string, name: string, namespace?: string): Resource {
     const named = this.#found.filter(

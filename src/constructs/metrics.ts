@@ -15,7 +15,8 @@ type NamedPort = k8s.ContainerPort & { name: string };
 const DURATION = /^(?=.)(\d+y)?(\d+w)?(\d+d)?(\d+h)?(\d+m)?(\d+s)?(\d+ms)?$/;
 
 /** @internal A ServiceMonitor where the workload's Service has the port or can take it, and else a PodMonitor. */
-export function addMonitor(workload: Workload, props: Props, service?: BuiltService): Resource | undefined {
+export function addMonitor(workload: Workload<Props>, service?: BuiltService): Resource | undefined {
+  const props = workload.mergedProps;
   // `checkProps` reports any other scalar.
   if (!props.metrics || (props.metrics !== true && typeof props.metrics !== 'object')) return undefined;
   if (props.metrics !== true && !isPlainMap(props.metrics as unknown)) {

@@ -4,9 +4,8 @@ import type { Resource } from '../core/resource';
 import type { MetricsProps, ReplicaProps, WorkloadProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
 import { addMonitor } from './metrics';
-import { renderPod } from './pod';
 import { requireSelector } from './replicated';
-import { Workload, withWorkloadDefaults } from './workload';
+import { Workload } from './workload';
 
 /** The props of a `NodeAgent`. */
 export interface NodeAgentProps
@@ -19,17 +18,18 @@ export interface NodeAgentProps
 }
 
 /** A DaemonSet: one pod on each node. */
-export class NodeAgent extends Workload {
+export class NodeAgent extends Workload<NodeAgentProps> {
+  /** The DaemonSet, to patch. */
   readonly daemonSet: Resource<k8s.DaemonSet>;
   /** The PodMonitor of `metrics`. */
   readonly metricsMonitor?: Resource;
 
   constructor(scope: Construct, id: string, props: NodeAgentProps) {
-    const all = withWorkloadDefaults(scope, { revisionHistoryLimit: 3 }, props);
-    super(scope, id, all);
+    super(scope, id, props, { revisionHistoryLimit: 3 });
+    const all = this.mergedProps;
     checkProps(this, 'NodeAgent', props, new.target !== NodeAgent);
     requireSelector(this);
-    this.daemonSet = this._workloadResource<k8s.DaemonSet>({
+    this.daemonSet = this.addPodOwner<k8s.DaemonSet>({
       apiVersion: 'apps/v1',
       kind: 'DaemonSet',
       spec: {
@@ -37,9 +37,8 @@ export class NodeAgent extends Workload {
         minReadySeconds: all.minReadySeconds ?? undefined,
         selector: { matchLabels: this.selector },
         updateStrategy: all.updateStrategy ?? undefined,
-        template: renderPod(this, all, this.selector, {}).template,
       },
     });
-    this.metricsMonitor = addMonitor(this, all);
+    this.metricsMonitor = addMonitor(this);
   }
 }

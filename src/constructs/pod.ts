@@ -2,15 +2,13 @@ import type { Construct } from 'constructs';
 import type { ContainerProps } from '../core/container-props';
 import { EnvStage } from '../core/env-stage';
 import { problem } from '../core/problems';
-import { noteProp } from '../core/findings/prop-names';
 import { copy } from '../core/values';
 import { withDefaults } from '../core/with-defaults';
 import type { Spread, WorkloadProps } from '../core/workload-props';
 import { fitName } from '../k8s/names';
 import type * as k8s from '../k8s/types';
-import { nonEmptyMap, nameOfRef } from './component';
-import { type Hardening, renderContainer, overlay } from './container';
-import type { PortProps } from './service';
+import { nameOfRef, nonEmptyMap } from './component';
+import { type Hardening, overlay, renderContainer } from './container';
 import { Volumes } from './volumes';
 
 /** What a kind of workload decides about its pods. */
@@ -43,16 +41,14 @@ export function renderPod(
     problem(scope, `hardening is "${hardening}"; write 'strict', 'restricted' or 'none'`);
   }
   // S2I images write to their own folders when they start.
-  const hardeningFor = (image: string): Hardening =>
-    hardening ?? (EnvStage._find(scope)?._isBuilt(image, scope) ? 'restricted' : 'strict');
-  for (const key in props.pod) noteProp(scope, `pod.${key}`);
-  if (props.ports?.http != null && (props as PortProps).port == null) noteProp(scope, 'ports.http');
+  const built = EnvStage._find(scope)?.app._builtImages;
+  const hardeningFor = (image = ''): Hardening => hardening ?? (built?.has(image) ? 'restricted' : 'strict');
   const reserved = [...(options.storage ?? []), ...(props.pod?.volumes ?? []).map(({ name }) => name)];
   const volumes = new Volumes(scope, props.volumes, reserved);
   const context = { scope, hardeningFor, volumes };
   const named = (prop: 'sidecars' | 'initContainers'): k8s.Container[] =>
     Object.entries(props[prop] ?? {}).flatMap(([name, container]) =>
-      container ? renderContainer(name, container, context, `${prop}.${name}.`) : [],
+      container ? renderContainer(name, container, context) : [],
     );
 
   const main = renderContainer(fitName(scope.name.replaceAll('.', '-')), props satisfies ContainerProps, context);

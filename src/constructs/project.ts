@@ -52,9 +52,13 @@ export interface ProjectProps extends ComponentProps {
  * quota and the limit range; the Namespace's is the stack's `namespace`.
  */
 export class Project extends Component {
+  /** The Namespace, to patch. */
   readonly namespace: Resource<k8s.Namespace>;
+  /** The ResourceQuota of `quota`. */
   readonly resourceQuota?: Resource<k8s.ResourceQuota>;
+  /** The LimitRange of `limits`. */
   readonly limitRange?: Resource<k8s.LimitRange>;
+  /** The RoleBinding of `admins`. */
   readonly roleBinding?: Resource<k8s.RoleBinding>;
 
   constructor(scope: Construct, id: string, props: ProjectProps = {}) {
@@ -89,7 +93,7 @@ export class Project extends Component {
 
     if (quota) {
       const spec = { hard: copy(quota, true) as Record<string, k8s.Quantity> };
-      this.resourceQuota = this._resource<k8s.ResourceQuota>('ResourceQuota', {
+      this.resourceQuota = this.addResource<k8s.ResourceQuota>('ResourceQuota', {
         apiVersion: 'v1',
         kind: 'ResourceQuota',
         spec,
@@ -97,10 +101,10 @@ export class Project extends Component {
     }
     if (limits) {
       const spec = { limits: [limits].flat().map((item) => copy({ type: 'Container', ...item }, true)) };
-      this.limitRange = this._resource<k8s.LimitRange>('LimitRange', { apiVersion: 'v1', kind: 'LimitRange', spec });
+      this.limitRange = this.addResource<k8s.LimitRange>('LimitRange', { apiVersion: 'v1', kind: 'LimitRange', spec });
     }
     if (admins?.length) {
-      this.roleBinding = this._resource<k8s.RoleBinding>('RoleBinding', {
+      this.roleBinding = this.addResource<k8s.RoleBinding>('RoleBinding', {
         apiVersion: `${RBAC}/v1`,
         kind: 'RoleBinding',
         metadata: { name: fitName(`${this.name}-admins`) },

@@ -1,7 +1,6 @@
 import type { Construct } from 'constructs';
 import { EnvStage } from '../core/env-stage';
 import { problem } from '../core/problems';
-import { noteProp } from '../core/findings/prop-names';
 import type { Resource } from '../core/resource';
 import type { DerivedProps, MetricsProps, ReplicaProps, WorkloadProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
@@ -40,29 +39,35 @@ export interface ReplicatedProps extends WorkloadProps, ReplicaProps, MetricsPro
 
 /** How cdk8s-plus's autoscaler sees its target. */
 export interface ScalingTarget {
+  /** The workload's API version. */
   readonly apiVersion: string;
+  /** The workload's kind. */
   readonly kind: string;
+  /** The workload's name. */
   readonly name: string;
+  /** The requests and limits of its containers. */
   readonly containers: never[];
 }
 
 /** A workload that runs a number of identical pods. cdk8s-plus's autoscaler can target it. */
-export abstract class Replicated extends Workload {
+export abstract class Replicated<Props extends ReplicatedProps = ReplicatedProps> extends Workload<Props> {
   /** For cdk8s-plus. */
   hasAutoscaler = false;
   #autoscaler?: Resource<k8s.HorizontalPodAutoscaler>;
   #disruptionBudget?: Resource<k8s.PodDisruptionBudget>;
   #workload!: Resource<k8s.Deployment | k8s.StatefulSet>;
 
-  constructor(scope: Construct, id: string, props: ReplicatedProps) {
-    super(scope, id, props);
+  constructor(scope: Construct, id: string, props: Props, defaults?: Partial<Props>) {
+    super(scope, id, props, defaults);
     requireSelector(this);
   }
 
+  /** The HorizontalPodAutoscaler of `autoscale`. */
   get autoscaler(): Resource<k8s.HorizontalPodAutoscaler> | undefined {
     return this.#autoscaler;
   }
 
+  /** The PodDisruptionBudget of `disruptionBudget`. */
   get disruptionBudget(): Resource<k8s.PodDisruptionBudget> | undefined {
     return this.#disruptionBudget;
   }
@@ -86,14 +91,14 @@ export abstract class Replicated extends Workload {
   /** @internal Adds the Deployment or StatefulSet, with its autoscaler and PodDisruptionBudget. */
   _replicatedResource<T extends k8s.Deployment | k8s.StatefulSet>(
     kind: T['kind'],
-    props: ReplicatedProps,
-    spec: Omit<T['spec'], 'selector'>,
+    spec: Omit<T['spec'], 'selector' | 'template'>,
   ): Resource<T> {
+    const props: ReplicatedProps = this.mergedProps;
     const { adopt, autoscale } = props;
     const fixed = props.replicas ?? undefined;
     // `replicas: 0` is kept: it is how Kubernetes stops an autoscaled workload.
     const replicas = adopt || props.replicas === null ? fixed : (fixed ?? 1);
-    const resource = this._workloadResource<T>({
+    const resource = this._podOwner<T>({
       apiVersion: 'apps/v1',
       kind,
       spec: {
@@ -103,7 +108,7 @@ export abstract class Replicated extends Workload {
         selector: { matchLabels: this.selector },
         ...spec,
       },
-    } as unknown as Draft<T>);
+    });
     if (!adopt && replicas) {
       resource._finishes.push((manifest, stage) => {
         if (manifest.spec?.replicas !== replicas || !stage.scalerOf(manifest)) return;
@@ -117,10 +122,6 @@ export abstract class Replicated extends Workload {
 
     this.#workload = resource as unknown as Resource<k8s.Deployment | k8s.StatefulSet>;
     if (autoscale) this.#autoscaler = this._resource('HorizontalPodAutoscaler', autoscalerOf(autoscale, resource));
-    if (autoscale?.metrics) {
-      const before = [autoscale.cpuPercent, autoscale.memoryPercent].filter((percent) => percent != null);
-      noteProp(this, `autoscale.metrics@${before.length}`);
-    }
     if (props.disruptionBudget) {
       const { name, labels, annotations, ...budget } = props.disruptionBudget === true ? {} : props.disruptionBudget;
       const limit = budget.minAvailable === undefined && budget.maxUnavailable === undefined && !adopt;

@@ -1,7 +1,7 @@
 import type { ContainerProps, Removable } from '../core/container-props';
 import { problem } from '../core/problems';
-import { noteProp } from '../core/findings/prop-names';
 import type { Resource } from '../core/resource';
+import { alone, removesDefaults } from '../core/with-defaults';
 import type { DerivedProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
 import { mainPortOf, portsOf } from './container';
@@ -38,7 +38,7 @@ export function withHttpPort<P extends PortProps & ContainerProps>(props: P): P 
   const { http, ...others } = props.ports ?? {};
   const ports = { http: { ...(typeof http === 'object' && http), containerPort: props.port }, ...others };
   // Node 20 gives each result of `{ ...props, ports }` a shape of its own, which slows all that reads the props.
-  return Object.assign({}, props, { ports });
+  return Object.assign({}, props, { ports: removesDefaults(props.ports) ? alone(ports) : ports });
 }
 
 /** @internal `listening` are the container's ports. `httpPort` is the Service port for the one named `http`. */
@@ -61,7 +61,6 @@ export function addService(
       targetPort: target.name,
       protocol: target.protocol,
     }));
-  if (given) noteProp(workload, 'service.ports');
   if (given && typeof port === 'number') problem(workload, 'service has both port and ports; keep one');
   if (spec.clusterIP === 'None' && !workload._adopted && (port ?? main?.containerPort) !== main?.containerPort) {
     problem(workload, `a headless Service forwards nothing, so nobody would answer on ${port}; remove service.port`);

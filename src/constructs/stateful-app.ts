@@ -6,10 +6,8 @@ import { withDefaults } from '../core/with-defaults';
 import type * as k8s from '../k8s/types';
 import { type StorageProps, claimSpec } from './claim';
 import { addMonitor } from './metrics';
-import { renderPod } from './pod';
 import { Replicated, type ReplicatedProps } from './replicated';
-import { type PortProps, type ServiceOptions, hostOf, addService, withHttpPort } from './service';
-import { withWorkloadDefaults } from './workload';
+import { type PortProps, type ServiceOptions, addService, hostOf, withHttpPort } from './service';
 
 /** A disk for each pod. On a live StatefulSet, only `path` can change. */
 export interface StatefulStorage extends StorageProps {
@@ -48,7 +46,8 @@ export interface StatefulAppProps extends ReplicatedProps, PortProps {
 const DEFAULTS = { revisionHistoryLimit: 3, updateStrategy: { type: 'RollingUpdate' } } as const;
 
 /** A StatefulSet and its headless Service. */
-export class StatefulApp extends Replicated {
+export class StatefulApp extends Replicated<StatefulAppProps> {
+  /** The StatefulSet, to patch. */
   readonly statefulSet: Resource<k8s.StatefulSet>;
   /** None where `service` names one that is defined elsewhere. */
   readonly service?: Resource<k8s.Service>;
@@ -58,21 +57,17 @@ export class StatefulApp extends Replicated {
   readonly host: string;
 
   constructor(scope: Construct, id: string, props: StatefulAppProps) {
-    const all = withHttpPort(withWorkloadDefaults(scope, DEFAULTS, props));
-    super(scope, id, all);
+    super(scope, id, withHttpPort(props), DEFAULTS);
+    const all = this.mergedProps;
     checkProps(this, 'StatefulApp', props, new.target !== StatefulApp);
 
     const storage = Object.entries(all.storage ?? {}).flatMap(([name, disk]) => (disk ? { name, disk } : []));
-    const paths: Record<string, string> = {};
     for (const { name, disk } of storage) {
       if (disk.path === undefined) continue;
-      if (paths[disk.path] ?? all.mounts?.[disk.path])
+      if (this.mergedProps.mounts?.[disk.path])
         problem(this, `storage.${name} and mounts both use ${disk.path}; keep one`);
-      paths[disk.path] = name;
+      else this.addMount(disk.path, name);
     }
-    const { mounts } = withDefaults<Pick<StatefulAppProps, 'mounts'>>({ mounts: all.mounts }, { mounts: paths });
-    const options = { spread: all.spread, storage: storage.map(({ name }) => name) };
-    const { template } = renderPod(this, { ...all, mounts }, this.selector, options);
 
     const service =
       typeof all.service === 'string'
@@ -80,17 +75,16 @@ export class StatefulApp extends Replicated {
         : withDefaults<ServiceOptions>({ clusterIP: 'None' }, all.service ?? {});
     const serviceName = service ? (service.name ?? this.name) : (all.service as string);
     const claims = storage.map(({ name, disk }) => ({ metadata: { name }, spec: claimSpec(disk) }));
-    this.statefulSet = this._replicatedResource<k8s.StatefulSet>('StatefulSet', all, {
+    this.statefulSet = this._replicatedResource<k8s.StatefulSet>('StatefulSet', {
       serviceName,
       podManagementPolicy: all.podManagementPolicy ?? undefined,
       updateStrategy: all.updateStrategy ?? undefined,
-      template,
       volumeClaimTemplates: claims.length > 0 ? (claims as k8s.StatefulSetSpec['volumeClaimTemplates']) : undefined,
     });
     // A headless Service forwards nothing, so its ports are the pod's own.
     const built = service && addService(this, service, all.ports);
     this.service = built?.resource;
-    this.metricsMonitor = addMonitor(this, all, built);
+    this.metricsMonitor = addMonitor(this, built);
     this.host = hostOf(serviceName, this.statefulSet.metadata.namespace);
   }
 }

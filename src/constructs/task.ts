@@ -8,8 +8,9 @@ import { nameEachRun } from '../hooks/each-run';
 import { fitName } from '../k8s/names';
 import type * as k8s from '../k8s/types';
 import { HELM_HOOK, HOOK, SYNC_HOOK, phasesOf } from '../model/hooks';
+import { addConfigChecksum } from './config-checksum';
 import { type JobProps, jobSpec } from './job';
-import { Workload, withWorkloadDefaults } from './workload';
+import { Workload } from './workload';
 
 /** The props of a `Task`. */
 export interface TaskProps extends JobProps {
@@ -36,19 +37,16 @@ export interface TaskProps extends JobProps {
 const MAX_NAME_PREFIX = 48;
 
 /** A Job that runs during a sync. What depends on it waits until it has succeeded. */
-export class Task extends Workload {
+export class Task extends Workload<TaskProps> {
+  /** The Job, to patch. */
   readonly job: Resource<k8s.Job>;
 
   constructor(scope: Construct, id: string, props: TaskProps) {
     // A default backoffLimit would fail the Job before an index reached backoffLimitPerIndex.
     const tries = (props?.run ?? 'every-sync') === 'every-sync' && !props?.annotations?.[HELM_HOOK] ? 0 : 2;
     const backoffLimit = typeof props?.backoffLimitPerIndex === 'number' ? undefined : tries;
-    const all = withWorkloadDefaults(
-      scope,
-      { restartPolicy: 'Never', backoffLimit, activeDeadlineSeconds: 1800 },
-      props,
-    );
-    super(scope, id, all);
+    super(scope, id, props, { restartPolicy: 'Never', backoffLimit, activeDeadlineSeconds: 1800 });
+    const all = this.mergedProps;
     checkProps(this, 'Task', props, new.target !== Task);
 
     const run = all.run ?? (all.adopt ? undefined : this.#defaultRun(all));
@@ -57,13 +55,16 @@ export class Task extends Workload {
     else if (run && run !== 'on-change')
       problem(this, `run is "${run}"; write 'every-sync', 'on-change' or 'post-sync'`);
     const annotations = run && { ...hook, [PART]: 'task', [TASK_NAME]: this.name };
-    this.job = this._workloadResource<k8s.Job>(
-      { apiVersion: 'batch/v1', kind: 'Job', metadata: { annotations }, spec: jobSpec(this, all) },
-      run === 'on-change',
-    );
+    this.job = this.addPodOwner<k8s.Job>({
+      apiVersion: 'batch/v1',
+      kind: 'Job',
+      metadata: { annotations },
+      spec: jobSpec(all),
+    });
     if (run === 'every-sync' && !all.adopt) this.job._role = 'migration';
     if (hook && !all.adopt) this.job._finishes.push(nameEachRun);
     if (run === 'on-change') {
+      if (!all.adopt) this.job._finishes.push(addConfigChecksum);
       this.job._finishes.push(({ metadata, spec }) => {
         metadata.name = `${fitName(String(metadata.name), MAX_NAME_PREFIX)}-${hashOf(spec, 8)}`;
       });

@@ -2,12 +2,11 @@ import type { Construct } from 'constructs';
 import { canonicalJson, hashOf } from '../base/data';
 import type { ContainerProps, Mount, VolumeSource } from '../core/container-props';
 import { problem } from '../core/problems';
-import { noteProp } from '../core/findings/prop-names';
 import { copy } from '../core/values';
 import type { WorkloadProps } from '../core/workload-props';
 import { fitName, slugOf } from '../k8s/names';
 import type * as k8s from '../k8s/types';
-import { isObjectRef, nameOfRef, checkRefKeys } from './component';
+import { checkRefKeys, isObjectRef, nameOfRef } from './component';
 import { DATA_KINDS, KEY_REF_KEYS, isKeyRef } from './env';
 
 type Source = Omit<k8s.Volume, 'name'>;
@@ -25,9 +24,7 @@ export class Volumes {
     this.#scope = scope;
     for (const name of reserved) this.#volumes.set(name, { identity: '' });
     for (const [name, from] of Object.entries(named ?? {})) {
-      if (!from) continue;
-      noteProp(scope, `volumes.${name}`);
-      this.#add(this.#sourceOf(from, `volumes.${name}`), name);
+      if (from) this.#add(this.#sourceOf(from, `volumes.${name}`), name);
     }
   }
 
@@ -93,12 +90,29 @@ export class Volumes {
   /** Mounts of one object share a volume. Other sources, such as `emptyDir`, share one only on the same path. */
   #addUnnamed(source: Source, objectName: string | undefined, mountPath: string): string {
     const claim = source.persistentVolumeClaim?.claimName;
-    const identity = canonicalJson((objectName ?? claim) ? source : [source, mountPath]);
-    for (const [name, volume] of this.#volumes) if (volume.identity === identity) return name;
+    const identity = canonicalJson(
+      (objectName ?? claim) ? source : [source.emptyDir ? { emptyDir: {} } : source, mountPath],
+    );
+    for (const [name, volume] of this.#volumes) {
+      if (volume.identity !== identity) continue;
+      if (source.emptyDir) volume.source = this.#sharedFolder(volume.source!, source, mountPath);
+      return name;
+    }
     let name = fitName(slugOf(objectName ?? claim ?? mountPath) || 'root');
     const known = this.#volumes.get(name);
     if (known && known.identity !== identity) name = fitName(`${name}-${hashOf(identity, 6)}`);
     this.#volumes.set(name, { source, identity });
     return name;
+  }
+
+  /** What either container says of a shared `emptyDir` holds for both. */
+  #sharedFolder(first: Source, second: Source, mountPath: string): Source {
+    const [known, given] = [copy(first.emptyDir, true), copy(second.emptyDir, true)];
+    const emptyDir = { ...known, ...given };
+    if (canonicalJson(emptyDir) !== canonicalJson({ ...given, ...known })) {
+      const fix = `set it in one, or give each its own folder with { from: { emptyDir: … }, name: '…' }`;
+      problem(this.#scope, `containers share the emptyDir on ${mountPath}, but give it different settings; ${fix}`);
+    }
+    return { emptyDir };
   }
 }

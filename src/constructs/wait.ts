@@ -15,8 +15,11 @@ import { NO_STAGE, REFUSED, addRights, isStreamTag, shown, timeoutOf } from './h
 
 /** An object on the cluster. */
 export interface WaitResource {
+  /** The object's API group and version, as in `apps/v1`. */
   readonly apiVersion: string;
+  /** The object's kind. */
   readonly kind: string;
+  /** The object's name. */
   readonly name: string;
   /**
    * The object's namespace, where the hook's Role goes too.
@@ -87,6 +90,7 @@ const RESOURCE_PROPS = ['condition', 'jsonPath', 'value'] as const;
 
 /** A hook that holds back what depends on it until a URL, a port, an image or an object is ready. */
 export class Wait extends Component {
+  /** The Job that waits, to patch. */
   readonly hook: Resource<k8s.Job>;
 
   constructor(scope: Construct, id: string, props: WaitProps) {
@@ -107,7 +111,7 @@ export class Wait extends Component {
       settings: stage?._hookSettings ?? NO_STAGE,
     };
     const { hook, rights } = waitObjects(options);
-    this.hook = this._mainResource<k8s.Job>('Job', hook);
+    this.hook = this.addResource<k8s.Job>('Job', hook);
     const resources = [this.hook, ...addRights(this, rights)];
     if (!('object' in options.target)) return;
 

@@ -5,14 +5,13 @@ import { checkProps } from '../core/known-props';
 import { problem, warn } from '../core/problems';
 import type { Resource } from '../core/resource';
 import type * as k8s from '../k8s/types';
-import { mainPortOf, isAppPort } from './container';
+import { isAppPort, mainPortOf } from './container';
 import { type Expose, expose, exposeEntries } from './expose';
 import { addMonitor } from './metrics';
 import { Replicated } from './replicated';
 import { serveWithoutGaps } from './rolling';
-import { type PortProps, type ServiceOptions, hostOf, addService, withHttpPort } from './service';
+import { type PortProps, type ServiceOptions, addService, hostOf, withHttpPort } from './service';
 import { DEPLOYMENT_DEFAULTS, type WorkerProps, addDeployment } from './worker';
-import { withWorkloadDefaults } from './workload';
 
 /** The props of a `WebApp`. */
 export interface WebAppProps extends WorkerProps, PortProps {
@@ -30,22 +29,29 @@ export interface WebAppProps extends WorkerProps, PortProps {
 }
 
 /** A Deployment with its Service and, if it is exposed, its Ingress, Route or HTTPRoute. */
-export class WebApp extends Replicated {
+export class WebApp extends Replicated<WebAppProps> {
+  /** The Deployment, to patch. */
   readonly deployment: Resource<k8s.Deployment>;
+  /** The Service, to patch. */
   readonly service: Resource<k8s.Service>;
+  /** The Ingresses of `expose`. */
   readonly ingresses: readonly Resource<k8s.Ingress>[];
+  /** The Routes of `expose`. */
   readonly routes: readonly Resource<k8s.Route>[];
+  /** The HTTPRoutes of `expose`. */
   readonly httpRoutes: readonly Resource[];
   /** The ServiceMonitor or PodMonitor of `metrics`. */
   readonly metricsMonitor?: Resource;
   /** The app's address inside the cluster. A workload of the stack that uses it rolls out after this one. */
   readonly url: string;
+  /** Its address from outside, as in `https://shop.example.com`: that of the first entry of `expose` with a whole host. */
+  readonly publicUrl: string | undefined;
 
   constructor(scope: Construct, id: string, props: WebAppProps) {
-    const all = withHttpPort(withWorkloadDefaults(scope, DEPLOYMENT_DEFAULTS, props));
-    super(scope, id, all);
+    super(scope, id, withHttpPort(props), DEPLOYMENT_DEFAULTS);
+    const all = this.mergedProps;
     checkProps(this, 'WebApp', props, new.target !== WebApp);
-    this.deployment = addDeployment(this, all);
+    this.deployment = addDeployment(this);
 
     const entries: readonly Expose[] = exposeEntries(this, all.expose);
     const options: ServiceOptions = { ...all.service };
@@ -68,12 +74,18 @@ export class WebApp extends Replicated {
       routes: this.routes,
       httpRoutes: this.httpRoutes,
     } = expose(this, entries, service, all.adopt));
-    this.metricsMonitor = addMonitor(this, all, service);
+    this.publicUrl = publicUrlOf(entries);
+    this.metricsMonitor = addMonitor(this, service);
 
     const { name, port = 80 } = mainPortOf(service.ports) ?? {};
     const [scheme, defaultPort] = name === 'https' ? ['https', 443] : ['http', 80];
     this.url = `${scheme}://${hostOf(this.service.name, this.service.metadata.namespace)}${port === defaultPort ? '' : `:${port}`}`;
   }
+}
+
+function publicUrlOf(entries: readonly Expose[]): string | undefined {
+  const entry = entries.find(({ host }) => typeof host === 'string' && host && !host.startsWith('*'));
+  return entry && `${entry.tls ? 'https' : 'http'}://${entry.host}${String(entry.path ?? '').replace(/\/$/, '')}`;
 }
 
 /** A wrong default port would expose metrics, or bypass a sidecar such as an authenticating proxy. */

@@ -3,10 +3,8 @@ import { checkProps } from '../core/known-props';
 import type { Resource } from '../core/resource';
 import type * as k8s from '../k8s/types';
 import { addMonitor } from './metrics';
-import { renderPod } from './pod';
 import { Replicated, type ReplicatedProps } from './replicated';
 import { rollWithoutGaps } from './rolling';
-import { withWorkloadDefaults } from './workload';
 
 /** The props of a `Worker`. */
 export interface WorkerProps extends ReplicatedProps {
@@ -23,17 +21,17 @@ export interface WorkerProps extends ReplicatedProps {
 }
 
 /** A Deployment with no Service. */
-export class Worker extends Replicated {
+export class Worker extends Replicated<WorkerProps> {
+  /** The Deployment, to patch. */
   readonly deployment: Resource<k8s.Deployment>;
   /** The PodMonitor of `metrics`. */
   readonly metricsMonitor?: Resource;
 
   constructor(scope: Construct, id: string, props: WorkerProps) {
-    const all = withWorkloadDefaults(scope, DEPLOYMENT_DEFAULTS, props);
-    super(scope, id, all);
+    super(scope, id, props, DEPLOYMENT_DEFAULTS);
     checkProps(this, 'Worker', props, new.target !== Worker);
-    this.deployment = addDeployment(this, all);
-    this.metricsMonitor = addMonitor(this, all);
+    this.deployment = addDeployment(this);
+    this.metricsMonitor = addMonitor(this);
   }
 }
 
@@ -41,17 +39,21 @@ export class Worker extends Replicated {
 export const DEPLOYMENT_DEFAULTS = { revisionHistoryLimit: 3 };
 
 /** @internal */
-export function addDeployment(workload: Replicated, props: WorkerProps): Resource<k8s.Deployment> {
-  const { template, hasSingleWriter } = renderPod(workload, props, workload.selector, { spread: props.spread });
-  // In a rolling update, the new pod would wait forever for the volume that the old pod holds.
-  const defaultStrategy: k8s.DeploymentStrategy = hasSingleWriter
-    ? { type: 'Recreate' }
-    : { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } };
-  const deployment = workload._replicatedResource<k8s.Deployment>('Deployment', props, {
-    strategy: props.strategy === undefined && !props.adopt ? defaultStrategy : (props.strategy ?? undefined),
+export function addDeployment(workload: Replicated<WorkerProps>): Resource<k8s.Deployment> {
+  const props = workload.mergedProps;
+  const isOurs = props.strategy === undefined && !props.adopt;
+  const deployment = workload._replicatedResource<k8s.Deployment>('Deployment', {
+    strategy: isOurs
+      ? { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } }
+      : (props.strategy ?? undefined),
     progressDeadlineSeconds: props.progressDeadlineSeconds ?? undefined,
-    template,
   });
+  const addPod = deployment._complete!;
+  deployment._complete = (draft) => {
+    addPod(draft);
+    // In a rolling update, the new pod would wait forever for the volume that the old pod holds.
+    if (isOurs && workload._settle()!.hasSingleWriter) draft.spec.strategy = { type: 'Recreate' };
+  };
   if (!props.adopt) {
     deployment._role = 'deployment';
     deployment._finishes.push(rollWithoutGaps(workload, props));

@@ -1,40 +1,152 @@
 import type { Construct } from 'constructs';
-import { checkEdit } from '../core/edit';
+import { getKey, mapsIn, setKey } from '../base/data';
+import type { ContainerProps, Env, Mount, VolumeSource } from '../core/container-props';
 import { EnvStage } from '../core/env-stage';
-import { problem } from '../core/problems';
-import type { Resource } from '../core/resource';
+import { accessorOf } from '../core/findings/field-path';
+import { checkProps, isKnownProp } from '../core/known-props';
+import { sharingOrigin } from '../core/origin';
+import { APP, problem } from '../core/problems';
+import type { AnyManifest, Resource } from '../core/resource';
 import { copy } from '../core/values';
-import { withDefaults } from '../core/with-defaults';
-import type { MetricsProps, WorkloadProps } from '../core/workload-props';
+import { snapshot, withDefaults } from '../core/with-defaults';
+import type { WorkloadProps } from '../core/workload-props';
+import { typeOf, valueAt } from '../k8s/manifest';
 import { NAME_LABEL, fitName } from '../k8s/names';
 import type * as k8s from '../k8s/types';
-import { Component, type Draft } from './component';
+import { builtInKind } from '../kinds';
+import { isBatch } from '../kinds/pods';
+import { Account } from './account';
+import { Component, type Draft, isInstance } from './component';
 import { addConfigChecksum } from './config-checksum';
-
-/** A pod template in a patch: it has at least one container. */
-export interface PodTemplate {
-  metadata: k8s.ObjectMeta & { labels: Record<string, string>; annotations: Record<string, string> };
-  spec: k8s.PodSpec & { containers: [k8s.Container, ...k8s.Container[]] };
-}
+import { mainPortOf, portsOf } from './container';
+import type { JobProps } from './job';
+import { type BuiltPod, type PodOptions, renderPod } from './pod';
+import { type PodTemplate, patchTemplate } from './pod-patch';
+import type { WorkerProps } from './worker';
+import { withWorkloadDefaults } from './workload-defaults';
 
 /** How cdk8s-plus selects pods. Its `LabelSelector` is a class of each version's own, so only `never` fits them all. */
 export interface PodSelectorConfig {
+  /** The labels of the pods. */
   readonly labelSelector: never;
+  /** The namespace of the pods. */
   readonly namespaces?: { readonly names: string[] };
 }
 
-/** A construct that runs pods. cdk8s-plus's Service and NetworkPolicy can select it. */
-export abstract class Workload extends Component {
+/** An object that makes pods, without its pod template. */
+export type PodOwnerManifest<T extends k8s.Manifest> = string extends T['kind']
+  ? AnyManifest
+  : Omit<T, 'metadata' | 'spec'> & {
+      readonly metadata?: k8s.ObjectMeta;
+      readonly spec: Omit<NonNullable<T['spec']>, 'template'>;
+    };
+
+const WORKLOAD = Symbol.for('cdk8s-stages.Workload');
+
+/**
+ * A construct that runs pods. Its objects are made at once, and its pod at the synth, so other code can add to the pod
+ * until then. cdk8s-plus's Service and NetworkPolicy can select it.
+ */
+export abstract class Workload<Props extends WorkloadProps = WorkloadProps> extends Component {
+  /** Lets `instanceof Workload` work across two copies of this package. */
+  static override [Symbol.hasInstance](candidate: unknown): boolean {
+    return isInstance(candidate, this, Workload, WORKLOAD);
+  }
+
   /** The labels that select its pods. */
   readonly selector: Readonly<Record<string, string>>;
+  /** The main container's image. */
+  readonly image: string;
+  /** The number of the main container's port `http`, or else of its first that is not for metrics, if it has ports. */
+  readonly port: number | undefined;
   /** @internal */
   readonly _adopted: boolean;
   readonly #podPatches: ((pod: PodTemplate) => void)[] = [];
+  readonly #isBatch: boolean;
+  #podOptions?: PodOptions;
+  /** The pod, for as long as these props and this number of builds hold. */
+  #rendered?: { readonly pod: BuiltPod; readonly props: object; readonly builds: number | undefined };
+  #account?: Account;
 
-  constructor(scope: Construct, id: string, props: WorkloadProps) {
-    super(scope, id, props);
-    this._adopted = props.adopt ?? false;
-    this.selector = { ...(props.selector ?? (props.adopt ? {} : { [NAME_LABEL]: fitName(this.name) })) };
+  /**
+   * @param defaults The class's own, which the stage's `workloadDefaults` override. For pods that run to an end, give a
+   * `restartPolicy`: they then get native sidecars, and none of the stage's probes.
+   */
+  constructor(
+    scope: Construct,
+    id: string,
+    props: Props,
+    defaults: Partial<Props> & Pick<JobProps, 'restartPolicy'> = {},
+  ) {
+    const all = withWorkloadDefaults(scope, defaults, props);
+    super(scope, id, all);
+    // The pod is rendered later, when a loop may have changed the caller's maps.
+    const own: Record<string, unknown> = {};
+    for (const key in all) setKey(own, key, isKnownProp(key) ? snapshot(all[key]) : all[key]);
+    this._props = own;
+    this.#isBatch = 'restartPolicy' in defaults;
+    this._adopted = all.adopt ?? false;
+    this.selector = { ...(all.selector ?? (all.adopt ? {} : { [NAME_LABEL]: fitName(this.name) })) };
+    this.image = all.image;
+    this.port = mainPortOf(portsOf(all.ports))?.containerPort;
+  }
+
+  /** @internal */
+  get [WORKLOAD](): true {
+    return true;
+  }
+
+  /** @internal That place is kept for the object that makes the pods. */
+  override get _lacksMain(): boolean {
+    return false;
+  }
+
+  /** The props over the stage's defaults and the class's, with all that was added since. */
+  get mergedProps(): Readonly<Props> {
+    return this._props as Props;
+  }
+
+  /** Adds a variable to the main container, after those that it has. A name that is taken is an error. */
+  addEnv(name: string, value: NonNullable<Env[string]>): this {
+    return this.#add('env', name, value);
+  }
+
+  /** Mounts something in the main container. A path that is taken is an error. */
+  addMount(path: string, source: VolumeSource | Mount | string): this {
+    return this.#add('mounts', path, source);
+  }
+
+  /** Adds a container beside the main one, hardened like it. In a Job it ends with it. A name that is taken is an error. */
+  addSidecar(name: string, container: ContainerProps): this {
+    return this.#add('sidecars', name, container);
+  }
+
+  /** Adds a container that runs to its end first, after those that the pod has. A name that is taken is an error. */
+  addInitContainer(name: string, container: ContainerProps): this {
+    return this.#add('initContainers', name, container);
+  }
+
+  #add(prop: 'env' | 'mounts' | 'sidecars' | 'initContainers', key: string, value: unknown): this {
+    const props: WorkloadProps = this.mergedProps;
+    const entry = `${prop}${accessorOf([key])}`;
+    if (value === undefined || value === null) problem(this, `${entry} is added as ${value}; give it a value`);
+    else if (getKey<unknown>(props[prop] ?? undefined, key) != null) {
+      problem(this, `${entry} is set already, and cannot be added again; remove one of the two, or rename it`);
+    } else this._props = withDefaults<object>(props, { [prop]: { [key]: snapshot(value) } });
+    return this.#changed();
+  }
+
+  /** The ServiceAccount that the pods run as. If the props name none, the first call makes one of the workload's name. */
+  account(): Account {
+    if (this.#account) return this.#account;
+    const given = this.mergedProps.serviceAccount;
+    const name = (typeof given === 'string' ? given : given?.name) ?? this.name;
+    if (!given) {
+      this._resource<k8s.ServiceAccount>('ServiceAccount', { apiVersion: 'v1', kind: 'ServiceAccount' });
+      this._props = { ...this._props, serviceAccount: name };
+      this.#changed();
+    }
+    return (this.#account = new Account(this, name, this._namespace));
   }
 
   /** Edits the pod template in wire format. These edits run before those of `patch`. */
@@ -63,49 +175,68 @@ export abstract class Workload extends Component {
     return this;
   }
 
-  /** @internal The object that makes the pods. `followsConfig` restarts them when their configuration changes. */
-  _workloadResource<T extends k8s.Manifest>(manifest: Draft<T>, followsConfig = true): Resource<T> {
-    const resource = this._mainResource<T>((manifest as Draft<k8s.Manifest>).kind as string, manifest);
+  /**
+   * Adds the object that makes the pods, such as an Argo Rollout, and fills in its pod template. Write its selector
+   * yourself, from `this.selector`. Pods that keep running restart when a Config that they read changes.
+   * @param template The fields that lead to the pod template. By default, the kind's own, or `['spec', 'template']`.
+   */
+  protected addPodOwner<T extends k8s.Manifest = k8s.Manifest>(
+    manifest: PodOwnerManifest<NoInfer<T>>,
+    template?: readonly string[],
+  ): Resource<T> {
+    return this._podOwner(manifest, template);
+  }
+
+  /** @internal `addPodOwner`. */
+  _podOwner<T extends k8s.Manifest>(given: object, template?: readonly string[]): Resource<T> {
+    const manifest = given as k8s.Manifest;
+    const [stage, type, props] = [EnvStage._find(this), typeOf(manifest), this.mergedProps as WorkerProps & JobProps];
+    const known = builtInKind(type).template ?? stage?.app._kinds.find((kind) => kind.type === type)?.template;
+    const path = known ?? template ?? ['spec', 'template'];
+    if (!known) stage?._templates.set(type, path);
+    if (!this._knownProps) checkProps(this, 'Workload', props, true);
+    if (this.#podOptions) problem(this, 'addPodOwner is called twice; make a second workload for the second object');
+    if (isBatch(manifest) && !this.#isBatch) {
+      problem(
+        this,
+        `the pods of a ${manifest.kind} run to an end; pass { restartPolicy: 'Never' } to super as defaults`,
+      );
+    }
+    this.#podOptions = {
+      batch: this.#isBatch ? { restartPolicy: props.restartPolicy } : undefined,
+      spread: this.#isBatch || manifest.kind === 'DaemonSet' ? undefined : props.spread,
+      storage: mapsIn<k8s.Manifest>(manifest.spec?.volumeClaimTemplates).map(({ metadata }) => metadata?.name ?? ''),
+    };
+
+    const resource = this._mainResource<T>(manifest.kind, manifest as Draft<T>);
+    resource._complete = (draft) => {
+      const parent = path.slice(0, -1).reduce((map, field) => (map[field] ??= {}), draft);
+      parent[path.at(-1)!] = copy(this._settle()!.template, true);
+    };
     resource._prepare = (draft) => {
-      const template: PodTemplate = (draft.spec.jobTemplate ?? draft).spec.template;
-      for (const edit of this.#podPatches) patchTemplate(template, edit);
+      for (const edit of this.#podPatches) patchTemplate(valueAt(draft, path), edit);
       return this.#podPatches.length > 0;
     };
-    if (followsConfig && !this._adopted) resource._finishes.push(addConfigChecksum);
+    // Each run of a Job reads its configuration anew, so there is nothing to restart.
+    if (!this.#isBatch && !this._adopted) resource._finishes.push(addConfigChecksum);
+    this.#changed();
     return resource;
   }
-}
 
-/** Gives the edit `labels` and `annotations` maps to write to, and removes those that it added if they stay empty. */
-function patchTemplate(template: PodTemplate, edit: (pod: PodTemplate) => void): void {
-  const before = template.metadata as k8s.ObjectMeta | undefined;
-  template.metadata = { labels: {}, annotations: {}, ...before };
-  checkEdit(edit(template), template);
-  const after = (template.metadata ?? {}) as k8s.ObjectMeta;
-  for (const map of ['labels', 'annotations'] as const) {
-    if (!before?.[map] && Object.keys(after[map] ?? {}).length === 0) delete after[map];
+  /** @internal The pod. The synth calls this before it collects problems, which are placed at the construct's line. */
+  _settle(): BuiltPod | undefined {
+    const [props, options, builds] = [this.mergedProps, this.#podOptions, EnvStage._find(this)?.app._builtImages.size];
+    if (!options)
+      return void sharingOrigin(() => problem(this, 'it has no object that makes its pods; call addPodOwner'));
+    if (this.#rendered?.props !== props || this.#rendered.builds !== builds) {
+      this.#rendered = { pod: sharingOrigin(() => renderPod(this, props, this.selector, options)), props, builds };
+    }
+    return this.#rendered.pod;
   }
-  if (!before && Object.keys(after).length === 0) delete (template as Partial<PodTemplate>).metadata;
-  // An edit may have put in an object of its own, which the next one must not change.
-  Object.assign(template, copy(template));
-}
 
-/** @internal The props over the stage's defaults and the SDK's. An adopted workload has none of those. */
-export function withWorkloadDefaults<P extends WorkloadProps>(
-  scope: Construct,
-  defaults: Partial<NoInfer<P>>,
-  props: P,
-): P {
-  if (props?.adopt) return props;
-  const { metrics, ...general } = EnvStage._find(scope)?._props.workloadDefaults ?? {};
-  // The stage says how metrics are scraped, and each workload whether it has any.
-  const stage = metrics && (props as MetricsProps)?.metrics ? { ...general, metrics } : general;
-  // A Job serves nothing, and a probe that was meant for servers would kill it.
-  const { readinessProbe, livenessProbe, startupProbe, drainSeconds, ...forJobs } = stage;
-  const all = withDefaults<P>(
-    withDefaults<Partial<P>>(defaults, ('restartPolicy' in defaults ? forJobs : stage) as Partial<P>),
-    props,
-  );
-  // The first port is the main one, so the workload's own ports go before the stage's.
-  return stage.ports && props?.ports ? { ...all, ports: { ...props.ports, ...all.ports } } : all;
+  /** A plain cdk8s App asks for problems before it renders anything. */
+  #changed(): this {
+    if (this.#podOptions && !(APP in this.node.root)) this._settle();
+    return this;
+  }
 }

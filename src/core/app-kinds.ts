@@ -5,6 +5,7 @@ import { UserError, messageOf } from '../base/errors';
 import { idOf, titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import type { KindDefinition, RelatedObject } from '../kinds/kind';
+import { EnvStage } from './env-stage';
 import { problem } from './problems';
 import { copy } from './values';
 
@@ -83,4 +84,11 @@ export function recordKind(
     )
     .sort(([a], [b]) => compareText(a, b));
   return { type, scope, readyWhen, goesLast, holdsData, template, objects: Object.fromEntries(objects) };
+}
+
+/** The App's `kinds`, and those of the stage's own workloads. */
+export function kindsFor({ app, _templates }: EnvStage): KindDefinition[] {
+  const kinds = new Map(app._kinds.map((kind) => [kind.type, kind]));
+  for (const [type, template] of _templates) kinds.set(type, { ...kinds.get(type), type, template });
+  return [...kinds.values()].sort((a, b) => compareText(a.type, b.type));
 }

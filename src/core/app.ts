@@ -16,8 +16,9 @@ import { validKinds } from './app-kinds';
 import { pinsOf } from './app-pins';
 import type { Transform } from './draft';
 import type { EnvStage } from './env-stage';
+import type { Check } from './findings/custom-checks';
 import { type DetailedFinding, type Finding, toFindings } from './findings/findings';
-import { type Check, verify } from './findings/verify';
+import { verify } from './findings/verify';
 import { checkProps } from './known-props';
 import { recordOrigin } from './origin';
 import { APP, problem } from './problems';
@@ -79,11 +80,13 @@ export interface AppProps {
 
 /** One final object, and where it comes from and goes. */
 export interface RenderedObject {
+  /** The stage's name. */
   readonly stage: string;
   /** None for a stage's app of apps and its projects. */
   readonly stack?: string;
   /** Its path within dist/. */
   readonly file: string;
+  /** The final object. */
   readonly manifest: Manifest;
   /** The construct that made it. */
   readonly source: IConstruct;
@@ -93,6 +96,7 @@ export interface RenderedObject {
 export interface RenderResult {
   /** All that a synth would publish, Applications included. */
   readonly objects: RenderedObject[];
+  /** What is wrong, errors first. */
   readonly findings: Finding[];
 }
 

@@ -9,7 +9,9 @@ export type StringMap = Readonly<Record<string, string | null | undefined>>;
 
 /** A cdk8s-plus `EnvValue`, of any version. */
 export interface EnvValueLike {
+  /** The variable's text. */
   readonly value?: unknown;
+  /** Where its value comes from, in wire format. */
   readonly valueFrom?: unknown;
 }
 
@@ -39,6 +41,7 @@ export interface Mount extends Omit<k8s.VolumeMount, 'name' | 'mountPath'> {
 
 /** A GET of a path, with the timings of any probe. */
 export interface HttpProbe extends Omit<k8s.Probe, 'exec' | 'grpc' | 'httpGet' | 'tcpSocket'> {
+  /** The path to GET, such as `'/ready'`. */
   readonly path: string;
   /**
    * A port's name or number.
@@ -128,4 +131,13 @@ export interface ContainerProps {
    * @default none
    */
   readonly container?: Removable<k8s.Container> | null;
+}
+
+/** The props of a sidecar or an init container. */
+export interface SidecarProps extends Omit<ContainerProps, 'image'> {
+  /**
+   * `stage.image(repository)` gives one with the stage's pin.
+   * @default that of the default container of this name. With none, it is required
+   */
+  readonly image?: string;
 }

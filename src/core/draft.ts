@@ -14,7 +14,7 @@ import { runsOnce } from '../kinds/pods';
 import { ObjectIndex } from '../model/object-index';
 import { StageKinds } from '../model/stage-kinds';
 import type { App } from './app';
-import { recordKind } from './app-kinds';
+import { kindsFor, recordKind } from './app-kinds';
 import { copyConfigs } from './copies';
 import { checkEdit } from './edit';
 import { EnvStage } from './env-stage';
@@ -59,7 +59,7 @@ export class Drafter {
     });
 
     const all = result.flatMap(({ manifests }) => manifests);
-    const definitions = stage.app._kinds;
+    const definitions = kindsFor(stage);
     const index = new ObjectIndex(
       all,
       new StageKinds(

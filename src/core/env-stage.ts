@@ -6,19 +6,20 @@ import type { Cluster, Platform } from '../assembly/assembly';
 import { isDeviceName } from '../assembly/files';
 import { type BuildPin, type Pins, pinnedImage, pinsFile } from '../assembly/pins';
 import type { PinnableBuild, StageAnswer } from '../assembly/request';
-import { addTo, getKey } from '../base/data';
-import { UserError, messageOf } from '../base/errors';
+import { getKey } from '../base/data';
+import { messageOf } from '../base/errors';
 import { nearest } from '../base/text';
 import type { HookImages, HookSettings } from '../hooks/settings';
 import { isDnsLabel, slugOf } from '../k8s/names';
 import { secretIn } from '../k8s/secrets';
 import type { App } from './app';
 import { chartsOf } from './app-pins';
+import type { Check } from './findings/custom-checks';
 import { type GatewayRef, gatewayProblem } from './gateway';
 import { checkProps } from './known-props';
 import { recordOrigin } from './origin';
-import { APP, problem, warn } from './problems';
-import { refuse } from './refusal';
+import { APP, problem } from './problems';
+import { refuse, requireScope } from './refusal';
 import { constructIdFor, recordRename } from './renames';
 import { copy } from './values';
 import type { WorkloadDefaults } from './workload-props';
@@ -91,20 +92,23 @@ export interface EnvStageProps {
    * @default none
    */
   readonly existing?: readonly `${string}/${string}`[];
+  /**
+   * Rules of your own for this stage's stacks, beside the App's.
+   * @default none
+   */
+  readonly checks?: readonly Check[];
 }
-
-/** For each App, by image: the workloads that took their hardening from an image that no build had made yet. */
-const earlyUsers = new WeakMap<App, Map<string, IConstruct[]>>();
 
 const STAGE = Symbol.for('cdk8s-stages.EnvStage');
 
 /** An environment. It says where its stacks run: cluster, platform, sync policy and image pins. */
 export class EnvStage extends Construct {
+  /** The stage that a construct is in. Called on a subclass, it gives that subclass, or throws. */
+  static of<T extends EnvStage>(this: abstract new (...args: never[]) => T, construct: IConstruct): T;
   /** The stage that a construct is in. */
-  static of(construct: IConstruct): EnvStage {
-    const stage = EnvStage._find(construct);
-    if (!stage) throw new UserError(`${construct.node.path || 'the app'} is in no EnvStage; put it in a Stack of one`);
-    return stage;
+  static of(construct: IConstruct): EnvStage;
+  static of(this: unknown, construct: IConstruct): EnvStage {
+    return requireScope(construct, EnvStage._find(construct), EnvStage, this, 'put it in a Stack of one');
   }
 
   /** @internal */
@@ -123,9 +127,18 @@ export class EnvStage extends Construct {
   readonly movedFrom?: string;
   /** The App that the stage is in. */
   readonly app: App;
+  /** Whether it runs on Kubernetes or OpenShift. */
   readonly platform: Platform;
+  /** Whether it is a production stage. */
   readonly production: boolean;
+  /** The cluster's version, if it was given. */
   readonly kubernetesVersion?: string;
+  /** The cluster that it runs on. It is empty for the one that Argo CD runs on. */
+  readonly cluster: Cluster;
+  /** @internal */
+  readonly _checks: readonly Check[];
+  /** @internal Where the custom kinds that its workloads make have their pods, by type. */
+  readonly _templates = new Map<string, readonly string[]>();
   /** @internal None unless it is valid. */
   readonly _buildsFrom?: EnvStage;
   /** @internal */
@@ -148,6 +161,8 @@ export class EnvStage extends Construct {
     this.production = props.production ?? false;
     this.kubernetesVersion = props.kubernetesVersion;
     this._props = copy(props);
+    this.cluster = this._props.cluster ?? {};
+    this._checks = [props.checks ?? []].flat();
 
     checkFolderName(this, 'stage', id);
     if (this.movedFrom) this.#checkOldPins(this.movedFrom);
@@ -209,26 +224,6 @@ export class EnvStage extends Construct {
   /** @internal The keys of the builds that have a pin. */
   _pinnedBuilds(): string[] {
     return Object.keys(this.#readPins()?.builds ?? {});
-  }
-
-  /** @internal */
-  _registerBuiltImage(image: string): void {
-    this.app._builtImages.set(image, this);
-    // Correcting the hardening would restart the pods.
-    for (const workload of earlyUsers.get(this.app)?.get(image) ?? []) {
-      const fault = `it is defined before the build of ${image}, so it gets a read-only root, in which a built image may not start`;
-      const fix =
-        "set hardening: 'restricted', which restarts the pods, or hardening: 'strict' to keep them as they are";
-      warn(workload, 'hardening-order', `${fault}; ${fix}`);
-    }
-  }
-
-  /** @internal Whether a build that is defined so far makes the image. If a later one does, the workload gets a warning. */
-  _isBuilt(image: string, workload: IConstruct): boolean {
-    if (this.app._builtImages.has(image)) return true;
-    if (!earlyUsers.has(this.app)) earlyUsers.set(this.app, new Map());
-    addTo(earlyUsers.get(this.app)!, image, workload);
-    return false;
   }
 
   /** @internal */

@@ -4,14 +4,19 @@ export const EXISTING = 'cdk8s-stages.existing';
 
 /** An object by its kind and name: a `Config`, a `Claim`, a `Resource`, or a cdk8s-plus object of any version. */
 export interface ObjectRef {
+  /** As in `Secret`. */
   readonly kind: string;
+  /** The object's name. */
   readonly name: string;
 }
 
 /** One key of a ConfigMap or Secret, for `env` or `mounts`. */
 export interface KeyRef {
+  /** The ConfigMap or Secret. */
   readonly source: ObjectRef;
+  /** The key within it. */
   readonly key: string;
+  /** Whether a pod starts without the key. */
   readonly optional?: boolean;
 }
 

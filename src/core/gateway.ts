@@ -2,6 +2,7 @@ import { isPlainMap } from '../base/data';
 
 /** A Gateway of the Gateway API, for HTTPRoutes to attach to. */
 export interface GatewayRef {
+  /** The Gateway's name. */
   readonly name: string;
   /**
    * The Gateway's namespace.

@@ -27,7 +27,7 @@ const PROPS_BY_KUBERNETES_FIELD: Record<string, string> = {
  * Reports each key of `props` that the class `name` lacks. Many subclasses hand their own props to `super`, so of theirs
  * only a near miss of ours counts.
  */
-export function checkProps(construct: IConstruct, name: string, props: object, isSubclass: boolean): void {
+export function checkProps(construct: Checked, name: string, props: object, isSubclass: boolean): void {
   const visit = (map: Record<string, unknown>, shape: Shape, at: string): void => {
     for (const key in map) {
       const value = map[key];
@@ -62,8 +62,12 @@ export function checkProps(construct: IConstruct, name: string, props: object, i
     const fix = meant ? `did you mean "${at}${meant}"?${own}` : adviceFor(key, shape, at);
     fault(construct, 'unknown-prop', `${name} has no prop "${at}${key}", so it would do nothing; ${fix}`);
   };
+  construct._knownProps = SHAPES[name];
   visit(props as Record<string, unknown>, SHAPES[name]!, '');
 }
+
+/** A construct on which `checkProps` notes the props of our class that it is or extends. */
+type Checked = IConstruct & { _knownProps?: object };
 
 /** Whether any of our classes has a prop of this name. */
 export const isKnownProp = (key: string): boolean => ALL_PROPS.has(key);

@@ -29,13 +29,17 @@ export function recordOrigin(construct: IConstruct): void {
   if (!muted) Object.defineProperty(construct, ORIGIN, { value: trace(), configurable: true });
 }
 
-/** Makes constructs that come from the same line as their scope, without the cost of a trace for each. */
+/** The line that is running, unless that says nothing of where a mistake was made. */
+export const ownTrace = (): Trace | undefined => (muted ? undefined : trace());
+
+/** Makes constructs, or finds problems, that come from the same line as their scope. No trace is taken for them. */
 export function sharingOrigin<T>(make: () => T): T {
+  const before = muted;
   muted = true;
   try {
     return make();
   } finally {
-    muted = false;
+    muted = before;
   }
 }
 

@@ -1,7 +1,7 @@
 import type { IConstruct } from 'constructs';
 import type { Severity } from '../checks/check';
 import type { Manifest } from '../k8s/types';
-import { type Trace, locationOf, trace } from './origin';
+import { type Trace, locationOf, ownTrace, trace } from './origin';
 
 /** The ids of what constructs and the renderer find, beside those of src/checks. */
 export const OWN_CHECKS = {
@@ -27,7 +27,6 @@ export const OWN_CHECKS = {
     'empty-stack',
     'foreign-image',
     'guessed-port',
-    'hardening-order',
     'line-endings',
     'stray-file',
     'unknown-check',
@@ -62,6 +61,10 @@ export interface Problem {
   readonly object?: Manifest;
   readonly message: string;
   readonly at?: Trace;
+  /** Set where a check of the user's own cannot be suppressed. */
+  readonly isBinding?: boolean;
+  /** Set where a construct has all its objects in spite of its error. */
+  readonly leavesNoGap?: boolean;
 }
 
 export interface Suppression {
@@ -73,9 +76,16 @@ export const PROBLEM = 'cdk8s-stages.problem';
 export const SUPPRESSION = 'cdk8s-stages.suppression';
 export const APP = Symbol.for('cdk8s-stages.App');
 
-/** Records a mistake in props. Constructors do not throw, so that a synth can show all mistakes at once. */
+/**
+ * Reports a mistake in a construct's props. Use it in place of `throw`, so that a synth shows all mistakes at once. The
+ * synth fails, and `suppress` cannot silence it.
+ * @param message What is wrong, and the fix.
+ */
+export function problem(scope: IConstruct, message: string): void;
+/** @internal */
+export function problem(scope: IConstruct, message: string, check: FatalId | undefined): void;
 export function problem(scope: IConstruct, message: string, check: FatalId = 'props'): void {
-  const at = trace();
+  const at = ownTrace();
   scope.node.addMetadata(PROBLEM, { severity: 'error', check, source: scope, message, at } satisfies Problem);
   if (!(APP in scope.node.root)) {
     scope.node.addValidation({ validate: () => [`${message} (at ${locationOf(scope, at) ?? 'an unknown line'})`] });
@@ -87,7 +97,15 @@ export function fault(scope: IConstruct, check: ErrorId, message: string): void 
   scope.node.addMetadata(PROBLEM, { severity: 'error', check, source: scope, message } satisfies Problem);
 }
 
-export function warn(scope: IConstruct, check: WarningId, message: string): void {
+/**
+ * Warns of a choice that is legal but probably wrong.
+ * @param check An id with your prefix, such as `acme/one-replica`. `suppress` takes it.
+ * @param message What is wrong, and the fix.
+ */
+export function warn(scope: IConstruct, check: `${string}/${string}`, message: string): void;
+/** @internal */
+export function warn(scope: IConstruct, check: WarningId, message: string): void;
+export function warn(scope: IConstruct, check: string, message: string): void {
   scope.node.addMetadata(PROBLEM, { severity: 'warning', check, source: scope, message } satisfies Problem);
 }
 

@@ -29,3 +29,16 @@ export function inChart<T extends IConstruct>(scope: T, id: string): T {
     `"${id}" is in ${scope?.node?.path || 'no stage'} and in no Stack; give it a Stack as its scope, such as \`this\``,
   );
 }
+
+/** For `of`: the stage or stack that was found around a construct. `asked` is the class on which `of` was called. */
+export function requireScope<T extends object>(
+  construct: IConstruct,
+  found: T | undefined,
+  base: abstract new (...args: never[]) => T,
+  asked: unknown,
+  fix: string,
+): T {
+  const wanted = Object.prototype.isPrototypeOf.call(base, asked as object) ? (asked as typeof base) : base;
+  if (found && (wanted === base || found instanceof wanted)) return found;
+  throw new UserError(`${construct.node.path || 'the app'} is in no ${wanted.name}; ${fix}`);
+}

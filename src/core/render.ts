@@ -43,7 +43,7 @@ export interface Rendered extends Pick<Tree, 'suppressions'> {
   readonly problems: Problem[];
 }
 
-/** Renders the app, or one stage of it. It changes no construct, so it can run any number of times. */
+/** Renders the app, or one stage of it. It can run any number of times. */
 export function render(app: App, root: App | EnvStage = app): Rendered {
   const tree = walk(root);
   const drafter = new Drafter(app._props.transforms ?? [], tree.problems);
@@ -62,7 +62,7 @@ export function render(app: App, root: App | EnvStage = app): Rendered {
     linkReaders(stacks, declared.stacks, drafter);
     const uses = linkCrds(stacks, declared.stacks, drafter);
     connectStacks(stacks, declared.stacks, drafter);
-    const { name, movedFrom, platform, production, kubernetesVersion, _props: props } = stage;
+    const { name, movedFrom, platform, production, kubernetesVersion, cluster } = stage;
     const settings = repository && settingsOf(stage, repository);
     return {
       construct: stage,
@@ -72,7 +72,7 @@ export function render(app: App, root: App | EnvStage = app): Rendered {
       platform,
       production,
       kubernetesVersion,
-      cluster: props.cluster ?? {},
+      cluster,
       kinds: stacks[0]?.kinds.entries,
       crds: crdsUsedBy(stacks),
       stacks: stacks.map((draft) => {
@@ -160,7 +160,7 @@ function applicationFor(
   const application = stackApplication(
     options.name ?? fitName(`${firstIdOf(stack)}-${firstIdOf(stage)}`),
     { folder: manifestsPath(firstIdOf(stage), firstIdOf(stack)), ...settings, options, labels },
-    { cluster: stage._props.cluster ?? {}, namespace, manifests, stageIndex },
+    { cluster: stage.cluster, namespace, manifests, stageIndex },
   );
   return stack._applicationPatches.reduce((draft, edit) => {
     checkEdit(edit(draft), draft);

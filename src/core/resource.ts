@@ -21,8 +21,11 @@ export type ResourceManifest<T extends Manifest> = string extends T['kind']
 
 /** A manifest of a kind that the compiler does not know. */
 export interface AnyManifest {
+  /** The API group and version, as in `apps/v1`. */
   readonly apiVersion: string;
+  /** As in `Deployment`. */
   readonly kind: string;
+  /** Its name, namespace, labels and annotations. */
   readonly metadata?: ObjectMeta;
   readonly [field: string]: unknown;
 }
@@ -47,12 +50,13 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
     return RESOURCE in construct;
   }
 
-  // ApiObject's own test would pass any ApiObject as any subclass of it.
+  /** Passes only a Resource, where ApiObject's own test would pass any ApiObject as any subclass. */
   static override [Symbol.hasInstance](candidate: unknown): candidate is Resource {
     if (typeof candidate !== 'object' || candidate === null) return false;
     return this === Resource ? RESOURCE in candidate : Object.prototype.isPrototypeOf.call(this.prototype, candidate);
   }
 
+  /** cdk8s's way to read and edit the object's metadata. */
   override readonly metadata: ApiObjectMetadataDefinition;
   readonly #written: Manifest;
   readonly #patches: ((manifest: T) => void)[] = [];
@@ -63,6 +67,8 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
   _role?: ResourceRole;
   /** @internal The labels as its construct's props gave them. A null, for one or for all, keeps the stack's out. */
   _labelProps?: StringMap | null;
+  /** @internal Fills in what its construct derives only at the synth. */
+  _complete?: (manifest: Manifest) => void;
   /** @internal Edits that run before all patches. Returns whether there were any. */
   _prepare?: (manifest: Manifest) => boolean;
 
@@ -113,6 +119,7 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
     return this;
   }
 
+  /** Adds JSON patches, which apply after those of `patch`. */
   override addJsonPatch(...operations: JsonPatch[]): void {
     this.#jsonPatches.push(...operations);
   }
@@ -131,7 +138,9 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
 
   /** @internal */
   _unpatched(): T {
-    return this.#resolved(copy(this.#written));
+    const manifest = copy(this.#written);
+    this._complete?.(manifest);
+    return this.#resolved(manifest);
   }
 
   #resolved(data: Manifest): T {

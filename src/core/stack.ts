@@ -2,7 +2,6 @@ import { type ApiObject, Chart } from 'cdk8s';
 import type { Construct, IConstruct } from 'constructs';
 import type { ArgoCdOptions } from '../argocd/application';
 import { firstIdOf } from '../assembly/assembly';
-import { UserError } from '../base/errors';
 import { fitName, isDnsLabel } from '../k8s/names';
 import type { Application, Manifest } from '../k8s/types';
 import { EnvStage, checkFolderName } from './env-stage';
@@ -11,7 +10,7 @@ import { foreignName } from './foreign-names';
 import { checkProps } from './known-props';
 import { recordOrigin } from './origin';
 import { problem } from './problems';
-import { refuse } from './refusal';
+import { refuse, requireScope } from './refusal';
 import { constructIdFor, recordRename } from './renames';
 import { copy } from './values';
 
@@ -63,11 +62,12 @@ const STACK = Symbol.for('cdk8s-stages.Stack');
 
 /** One folder in dist/, one Argo CD Application, and the scope of a prune. */
 export class Stack extends Chart {
+  /** The stack that a construct is in. Called on a subclass, it gives that subclass, or throws. */
+  static override of<T extends Stack>(this: abstract new (...args: never[]) => T, construct: IConstruct): T;
   /** The stack that a construct is in. */
-  static override of(construct: IConstruct): Stack {
-    const stack = Stack._find(construct);
-    if (!stack) throw new UserError(`${construct.node.path || 'the app'} is in no Stack; put it in one`);
-    return stack;
+  static override of(construct: IConstruct): Stack;
+  static override of(this: unknown, construct: IConstruct): Stack {
+    return requireScope(construct, Stack._find(construct), Stack, this, 'put it in one');
   }
 
   /** @internal */
@@ -80,7 +80,7 @@ export class Stack extends Chart {
     return STACK in construct;
   }
 
-  // Chart's own test would pass any Chart as any subclass of it.
+  /** Passes only a Stack, where Chart's own test would pass any Chart as any subclass. */
   static override [Symbol.hasInstance](candidate: unknown): candidate is Stack {
     if (typeof candidate !== 'object' || candidate === null) return false;
     return this === Stack ? STACK in candidate : Object.prototype.isPrototypeOf.call(this.prototype, candidate);
@@ -90,7 +90,9 @@ export class Stack extends Chart {
   readonly name: string;
   /** @internal */
   readonly movedFrom?: string;
+  /** The stage that the stack is in. */
   readonly stage: EnvStage;
+  /** The namespace of the stack's objects. */
   declare readonly namespace: string;
   /** @internal */
   readonly _argoCd: StackArgoCdOptions;

@@ -1,6 +1,6 @@
 import type { IDependable } from 'constructs';
 import type * as k8s from '../k8s/types';
-import type { ContainerProps, Removable, StringMap, VolumeSource } from './container-props';
+import type { ContainerProps, Removable, SidecarProps, StringMap, VolumeSource } from './container-props';
 import type { ObjectRef } from './existing';
 
 /** The props that all our constructs take. */
@@ -67,12 +67,12 @@ export interface WorkloadProps extends AdoptableProps, ContainerProps {
    * Containers that run beside the main one, by name. In a Task or CronTask they end when it does.
    * @default none
    */
-  readonly sidecars?: Readonly<Record<string, ContainerProps | null | undefined>> | null;
+  readonly sidecars?: Readonly<Record<string, SidecarProps | null | undefined>> | null;
   /**
    * Containers that run to their end before the main one starts, by name and in order.
    * @default none
    */
-  readonly initContainers?: Readonly<Record<string, ContainerProps | null | undefined>> | null;
+  readonly initContainers?: Readonly<Record<string, SidecarProps | null | undefined>> | null;
   /**
    * Volumes by name, for `mounts` to name.
    * @default those that `mounts` imply

@@ -252,10 +252,10 @@ test.each([
 });
 
 test.each([
-  [undefined, true, 1],
-  ['strict', true, 0],
-  ['restricted', undefined, 0],
-])('a built image, named before its build, with hardening %s', (hardening, readOnly, count) => {
+  [undefined, undefined],
+  ['strict', true],
+  ['restricted', undefined],
+])('a built image, named before its build, with hardening %s', (hardening, readOnly) => {
   const build = (stack) =>
     new S2IBuild(stack, 'site', {
       builder: image,
@@ -266,5 +266,4 @@ test.each([
   build(stack);
   const [container] = manifestOf(stack, 'Deployment', 'web').spec.template.spec.containers;
   expect(container.securityContext.readOnlyRootFilesystem).toBe(readOnly);
-  expect(messagesOf(stack, 'hardening-order')).toHaveLength(count);
 });

@@ -27,8 +27,10 @@ async function errorsOf(folder, file) {
     if (loaded.startsWith(folder + path.sep)) delete require.cache[loaded];
   try {
     require(path.join(folder, file));
+    // A test says itself what it expects of the Apps that it makes.
+    const made = [...apps];
     for (const body of tests.splice(0)) await body();
-    return [...apps].flatMap((app) => {
+    return made.flatMap((app) => {
       if (!app.render) return (app.charts ?? []).flatMap((chart) => chart.toJson() && []);
       const errors = app.render().findings.filter(({ severity }) => severity === 'error');
       return errors.map((finding) => `${finding.path}: ${finding.message} [${finding.check}]`);

@@ -1,12 +1,14 @@
 // Cases in which the commands could disagree about Argo CD or a cluster.
-import { App, Config, EnvStage, Resource, Stack, Wait, Worker } from '../../src';
+import { App, Config, EnvStage, Resource, S2IBuild, Stack, Task, Wait, WebApp, Worker } from '../../src';
+import { keepForeignFields } from '../../src/deploy/foreign-fields';
 import { isRemade } from '../../src/deploy/hooks';
 import { fateOf } from '../../src/model/fate';
 import { isHook, isSkipped, phasesOf } from '../../src/model/hooks';
+import { StageModel } from '../../src/model/stage-model';
 import { manifestOf, testStack } from '../../src/testing';
-import { annotated, claim, findings, object, workload } from '../checks/warnings/fixtures';
-import { actionsIn, dangersIn, planStack } from '../plan/planning';
-import { image } from '../support/stacks';
+import { annotated, autoscaler, claim, deployment, findings, object, workload } from '../checks/warnings/fixtures';
+import { actionsIn, argoCd, dangersIn, planApps, planStack } from '../plan/planning';
+import { findingsOf, image, wavesOf } from '../support/stacks';
 
 const HOOK = 'argocd.argoproj.io/hook';
 const reads = (name) => ({ container: { envFrom: [{ secretRef: { name } }] } });
@@ -110,3 +112,125 @@ test.each(['https://k8s.example.com/', 'https://k8s.example.com:443'])(
     expect(app.render().findings.map(({ check }) => check)).toEqual(['duplicate']);
   },
 );
+
+/** A fixture's object, for a Resource, which gives it the stack's namespace. */
+const local = ({ metadata: { namespace, ...metadata }, ...rest }) => ({ ...rest, metadata });
+
+test.each(['kinds', 'CRD'])('a cluster-wide object stays when its stack changes namespace, by its %s', (source) => {
+  const kinds = source === 'kinds' ? [{ type: 'Octopus.sea.example.com', scope: 'cluster' }] : [];
+  const plan = planApps(
+    (app, first) => {
+      const stack = new Stack(new EnvStage(app, 'dev'), 'shop', { namespace: first ? 'one' : 'two' });
+      if (source === 'CRD') new Resource(stack, 'crd', crd('Cluster'));
+      new Resource(stack, 'otto', { apiVersion: 'sea.example.com/v1', kind: 'Octopus' });
+      new Config(stack, 'moves', { data: { a: 'b' } });
+    },
+    { argoCd, kinds },
+  );
+  expect(actionsIn(plan)).toContain('create ConfigMap moves');
+  expect(actionsIn(plan).filter((action) => action.includes('otto'))).toEqual([]);
+});
+
+/** The replicas that deploy applies to the first stack's Deployment, where it finds 7. */
+function deployedReplicas(app) {
+  const [stage] = app._renderAndCheck().rendered.stages;
+  const [stack] = stage.stacks;
+  const manifest = stack.manifests.find(({ kind }) => kind === 'Deployment');
+  const managedFields = [{ manager: 'cdk8s-stages', operation: 'Apply', fieldsV1: { 'f:spec': { 'f:replicas': {} } } }];
+  const live = {
+    ...manifest,
+    metadata: { ...manifest.metadata, managedFields },
+    spec: { ...manifest.spec, replicas: 7 },
+  };
+  keepForeignFields(manifest, live, { stack, model: new StageModel(stage) }, () => {});
+  return manifest.spec.replicas;
+}
+
+test("deploy keeps the count that another stack's autoscaler set", () => {
+  const stack = testStack({ namespace: 'shop' });
+  new Worker(stack, 'api', { image, replicas: 4 });
+  new Resource(new Stack(stack.stage, 'scaling'), 'api', local(autoscaler('api')));
+  expect(deployedReplicas(stack.stage.app)).toBe(7);
+});
+
+test.each([
+  [{ group: 'apps' }, true],
+  [{}, false],
+  [{ group: 'apps', namespace: 'elsewhere' }, false],
+])('whether the rule %j ignores replicas is %s, for the checks and for deploy', (rule, applies) => {
+  const stack = testStack({ app: { argoCd } });
+  new Resource(stack, 'api', local(deployment('api', { replicas: 2 })));
+  new Resource(stack, 'scaler', local(autoscaler('api')));
+  stack.patchApplication(({ spec }) => {
+    spec.ignoreDifferences = [{ kind: 'Deployment', jsonPointers: ['/spec/replicas'], ...rule }];
+    spec.syncPolicy.syncOptions.push('RespectIgnoreDifferences=true');
+  });
+  expect(findingsOf(stack, 'autoscaler-replicas')).toHaveLength(applies ? 0 : 1);
+  stack.node.tryRemoveChild('scaler');
+  expect(deployedReplicas(stack.stage.app)).toBe(applies ? 7 : 2);
+});
+
+test('tls-acme asks for a certificate, like any annotation of cert-manager', () => {
+  const stack = testStack();
+  const annotations = { 'kubernetes.io/tls-acme': 'true' };
+  new WebApp(stack, 'web', { image, port: 8080, expose: { host: 'a.example.com', tls: true, annotations } });
+  expect(manifestOf(stack, 'Ingress', 'web').spec.tls).toEqual([{ hosts: ['a.example.com'], secretName: 'web-tls' }]);
+});
+
+test.each([
+  ['kubernetes', 1],
+  ['openshift', 0],
+])('a stage on Kubernetes and one on %s have %d Applications in common', (other, count) => {
+  const app = new App({ argoCd: { ...argoCd, namespace: 'argocd' } });
+  for (const [name, platform] of Object.entries({ a: 'kubernetes', b: other })) {
+    new Worker(new Stack(new EnvStage(app, name, { platform }), 'shop', { argoCd: { name: 'shop' } }), 'w', { image });
+  }
+  expect(app.render().findings.filter(({ check }) => check === 'shared-application')).toHaveLength(count);
+});
+
+test('the right to pull goes to the account of the older field too', () => {
+  const stack = testStack({ platform: 'openshift' });
+  const source = { url: 'https://git.example.com/site.git', ref: 'a'.repeat(40) };
+  const container = { image: new S2IBuild(stack, 'site', { builder: image, source }).image };
+  const front = new Stack(stack.stage, 'front');
+  new Resource(front, 'web', local(deployment('web', { container, pod: { serviceAccount: 'runner' } })));
+  expect(manifestOf(stack, 'RoleBinding', 'front-pulls-test').subjects).toMatchObject([{ name: 'runner' }]);
+});
+
+describe('a custom kind with a template is treated like a Deployment', () => {
+  const kinds = [{ type: 'CloneSet.apps.kruise.io', template: ['spec', 'template'] }];
+  const both = (options, more = (_stack) => {}) =>
+    [{}, { apiVersion: 'apps.kruise.io/v1alpha1', kind: 'CloneSet' }].map((type) => {
+      const stack = testStack({ app: { kinds }, production: true });
+      const manifest = local(deployment('api', options));
+      manifest.spec.selector ??= { matchLabels: manifest.spec.template.metadata.labels };
+      new Resource(stack, 'api', { ...manifest, ...type });
+      more(stack);
+      return stack;
+    });
+
+  test.each([
+    ['missing-reference', { pod: { volumes: [{ name: 'c', configMap: { name: 'missing' } }] } }],
+    ['quantity', { container: { resources: { limits: { memory: '256m' } } } }],
+    ['unknown-field', { container: { comand: ['run'] } }],
+    ['volume', { container: { volumeMounts: [{ name: 'none', mountPath: '/a' }] } }],
+    ['selector', { selector: { matchLabels: { app: 'other' } } }],
+    ['moving-tag', { container: { image: 'registry.example.com/app:latest' } }],
+    ['root-user', { container: { securityContext: { runAsNonRoot: true, runAsUser: 0 } } }],
+  ])('by the check %s', (check, options) => {
+    const [usual, custom] = both(options).map((stack) =>
+      findingsOf(stack).map((found) => `${found.check} ${found.message}`),
+    );
+    expect(usual).toContainEqual(expect.stringMatching(`^${check} `));
+    expect(custom).toEqual(usual.map((text) => text.replace('Deployment api', 'CloneSet api')));
+  });
+
+  test('in the order of a sync', () => {
+    const [usual, custom] = both({ container: { image } }, (stack) => {
+      new Task(stack, 'migrate', { image });
+      new Worker(stack, 'after', { image: 'registry.example.com/after:1', dependsOn: [stack.node.findChild('api')] });
+    }).map((stack) => Object.values(wavesOf(stack)));
+    expect(custom).toEqual(usual);
+    expect(new Set(usual).size).toBe(3);
+  });
+});

@@ -5,6 +5,7 @@ import * as path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { parse } from 'yaml';
+import { readPage } from '../docs/pages';
 import { filesIn, Project, ROOT, scratch } from '../support/project';
 
 const manifest = JSON.parse(fs.readFileSync(path.join(ROOT, 'package.json'), 'utf8'));
@@ -139,4 +140,49 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
       unused: Object.keys(manifest.dependencies).filter((name) => !used.includes(name)),
     }).toEqual({ undeclared: [], unused: [] });
   });
+});
+
+test("the guide's library is packed, and used in another repository", async () => {
+  const { blocks } = readPage('docs/guides/construct-library.md');
+  const files = Object.fromEntries(blocks.flatMap(({ file, text }) => (file ? [[file, text]] : [])));
+  const { 'main.ts': main, 'library.test.ts': tests, ...sources } = files;
+  expect([main, tests, ...Object.values(sources)].join()).not.toMatch(/ as [A-Za-z{]|patchPod|\._|\w!/);
+  const [library, app] = [scratch(), scratch()];
+  const writeAll = (dir, contents) => {
+    fs.mkdirSync(path.join(dir, 'src'));
+    for (const [file, text] of Object.entries(contents)) fs.writeFileSync(path.join(dir, file), text);
+  };
+  const packages = [await SOURCES['npm pack'](), `typescript@${manifest.devDependencies.typescript}`];
+
+  writeAll(library, sources);
+  await run(library, 'npm', 'install', '--save-dev', '--omit=optional', '--ignore-scripts', ...packages);
+  await run(library, 'npm', 'pack');
+
+  writeAll(app, {
+    'package.json': '{ "private": true }',
+    'cdk8s.yaml': 'app: node main.js\noutput: .cdk8s.out\n',
+    'main.ts': main.replace("'./src/index'", "'acme-constructs'"),
+  });
+  await run(app, 'npm', 'install', '--omit=optional', ...packages, path.join(library, 'acme-constructs-1.0.0.tgz'));
+  await run(app, 'npx', '--no', '--', 'tsc', 'main.ts', '--strict', '--module', 'node16', '--target', 'es2022');
+  await run(app, 'npx', '--no', '--', 'cdk8s-stages', 'synth', '--strict');
+
+  const written = filesIn(path.join(app, 'dist/manifests/prod/shop'));
+  const [database, migration, web, rollout] = [
+    'statefulset.db-server',
+    'job.web-migrate',
+    'deployment.web',
+    'rollout.mailer',
+  ].map((name) => parse(written[`${name}.yaml`]));
+  const waveOf = ({ metadata }) => Number(metadata.annotations?.['argocd.argoproj.io/sync-wave'] ?? 0);
+  expect(waveOf(database)).toBeLessThan(Math.min(waveOf(migration), waveOf(rollout)));
+  expect(waveOf(migration)).toBeLessThan(waveOf(web));
+  for (const { spec } of [migration, web, rollout]) {
+    expect(spec.template.spec.containers[0].env).toContainEqual({ name: 'PGHOST', value: 'db-server.shop-prod.svc' });
+  }
+  const { containers, volumes } = web.spec.template.spec;
+  expect(containers[1]).toMatchObject({ name: 'logs', securityContext: { readOnlyRootFilesystem: true } });
+  expect(volumes.filter(({ name }) => name.startsWith('logs'))).toEqual([
+    { name: 'logs', emptyDir: { sizeLimit: '1Gi' } },
+  ]);
 });

@@ -1,7 +1,7 @@
 // Which prop gives which field, for each kind of object that our constructs derive.
 import { mapsIn } from '../../base/data';
 import { type Path, accessorOf } from '../../core/findings/field-path';
-import { type Field, type PropTable, isNoted, lookUp, unpatched } from '../../core/findings/prop-names';
+import { type Field, type PropTable, isGiven, lookUp, unpatched } from '../../core/findings/prop-names';
 import type { Resource } from '../../core/resource';
 import { valueAt } from '../../k8s/manifest';
 import { NAME_LABEL, fitName } from '../../k8s/names';
@@ -46,7 +46,7 @@ const WORKLOAD: PropTable = {
 
 /** Unless `service.ports` gives them, a Service's ports follow those of the containers. */
 function servicePort([index, key, ...rest]: Path, field: Field): string | undefined {
-  if (isNoted(field.construct, 'service.ports')) return `service${accessorOf(field.path.slice(1))}`;
+  if (isGiven(field.props, 'service', 'ports')) return `service${accessorOf(field.path.slice(1))}`;
   const { name, port } = valueAt(field.manifest, ['spec', 'ports', index!]) ?? {};
   for (const { container, at } of containersOf({ ...field, manifest: mainObject(field) })) {
     const own = mapsIn<k8s.ContainerPort>(container.ports).find((other) => other.name === name);
@@ -58,11 +58,11 @@ function servicePort([index, key, ...rest]: Path, field: Field): string | undefi
 }
 
 /** The metrics of `cpuPercent` and `memoryPercent` come before those of `metrics`. */
-function autoscalerMetric([index, ...rest]: Path, { construct, manifest }: Field): string | undefined {
+function autoscalerMetric([index, ...rest]: Path, { props, manifest }: Field): string | undefined {
   const all: k8s.MetricSpec[] = manifest.spec.metrics;
   if (typeof index !== 'number') return undefined;
-  const own = all.findIndex((_, at) => isNoted(construct, `autoscale.metrics@${at}`));
-  if (own >= 0 && index >= own) return `autoscale.metrics${accessorOf([index - own, ...rest])}`;
+  const own = all.length - (valueAt(props, ['autoscale', 'metrics'])?.length ?? 0);
+  if (index >= own) return `autoscale.metrics${accessorOf([index - own, ...rest])}`;
   return `autoscale.${all[index]!.resource!.name}Percent`;
 }
 
@@ -89,8 +89,8 @@ const BUILD: PropTable = {
   'spec.failedBuildsHistoryLimit': 'failedBuildsHistoryLimit',
 };
 
-const configEntry: PropTable[string] = (_, { construct, path }) =>
-  isNoted(construct, `files.${path[1]}`) ? 'files' : undefined;
+const configEntry: PropTable[string] = (_, { props, path }) =>
+  isGiven(props, 'files') && !isGiven(props, 'envFile') && !isGiven(props, 'data', path[1]!) ? 'files' : undefined;
 
 const NAMESPACE_PROPS: Readonly<Record<string, string>> = {
   'pod-security.kubernetes.io/enforce': 'podSecurity',
@@ -169,13 +169,21 @@ const BY_KIND: Readonly<Record<string, PropTable>> = {
   BuildConfig: { spec: (_, field) => (isGivenInSpec(field) ? undefined : lookUp(BUILD, field)) },
 };
 
-function isGivenInSpec({ construct, path }: Field): boolean {
+function isGivenInSpec({ props, path }: Field): boolean {
   const depth = path[1] === 'strategy' ? 4 : path[1] === 'source' || path[1] === 'output' ? 3 : 2;
-  return isNoted(construct, path.slice(0, depth).join('.'));
+  return isGiven(props, ...path.slice(0, depth));
 }
 
 /** The prop that gave a field of a derived object, if the field has one. */
 export function propOf(field: Field): string | undefined {
   if (field.path.at(-1) === NAME_LABEL && valueOf(field) === fitName(constructName(field))) return 'name';
-  return lookUp(BY_KIND[field.manifest.kind] ?? {}, field) ?? lookUp(METADATA, field);
+  return (
+    lookUp(
+      BY_KIND[field.manifest.kind] ??
+        ('selector' in field.construct
+          ? { 'spec.template': (rest) => workloadProp(['template', ...rest], field) }
+          : {}),
+      field,
+    ) ?? lookUp(METADATA, field)
+  );
 }

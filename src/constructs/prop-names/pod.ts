@@ -1,7 +1,7 @@
 // Which prop of a workload gives which field of its pod template.
 import { mapsIn } from '../../base/data';
 import { type Path, accessorOf, below, templatePathOf } from '../../core/findings/field-path';
-import { type Field, type PropTable, isNoted, lookUp } from '../../core/findings/prop-names';
+import { type Field, type PropTable, isGiven, lookUp } from '../../core/findings/prop-names';
 import { valueAt } from '../../k8s/manifest';
 import type * as k8s from '../../k8s/types';
 
@@ -9,6 +9,7 @@ import type * as k8s from '../../k8s/types';
 interface Placed {
   readonly container: k8s.Container;
   readonly at: string;
+  readonly props: unknown;
 }
 
 const SAME_IN_POD =
@@ -26,42 +27,36 @@ export function variableOf(prop: string, list: unknown, [index, ...rest]: Path):
 }
 
 /** The containers that come from props, and not from `pod`. */
-export function containersOf({ construct, manifest }: Pick<Field, 'construct' | 'manifest'>): Placed[] {
+export function containersOf({ props, manifest }: Pick<Field, 'props' | 'manifest'>): Placed[] {
   const { containers, initContainers } = valueAt(manifest, templatePathOf(manifest)).spec as k8s.PodSpec;
-  const [main, ...sidecars] = mapsIn<k8s.Container>(containers);
-  const isJob = /Job$/.test(manifest.kind);
-  const others = [
-    ...(isNoted(construct, 'pod.containers') ? [] : sidecars).map((container) => ({ container, prop: 'sidecars' })),
-    ...(isNoted(construct, 'pod.initContainers') ? [] : mapsIn<k8s.Container>(initContainers)).map((container) => {
-      const isDeclared = isNoted(construct, `initContainers.${container.name}.container.restartPolicy`);
-      return { container, prop: isJob && container.restartPolicy && !isDeclared ? 'sidecars' : 'initContainers' };
-    }),
-  ];
-  return [
-    ...(main ? [{ container: main, at: '' }] : []),
-    ...others.map(({ container, prop }) => ({ container, at: `${prop}.${container.name}.` })),
-  ];
+  const [main, ...others] = [...mapsIn<k8s.Container>(containers), ...mapsIn<k8s.Container>(initContainers)];
+  const placed = others.flatMap((container): Placed[] => {
+    const prop = ['sidecars', 'initContainers'].find((map) => isGiven(props, map, container.name));
+    return prop ? [{ container, at: `${prop}.${container.name}.`, props: valueAt(props, [prop, container.name]) }] : [];
+  });
+  return main ? [{ container: main, at: '', props }, ...placed] : placed;
 }
 
 /** The prop for a field of a container's port. */
-export function portOf({ construct }: Field, at: string, name: string | undefined, rest: Path): string {
+export function portOf({ props }: Field, at: string, name: string | undefined, rest: Path): string {
   if (rest[0] !== 'containerPort') return entryOf(`${at}ports`, name, rest);
-  return name === 'http' && !at && !isNoted(construct, 'ports.http') ? 'port' : entryOf(`${at}ports`, name, []);
+  return name === 'http' && !at && isGiven(props, 'port') ? 'port' : entryOf(`${at}ports`, name, []);
 }
 
 function inContainer(list: string): PropTable[string] {
   return ([index, key, ...rest], field) => {
     const container = valueAt(field.manifest, [...templatePathOf(field.manifest), 'spec', list, index!]);
-    const at = containersOf(field).find((placed) => placed.container === container)?.at;
-    if (at === undefined || typeof key !== 'string') return at ? at.slice(0, -1) : undefined;
-    const prop = containerProp(field, { container, at }, key, rest);
-    if (!isNoted(field.construct, `${at}container.${key}`)) return prop;
+    const placed = containersOf(field).find((other) => other.container === container);
+    if (!placed || typeof key !== 'string') return placed?.at.slice(0, -1) || undefined;
+    const { at, props } = placed;
+    const prop = containerProp(field, placed, key, rest);
+    if (!isGiven(props, 'container', key)) return prop;
     // Where `container` adds to what a prop gives, either of the two may be at fault.
     return prop && key !== 'name' ? undefined : `${at}container${accessorOf([key, ...rest])}`;
   };
 }
 
-function containerProp(field: Field, { container, at }: Placed, key: string, rest: Path): string | undefined {
+function containerProp(field: Field, { container, at, props }: Placed, key: string, rest: Path): string | undefined {
   const item = valueAt(container, [key, rest[0]!]);
   if (SAME_IN_CONTAINER.test(key)) return `${at}${key}${accessorOf(rest)}`;
   if (key === 'name') return at ? `${at.split('.')[0]}: the name` : 'name';
@@ -72,15 +67,15 @@ function containerProp(field: Field, { container, at }: Placed, key: string, res
     return `${at}mounts${item ? accessorOf([item.mountPath, ...option]) : ''}`;
   }
   if (!key.endsWith('Probe')) return undefined;
-  const isShort = rest[0] === 'httpGet' && !isNoted(field.construct, `${at}${key}.httpGet`);
+  const isShort = rest[0] === 'httpGet' && !isGiven(props, key, 'httpGet');
   return `${at}${key}${accessorOf(isShort ? rest.slice(1) : rest)}`;
 }
 
 /** A volume comes from `volumes`, or else from the first mount that has it. */
 function volume([index, ...rest]: Path, field: Field): string | undefined {
-  const { construct, manifest } = field;
+  const { props, manifest } = field;
   const name = valueAt(manifest, [...templatePathOf(manifest), 'spec', 'volumes', index!, 'name']);
-  if (isNoted(construct, `volumes.${name}`)) return entryOf('volumes', name, rest);
+  if (isGiven(props, 'volumes', name)) return entryOf('volumes', name, rest);
   for (const { container, at } of containersOf(field)) {
     const mount = mapsIn<k8s.VolumeMount>(container.volumeMounts).find((other) => other.name === name);
     if (mount) return `${at}mounts${accessorOf([mount.mountPath, ...rest])}`;
@@ -107,7 +102,7 @@ const TEMPLATE: PropTable = {
   'spec.initContainers': inContainer('initContainers'),
   spec: (rest, field) => {
     const prop = lookUp(POD_SPEC, field, rest);
-    if (!isNoted(field.construct, `pod.${rest[0]}`)) return prop;
+    if (!isGiven(field.props, 'pod', rest[0]!)) return prop;
     // Where `pod` adds to what a prop gives, either of the two may be at fault.
     return prop || rest[0] === 'volumes' ? undefined : `pod${accessorOf(rest)}`;
   },

@@ -8,6 +8,7 @@ import { Stack } from '../stack';
 
 /** Something wrong, or probably wrong, with the app. */
 export interface Finding {
+  /** An error fails the synth. A warning does so only with `--strict`. */
   readonly severity: 'error' | 'warning';
   /** The check's id, which `suppress` takes. */
   readonly check: string;
@@ -36,8 +37,8 @@ const FATAL: readonly string[] = OWN_CHECKS.fatal;
 /** Drops what is suppressed or said twice, and places the rest in the user's code. Errors come first. */
 export function toFindings(problems: readonly Problem[]): DetailedFinding[] {
   const findings = new Map<string, DetailedFinding>();
-  for (const { severity, check, source, object, message: said, at } of problems) {
-    if (!FATAL.includes(check) && isSuppressed(source, check)) continue;
+  for (const { severity, check, source, object, message: said, at, isBinding } of problems) {
+    if (!isBinding && !FATAL.includes(check) && isSuppressed(source, check)) continue;
     const path = pathOf(authorOf(source));
     const [title, text] = [object && withoutSecrets(titleOf(object)), withoutSecrets(said)];
     const message = title ? `${title}: ${text}` : text;
@@ -66,11 +67,16 @@ export function checkSuppression(
   source: IConstruct,
   { check, at }: Suppression,
   known: ReadonlySet<string>,
+  binding: ReadonlySet<string>,
 ): Problem[] {
-  if (known.has(check)) return [];
+  // A library's warning has a slash, and is known only where it applies.
+  if (!binding.has(check) && (known.has(check) || String(check).includes('/'))) return [];
   const near = nearest(check, known);
-  const message = FATAL.includes(check)
-    ? `"${check}" cannot be suppressed, since nothing right could be written; fix what it reports`
+  const why = binding.has(check)
+    ? 'its author does not allow that'
+    : FATAL.includes(check) && 'nothing right could be written';
+  const message = why
+    ? `"${check}" cannot be suppressed, since ${why}; fix what it reports`
     : `there is no check "${check}" to suppress; ${near ? `did you mean "${near}"?` : 'use the id in brackets'}`;
   return [{ severity: 'warning', check: 'unknown-check', source, message, at }];
 }

@@ -18,7 +18,12 @@ export interface Field {
   /** The object as the props gave it. */
   readonly manifest: Manifest;
   readonly path: Path;
+  /** The construct's, by which to tell two props that can give the same field. */
+  readonly props?: object;
 }
+
+/** Whether the props set something at these steps. */
+export const isGiven = (props: unknown, ...steps: Path): boolean => valueAt(props, steps) != null;
 
 /** What a construct says about the objects that it derives. It is asked only once there is a finding. */
 export interface PropNames {
@@ -40,21 +45,10 @@ export function lookUp(table: PropTable, field: Field, path = field.path): strin
   return undefined;
 }
 
-const notes = new WeakMap<IConstruct, Set<string>>();
-
-/** Props are not kept. Where two of them can give the same field, a construct notes its use of the rarer one. */
-export function noteProp(construct: IConstruct, prop: string): void {
-  notes.set(construct, (notes.get(construct) ?? new Set<string>()).add(prop));
-}
-
-export function isNoted(construct: IConstruct, prop: string): boolean {
-  return notes.get(construct)?.has(prop) ?? false;
-}
-
 /** A check's result as a sentence, in the words of the props that made its object. */
 export function inPropTerms(result: CheckResult, manifest: Manifest, source: IConstruct): string {
   const author = authorOf(source);
-  const isDerived = author !== source && source.node.id !== 'Resource' && Resource._is(source) && '_propOf' in author;
+  const isDerived = author !== source && Resource._is(source) && '_propOf' in author && isOurs(source);
   const problem = (isDerived && result.inProps) || result.problem;
   const propAt = (path: Path): string | undefined => {
     if (Stack._is(source) || EnvStage._is(source)) return inheritedProp({ construct: source, manifest, path });
@@ -71,6 +65,9 @@ export function inPropTerms(result: CheckResult, manifest: Manifest, source: ICo
   }
   return sentenceOf({ ...result, problem });
 }
+
+/** We give an object its kind as its id. An object with another may be a subclass's, which no prop of ours gives. */
+const isOurs = ({ node, kind }: Resource): boolean => node.id.startsWith(kind);
 
 /** Whether the value is the same in both, and so are the names of the list items that lead to it. */
 function isSameField(path: Path, before: Manifest, after: Manifest): boolean {
