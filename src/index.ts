@@ -56,7 +56,7 @@ export {
 } from './constructs/external-secret';
 export { NodeAgent, type NodeAgentProps } from './constructs/node-agent';
 export { Project, type ProjectProps } from './constructs/project';
-export type { Autoscale, Replicated, ReplicatedProps, ScalingTarget } from './constructs/replicated';
+export { type Autoscale, Replicated, type ReplicatedProps, type ScalingTarget } from './constructs/replicated';
 export type { ServiceOptions, PortProps } from './constructs/service';
 export { StatefulApp, type StatefulAppProps, type StatefulStorage } from './constructs/stateful-app';
 export { Task, type TaskProps } from './constructs/task';

@@ -137,7 +137,7 @@ export function stackApplication(
   if (options.cascadeDelete) metadata.finalizers = [CASCADE_FINALIZER];
 
   const { createNamespace = true } = options;
-  const ignored = ignoredDifferences(manifests, stack.stageIndex);
+  const ignored = ignoredDifferences(manifests, stack.stageIndex, platform);
   const syncOptions = [
     ...(createNamespace ? ['CreateNamespace=true'] : []),
     ...(ignored.length > 0 ? ['RespectIgnoreDifferences=true'] : []),
@@ -167,7 +167,8 @@ export function retriesOf(options: ArgoCdOptions, platform: Platform): number {
 /** It never has `refresh`, with which a retried self-heal would take a newer commit, and skip its hooks. */
 export function retryPolicy(options: ArgoCdOptions, manifests: readonly Manifest[], platform: Platform): object {
   const limit = retriesOf(options, platform);
-  if (options.retries !== undefined) return { limit };
+  // Argo CD drops a limit of 0 when it writes an Application, which would then differ from git.
+  if (options.retries !== undefined) return limit === 0 ? {} : { limit };
   if (limit > 1) return { limit, backoff: { ...BACKOFF } };
   // A single retry would only delete the failed hook, with its log.
   return { limit: startsWithHook(manifests) ? 2 : limit };

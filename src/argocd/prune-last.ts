@@ -19,8 +19,9 @@ export function canAwaitLastWave(index: ObjectIndex, production: boolean): boole
     claims.length === 0 ? [] : index.workloads.filter(({ manifest }) => index.kindOf(manifest).runs !== 'scheduled');
   const mounted = new Set(users.flatMap(({ manifest }) => index.needsOf(manifest).map(idOfTarget)));
   return index.manifests.every((manifest) => {
-    const { stallsIf, needsAddOn, bindsOnUse } = index.kindOf(manifest);
+    const { stallsIf, needsAddOn, bindsOnUse, isSuspended } = index.kindOf(manifest);
     if (!isOrdinary(manifest)) return true;
+    if (isSuspended?.(manifest)) return false;
     if (bindsOnUse) return mounted.has(idOf(manifest));
     return podsOf(manifest, index) ? !stallsIf?.(manifest) : production || !needsAddOn?.(manifest);
   });

@@ -2,10 +2,13 @@ import { PROMOTED_FROM } from '../assembly/annotations';
 import { annotate, annotationOf, idFor, idOf, listOf, typeOf } from '../k8s/manifest';
 import { sizeBound } from '../k8s/size';
 import type { Manifest } from '../k8s/types';
+import { isCustom } from '../kinds';
 import { CRD } from '../kinds/extensions';
-import { holdsData } from '../kinds/kind';
+import { type Kinds, holdsData } from '../kinds/kind';
+import { isDistinct, keyedListsOf, sharedKeysOf } from '../kinds/merge-keys';
 import { BUILD_CONFIG_TYPE, streamOf } from '../kinds/openshift-builds';
-import { COMPARE_OPTIONS, SYNC_OPTIONS, hasSyncOption } from '../model/applications';
+import { runsOnce } from '../kinds/pods';
+import { COMPARE_OPTIONS, SYNC_OPTIONS, applyModeOf, hasSyncOption } from '../model/applications';
 import { streamFilledBy } from '../model/build-hooks';
 import { isKeptByHelm } from '../model/helm';
 import { isOrdinary } from '../model/hooks';
@@ -43,13 +46,27 @@ export function keepOnPrune(manifest: Manifest): void {
   if (hasSyncOption(manifest, 'Prune=false')) addOption(manifest, COMPARE_OPTIONS, 'IgnoreExtraneous');
 }
 
-export function applyServerSideIfLarge(manifest: Manifest): void {
-  if (2 * sizeBound(manifest) < LARGEST_FOR_CLIENT_SIDE) return;
+/** A client-side apply fails on a large object, and loses one of two ports that differ only in their protocol. */
+export function applyServerSideIfNeeded(manifest: Manifest, kinds: Kinds): void {
+  const lists = runsOnce(manifest) ? [] : keyedListsOf(manifest, kinds);
+  const isConfused = lists.some((list) => list.second && sharedKeysOf(list).length > 0) && lists.every(isDistinct);
+  if (isConfused || isLarge(manifest)) addSyncOption(manifest, 'ServerSideApply=true');
+}
+
+function isLarge(manifest: Manifest): boolean {
+  if (2 * sizeBound(manifest) < LARGEST_FOR_CLIENT_SIDE) return false;
   const json = JSON.stringify(manifest);
   // Go's JSON spells each of these with six bytes. The object's own annotations count twice.
   const escaped = json.length - json.replace(/[<>&]/g, '').length;
   const size = Buffer.byteLength(json) + 5 * escaped + Buffer.byteLength(JSON.stringify(manifest.metadata));
-  if (size > LARGEST_FOR_CLIENT_SIDE) addSyncOption(manifest, 'ServerSideApply=true');
+  return size > LARGEST_FOR_CLIENT_SIDE;
+}
+
+/** Under a server-side apply, Argo CD's own diff takes the defaults in a custom resource's lists for drift. */
+export function diffOnServerIfNeeded(application: Manifest, manifests: readonly Manifest[]): void {
+  const isAffected = (manifest: Manifest): boolean =>
+    isCustom(typeOf(manifest)) && applyModeOf(manifest, application).serverSide;
+  if (manifests.some(isAffected)) addOption(application, COMPARE_OPTIONS, 'ServerSideDiff=true');
 }
 
 export function addSyncOption(manifest: Manifest, option: string): void {

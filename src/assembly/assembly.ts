@@ -35,6 +35,8 @@ export interface Dependency {
 
 /** An entry of the App's `kinds`, with what its functions said of each object of the stage, by `idOf` id. */
 export interface KindEntry extends Omit<KindDefinition, 'needs' | 'makes'> {
+  /** Set where the pods of its `template` run to an end. */
+  readonly makesJobs?: true;
   readonly objects: Readonly<Record<string, { needs?: readonly RelatedObject[]; makes?: readonly RelatedObject[] }>>;
 }
 

@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import { mapsIn } from '../base/data';
+import { fieldOfEach, mapsIn } from '../base/data';
 import { EnvStage } from '../core/env-stage';
 import { checkProps } from '../core/known-props';
 import { recordOrigin } from '../core/origin';
@@ -80,6 +80,9 @@ export class AppProject extends Construct {
     const faults = [
       isTaken ? `stage ${stage.name} has a project ${id} already; let all stacks join that one` : nameFault(id),
       ...mapsIn(spec.roles).flatMap((role) => roleFaults(role, id)),
+      ...fieldOfEach(spec.roles, 'name').map(
+        (name, at, all) => all.indexOf(name) < at && `there are two roles ${name}; merge them`,
+      ),
       ...mapsIn(spec.syncWindows).flatMap(windowFaults),
     ];
     for (const fault of faults) if (fault) problem(this, fault);
@@ -105,7 +108,10 @@ function nameFault(name: string): Fault {
   return name === 'default' && 'narrowing the project "default" would lock out the app of apps; give it another name';
 }
 
-function roleFaults({ name, policies }: k8s.ProjectRole, project: string): Fault[] {
+const RESOURCES = ['applications', 'applicationsets', 'repositories', 'clusters', 'logs', 'exec', '*'];
+const ACTION = /^(?:get|create|update|delete|sync|override|action|\*|(?:action|update|delete)\/.+)$/;
+
+function roleFaults({ name, policies, groups }: k8s.ProjectRole, project: string): Fault[] {
   if (!/^[a-z\d](?:[\w-]*[a-z\d])?$/i.test(name ?? '')) {
     return [`the role name ${JSON.stringify(name)} must be letters, digits, dashes and underscores`];
   }
@@ -115,22 +121,35 @@ function roleFaults({ name, policies }: k8s.ProjectRole, project: string): Fault
     const isOwn = who === subject && what?.startsWith(`${project}/`) === true;
     return type === 'p' && isOwn && (effect === 'allow' || effect === 'deny') && rest.length === 0;
   };
-  return [policies ?? []]
-    .flat()
-    .map(
-      (policy) =>
-        !fits(String(policy)) &&
-        `role ${name} has the policy "${policy}"; write one like 'p, ${subject}, applications, sync, ${project}/*, allow'`,
+  const faultIn = (policy: string): Fault => {
+    const [, , resource = '', action = ''] = policy.split(',').map((part) => part.trim());
+    const lead = `role ${name} has the policy "${policy}"`;
+    if (!fits(policy)) return `${lead}; write one like 'p, ${subject}, applications, sync, ${project}/*, allow'`;
+    if (!RESOURCES.includes(resource))
+      return `${lead}, whose resource is unknown; write one of ${RESOURCES.join(', ')}`;
+    return (
+      !ACTION.test(action) &&
+      `${lead}, whose action is unknown; write get, create, update, delete, sync, override, action/… or *`
     );
+  };
+  const badGroup = [groups ?? []].flat().find((group) => !/^("?)[^"\n\r\t]+\1$/.test(group));
+  return [
+    ...[policies ?? []].flat().map(String).map(faultIn),
+    badGroup !== undefined &&
+      `role ${name} has the group ${JSON.stringify(badGroup)}; write a name with no quote or line break`,
+  ];
 }
 
 /** A window that Argo CD cannot read stops every sync of the project. */
-function windowFaults({ kind, schedule, duration, timeZone }: k8s.SyncWindow, index: number): Fault[] {
+function windowFaults(window: k8s.SyncWindow, index: number): Fault[] {
+  const { kind, schedule, duration, timeZone, applications, namespaces, clusters } = window;
   const at = `syncWindows[${index}]`;
   const cron = parseCron(String(schedule ?? ''));
   const isFiveFields = 'schedule' in cron && !schedule!.trim().startsWith('@');
   return [
     kind !== 'allow' && kind !== 'deny' && `${at} needs kind: 'allow' or 'deny'`,
+    ![applications, namespaces, clusters].some((list) => list?.length) &&
+      `${at} has only empty lists, so it holds for no Application; name some, or leave the lists out for all`,
     !isFiveFields && `${at} needs a schedule of five cron fields, like '0 22 * * 5'`,
     !/^(?:\d+(?:\.\d+)?[hms])+$/.test(duration ?? '') && `${at} needs a duration in h, m or s, like '48h'`,
     !!timeZone &&

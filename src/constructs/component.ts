@@ -16,6 +16,7 @@ import type { AdoptableProps, DerivedProps } from '../core/workload-props';
 import { NAME_LABEL, fitName } from '../k8s/names';
 import type { Manifest, ObjectMeta } from '../k8s/types';
 import { propOf } from './prop-names/objects';
+import { Workload } from './workload';
 
 const COMPONENT = Symbol.for('cdk8s-stages.Component');
 
@@ -46,7 +47,7 @@ export abstract class Component extends Construct {
     recordOrigin(this);
     this._props = props;
     this.name = props.name ?? id;
-    this._namespace = props.namespace ?? namespaceOf(this);
+    this._namespace = props.namespace ?? (isComposite(scope) ? scope._namespace : namespaceOf(this));
     const own = props.adopt ? undefined : { [NAME_LABEL]: fitName(this.name) };
     this.#inheritsLabels = !removesDefaults(props.labels);
     this.#labels = { ...(this.#inheritsLabels && { ...Chart.of(this).labels, ...own }), ...copy(props.labels) };
@@ -123,6 +124,12 @@ export abstract class Component extends Construct {
     if (!stack) problem(this, `${what} needs sync waves; put it in a Stack of cdk8s-stages, and not a plain Chart`);
     return stack;
   }
+}
+
+/** Whether the construct extends Component itself, and none of our other classes. */
+function isComposite(scope: Construct): scope is Component {
+  const { _knownProps, mergedProps } = scope as Partial<Workload>;
+  return COMPONENT in scope && !_knownProps && !mergedProps;
 }
 
 /** @internal `instanceof` for a class with a brand. Its subclasses inherit the test, and go by their prototypes. */

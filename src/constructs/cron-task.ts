@@ -69,6 +69,6 @@ export class CronTask extends Workload<CronTaskProps> {
       suspend: all.suspend ?? undefined,
       jobTemplate: { spec: jobSpec(mustEnd ? { ...all, activeDeadlineSeconds: DAY_SECONDS } : all) },
     };
-    this.cronJob = this._podOwner<k8s.CronJob>({ apiVersion: 'batch/v1', kind: 'CronJob', spec });
+    this.cronJob = this.addPodOwner<k8s.CronJob>({ apiVersion: 'batch/v1', kind: 'CronJob', spec });
   }
 }

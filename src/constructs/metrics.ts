@@ -63,7 +63,8 @@ function declaredPort(props: Props, wanted: Metrics['port']): NamedPort | undefi
 function newPort(workload: Workload, props: Props, wanted: Metrics['port']): NamedPort | undefined {
   const names = namedPorts(props).map(({ name }) => name);
   if (typeof wanted !== 'number') {
-    const fault = wanted == null ? 'metrics has no port' : `metrics.port is "${wanted}", which no container has`;
+    const fault =
+      wanted == null ? 'metrics has no port' : `metrics.port is "${wanted}", which no container of the props has`;
     problem(workload, `${fault}; give its number${names.length > 0 ? `, or one of ${names.join(', ')}` : ''}`);
     return undefined;
   }

@@ -5,7 +5,8 @@ import type { Resource } from '../core/resource';
 import type { DerivedProps, MetricsProps, ReplicaProps, WorkloadProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
 import type { Draft } from './component';
-import { Workload } from './workload';
+import { addMonitor } from './metrics';
+import { type PodOwnerManifest, Workload } from './workload';
 
 /** A HorizontalPodAutoscaler. It takes `metrics` and `behavior` in wire format too. */
 export interface Autoscale extends DerivedProps, Pick<k8s.HorizontalPodAutoscalerSpec, 'behavior' | 'metrics'> {
@@ -49,7 +50,10 @@ export interface ScalingTarget {
   readonly containers: never[];
 }
 
-/** A workload that runs a number of identical pods. cdk8s-plus's autoscaler can target it. */
+/**
+ * A workload that runs a number of identical pods, with an autoscaler, a budget and a monitor if its props ask for them.
+ * cdk8s-plus's autoscaler can target it.
+ */
 export abstract class Replicated<Props extends ReplicatedProps = ReplicatedProps> extends Workload<Props> {
   /** For cdk8s-plus. */
   hasAutoscaler = false;
@@ -88,27 +92,41 @@ export abstract class Replicated<Props extends ReplicatedProps = ReplicatedProps
     return { apiVersion, kind, name, containers: containers as never[] };
   }
 
-  /** @internal Adds the Deployment or StatefulSet, with its autoscaler and PodDisruptionBudget. */
-  _replicatedResource<T extends k8s.Deployment | k8s.StatefulSet>(
-    kind: T['kind'],
-    spec: Omit<T['spec'], 'selector' | 'template'>,
+  /**
+   * Adds the object that makes the pods, such as an Argo Rollout. Unless its spec has them, it gets a Deployment's
+   * `replicas`, `selector`, `minReadySeconds` and `revisionHistoryLimit`.
+   * @param template The fields that lead to the pod template. By default, the kind's own, or `['spec', 'template']`.
+   */
+  protected override addPodOwner<T extends k8s.Manifest = k8s.Manifest>(
+    manifest: PodOwnerManifest<NoInfer<T>>,
+    template?: readonly string[],
   ): Resource<T> {
+    const resource = this._replicatedResource<T>(manifest, template);
+    addMonitor(this);
+    return resource;
+  }
+
+  /** @internal `addPodOwner` without the monitor, which may need a Service that comes later. */
+  _replicatedResource<T extends k8s.Manifest>(given: object, template?: readonly string[]): Resource<T> {
+    const { spec, ...head } = given as k8s.Manifest;
     const props: ReplicatedProps = this.mergedProps;
     const { adopt, autoscale } = props;
     const fixed = props.replicas ?? undefined;
     // `replicas: 0` is kept: it is how Kubernetes stops an autoscaled workload.
     const replicas = adopt || props.replicas === null ? fixed : (fixed ?? 1);
-    const resource = this._podOwner<T>({
-      apiVersion: 'apps/v1',
-      kind,
-      spec: {
-        replicas,
-        revisionHistoryLimit: props.revisionHistoryLimit ?? undefined,
-        minReadySeconds: props.minReadySeconds ?? undefined,
-        selector: { matchLabels: this.selector },
-        ...spec,
+    const resource = this._podOwner<T>(
+      {
+        ...head,
+        spec: {
+          replicas,
+          revisionHistoryLimit: props.revisionHistoryLimit ?? undefined,
+          minReadySeconds: props.minReadySeconds ?? undefined,
+          selector: { matchLabels: this.selector },
+          ...spec,
+        },
       },
-    });
+      template,
+    );
     if (!adopt && replicas) {
       resource._finishes.push((manifest, stage) => {
         if (manifest.spec?.replicas !== replicas || !stage.scalerOf(manifest)) return;

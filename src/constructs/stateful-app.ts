@@ -75,11 +75,15 @@ export class StatefulApp extends Replicated<StatefulAppProps> {
         : withDefaults<ServiceOptions>({ clusterIP: 'None' }, all.service ?? {});
     const serviceName = service ? (service.name ?? this.name) : (all.service as string);
     const claims = storage.map(({ name, disk }) => ({ metadata: { name }, spec: claimSpec(disk) }));
-    this.statefulSet = this._replicatedResource<k8s.StatefulSet>('StatefulSet', {
-      serviceName,
-      podManagementPolicy: all.podManagementPolicy ?? undefined,
-      updateStrategy: all.updateStrategy ?? undefined,
-      volumeClaimTemplates: claims.length > 0 ? (claims as k8s.StatefulSetSpec['volumeClaimTemplates']) : undefined,
+    this.statefulSet = this._replicatedResource<k8s.StatefulSet>({
+      apiVersion: 'apps/v1',
+      kind: 'StatefulSet',
+      spec: {
+        serviceName,
+        podManagementPolicy: all.podManagementPolicy ?? undefined,
+        updateStrategy: all.updateStrategy ?? undefined,
+        volumeClaimTemplates: claims.length > 0 ? (claims as k8s.StatefulSetSpec['volumeClaimTemplates']) : undefined,
+      } satisfies Partial<k8s.StatefulSetSpec>,
     });
     // A headless Service forwards nothing, so its ports are the pod's own.
     const built = service && addService(this, service, all.ports);

@@ -42,11 +42,15 @@ export const DEPLOYMENT_DEFAULTS = { revisionHistoryLimit: 3 };
 export function addDeployment(workload: Replicated<WorkerProps>): Resource<k8s.Deployment> {
   const props = workload.mergedProps;
   const isOurs = props.strategy === undefined && !props.adopt;
-  const deployment = workload._replicatedResource<k8s.Deployment>('Deployment', {
-    strategy: isOurs
-      ? { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } }
-      : (props.strategy ?? undefined),
-    progressDeadlineSeconds: props.progressDeadlineSeconds ?? undefined,
+  const deployment = workload._replicatedResource<k8s.Deployment>({
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    spec: {
+      strategy: isOurs
+        ? { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } }
+        : (props.strategy ?? undefined),
+      progressDeadlineSeconds: props.progressDeadlineSeconds ?? undefined,
+    } satisfies Partial<k8s.DeploymentSpec>,
   });
   const addPod = deployment._complete!;
   deployment._complete = (draft) => {

@@ -1,9 +1,10 @@
 import type { Construct } from 'constructs';
 import { getKey, mapsIn, setKey } from '../base/data';
-import type { ContainerProps, Env, Mount, VolumeSource } from '../core/container-props';
+import { isTemplatePath } from '../core/app-kinds';
+import type { ContainerProps, Env, Mount, SidecarProps, VolumeSource } from '../core/container-props';
 import { EnvStage } from '../core/env-stage';
 import { accessorOf } from '../core/findings/field-path';
-import { checkProps, isKnownProp } from '../core/known-props';
+import { checkKeys, checkProps, isKnownProp } from '../core/known-props';
 import { sharingOrigin } from '../core/origin';
 import { APP, problem } from '../core/problems';
 import type { AnyManifest, Resource } from '../core/resource';
@@ -34,7 +35,7 @@ export interface PodSelectorConfig {
 }
 
 /** An object that makes pods, without its pod template. */
-export type PodOwnerManifest<T extends k8s.Manifest> = string extends T['kind']
+export type PodOwnerManifest<T extends k8s.Manifest> = 'CronJob' extends T['kind']
   ? AnyManifest
   : Omit<T, 'metadata' | 'spec'> & {
       readonly metadata?: k8s.ObjectMeta;
@@ -55,6 +56,8 @@ export abstract class Workload<Props extends WorkloadProps = WorkloadProps> exte
 
   /** The labels that select its pods. */
   readonly selector: Readonly<Record<string, string>>;
+  /** The namespace of its objects. */
+  readonly namespace: string | undefined;
   /** The main container's image. */
   readonly image: string;
   /** The number of the main container's port `http`, or else of its first that is not for metrics, if it has ports. */
@@ -87,6 +90,7 @@ export abstract class Workload<Props extends WorkloadProps = WorkloadProps> exte
     this.#isBatch = 'restartPolicy' in defaults;
     this._adopted = all.adopt ?? false;
     this.selector = { ...(all.selector ?? (all.adopt ? {} : { [NAME_LABEL]: fitName(this.name) })) };
+    this.namespace = this._namespace;
     this.image = all.image;
     this.port = mainPortOf(portsOf(all.ports))?.containerPort;
   }
@@ -116,7 +120,10 @@ export abstract class Workload<Props extends WorkloadProps = WorkloadProps> exte
     return this.#add('mounts', path, source);
   }
 
-  /** Adds a container beside the main one, hardened like it. In a Job it ends with it. A name that is taken is an error. */
+  /**
+   * Adds a container beside the main one, hardened like it. In a Job it ends with it. A name that is taken is an error,
+   * but an entry of `sidecars` with no image changes the container's fields.
+   */
   addSidecar(name: string, container: ContainerProps): this {
     return this.#add('sidecars', name, container);
   }
@@ -129,10 +136,17 @@ export abstract class Workload<Props extends WorkloadProps = WorkloadProps> exte
   #add(prop: 'env' | 'mounts' | 'sidecars' | 'initContainers', key: string, value: unknown): this {
     const props: WorkloadProps = this.mergedProps;
     const entry = `${prop}${accessorOf([key])}`;
+    const known = getKey<unknown>(props[prop] ?? undefined, key) ?? undefined;
+    // A container of the props that has no image is there to tune the one that is added.
+    const isTuning = (prop === 'sidecars' || prop === 'initContainers') && (known as SidecarProps)?.image === undefined;
+    const added = { [prop]: { [key]: snapshot(value) } };
     if (value === undefined || value === null) problem(this, `${entry} is added as ${value}; give it a value`);
-    else if (getKey<unknown>(props[prop] ?? undefined, key) != null) {
-      problem(this, `${entry} is set already, and cannot be added again; remove one of the two, or rename it`);
-    } else this._props = withDefaults<object>(props, { [prop]: { [key]: snapshot(value) } });
+    else if (known !== undefined && !isTuning) {
+      problem(this, `${entry} is set already, by the props, a default or an earlier call; remove one of the two`);
+    } else {
+      checkKeys(this, 'Workload', added);
+      this._props = withDefaults<object>(props, withDefaults<object>(added, { [prop]: { [key]: known } }));
+    }
     return this.#changed();
   }
 
@@ -192,7 +206,10 @@ export abstract class Workload<Props extends WorkloadProps = WorkloadProps> exte
     const manifest = given as k8s.Manifest;
     const [stage, type, props] = [EnvStage._find(this), typeOf(manifest), this.mergedProps as WorkerProps & JobProps];
     const known = builtInKind(type).template ?? stage?.app._kinds.find((kind) => kind.type === type)?.template;
-    const path = known ?? template ?? ['spec', 'template'];
+    const isValid = template === undefined || isTemplatePath(template);
+    if (!isValid)
+      problem(this, "addPodOwner takes the fields that lead to the pod template, as in ['spec', 'template']");
+    const path = known ?? (isValid ? template : undefined) ?? ['spec', 'template'];
     if (!known) stage?._templates.set(type, path);
     if (!this._knownProps) checkProps(this, 'Workload', props, true);
     if (this.#podOptions) problem(this, 'addPodOwner is called twice; make a second workload for the second object');

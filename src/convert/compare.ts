@@ -1,10 +1,11 @@
+import { makeApplicable } from '../argocd/applicable';
 import { canonicalJson, isPlainMap } from '../base/data';
 import { groupBy } from '../base/group-by';
 import { type FieldChange, diffManifests } from '../k8s/diff';
-import { annotationOf, idOf, listOf } from '../k8s/manifest';
+import { idOf, listOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { COMPARE_OPTIONS, SYNC_OPTIONS } from '../model/applications';
-import { HELM_HOOK, WAVE } from '../model/hooks';
+import { WAVE } from '../model/hooks';
 import { StageKinds } from '../model/stage-kinds';
 import { settleHelmHooks } from '../order/helm-hooks';
 
@@ -23,7 +24,7 @@ const OUR_OPTIONS = new Map([
 
 /** Compares field by field, with no allowance for defaults, nulls or spellings. */
 export function compareStage(given: readonly Manifest[], output: readonly Manifest[]): Difference[] {
-  const input = withSettledHooks(given);
+  const input = asSynthesized(given);
   // Objects with one `generateName` share an id, and are told apart by their order.
   const made = groupBy(output, idOf);
   const differences = input.flatMap((manifest): Difference[] => {
@@ -37,12 +38,12 @@ export function compareStage(given: readonly Manifest[], output: readonly Manife
   return [...differences, ...added];
 }
 
-/** The objects as a synth rewrites Helm's hooks among them. */
-export function withSettledHooks(manifests: readonly Manifest[]): readonly Manifest[] {
-  const copies = manifests.map((manifest) =>
-    annotationOf(manifest, HELM_HOOK) ? structuredClone(manifest) : manifest,
-  );
-  settleHelmHooks(copies, new StageKinds(copies));
+/** The objects with the edits that a synth makes to any: for Helm's hooks, and for later applies. */
+export function asSynthesized(manifests: readonly Manifest[]): readonly Manifest[] {
+  const copies = structuredClone(manifests);
+  const kinds = new StageKinds(copies);
+  settleHelmHooks(copies, kinds);
+  for (const manifest of copies) makeApplicable(manifest, kinds);
   return copies;
 }
 

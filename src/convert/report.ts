@@ -7,7 +7,7 @@ import { idOf, titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { hasSyncOption } from '../model/applications';
 import { isOrdinary, isHook } from '../model/hooks';
-import { withSettledHooks } from './compare';
+import { asSynthesized } from './compare';
 import { type Note, type StageInput, listTitles } from './input';
 import { accessor } from './literals';
 import type { StackModel } from './model';
@@ -84,7 +84,7 @@ export function largeObjectNotes(inputs: readonly StageInput[], objects: readonl
 /** The hooks of Helm's that a synth makes ordinary objects. */
 export function lastingHookNotes(inputs: readonly StageInput[]): Note[] {
   return inputs.flatMap(({ name: stage, manifests }) => {
-    const lasting = withSettledHooks(manifests).filter((settled, at) => isOrdinary(settled) && isHook(manifests[at]!));
+    const lasting = asSynthesized(manifests).filter((settled, at) => isOrdinary(settled) && isHook(manifests[at]!));
     const text = `the synth makes these hooks ordinary objects, so that they are created once: ${listTitles(lasting)}`;
     return lasting.length > 0 ? { level: 'note', stage, text } : [];
   });

@@ -2,7 +2,7 @@ import type { IConstruct } from 'constructs';
 import type { KindEntry } from '../assembly/assembly';
 import { compareText, getKey } from '../base/data';
 import { UserError, messageOf } from '../base/errors';
-import { idOf, titleOf } from '../k8s/manifest';
+import { idOf, titleOf, typeOf, valueAt } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import type { KindDefinition, RelatedObject } from '../kinds/kind';
 import { EnvStage } from './env-stage';
@@ -40,11 +40,7 @@ function mistakeIn(kind: KindDefinition): string | undefined {
   if (scope !== 'namespace' && scope !== 'cluster')
     return `the scope of ${type} is ${JSON.stringify(scope)}; write 'namespace' or 'cluster'`;
   const { template = ['spec'] } = kind;
-  if (
-    !Array.isArray(template) ||
-    template.length === 0 ||
-    !template.every((field) => typeof field === 'string' && field)
-  )
+  if (!isTemplatePath(template))
     return `the template of ${type} must be the fields that lead to its pod template, as in ['spec', 'template']`;
   for (const [field, value] of Object.entries(kind)) {
     const wanted = getKey(FIELDS, field);
@@ -59,7 +55,7 @@ function mistakeIn(kind: KindDefinition): string | undefined {
  * `attempt` reports what a function throws against the object.
  */
 export function recordKind(
-  { type, scope, readyWhen, goesLast, holdsData, template, needs, makes }: KindDefinition,
+  { type, scope, readyWhen, goesLast, holdsData, template, needs, makes, makesJobs }: StageKind,
   manifests: readonly Manifest[],
   attempt: <T>(manifest: Manifest, work: () => T) => T | undefined,
 ): KindEntry {
@@ -83,12 +79,28 @@ export function recordKind(
         [idOf(manifest), { needs: ask('needs', needs, manifest), makes: ask('makes', makes, manifest) }] as const,
     )
     .sort(([a], [b]) => compareText(a, b));
-  return { type, scope, readyWhen, goesLast, holdsData, template, objects: Object.fromEntries(objects) };
+  return { type, scope, readyWhen, goesLast, holdsData, template, makesJobs, objects: Object.fromEntries(objects) };
 }
 
+type StageKind = KindDefinition & Pick<KindEntry, 'makesJobs'>;
+
 /** The App's `kinds`, and those of the stage's own workloads. */
-export function kindsFor({ app, _templates }: EnvStage): KindDefinition[] {
+export function kindsFor({ app, _templates }: EnvStage, manifests: readonly Manifest[]): StageKind[] {
   const kinds = new Map(app._kinds.map((kind) => [kind.type, kind]));
   for (const [type, template] of _templates) kinds.set(type, { ...kinds.get(type), type, template });
-  return [...kinds.values()].sort((a, b) => compareText(a.type, b.type));
+  const runToAnEnd = ({ type, template }: KindDefinition): boolean =>
+    template !== undefined &&
+    manifests.some(
+      (one) => typeOf(one) === type && /Never|OnFailure/.test(valueAt(one, template)?.spec?.restartPolicy),
+    );
+  return [...kinds.values()]
+    .map((kind): StageKind => (runToAnEnd(kind) ? { ...kind, makesJobs: true } : kind))
+    .sort((a, b) => compareText(a.type, b.type));
+}
+
+/** Whether the value is the fields that lead to a pod template. */
+export function isTemplatePath(path: unknown): boolean {
+  return (
+    Array.isArray(path) && path.length > 0 && path.every((field) => typeof field === 'string' && /^[^.]+$/.test(field))
+  );
 }

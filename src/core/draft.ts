@@ -59,7 +59,7 @@ export class Drafter {
     });
 
     const all = result.flatMap(({ manifests }) => manifests);
-    const definitions = kindsFor(stage);
+    const definitions = kindsFor(stage, all);
     const index = new ObjectIndex(
       all,
       new StageKinds(

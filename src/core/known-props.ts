@@ -28,6 +28,12 @@ const PROPS_BY_KUBERNETES_FIELD: Record<string, string> = {
  * only a near miss of ours counts.
  */
 export function checkProps(construct: Checked, name: string, props: object, isSubclass: boolean): void {
+  construct._knownProps = SHAPES[name];
+  checkKeys(construct, name, props, isSubclass);
+}
+
+/** The same for props that come after the constructor's. */
+export function checkKeys(construct: IConstruct, name: string, props: object, isSubclass = false): void {
   const visit = (map: Record<string, unknown>, shape: Shape, at: string): void => {
     for (const key in map) {
       const value = map[key];
@@ -62,7 +68,6 @@ export function checkProps(construct: Checked, name: string, props: object, isSu
     const fix = meant ? `did you mean "${at}${meant}"?${own}` : adviceFor(key, shape, at);
     fault(construct, 'unknown-prop', `${name} has no prop "${at}${key}", so it would do nothing; ${fix}`);
   };
-  construct._knownProps = SHAPES[name];
   visit(props as Record<string, unknown>, SHAPES[name]!, '');
 }
 

@@ -1,9 +1,11 @@
 import type { IConstruct } from 'constructs';
+import { makeApplicable } from '../argocd/applicable';
 import { type ArgoCdRepository, argoCdNamespace, retryPolicy } from '../argocd/application';
 import { RETRY_UNTIL_POLLED, outliveApplications, projectRules, syncAgainAfter } from '../argocd/project';
 import { addTo, canonicalJson } from '../base/data';
 import type { AppProject, AppProjectSpec, Manifest } from '../k8s/types';
 import { type DefinedProject, type ProjectNeed, projectNeedsOf, projectsOf } from '../model/projects';
+import { OUTSIDE_STAGES } from '../model/stage-kinds';
 import type { Drafter } from './draft';
 import { checkEdit } from './edit';
 import type { EnvStage } from './env-stage';
@@ -70,6 +72,7 @@ export function renderProjects(
       ),
     );
     if (!manifest) return [];
+    makeApplicable(manifest, OUTSIDE_STAGES);
     outliveApplications(manifest);
     return { stage: draft.stage, manifest };
   });

@@ -1,7 +1,9 @@
 import type { IConstruct } from 'constructs';
+import { makeApplicable } from '../argocd/applicable';
 import { type ApplicationSettings, type ArgoCdRepository, appOfApps, stackApplication } from '../argocd/application';
+import { ignoreCanaryWeights } from '../argocd/ignored-differences';
 import { pruneLast } from '../argocd/prune-last';
-import { applyServerSideIfLarge, keepStatefulObjects } from '../argocd/sync-options';
+import { applyServerSideIfNeeded, diffOnServerIfNeeded, keepStatefulObjects } from '../argocd/sync-options';
 import { applicationsPath, firstIdOf, manifestsPath } from '../assembly/assembly';
 import { addTo, compareText } from '../base/data';
 import { patchedBuilds } from '../builds/inputs';
@@ -17,7 +19,7 @@ import { Drafter, type StackDraft } from './draft';
 import { checkEdit } from './edit';
 import type { EnvStage } from './env-stage';
 import { linkReaders } from './link-readers';
-import { handoversIn, type Handover } from './moves';
+import { type Handover, handoversIn } from './moves';
 import { orderStack } from './order-stack';
 import { connectStacks, linkBuilds, linkCrds } from './plumbing';
 import type { Problem } from './problems';
@@ -129,7 +131,10 @@ function renderStack(
   }
   keepStatefulObjects(manifests, kinds);
   if (prunesLast(stack, index)) pruneLast(index);
-  manifests.forEach(applyServerSideIfLarge);
+  for (const manifest of manifests) {
+    makeApplicable(manifest, kinds);
+    applyServerSideIfNeeded(manifest, kinds);
+  }
   const hasFailed = ({ severity, source }: Problem): boolean =>
     severity === 'error' && source.node.scopes.includes(stack);
   if (objects.length === 0 && manifests.length === 0 && !handover?.stubs.size && !drafter.problems.some(hasFailed)) {
@@ -162,8 +167,11 @@ function applicationFor(
     { folder: manifestsPath(firstIdOf(stage), firstIdOf(stack)), ...settings, options, labels },
     { cluster: stage.cluster, namespace, manifests, stageIndex },
   );
-  return stack._applicationPatches.reduce((draft, edit) => {
+  const patched = stack._applicationPatches.reduce((draft, edit) => {
     checkEdit(edit(draft), draft);
     return copy(draft);
   }, application as Application);
+  diffOnServerIfNeeded(patched, manifests);
+  ignoreCanaryWeights(patched, manifests, stageIndex);
+  return patched;
 }

@@ -1,10 +1,12 @@
 import { ignoredDifferences } from '../argocd/ignored-differences';
 import type { StackAssembly } from '../assembly/assembly';
-import { getKey, setKey } from '../base/data';
+import { fieldOfEach, getKey, mapsIn, setKey } from '../base/data';
 import type { KubeObject } from '../k8s/kube-object';
+import { idOf, typeOf } from '../k8s/manifest';
+import { DOCKERCFG } from '../kinds/openshift';
 import { applicationHasOption } from '../model/applications';
-import { type IgnoreRule, ignoreRulesFor, REPLICAS_UNLESS_ZERO } from '../model/ignore-rules';
-import { ObjectIndex } from '../model/object-index';
+import { type IgnoreRule, REPLICAS_UNLESS_ZERO, ignoreRulesFor } from '../model/ignore-rules';
+import { ObjectIndex, idOfTarget } from '../model/object-index';
 import { fieldOwnersOf, holds, isApplier } from './ownership';
 
 /** A key or an index, every item of a list, or the items with a given value in a field. */
@@ -54,7 +56,7 @@ export function keepForeignFields(
           .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')),
       ),
       ...(rule.jqPathExpressions ?? [])
-        .filter((path) => path !== REPLICAS_UNLESS_ZERO)
+        .filter((path) => path !== REPLICAS_UNLESS_ZERO && !path.includes(DOCKERCFG))
         .map((path) => parseJqPath(path) ?? unread(JSON.stringify(path))),
     ];
   });
@@ -66,7 +68,22 @@ export function keepForeignFields(
     // An autoscaler leaves a count of zero alone, so that count is the user's to set and to lift.
     if (manifest.spec?.replicas !== 0 && live.spec?.replicas !== 0) paths.push(['spec', 'replicas']);
   }
-  return paths.filter((path) => copy(path, live, manifest)).length > 0;
+  for (const owner of manifest.spec?.selector ? model.having('narrowsServicesBy') : []) {
+    const isNamed = model.needsOf(owner).some((need) => need.type === 'Service' && idOfTarget(need) === idOf(manifest));
+    if (isNamed) paths.push(['spec', 'selector', model.kindOf(owner).narrowsServicesBy!]);
+  }
+  return paths.filter((path) => copy(path, live, manifest)).length + keepAddedPullSecrets(manifest, live) > 0;
+}
+
+/** Returns how many entries OpenShift has added to the account. */
+function keepAddedPullSecrets(manifest: KubeObject, live: KubeObject): number {
+  if (typeOf(manifest) !== 'ServiceAccount' || !Array.isArray(manifest.imagePullSecrets)) return 0;
+  const own = fieldOfEach(manifest.imagePullSecrets, 'name');
+  const added = mapsIn<{ name?: string }>(live.imagePullSecrets).filter(
+    ({ name }) => name?.includes(DOCKERCFG) && !own.includes(name),
+  );
+  manifest.imagePullSecrets.push(...added);
+  return added.length;
 }
 
 function rulesFor(manifest: KubeObject, { application }: StackAssembly): IgnoreRule[] {

@@ -1,5 +1,5 @@
 import { getKey, isPlainMap, setKey } from '../base/data';
-import { parseImage } from './image';
+import { isAlwaysPulled } from './image';
 import { RBAC, typeOf } from './manifest';
 import { nanosOf } from './quantity';
 import type { Manifest } from './types';
@@ -96,10 +96,7 @@ const CLAIM_SPEC = given({
   resources: implied({ requests: AMOUNTS, limits: AMOUNTS }),
 });
 
-function pullPolicyOf({ image }: Fields): string {
-  const { tag, digest } = parseImage(image as string) ?? {};
-  return tag === 'latest' || (!tag && !digest) ? 'Always' : 'IfNotPresent';
-}
+const pullPolicyOf = ({ image }: Fields): string => (isAlwaysPulled(image) ? 'Always' : 'IfNotPresent');
 
 function podSpec(quantity: Rule): Rule {
   const amounts = implied({ '*': quantity });

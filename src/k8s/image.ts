@@ -33,3 +33,9 @@ export function isMovingTag(tag: string | undefined): boolean {
   if (!tag || /(?:^|[-_.])(?:latest|snapshot)$/i.test(tag)) return true;
   return !/\d/.test(tag) && MOVING_WORD.test(tag.split(/[-_.]/, 1)[0]!);
 }
+
+/** Whether the server's default pull policy for an image is `Always`. */
+export function isAlwaysPulled(image: unknown): boolean {
+  const parsed = typeof image === 'string' ? parseImage(image) : undefined;
+  return parsed !== undefined && (parsed.tag === 'latest' || (!parsed.tag && !parsed.digest));
+}

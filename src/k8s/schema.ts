@@ -16,11 +16,15 @@ export interface Struct {
 }
 
 /** What a value must look like. Each field has a Shape of its own unless it is a Struct. */
-export type Shape =
+export type Shape = (
   | Struct
   | { readonly form: 'list' | 'map'; readonly item: Shape }
   | { readonly form: 'enum'; readonly values: readonly string[] }
-  | { readonly form: Scalar };
+  | { readonly form: Scalar }
+) & {
+  /** Set where a CRD has the server keep a null. */
+  readonly nullable?: boolean;
+};
 
 export interface KnownKind {
   readonly apiVersion: string;
@@ -128,11 +132,16 @@ function shapeOfOpenApi(openApi: unknown): Shape {
   if (open && !isPlainMap(openApi.properties)) return { form: 'map', item: shapeOfOpenApi(additionalProperties) };
   const properties = isPlainMap(openApi.properties) ? openApi.properties : {};
 
-  const fields = new Map(Object.entries(properties).map(([field, child]) => [field, shapeOfOpenApi(child)]));
+  const fields = new Map(Object.entries(properties).map(([field, child]) => [field, shapeOfField(child)]));
   const needsValue = (field: string): boolean => {
     const child = fields.has(field) && properties[field];
     return isPlainMap(child) && child.default === undefined && !child.nullable;
   };
   const needed = Array.isArray(required) ? required.filter(needsValue) : [];
   return { form: 'struct', name: '', fields, required: needed, open };
+}
+
+function shapeOfField(openApi: unknown): Shape {
+  const shape = shapeOfOpenApi(openApi);
+  return isPlainMap(openApi) && openApi.nullable ? { ...shape, nullable: true } : shape;
 }

@@ -37,6 +37,9 @@ function jobAllows({ path }: FieldChange, { before, after, kubernetesVersion }: 
   return completionMode === 'Indexed' && (completions ?? 1) === parallelism;
 }
 
+/** How a CronJob treats its pods. We assume the same of a custom kind whose pods run to an end. */
+export const MAKES_JOBS = { runs: 'scheduled', goesLast: true } satisfies Partial<Kind>;
+
 export const BATCH: Kind[] = [
   {
     type: 'Job.batch',
@@ -59,8 +62,7 @@ export const BATCH: Kind[] = [
   {
     type: 'CronJob.batch',
     template: ['spec', 'jobTemplate', ...TEMPLATE],
-    runs: 'scheduled',
-    goesLast: true,
+    ...MAKES_JOBS,
     unhealthyBecause: 'is degraded whenever its latest run has failed',
   },
 ];

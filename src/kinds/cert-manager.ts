@@ -26,6 +26,7 @@ export const CERT_MANAGER: Kind[] = [
       named('Secret', [spec?.secretName], {
         keys: spec?.keystores || spec?.additionalOutputFormats ? undefined : ['tls.crt', 'tls.key', 'ca.crt'],
       }),
+    certifies: ({ spec }) => [{ secret: spec?.secretName, hosts: spec?.dnsNames ?? spec?.commonName }],
     readyWhen: 'Ready',
     external: true,
   },

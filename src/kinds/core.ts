@@ -70,7 +70,13 @@ export const CORE: Kind[] = [
     ],
   },
   { type: 'ConfigMap', passive: true, updateRules: [FROZEN] },
-  { type: 'Secret', passive: true, updateRules: [FROZEN, immutable(['type'])] },
+  {
+    type: 'Secret',
+    passive: true,
+    // Kubernetes deletes a token whose account is not there.
+    needs: ({ metadata }) => named('ServiceAccount', [metadata.annotations?.['kubernetes.io/service-account.name']]),
+    updateRules: [FROZEN, immutable(['type'])],
+  },
   {
     type: 'ServiceAccount',
     passive: true,

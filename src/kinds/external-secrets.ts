@@ -55,6 +55,8 @@ export const EXTERNAL_SECRETS: Kind[] = [
     addsKeysTo,
     deletedWith,
     holdsDataIf: generatesPassword,
+    // As in `3-5d41402a`. It is written only by a sync that succeeds.
+    observedGeneration: ({ status }) => parseInt(status?.syncedResourceVersion) || undefined,
     readyWhen: 'Ready',
   },
   { type: `SecretStore.${GROUP}`, operated: false, readyWhen: 'Ready' },

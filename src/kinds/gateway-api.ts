@@ -1,4 +1,4 @@
-import { mapsIn } from '../base/data';
+import { fieldOfEach, mapsIn } from '../base/data';
 import type { Manifest } from '../k8s/types';
 import { asksForCertificates } from './cert-manager';
 import { type Address, type Kind, type Need, type Parent, named, typedRefs } from './kind';
@@ -85,6 +85,10 @@ export const GATEWAY_API: Kind[] = [
       ...certificatesOf(gateway),
     ],
     makes: (gateway) => (asksForCertificates(gateway) ? certificatesOf(gateway) : []),
+    certifies: (gateway) =>
+      mapsIn<Manifest>(asksForCertificates(gateway) ? gateway.spec?.listeners : []).flatMap(({ tls, hostname }) =>
+        fieldOfEach(tls?.certificateRefs, 'name').map((secret) => ({ secret, hosts: hostname })),
+      ),
     makesPods: true,
     readyWhen: 'Programmed',
     external: true,

@@ -145,6 +145,14 @@ export interface Kind extends KindDefinition {
   readonly webhooks?: (manifest: Manifest) => Webhook[];
   /** Whether it installs CRDs that no manifest shows. */
   readonly installsKinds?: boolean;
+  /** The routes whose weights its controller sets, each with the jq path of those. */
+  readonly steers?: (manifest: Manifest) => (RelatedObject & { readonly weights: string })[];
+  /** The label that its controller adds to the selector of each Service that it needs. */
+  readonly narrowsServicesBy?: string;
+  /** The hosts that it has cert-manager put into each Secret. */
+  readonly certifies?: (manifest: Manifest) => { readonly secret: unknown; readonly hosts: unknown }[];
+  /** The generation that its status is about, where that is in no `observedGeneration`. */
+  readonly observedGeneration?: (live: KubeObject) => number | undefined;
   readonly scales?: (manifest: Manifest) => Scaling;
   /** It scales its target to zero, and back. */
   readonly scalesToZero?: boolean;
@@ -177,6 +185,8 @@ export interface Kind extends KindDefinition {
   readonly unhealthyBecause?: string;
   /** Why this object is not healthy before the last wave, if that is so. It goes last, unless something needs it. */
   readonly stallsIf?: (manifest: Manifest) => string | false | undefined;
+  /** Whether Argo CD shows this object, which has no pods, as Suspended for as long as it is written so. */
+  readonly isSuspended?: (manifest: Manifest) => boolean;
   /** Whether its health needs something that small clusters often lack, such as an ingress controller. */
   readonly needsAddOn?: (manifest: Manifest) => boolean;
   /** An operator acts on it, and Argo CD may wait for that. So it goes last, unless something needs it. */

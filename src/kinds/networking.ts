@@ -46,6 +46,11 @@ export const NETWORKING: Kind[] = [
     type: 'Ingress.networking.k8s.io',
     needs: ingressNeeds,
     makes: (ingress) => (asksForCertificates(ingress) ? certificatesOf(ingress.spec) : []),
+    certifies: (ingress) =>
+      mapsIn<Manifest>(asksForCertificates(ingress) ? ingress.spec?.tls : []).map(({ secretName, hosts }) => ({
+        secret: secretName,
+        hosts,
+      })),
     addresses: ingressAddresses,
     goesLast: true,
     needsAddOn: (ingress) => classOf(ingress) === undefined,

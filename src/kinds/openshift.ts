@@ -43,3 +43,6 @@ export const OPENSHIFT: Kind[] = [
     ],
   },
 ];
+
+/** In the name of the pull Secret that OpenShift adds to each ServiceAccount. */
+export const DOCKERCFG = '-dockercfg-';

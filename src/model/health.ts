@@ -10,12 +10,13 @@ import { runsOnce } from '../kinds/pods';
  */
 export function healthOf(
   live: KubeObject,
-  { health, readyWhen, goesLast }: Kind = builtInKind(live),
+  { health, readyWhen, goesLast, observedGeneration }: Kind = builtInKind(live),
 ): Health | undefined {
   if (goesLast) return undefined;
   if (!readyWhen) return health?.(live);
   const condition = conditionOf(live, readyWhen);
-  const observed = condition?.observedGeneration ?? live.status?.observedGeneration ?? Infinity;
+  const own = condition?.status === 'True' ? observedGeneration?.(live) : undefined;
+  const observed = own ?? condition?.observedGeneration ?? live.status?.observedGeneration ?? Infinity;
   if (!condition || observed < (live.metadata.generation ?? 1)) return NOT_OBSERVED;
   // Operators report False on their way to True, so it is no failure until the time is up.
   return condition.status === 'True'

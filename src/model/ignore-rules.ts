@@ -3,6 +3,7 @@ import { mapsIn } from '../base/data';
 import { matchesGlob } from '../base/glob';
 import { groupOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
+import { ObjectIndex } from './object-index';
 
 /** An entry of `ignoreDifferences`. */
 export interface IgnoreRule {
@@ -36,5 +37,20 @@ export function ignoreRulesFor(manifest: Manifest, application: Manifest | undef
 export function ignoresReplicas(application: Manifest | undefined, workload: Manifest): boolean {
   return ignoreRulesFor(workload, application).some(({ jsonPointers, jqPathExpressions, managedFieldsManagers }) =>
     [jsonPointers, jqPathExpressions, managedFieldsManagers].flat().some((entry) => REPLICAS.includes(entry!)),
+  );
+}
+
+/** The routes whose weights a controller sets during a canary, each with the jq path of those. */
+export function steeredRoutes(index: ObjectIndex): Map<Manifest, string> {
+  return new Map(
+    index
+      .having('steers')
+      .flatMap((owner) =>
+        index.kindOf(owner).steers!(owner).flatMap(({ weights, ...route }) =>
+          index
+            .resolve(owner, [route])
+            .flatMap((target) => index.providersOf(target).map((found) => [found, weights] as const)),
+        ),
+      ),
   );
 }

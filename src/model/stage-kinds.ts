@@ -5,6 +5,7 @@ import { idOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { builtInKind, isCustom } from '../kinds';
 import { ROLLING } from '../kinds/apps';
+import { MAKES_JOBS } from '../kinds/batch';
 import { CRD } from '../kinds/extensions';
 import type { Kind, Kinds } from '../kinds/kind';
 
@@ -71,10 +72,15 @@ export class StageKinds implements Kinds {
     return {
       ...ours,
       ...(entry.template &&
-        !ours.template && { ...ROLLING, template: entry.template, operated: false, makesPods: false }),
+        !ours.template && {
+          ...(entry.makesJobs ? MAKES_JOBS : ROLLING),
+          template: entry.template,
+          operated: false,
+          makesPods: false,
+        }),
       scope: entry.scope ?? scope,
       readyWhen: entry.readyWhen ?? ours.readyWhen,
-      goesLast: entry.goesLast ?? ours.goesLast,
+      goesLast: entry.goesLast ?? ours.goesLast ?? entry.makesJobs,
       holdsData: entry.holdsData ?? ours.holdsData,
       needs: recorded('needs'),
       makes: recorded('makes'),

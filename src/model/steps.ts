@@ -93,18 +93,21 @@ export function pruneWavesOf(
   const isLast = (live: Manifest): boolean =>
     hasSyncOption(live, PRUNE_LAST) || applicationHasOption(application, PRUNE_LAST);
   const isPruned = (live: Manifest): boolean => fateOf(live, 'prune', 'argocd').action === 'delete';
+  const applied = manifests.filter((manifest) => phasesOf(manifest).includes('Sync'));
+  const lastApplied = applied.reduce((last, manifest) => Math.max(last, waveOf(manifest)), -Infinity);
   for (let now = -Infinity, due = remaining; due.length > 0; remaining = remaining.filter((live) => !waves.has(live))) {
     const order = [...new Set(remaining.map(waveOf))].sort((a, b) => a - b);
     const mirrored = (live: Manifest): number => order.at(-1 - order.indexOf(waveOf(live)))!;
     const next = remaining.filter((live) => isPruned(live) && !isLast(live));
+    // Each round starts once the one before it is healthy, so a second round in the last wave waits for all.
     now = Math.max(
-      now,
+      now === lastApplied ? now + 1 : now,
       next.reduce((least, live) => Math.min(least, mirrored(live)), Infinity),
     );
     due = next.filter((live) => mirrored(live) <= now);
     for (const live of due) waves.set(live, now);
   }
-  const inSync = [...manifests.filter((manifest) => phasesOf(manifest).includes('Sync')), ...remaining];
+  const inSync = [...applied, ...remaining];
   const end = inSync.reduce((last, manifest) => Math.max(last, waveOf(manifest)), 0) + 1;
   for (const live of remaining.filter(isPruned)) waves.set(live, end);
   return waves;

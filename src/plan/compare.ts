@@ -15,12 +15,13 @@ import { type Outcome, compareEffects, effectsOf } from './effects';
 import { type Owner, type Removal, clusterOf, declaredRemovalOf, deletes, ownerOf } from './fates';
 import type { Hazard } from './hazard';
 import { type Matching, matchObjects } from './matching';
+import { misapplied } from './misapplied';
 import { movedHosts } from './moved-hosts';
 import { handoverNote } from './notes';
 import type { Leaving } from './outages';
 import { forbiddenRemoval, narrowingNotes, prunedInUse } from './projects';
 import { prunesOf } from './prunes';
-import { kindOf, type Placed, underNewName } from './renames';
+import { type Placed, kindOf, underNewName } from './renames';
 import { ACTIONS, type Danger, type ObjectChange, type ObjectLocation, type StackPlan, objectName } from './report';
 import { StageChange } from './requests';
 import { abandonedWaits } from './stale-waits';
@@ -229,7 +230,7 @@ class Comparison {
   }
 
   /** `fate` is what the object's old Application does with it, where another one takes it over. */
-  #update(old: Placed, now: Placed, { result, fields, refusals, notes }: Judgement, fate?: Removal): void {
+  #update(old: Placed, now: Placed, { result, update, fields, refusals, notes }: Judgement, fate?: Removal): void {
     const draft = this.#draft(now);
     const moved = this.#draft(old) !== draft;
     const raced = fate && deletes(fate);
@@ -244,6 +245,9 @@ class Comparison {
       draft.plan.notes.push(`${titleOf(now.manifest)} changes as it moves, ${risk}; change it in the next one`);
     }
     for (const { message, fix } of refusals) this.#danger(now, 'refused', message, fix);
+    const mishaps =
+      update && result === 'updated' && isOrdinary(now.manifest) ? misapplied(update, old.stack, now.stack) : [];
+    for (const { message, fix } of mishaps) this.#danger(now, 'misapplied', message, fix);
 
     if (isExpendable(old)) return;
     if (recreated) this.#recreate(now);

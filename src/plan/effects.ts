@@ -153,7 +153,7 @@ function causesOf(
       ...(text.includes(SECRET_CHECKSUM) ? ['an ExternalSecret'] : []),
       ...[...gates].flatMap(([name, task]) => (text.includes(`"${name}"`) ? task : [])),
     ];
-    const field = /^spec\.template\.(?:spec|metadata)\.(?:(?:initContainers|containers)\[[^\]]+\]\.)?(\w+)/.exec(path);
+    const field = /\.template\.(?:spec|metadata)\.(?:(?:initContainers|containers)\[[^\]]+\]\.)?(\w+)/.exec(path);
     return named.length > 0 ? named : (field?.[1] ?? 'template');
   });
   return [...new Set(causes)];

@@ -69,8 +69,10 @@ export function prunesOf({
 
   const doubtful: Manifest[] = [];
   for (const manifest of waitsForAll ? applied.filter((other) => waveOf(other) === lastWave) : []) {
-    const { stallsIf, needsAddOn, bindsOnUse } = index.kindOf(manifest);
-    const never = podsOf(manifest, index) && stallsIf?.(manifest);
+    const { stallsIf, needsAddOn, bindsOnUse, isSuspended } = index.kindOf(manifest);
+    const never = isSuspended?.(manifest)
+      ? 'is paused, and so never healthy'
+      : podsOf(manifest, index) && stallsIf?.(manifest);
     if (never) {
       const fix = 'resume it, or prune by hand and then terminate the sync';
       hazards.push({

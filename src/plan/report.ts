@@ -41,7 +41,7 @@ export interface Danger extends ObjectLocation {
    * `stalled`: the sync would not end. `outage`: an app would be without pods or without its address for a while.
    * `orphaned`: a stack or its data stays behind, or an object does since its project no longer allows it.
    */
-  readonly type: 'refused' | 'deleted' | 'stalled' | 'outage' | 'orphaned';
+  readonly type: 'refused' | 'misapplied' | 'deleted' | 'stalled' | 'outage' | 'orphaned';
   readonly message: string;
   readonly fix: string;
   /** Set on an `orphaned` danger that `--allow-delete` accepts. */

@@ -62,7 +62,7 @@ test("a stack's options win over its stage's, and false and 0 are kept", () => {
   expect(application.spec).toMatchObject({
     project: 'team',
     source: { targetRevision: 'v1' },
-    syncPolicy: { automated: { prune: false, selfHeal: false }, retry: { limit: 0 } },
+    syncPolicy: { automated: { prune: false, selfHeal: false }, retry: {} },
   });
   expect(render({ stage: { argoCd: { autoSync: false } } }).application.spec.syncPolicy).not.toHaveProperty(
     'automated',
@@ -166,7 +166,7 @@ describe('retries never take a newer commit, whose hooks a self-heal would skip'
     ['by default', {}, undefined, { limit: 1 }],
     ['of a stack that waits', {}, waiting, { limit: 1 }],
     ['of a stack that waits, as given', { argoCd: { retries: 9 } }, waiting, { limit: 9 }],
-    ['turned off', { argoCd: { retries: 0 } }, waiting, { limit: 0 }],
+    ['turned off', { argoCd: { retries: 0 } }, waiting, {}],
     ['on OpenShift', { platform: 'openshift' }, undefined, { limit: 4, ...slowly }],
     ['on OpenShift, as given', { platform: 'openshift', argoCd: { retries: 2 } }, undefined, { limit: 2 }],
   ])('%s', (_, stage, fill, retry) => {

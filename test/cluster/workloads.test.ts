@@ -1,5 +1,17 @@
 import * as path from 'node:path';
-import { App, Config, CronTask, EnvStage, Project, Stack, StatefulApp, Task, WebApp, Worker } from '../../src';
+import {
+  App,
+  Config,
+  CronTask,
+  EnvStage,
+  Project,
+  Stack,
+  StatefulApp,
+  Task,
+  WebApp,
+  Worker,
+  suppress,
+} from '../../src';
 import { scratch } from '../support/project';
 import {
   addImages,
@@ -160,5 +172,20 @@ test.concurrent.each(['kubernetes', 'openshift'])(
     expect(await kubectl(['diff', '--server-side', ...files])).toBe('');
     expect(await kubectl(['auth', 'can-i', 'create', 'deployments', '-n', ns, '--as', 'alice'])).toBe('yes\n');
     expect((await get('Namespace', ns)).metadata.labels).toMatchObject(RESTRICTED);
+  },
+);
+
+test.concurrent(
+  "a file that is mounted inside a Config's folder keeps its pod from starting, as nested-mount says",
+  async () => {
+    const ns = await namespace('nested');
+    await deploy(ns, (stack) => {
+      const [folder, file] = ['a', 'b'].map((key) => new Config(stack, key, { data: { [key]: 1 } }));
+      const mounts = { '/etc/app': folder, '/etc/app/b': file.key('b') };
+      suppress(new Worker(stack, 'w', { image: APP_IMAGE, mounts }), 'nested-mount', 'to see what the kubelet does');
+    });
+    await untilIn(ns, 'the container to fail', async () =>
+      /not a directory/.test(JSON.stringify(await list('Pod', ns))),
+    );
   },
 );

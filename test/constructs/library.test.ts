@@ -7,6 +7,7 @@ import {
   Config,
   CronTask,
   EnvStage,
+  Replicated,
   Stack,
   StatefulApp,
   Task,
@@ -89,6 +90,14 @@ describe('an addition', () => {
       expect.stringContaining('sidecars.logs.ports.a is 0'),
     ]);
     expect(new Set(findings.map(({ location }) => location)).size).toBe(1);
+  });
+
+  test('is checked for unknown props, and a container with no image tunes it', () => {
+    const stack = testStack({ workloadDefaults: { sidecars: { logs: { env: { LEVEL: 'debug' } } } } });
+    const worker = new Worker(stack, 'w', { image }).addSidecar('logs', { image, env: { LEVEL: 'info', TO: 'a' } });
+    expect(podOf(stack, 'Deployment', 'w').containers[1].env.map(({ value }) => value)).toEqual(['debug', 'a']);
+    worker.addInitContainer('first', { image, envs: {} });
+    expect(errorsOf(stack)).toEqual([expect.stringContaining('did you mean "initContainers.first.env"')]);
   });
 
   test('is checked in a plain cdk8s App too', () => {
@@ -188,6 +197,39 @@ describe('a new kind of workload', () => {
   });
 
   test.each([
+    ['a.example.org/v1', 'Batch', ['spec', 'template']],
+    ['keda.sh/v1alpha1', 'ScaledJob', ['spec', 'jobTargetRef', 'template']],
+  ])('of %s %s, whose pods run to an end, comes after the migration', (apiVersion, kind, path) => {
+    const run = ({ manifests, podOf: find, report }) =>
+      manifests.forEach((one) => find(one) && report(one, find(one).restartPolicy));
+    const stack = testStack({ checks: [{ id: 'acme/pods', severity: 'warning', run }] });
+    new Custom(stack, 'jobs', { apiVersion, kind, defaults: { restartPolicy: 'OnFailure' } });
+    new Task(stack, 'migrate', { image });
+    expect(manifestOf(stack, kind, 'jobs')).toHaveProperty([...path, 'spec', 'containers']);
+    expect(wavesOf(stack)['Job migrate']).toBeLessThan(wavesOf(stack)[`${kind} jobs`]);
+    expect(findingsOf(stack, 'acme/pods')[0].message).toBe(`${kind} jobs: OnFailure`);
+  });
+
+  test("with replicas gets the stage's budget, an autoscaler and a monitor", () => {
+    class Clones extends Replicated {
+      constructor(scope, id, props) {
+        super(scope, id, props);
+        this.addPodOwner({ apiVersion: 'apps.kruise.io/v1alpha1', kind: 'CloneSet' });
+      }
+    }
+    const stack = testStack({ workloadDefaults: { disruptionBudget: true } });
+    new Clones(stack, 'c', { image, autoscale: { max: 3 }, metrics: { port: 9100 } });
+    expect(stack.toJson().map(({ kind }) => kind)).toEqual([
+      'CloneSet',
+      'HorizontalPodAutoscaler',
+      'PodDisruptionBudget',
+      'PodMonitor',
+    ]);
+    expect(manifestOf(stack, 'HorizontalPodAutoscaler', 'c').spec.scaleTargetRef.kind).toBe('CloneSet');
+  });
+
+  test.each([
+    [{ path: ['spec.template'] }, "as in ['spec', 'template']"],
     [{ kind: null }, 'call addPodOwner'],
     [{ kind: 'Job', apiVersion: 'batch/v1' }, "pass { restartPolicy: 'Never' }"],
     [{ env: { '=': 1 } }, 'Pool pool: env: the name'],
@@ -217,6 +259,12 @@ test("a composite's objects take its name and labels, and are not spoken of by o
   expect(errorsOf(stack)).toEqual([expect.stringContaining('Service queue: spec.ports[0].port is 0')]);
 });
 
+test("a composite's parts are in its namespace", () => {
+  const stack = testStack();
+  const composite = new (class extends Component {})(stack, 'db', { namespace: 'data' });
+  expect(new Worker(composite, 'server', { image }).namespace).toBe('data');
+});
+
 describe("a library's findings", () => {
   test.each([
     ['props', (worker) => problem(worker, 'needs a team')],
@@ -244,10 +292,11 @@ describe("a library's findings", () => {
     });
     for (const each of [stack, new Stack(new EnvStage(stack.stage.app, 'other'), 'shop')])
       new Worker(each, 'w', { image });
-    suppress(stack.stage.app, 'acme/project', 'we would rather not');
+    for (const id of ['acme/project', 'acme/projet']) suppress(stack.stage.app, id, 'we would rather not');
     expect(findingsOf(stack).map(({ message }) => message)).toEqual([
       'Application test-test: is in default',
       expect.stringContaining('"acme/project" cannot be suppressed'),
+      expect.stringContaining('did you mean "acme/project"'),
     ]);
   });
 });

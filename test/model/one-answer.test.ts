@@ -7,7 +7,7 @@ import { isHook, isSkipped, phasesOf } from '../../src/model/hooks';
 import { StageModel } from '../../src/model/stage-model';
 import { manifestOf, testStack } from '../../src/testing';
 import { annotated, autoscaler, claim, deployment, findings, object, workload } from '../checks/warnings/fixtures';
-import { actionsIn, argoCd, dangersIn, planApps, planStack } from '../plan/planning';
+import { actionsIn, argoCd, dangersIn, notesIn, planApps, planStack } from '../plan/planning';
 import { findingsOf, image, wavesOf } from '../support/stacks';
 
 const HOOK = 'argocd.argoproj.io/hook';
@@ -233,4 +233,18 @@ describe('a custom kind with a template is treated like a Deployment', () => {
     expect(custom).toEqual(usual);
     expect(new Set(usual).size).toBe(3);
   });
+});
+
+test('a second round of prunes in the last wave waits for that wave', () => {
+  const plan = planStack((stack, first) => {
+    const wave = { 'argocd.argoproj.io/sync-wave': '0' };
+    new Resource(stack, 'early', {
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: { annotations: { 'argocd.argoproj.io/sync-wave': '-2' } },
+    });
+    const dependsOn = first ? [new Task(stack, 'migrate', { image: 'migrate:1', annotations: wave })] : [];
+    new WebApp(stack, first ? 'old' : 'new', { image, port: 80, dependsOn, expose: { host: 'a.example.com' } });
+  });
+  expect(notesIn(plan)).toContainEqual(expect.stringMatching(/^the sync stalls before it prunes .* Ingress new/));
 });

@@ -135,7 +135,9 @@ export class Trial {
     if (error) return skip('commits that synth refused', error);
     const revisions = [this.#baseRevision, ...round.commits.map(({ revision }) => revision)];
     const plans: Plan[] = revisions.map((revision) => this.release.makePlan(project.path('dist'), revision));
-    const danger = plans.flatMap(({ dangers }) => dangers).find(({ type }) => ['refused', 'stalled'].includes(type));
+    const danger = plans
+      .flatMap(({ dangers }) => dangers)
+      .find(({ type }) => ['refused', 'misapplied', 'stalled'].includes(type));
     if (danger)
       return skip(
         'commits that plan said would be refused or stall',

@@ -1,5 +1,6 @@
 // What is legal and probably wrong. Every export is a check.
 export { accountToken } from './account-token';
+export { aggregatedRules } from './aggregated-rules';
 export { argocdScope } from './argocd-scope';
 export { autoscalerReplicas } from './autoscaler-replicas';
 export { autoscalerRequests } from './autoscaler-requests';
@@ -7,6 +8,7 @@ export { autoscalerTarget } from './autoscaler-target';
 export { bindingSubject } from './binding-subject';
 export { blockedHook } from './blocked-hook';
 export { buildStart } from './build-start';
+export { canaryWeights } from './canary-weights';
 export { commandWords } from './command-words';
 export { dataLoss } from './data-loss';
 export { disruptionBudget } from './disruption-budget';
@@ -19,6 +21,7 @@ export { fileMode } from './file-mode';
 export { hostConflict } from './host-conflict';
 export { jobRerun } from './job-rerun';
 export { lastingHook } from './lasting-hook';
+export { meshJob } from './mesh-job';
 export { missingBackend } from './missing-backend';
 export { missingGrant } from './missing-grant';
 export { missingListener } from './missing-listener';

@@ -2,7 +2,7 @@ import { mapsIn } from '../../base/data';
 import { nameOf, titleOf } from '../../k8s/manifest';
 import { containersOf } from '../../k8s/pods';
 import { matches } from '../../k8s/selectors';
-import type { Manifest, ServicePort } from '../../k8s/types';
+import type { LabelSelector, Manifest, ServicePort } from '../../k8s/types';
 import { selectorOf } from '../../kinds/core';
 import { podsOf, portsOf } from '../../kinds/pods';
 import type { Rule } from '../../model/network';
@@ -15,7 +15,7 @@ export const policyPort: BuiltInCheck = {
   severity: 'warning',
   types: ['NetworkPolicy.networking.k8s.io'],
   object(policy, { model, report }) {
-    const vet = (rules: Rule[], selector: object | undefined): void => {
+    const vet = (rules: Rule[], selector: LabelSelector | undefined): void => {
       const opened = rules
         .flatMap(({ ports }) => mapsIn(ports))
         .flatMap(({ port, endPort }) => (!endPort && port) || []);
@@ -24,7 +24,9 @@ export const policyPort: BuiltInCheck = {
       for (const port of new Set(opened)) {
         if (pods.length === 0 || pods.some((workload) => portsOf(workload, model).has(port))) continue;
         const problem = portProblem(port, opened, pods, model);
-        if (problem) report(policy, problem);
+        const lacks =
+          typeof port === 'string' && /\D/.test(port) && !model.maySelectOthers(policy, selector?.matchLabels ?? {});
+        if (problem || lacks) report(policy, problem ?? unknownName(port, pods, model));
       }
     };
     vet(mapsIn<Rule>(policy.spec?.ingress), policy.spec?.podSelector);
@@ -34,6 +36,12 @@ export const policyPort: BuiltInCheck = {
     }
   },
 };
+
+function unknownName(name: unknown, pods: Manifest[], model: StageModel): string {
+  const known = [...new Set(pods.flatMap((workload) => [...portsOf(workload, model)]))];
+  const fix = known.length > 0 ? `write one of ${known.join(', ')}` : 'write its number';
+  return `opens the port "${name}", but ${titleOf(pods[0]!)} has none of that name, so nothing gets through; ${fix}`;
+}
 
 /** A pod need not declare its numbers, so a number is wrong only where a Service turns it into another. */
 function portProblem(

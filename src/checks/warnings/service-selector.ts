@@ -22,7 +22,13 @@ export const serviceSelector: BuiltInCheck = {
     const servers = selected.filter((workload) => !isBatch(workload));
     const oneListens = servers.some(listens);
     // Pods that lack a named port get no traffic for it; a number goes to every pod that is selected.
-    const stray = selected.find((other) => (isBatch(other) ? servers.length > 0 : oneListens && !listens(other)));
+    const receives = (workload: Manifest): boolean =>
+      service.spec.clusterIP === 'None' ||
+      numbers.length > 0 ||
+      targetsOf(service).some((name) => portsOf(workload, model).has(name));
+    const stray = selected.find((other) =>
+      isBatch(other) ? servers.length > 0 && receives(other) : oneListens && !listens(other),
+    );
     if (stray) {
       report(
         service,

@@ -1,6 +1,8 @@
 import type { IConstruct } from 'constructs';
 import { UserError, messageOf } from '../../base/errors';
-import type { Manifest } from '../../k8s/types';
+import type { Manifest, PodSpec } from '../../k8s/types';
+import { podsOf } from '../../kinds/pods';
+import { kindsOf } from '../../model/stage-kinds';
 import type { EnvStage } from '../env-stage';
 import type { Problem } from '../problems';
 import type { RenderedStage } from '../render';
@@ -17,6 +19,8 @@ export interface CheckContext {
   readonly manifests: readonly Manifest[];
   /** A copy of the stack's Application, if the App has `argoCd`. */
   readonly application: Manifest | undefined;
+  /** The pod that one of `manifests` makes, whatever its kind, if it makes any. */
+  podOf(manifest: Manifest): PodSpec | undefined;
   /** Says what is wrong with one of `manifests` or the `application`, and the fix. */
   report(manifest: Manifest, message: string): void;
 }
@@ -45,6 +49,7 @@ export function checksOf(stage: EnvStage): Check[] {
 export function runCustom(check: Check, stage: RenderedStage, sources: ReadonlyMap<Manifest, IConstruct>): Problem[] {
   const problems: Problem[] = [];
   const { id, severity, suppressible } = check;
+  const podOf = (manifest: Manifest): PodSpec | undefined => podsOf(manifest, kindsOf(stage))?.spec;
   for (const { construct: stack, ...rendered } of stage.stacks) {
     const copies = new Map<Manifest, IConstruct>(rendered.manifests.map((one) => [copy(one), sources.get(one)!]));
     const [manifests, application] = [[...copies.keys()], copy(rendered.application)];
@@ -55,7 +60,7 @@ export function runCustom(check: Check, stage: RenderedStage, sources: ReadonlyM
       problems.push({ severity, check: id, source: source ?? stack, object: source && manifest, message, isBinding });
     };
     try {
-      const result: unknown = check.run({ stage: stage.construct, stack, manifests, application, report });
+      const result: unknown = check.run({ stage: stage.construct, stack, manifests, application, podOf, report });
       if (result instanceof Promise) throw new UserError('it is async, and synth does not wait for it');
     } catch (error) {
       const message = `the check "${id}" failed: ${messageOf(error)}`;

@@ -70,8 +70,8 @@ export function checkSuppression(
   binding: ReadonlySet<string>,
 ): Problem[] {
   // A library's warning has a slash, and is known only where it applies.
-  if (!binding.has(check) && (known.has(check) || String(check).includes('/'))) return [];
-  const near = nearest(check, known);
+  const near = known.has(check) ? undefined : nearest(check, known);
+  if (!binding.has(check) && (known.has(check) || (String(check).includes('/') && !near?.includes('/')))) return [];
   const why = binding.has(check)
     ? 'its author does not allow that'
     : FATAL.includes(check) && 'nothing right could be written';
