@@ -52,6 +52,16 @@ export function parseManifests(text: string, file: string, budget: AliasBudget =
   return { objects, warnings: [...warnings] };
 }
 
+/** The first document of a file of settings, such as a kubeconfig, as kubectl reads it. It throws a `LineError`. */
+export function parseFirstDocument(text: string): unknown {
+  const budget = aliasBudget();
+  for (const { text: written, line } of splitDocuments(text)) {
+    const value = new ValueBuilder(budget, line).build(parseSyntax(written, line).root);
+    if (value !== null) return value;
+  }
+  return null;
+}
+
 /** A List's items. In a typed list, such as a RoleList, an item may omit apiVersion and kind. */
 function itemsOf(list: unknown): unknown[] | undefined {
   if (!isPlainMap(list) || typeof list.kind !== 'string' || !list.kind.endsWith('List')) return undefined;

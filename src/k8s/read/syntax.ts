@@ -1,5 +1,6 @@
 import type * as JsYaml from 'js-yaml';
 import { isPlainMap } from '../../base/data';
+import { respell } from './dialect';
 import { LIMITS } from './limits';
 
 /** A fault at a line of the text being read, counted from 1. */
@@ -43,7 +44,7 @@ export class Mapping {
   ) {}
 }
 
-/** An alias is the same node as its anchor. An alias inside its own anchor is a raw object, which is refused later. */
+/** An alias is the same node as its anchor. */
 export type Node = Scalar | Mapping | Node[] | null;
 
 export interface Syntax {
@@ -63,49 +64,90 @@ function loadParser(): NonNullable<typeof parser> {
 }
 
 /** The structure of one YAML document, with no scalar interpreted. */
-export function parseSyntax(text: string, firstLine: number): Syntax {
+export function parseSyntax(written: string, firstLine: number): Syntax {
+  // js-yaml would drop a byte order mark too, and count positions without it.
+  let text = written.replace(/^\uFEFF/, '');
   for (let attempt = 0; ; attempt++) {
-    try {
-      return parseOnce(text, firstLine);
-    } catch (error) {
-      const { name, reason, mark } = error as JsYaml.YAMLException;
-      if (name !== 'YAMLException') throw error;
-      // Go reads \' in double quotes as a quote. js-yaml reports one at a time, so remove that backslash and retry.
-      const at = mark?.position ?? 0;
-      if (reason.includes('unknown escape') && text[at] === "'" && attempt * text.length < MAX_REPARSED_CHARACTERS) {
-        text = text.slice(0, at - 1) + text.slice(at);
-        continue;
-      }
-      // The error's own message quotes the lines around the fault, which may hold a Secret's value.
-      const lastLine = text.trimEnd().split('\n').length - 1;
-      throw new LineError(firstLine + Math.min(mark?.line ?? 0, lastLine), explainYamlError(reason));
-    }
+    const { syntax, respelled, fault } = parseOnce(text, firstLine);
+    if (syntax) return syntax;
+    if (respelled === undefined || attempt * text.length > MAX_REPARSED_CHARACTERS) throw fault;
+    text = respelled;
   }
 }
 
-const MAX_REPARSED_CHARACTERS = 4_000_000;
+const MAX_REPARSED_CHARACTERS = 20_000_000;
 
-function parseOnce(text: string, firstLine: number): Syntax {
+interface Attempt {
+  readonly syntax?: Syntax;
+  readonly fault?: LineError;
+  /** The text to try next. */
+  readonly respelled?: string;
+}
+
+/** Text that js-yaml takes for one word, and Go for two. */
+class MissingSpace extends LineError {
+  constructor(
+    line: number,
+    readonly position: number,
+  ) {
+    super(line, 'kubectl reads a word here as two; put a space after the "?" or the anchor, or quote the text');
+  }
+}
+
+function parseOnce(text: string, firstLine: number): Attempt {
+  try {
+    return { syntax: loadSyntax(text, firstLine) };
+  } catch (error) {
+    if (error instanceof MissingSpace) {
+      return { fault: error, respelled: `${text.slice(0, error.position)} ${text.slice(error.position)}` };
+    }
+    const { name, reason, mark } = error as JsYaml.YAMLException;
+    if (name !== 'YAMLException') throw error;
+    // The error's own message quotes the lines around the fault, which may hold a Secret's value.
+    const lastLine = text.trimEnd().split('\n').length - 1;
+    const fault = new LineError(firstLine + Math.min(mark?.line ?? 0, lastLine), explainYamlError(reason));
+    return { fault, respelled: mark && respell(text, mark.position, reason) };
+  }
+}
+
+function loadSyntax(text: string, firstLine: number): Syntax {
   const { load, schema } = (parser ??= loadParser());
   const keys: Scalar[] = [];
-  let size = 0;
+  const starts: number[] = [];
+  let [size, lastQuestionMark] = [0, -1];
+
+  const mappingOf = (map: object): Mapping => {
+    const keyIndexes = Object.keys(map).map((token) => Number(token.slice(1)));
+    const own = keyIndexes.map((place) => keys[place]);
+    // Using the same few tokens again keeps V8's objects small and fast.
+    if (own[0]) keys.length = keyIndexes[0]!;
+    return new Mapping(own, Object.values(map) as Node[]);
+  };
+
   const listener = (event: string, state: JsYaml.State): void => {
-    if (event === 'open') return;
+    if (event === 'open') return void starts.push(state.position);
     size++;
-    const { result, tag, anchor, anchorMap } = state as NodeState;
+    const { result, tag, anchor, anchorMap, kind, input, position } = state as NodeState;
+    const [start, line] = [starts.pop()!, firstLine + state.line];
+    // For Go, an anchor's name ends at these, and in brackets a question mark always starts a key.
+    const anchorEnd = anchor === null ? -1 : anchor.search(/(?<=^[\w-]+)[:?]/);
+    if (anchorEnd > 0) throw new MissingSpace(line, input.indexOf(`&${anchor}`, start) + 1 + anchorEnd);
+    const inBrackets = kind !== 'scalar' && (input[position - 1] === ']' || input[position - 1] === '}');
+    if (inBrackets && lastQuestionMark > start) throw new MissingSpace(line, lastQuestionMark + 1);
+
     const tagged = tag !== null && tag !== PLAIN;
     if (typeof result === 'string' || (tagged && (result === null || result instanceof Scalar))) {
       const written = result instanceof Scalar ? result.text : (result ?? '');
-      const line = firstLine + state.line;
-      state.result = new Scalar(tag === PLAIN ? plainAsInGo(written, state, line) : written, tag, line, keys);
-    } else if (state.kind === 'mapping' && isPlainMap(result)) {
-      const keyIndexes = Object.keys(result).map((token) => Number(token.slice(1)));
-      const own = keyIndexes.map((place) => keys[place]);
-      state.result = new Mapping(own, Object.values(result) as Node[]);
-      // Using the same few tokens again keeps V8's objects small and fast.
-      if (own[0]) keys.length = keyIndexes[0]!;
-    } else {
-      return;
+      if (tag === PLAIN && input[start] === '?' && !/:\s*$/.test(input.slice(Math.max(start - 200, 0), start))) {
+        lastQuestionMark = start;
+      }
+      state.result = new Scalar(tag === PLAIN ? plainAsInGo(written, state) : written, tag, line, keys);
+    } else if (isPlainMap(result)) {
+      if (kind !== 'mapping') throw new LineError(line, 'an alias is inside its own anchor; move it out');
+      state.result = mappingOf(result);
+    } else if (inBrackets && Array.isArray(result)) {
+      // js-yaml reports no node for the map in `[name: a]`. The last one holds the newest tokens.
+      for (let at = result.length - 1; at >= 0; at--) if (isPlainMap(result[at])) result[at] = mappingOf(result[at]);
     }
     if (anchor !== null) anchorMap[anchor] = state.result;
   };
@@ -115,12 +157,9 @@ function parseOnce(text: string, firstLine: number): Syntax {
   return { root, size };
 }
 
-/** Inside brackets, Go and YAML 1.2 disagree on unquoted text that ends in a colon or starts with a question mark. */
-function plainAsInGo(text: string, state: JsYaml.State, line: number): string {
+/** Inside brackets, Go keeps a final colon in unquoted text. */
+function plainAsInGo(text: string, state: JsYaml.State): string {
   const { input, position } = state;
-  if (text[0] === '?' && /[[{,]\s*$/.test(input.slice(0, input.lastIndexOf(text, position)).slice(-200))) {
-    throw new LineError(line, 'text in brackets starts with "?", which kubectl takes for a key; quote it');
-  }
   if (input[position] !== ':' || !',]}'.includes(input[position + 1] ?? ' ')) return text;
   let start = position;
   while (input[start - 1] === ' ') start--;

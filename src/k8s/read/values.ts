@@ -29,7 +29,7 @@ export class ValueBuilder {
     }
     if (node === null) return null;
     if (node instanceof Scalar) return this.#jsonValue(this.#resolve(node), key);
-    if (depth >= LIMITS.depth || !(Array.isArray(node) || node instanceof Mapping)) this.#fail(TOO_DEEP);
+    if (depth >= LIMITS.depth) this.#fail(TOO_DEEP);
     return Array.isArray(node) ? node.map((item) => this.build(item, depth + 1)) : this.#map(node, depth + 1);
   }
 

@@ -49,6 +49,21 @@ export const VALUES: [string, unknown][] = [
   ['|\r\n  a\r\n  b\r\n', 'a\nb\n'],
   ['>\n  a\n  b\n\n   c', 'a b\n\n c\n'],
   ['{a: 1, a: 2}', { a: 2 }],
+  ['[name: regcred]', [{ name: 'regcred' }]],
+  ['{a: [b: [c: 1, d], "e": {f: 2}, ? g], h: 3}', { a: [{ b: [{ c: 1 }, 'd'] }, { e: { f: 2 } }, { g: null }], h: 3 }],
+  ['\n- &l [on: 010, <<: {a: 1}]\n- *l', Array(2).fill([{ true: 8 }, { a: 1 }])],
+  ['[apply, -f, -, {a: -}, "[-]", -]', ['apply', '-f', '-', { a: '-' }, '[-]', '-']],
+  ['[?a, {?b: 1, # note\n ?c}]', [{ a: null }, { b: 1, c: null }]],
+  ['# one,\n  ?a', '?a'],
+  ['\n  a: [one\ntwo\n\nthree]', { a: ['one two\nthree'] }],
+  ['\n  a:\n  |-\n    text\n  b:\n  -\n  >\n    more', { a: 'text', b: ['more\n'] }],
+  ['|# note\n  a |#', 'a |#\n'],
+  ['\n  a: &k name\n  *k: 1\n  b: {*k: 2}', { a: 'name', name: 1, b: { name: 2 } }],
+  ['&a:b c &a:b', ':b c &a:b'],
+  ['\n  !!map\n  &k !!str 010: *k', { '010': '010' }],
+  ['\n  &m\n  !!str &k 010: *k', { '010': '010' }],
+  ['1\n%YAML 1.1\n# next\n---\n', 1],
+  ['1\n...\n%TAG ! tag:example.com,2030:\n---\n', 1],
 ];
 
 export const documentWith = (value, name = 'a') =>

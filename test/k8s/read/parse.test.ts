@@ -57,6 +57,15 @@ test('reads JSON with tabs, and several JSON objects in a row', () => {
   expect(parse(objects.map((item) => json(item, null, '\t')).join('\r\n'))).toEqual(objects);
 });
 
+test('reads JSON whose colons start a line', () => {
+  expect(parse(json(object('Service', 'a')).replaceAll(':', '\r\n\r\n:'))).toEqual([object('Service', 'a')]);
+});
+
+test('reads files with byte order marks that were joined into one', () => {
+  const text = `${documentWith(1)}\n---\n\uFEFF${documentWith('[-]')}`;
+  expect(parse(text).map(({ v }) => v)).toEqual([1, ['-']]);
+});
+
 test('invents no name for an object that has only a prefix', () => {
   expect(parse('apiVersion: batch/v1\nkind: Job\nmetadata: {generateName: a-}')[0].metadata).toEqual({
     generateName: 'a-',
@@ -86,7 +95,10 @@ test.each([
   [documentWith('.inf'), /^in.yaml:4: JSON has no infinity/],
   [documentWith('9007199254740993'), /^in.yaml:4: the integer is beyond 2\^53/],
   [documentWith('{~: 1}'), /a key must be text/],
-  [documentWith('[?a]'), /starts with "\?"/],
+  [documentWith('["a"\n"b"]'), /^in.yaml:5: missed comma/],
+  [documentWith('1\n|\n  text'), /^in.yaml:5: this line/],
+  [documentWith('1\n%YAML 1.1\nw: 2'), /^in.yaml:5: this line/],
+  [`${documentWith(1)}\n...\n${documentWith(2)}`, /a second document starts without "---"/],
   [documentWith('{<<: 1}'), /merges a map/],
   [documentWith('"a \u2028"'), /^in.yaml:4: U\+2028/],
   [`${documentWith(1)}\n--- {}`, /^in.yaml:5: only a comment/],
@@ -112,7 +124,8 @@ describe('limits', () => {
   test.each([
     ['deep nesting', documentWith('['.repeat(100_000)), /nested more than 200 deep/],
     ['an alias inside its anchor', documentWith('&a [*a]'), /nested more than 200 deep/],
-    ['a merge of itself', documentWith('&a {<<: *a}'), /nested more than 200 deep/],
+    ['a merge of itself', documentWith('&a {<<: *a}'), /inside its own anchor/],
+    ['a map in its own list', documentWith('&a {b: 1, c: [*a]}'), /inside its own anchor/],
     ['aliases of aliases', documentWith(bomb(12, 'x')), /more than 1,000,000 values/],
     ['aliases of long text', documentWith(bomb(5, 'x'.repeat(100_000))), /more than 64 MiB of text/],
     ['many small expansions', `${documentWith(bomb(6, 'x'))}\n---\n`.repeat(20), /more than 1,000,000 values/],
