@@ -18,12 +18,17 @@ export interface Plugin {
   readonly provideClusterInfo?: boolean;
 }
 
+export interface PluginCluster extends Cluster {
+  /** What the cluster's entry in the kubeconfig holds for plugins. */
+  readonly pluginConfig?: unknown;
+}
+
 type Credential = Pick<User, 'token' | 'certData' | 'keyData'>;
 
 const base64 = (pem: string): string => Buffer.from(pem).toString('base64');
 
 /** Runs a plugin as kubectl does: it writes to our stderr, and may read from the terminal. */
-export async function runPlugin(plugin: Plugin, cluster: Cluster): Promise<Credential> {
+export async function runPlugin(plugin: Plugin, cluster: PluginCluster): Promise<Credential> {
   const interactive = plugin.interactiveMode !== 'Never' && Boolean(process.stdin.isTTY);
   if (plugin.interactiveMode === 'Always' && !interactive) throw new Error('it needs a terminal');
   const spec = { interactive, cluster: plugin.provideClusterInfo ? clusterInfo(cluster) : undefined };
@@ -51,13 +56,15 @@ export async function runPlugin(plugin: Plugin, cluster: Cluster): Promise<Crede
   }
 }
 
-function clusterInfo({ server, tlsServerName, skipTLSVerify, caData, caFile, proxyUrl }: Cluster): object {
+function clusterInfo(cluster: PluginCluster): object {
+  const { server, tlsServerName, skipTLSVerify, caData, caFile, proxyUrl, pluginConfig } = cluster;
   return {
     server,
     'tls-server-name': tlsServerName,
     'insecure-skip-tls-verify': skipTLSVerify,
     'certificate-authority-data': caFile ? fs.readFileSync(caFile, 'base64') : caData,
     'proxy-url': proxyUrl,
+    config: pluginConfig,
   };
 }
 

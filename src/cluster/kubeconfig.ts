@@ -3,12 +3,14 @@ import type { Agent, RequestOptions } from 'node:https';
 import * as os from 'node:os';
 import * as path from 'node:path';
 import { rootCertificates } from 'node:tls';
-import type { Cluster, Context, KubeConfig, User } from '@kubernetes/client-node' with { 'resolution-mode': 'import' };
-import { load, YAMLException } from 'js-yaml';
+import type { Context, KubeConfig, User } from '@kubernetes/client-node' with { 'resolution-mode': 'import' };
 import { isPlainMap, mapsIn } from '../base/data';
 import { UserError, codeOf, messageOf } from '../base/errors';
+import { parseFirstDocument } from '../k8s/read/parse';
+import { LineError } from '../k8s/read/syntax';
 import { decodeText } from '../k8s/read/text';
-import { type Plugin, runPlugin } from './credential-plugin';
+import { type Plugin, type PluginCluster, runPlugin } from './credential-plugin';
+import { type Impersonation, impersonationHeaders } from './impersonation';
 import { proxyFor } from './proxy';
 
 /** Where a cluster is, and how to prove to it who we are. */
@@ -22,10 +24,18 @@ export interface Connection {
 }
 
 /** A user, with the fields that kubectl knows and the client library does not. */
-type FullUser = User & { tokenFile?: string; groups?: string[] };
+type FullUser = User & { tokenFile?: string; impersonation?: Record<string, string[]> };
+
+type WrittenUser = Impersonation & { token?: string; tokenFile?: string };
+
+/** The parts of a file that the client library drops. */
+interface Written {
+  readonly users?: { name: string; user?: WrittenUser }[];
+  readonly clusters?: { name: string; cluster?: { extensions?: { name: string; extension?: unknown }[] } }[];
+}
 
 interface Entries {
-  readonly clusters: Cluster[];
+  readonly clusters: PluginCluster[];
   readonly users: FullUser[];
   readonly contexts: Context[];
   readonly currentContext: string;
@@ -66,9 +76,9 @@ export async function connect(options: { kubeconfig?: string; context?: string }
     throw lacks(`the server "${cluster.server}", which is no https:// URL`);
   }
 
-  // As with kubectl, plain HTTP (`kubectl proxy`) is allowed and is sent no credentials.
+  // As with kubectl, plain HTTP (`kubectl proxy`) is allowed and is sent no credentials, but is told whom to act as.
   const plain = cluster.server.startsWith('http:');
-  const identity = user && !plain ? user : { name: 'anonymous' };
+  const identity = user && !plain ? user : { name: 'anonymous', impersonation: user?.impersonation };
   const proxy = proxyFor(cluster.server, cluster.proxyUrl);
   const reached = { ...cluster, proxyUrl: proxy?.href, skipTLSVerify: plain || cluster.skipTLSVerify };
   return {
@@ -86,24 +96,43 @@ function defaultFiles(): string[] {
 
 function readFile(file: string, config: KubeConfig): Entries {
   try {
-    const raw = load(decodeText(fs.readFileSync(file)), { json: true }) ?? {};
+    const raw = parseFirstDocument(decodeText(fs.readFileSync(file))) ?? {};
     if (!isPlainMap(raw)) throw new Error('it is not a kubeconfig');
     config.loadFromString(JSON.stringify(raw), { onInvalidEntry: 'filter' });
     const folder = path.resolve(path.dirname(file));
     config.makePathsAbsolute(folder);
-    const written = mapsIn(raw.users as { name: string; user?: { tokenFile?: string; 'as-groups'?: string[] } }[]);
-    const users = config.users.map((user): FullUser => {
-      const { tokenFile, 'as-groups': groups } = written.find(({ name }) => name === user.name)?.user ?? {};
-      const exec = user.exec ? pluginIn(folder, user.exec) : undefined;
-      return { ...user, exec, groups, tokenFile: tokenFile && path.resolve(folder, tokenFile) };
+    const written = raw as Written;
+    const users = config.users.map((user) => fullUser(user, named(written.users, user.name)?.user ?? {}, folder));
+    const clusters = config.clusters.map((cluster): PluginCluster => {
+      const { extensions } = named(written.clusters, cluster.name)?.cluster ?? {};
+      return { ...cluster, pluginConfig: named(extensions, 'client.authentication.k8s.io/exec')?.extension };
     });
-    return { clusters: config.clusters, contexts: config.contexts, currentContext: config.currentContext, users };
+    return { clusters, contexts: config.contexts, currentContext: config.currentContext, users };
   } catch (error) {
-    // A YAML error's message quotes the lines around it, which may hold a token.
-    const cause = error instanceof YAMLException ? `${error.reason}, line ${error.mark?.line + 1}` : messageOf(error);
+    const cause = error instanceof LineError ? `line ${error.line}: ${error.message}` : messageOf(error);
     const reason = codeOf(error) === 'ENOENT' ? 'there is no such file' : cause;
     throw new UserError(`the kubeconfig ${file} cannot be read (${reason}); fix it, or pass another with --kubeconfig`);
   }
+}
+
+function named<T extends { name: string }>(entries: readonly T[] | undefined, name: string): T | undefined {
+  return mapsIn(entries).find((entry) => entry.name === name);
+}
+
+function fullUser(user: User, written: WrittenUser, folder: string): FullUser {
+  // The library also takes a token from `token-file`, which kubectl ignores.
+  const { token, tokenFile } = written;
+  const hasCertificate = (user.certData || user.certFile) && (user.keyData || user.keyFile);
+  // kubectl runs a plugin only for a user who has no other credentials.
+  const usesPlugin = user.exec && !token && !tokenFile && !user.username && !hasCertificate;
+  return {
+    ...user,
+    token,
+    tokenFile: tokenFile && path.resolve(folder, tokenFile),
+    exec: usesPlugin ? pluginIn(folder, user.exec) : undefined,
+    impersonateUser: undefined,
+    impersonation: impersonationHeaders(written),
+  };
 }
 
 /** A command with a slash is found from the kubeconfig's folder. */
@@ -120,9 +149,9 @@ function defaultAuthorities(): string | undefined {
   return Buffer.from(authorities.join('\n')).toString('base64');
 }
 
-async function authenticate(config: KubeConfig, cluster: Cluster, user: FullUser): Promise<RequestOptions> {
+async function authenticate(config: KubeConfig, cluster: PluginCluster, user: FullUser): Promise<RequestOptions> {
   const options: RequestOptions = {};
-  const headers: Record<string, string | string[]> = {};
+  const headers: Record<string, string | string[]> = { ...user.impersonation };
   try {
     const credential = user.exec && (await runPlugin(user.exec, cluster));
     const caData = cluster.caData || (cluster.caFile ? undefined : defaultAuthorities());
@@ -134,7 +163,6 @@ async function authenticate(config: KubeConfig, cluster: Cluster, user: FullUser
     const cause = messageOf(error).trim() || 'it gave no reason';
     throw new UserError(`kubeconfig user "${user.name}": ${source} (${cause}); log in again`);
   }
-  if (user.groups?.length) headers['Impersonate-Group'] = user.groups;
   // The library's agent would make a TLS handshake for every request.
   (options.agent as Agent & { keepAlive: boolean }).keepAlive = true;
   return { ...options, headers: { ...options.headers, ...headers } };

@@ -49,7 +49,7 @@ test('with no kubeconfig it says so, also as JSON, and tries no default server',
 
 test('a broken kubeconfig is named with its line, and not quoted', async () => {
   const { stderr } = await deploy({ config: 'users:\n- user: {token: hunter2\nx: [' });
-  expect(stderr).toMatch(/^error {2}the kubeconfig config cannot be read \(.*, line 3\)/);
+  expect(stderr).toMatch(/^error {2}the kubeconfig config cannot be read \(line 3: /);
   expect(stderr).not.toContain('hunter2');
 });
 
