@@ -15,6 +15,7 @@ export interface InitResult {
 }
 
 const TEMPLATE = path.join(__dirname, 'template');
+const WORKFLOW = '.github/workflows/plan.yaml';
 const PLACEHOLDER_URL = 'https://git.example.com/team/infrastructure.git';
 // A repository often has these before it has a project.
 const MAY_EXIST = new Set(['README.md', '.gitignore', '.gitattributes', '.prettierignore']);
@@ -45,8 +46,14 @@ export function init(dir: string, repoUrl: string | undefined): InitResult {
     name: literal(newAppName(dir, url, git?.folder)),
     argoCd: oneLine.length < 100 ? oneLine : `{\n${fields.map((field) => `      ${field},\n`).join('')}    }`,
     folder: git?.folder ? JSON.stringify(git.folder) : '.',
+    workflow: git?.folder ? JSON.stringify(`plan ${git.folder}`) : 'plan',
     branch: `'${(git?.branch ?? 'main').replaceAll("'", "''")}'`,
   });
+  if (git?.folder) {
+    // The workflows of all of a repository's projects share one folder.
+    files.set(`.github/workflows/plan-${slugOf(git.folder)}.yaml`, files.get(WORKFLOW)!);
+    files.delete(WORKFLOW);
+  }
   // A subfolder follows its repository's style.
   if (git?.folder || (fs.existsSync(dir) && fs.readdirSync(dir).some((name) => PRETTIER_CONFIG.test(name))))
     files.delete('.prettierrc.json');

@@ -116,6 +116,9 @@ test("in a repository's subfolder it takes the remote, the branch and the path f
     "{ repoUrl: 'git@git.example.com:team/shop.git', revision: 'trunk', path: 'ops/dist' }",
   );
   expect(fs.existsSync(project.path('ops/.git'))).toBe(false);
+  // Another project's workflow may lie beside it.
+  expect(fs.readdirSync(project.path('ops/.github/workflows'))).toEqual(['plan-ops.yaml']);
+  expect(project.read('ops/.github/workflows/plan-ops.yaml')).toMatch(/^name: "plan ops"[^]*\n {4}name: "plan ops"\n/);
 });
 
 test('on a feature branch it has Argo CD follow the default one', () => {
