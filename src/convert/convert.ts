@@ -71,10 +71,11 @@ export async function convert(request: ConvertRequest, givenSdk?: Sdk): Promise<
     withTemporaryFiles(model.sideFiles.contents, (dir) => renderProgram(program, sdk, dir, props));
 
   // Some checks run only on a stack that has an Application, which it will have in the user's app.
-  const draft = render(printSources(model, new Map(), undefined), { argoCd: ANY_REPOSITORY });
+  // Only that app knows which stages share a cluster, so what they have in common is for its synth to judge.
+  const draft = render(printSources(model, new Map(), { apart: true }), { argoCd: ANY_REPOSITORY });
   const ofInput = draft.findings.filter(({ check }) => check !== 'application');
   const { suppressions, notes: suppressed } = suppressionsFor(ofInput, name);
-  const sources = await formatSources(printSources(model, suppressions, request.appName));
+  const sources = await formatSources(printSources(model, suppressions, { appName: request.appName }));
   const typeErrors = typescript && typeErrorsOf(sources, typescript, installed ?? OWN_PACKAGE);
   const { objects, findings } = render(sources);
 

@@ -16,6 +16,12 @@ export interface Sources extends Program {
   readonly linesToAdd: string;
 }
 
+interface MainOptions {
+  readonly appName?: string;
+  /** Puts each stage on a cluster of its own. */
+  readonly apart?: boolean;
+}
+
 const PACKAGE = 'cdk8s-stages';
 const RESERVED_CLASS_NAMES =
   `App EnvStage Stack WebApp Worker StatefulApp NodeAgent Task CronTask Config Claim Resource Spread Object
@@ -29,7 +35,7 @@ function classNameOf(stack: string): string {
 }
 
 /** Prints the model as TypeScript, with no layout but its line breaks. */
-export function printSources(model: StackModel, suppressions: Suppressions, appName: string | undefined): Sources {
+export function printSources(model: StackModel, suppressions: Suppressions, { appName, apart }: MainOptions): Sources {
   const name = classNameOf(model.name);
   const hasProps = !model.scope.isEmpty;
   const values = model.stages.map((_, at) => printValue(model.scope.valuesFor(at)));
@@ -66,6 +72,7 @@ export function printSources(model: StackModel, suppressions: Suppressions, appN
     const options = [
       ...(openshift ? ["platform: 'openshift'"] : []),
       ...(/^prod(uction)?$/.test(stage) ? ['production: true'] : []),
+      ...(apart ? [`cluster: { context: ${quote(stage)} }`] : []),
     ];
     const start = `new ${name}(new EnvStage(app, ${quote(stage)}${options.length > 0 ? `, { ${options.join(', ')} }` : ''})`;
     return hasProps ? `${start}, ${exportsOwn ? constants[at] : values[at]});` : `${start});`;

@@ -27,6 +27,24 @@ test('the props are just what differs', async () => {
   );
 });
 
+test('what stages have in common is neither warned of nor suppressed, since each may have its own cluster', async () => {
+  const role = object('rbac.authorization.k8s.io/v1', 'ClusterRole', 'r', {}, { namespace: undefined });
+  const app = (name) => [
+    role,
+    deployment('api', HTTP),
+    service('api'),
+    { ...ingress('api', 'shop.test'), metadata: { name, namespace: 'shop' } },
+  ];
+  const { code, main, notes } = await converted({ east: app('east'), west: app('west') });
+  expect(code + notes).not.toMatch(/shared-object|host-conflict/);
+  expect(main).not.toContain('cluster');
+});
+
+test('a host that one stage serves twice is still warned of', async () => {
+  const { notes } = await converted({ dev: [ingress('a', 'shop.test'), ingress('b', 'shop.test')] });
+  expect(notes).toContain('[host-conflict, suppressed]');
+});
+
 test('equal stages need no props', async () => {
   const { code } = await converted({
     a: inNamespace('a', [deployment('api')]),
