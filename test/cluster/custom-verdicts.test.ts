@@ -10,6 +10,7 @@ import { transitionsOf } from '../../src/checks/errors/custom/transitions';
 import { crdEntryOf } from '../../src/k8s/crd';
 import { refusedTransitions } from '../../src/plan/transitions';
 import { mutateCustom } from '../checks/errors/custom-mutate';
+import { RULE_CASES, TRANSITION_CASES } from '../checks/errors/custom-rule-cases';
 import { DISK_SCHEMA, DISK_SPEC, OPERATOR_SPECS, diskCrd } from '../checks/errors/custom-samples';
 import { randomOf } from '../checks/errors/mutate';
 import { errorsIn } from '../checks/errors/verdict';
@@ -152,4 +153,28 @@ describeWithShared("the usual operators' objects", () => {
 test('an object with many transition rules gets the verdict that the server gives', async () => {
   const disk = await install(diskCrd(DISK_SCHEMA), DISK_SPEC, space);
   expectAgreement('Transition rules', await compare([disk], CASES / 4));
+});
+
+test('the rules of the quick tests get the verdicts that those expect', async () => {
+  const cases = [...RULE_CASES, ...TRANSITION_CASES];
+  const properties = Object.fromEntries(cases.map(({ schema }, at) => [`f${at}`, schema]));
+  const { url, sample } = await install(diskCrd({ type: 'object', properties }), {}, space);
+  const wrong = [];
+  for (const [at, each] of cases.entries()) {
+    const changes =
+      'changes' in each
+        ? each.changes
+        : [...each.good.map((it) => [undefined, it, true]), ...each.bad.map((it) => [undefined, it, false])];
+    for (const [old, it, isAccepted] of changes) {
+      const thing = (value, metadata) => ({ ...sample, metadata, spec: { [`f${at}`]: value } });
+      const refusals = [];
+      if (old === undefined) refusals.push(await dryRun('POST', url, thing(it, { name: 'new' })));
+      if ('changes' in each) {
+        const { metadata } = (await request('POST', url, thing(old, { generateName: 'old-' }))).body;
+        refusals.push(await dryRun('PUT', `${url}/${metadata.name}`, thing(it, metadata)));
+      }
+      if (refusals.some((refusal) => !refusal !== isAccepted)) wrong.push({ rule: each.rule, old, it, refusals });
+    }
+  }
+  expect(wrong).toEqual([]);
 });

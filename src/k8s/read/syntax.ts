@@ -105,7 +105,10 @@ function parseOnce(text: string, firstLine: number): Attempt {
     if (name !== 'YAMLException') throw error;
     // The error's own message quotes the lines around the fault, which may hold a Secret's value.
     const lastLine = text.trimEnd().split('\n').length - 1;
-    const fault = new LineError(firstLine + Math.min(mark?.line ?? 0, lastLine), explainYamlError(reason));
+    const fault = new LineError(
+      firstLine + Math.min(mark?.line ?? 0, lastLine),
+      explainYamlError(reason) + noBreakSpaceHint(text, firstLine),
+    );
     return { fault, respelled: mark && respell(text, mark.position, reason) };
   }
 }
@@ -174,6 +177,12 @@ type NodeState = Omit<JsYaml.State, 'result'> & {
 };
 
 export const TOO_DEEP = `maps and lists are nested more than ${LIMITS.depth} deep, which is the limit`;
+
+/** Text that was copied from a web page often has one, and it looks like a space. */
+function noBreakSpaceHint(text: string, firstLine: number): string {
+  const at = text.split('\n').findIndex((line) => /^(?:[ -]*|[^:#]*:)\u00A0/.test(line));
+  return at < 0 ? '' : `; line ${firstLine + at} has a no-break space (U+00A0), so type a plain one there`;
+}
 
 function explainYamlError(reason: string): string {
   if (reason.includes('maxDepth')) return TOO_DEEP;

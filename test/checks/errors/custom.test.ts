@@ -1,4 +1,6 @@
+import { brokenTransitions, transitionsOf } from '../../../src/checks/errors/custom/transitions';
 import { DISK_SCHEMA, DISK_SPEC, diskCrd, rules } from './custom-samples';
+import { RULE_CASES, TRANSITION_CASES } from './custom-rule-cases';
 import { errorsIn } from './verdict';
 
 const disk = (spec, version = 'v1') => ({
@@ -84,4 +86,28 @@ test.each([
   { properties: { a: { ...text, pattern: '(' } } },
 ])('what we cannot evaluate passes: %j', (more) => {
   expect(errors(diskCrd(map({ a: text, b: text }, more)), disk({ a: 'x' }))).toEqual([]);
+});
+
+test.each(RULE_CASES)('the rule $rule passes what the server accepts, and only that', ({ schema, good, bad }) => {
+  const idsFor = (it) => errorsIn([diskCrd(map({ it: schema })), disk({ it })]).map(({ id }) => id);
+  expect([good.flatMap(idsFor), bad.map(idsFor)]).toEqual([[], bad.map(() => ['crd-rule'])]);
+});
+
+test.each(TRANSITION_CASES)('the rule $rule judges a value that is new or changed', ({ schema, changes }) => {
+  const { v1 } = transitionsOf(diskCrd(map({ it: schema })));
+  for (const [old, it, isAccepted] of changes) {
+    for (const before of old === undefined ? [undefined, disk({})] : [disk({ it: old })]) {
+      expect([old, it, brokenTransitions(before, disk({ it }), v1).length === 0]).toEqual([old, it, isAccepted]);
+    }
+  }
+});
+
+test('a rule on the name waits for the server only if the server makes up the name', () => {
+  const crd = diskCrd(map({}));
+  Object.assign(
+    crd.spec.versions[0].schema.openAPIV3Schema,
+    rules("has(self.metadata.name) && self.metadata.name != 'a'"),
+  );
+  const broken = (metadata) => errorsIn([crd, { ...disk({}), metadata }]).filter(({ id }) => id === 'crd-rule');
+  expect([broken({ name: 'a' }).length, broken({ generateName: 'a' }).length]).toEqual([1, 0]);
 });

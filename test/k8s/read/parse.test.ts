@@ -103,6 +103,7 @@ test.each([
   [documentWith('"a \u2028"'), /^in.yaml:4: U\+2028/],
   [`${documentWith(1)}\n--- {}`, /^in.yaml:5: only a comment/],
   ['```yaml\nkind: Service', /^in.yaml:1: this line or one above it is no YAML/],
+  ['a: 1\nkind:\u00A0Service\nb: 2', /; line 2 has a no-break space/],
   ['replicas: 3', /^in.yaml:1: the object has no apiVersion and no kind/],
   ['- a', /^in.yaml:1: this is no Kubernetes object/],
   ['apiVersion: v1\nkind: Service', /the Service has no metadata.name/],

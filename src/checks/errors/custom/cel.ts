@@ -1,10 +1,11 @@
-// Evaluates a CRD's CEL rules. Whatever we cannot evaluate passes.
+// Evaluates a CRD's CEL rules. Whatever we cannot evaluate exactly passes.
 import type { CelEnv, CelInput, CelResult } from '@bufbuild/cel';
 import { cached, compareText, isPlainMap } from '../../../base/data';
 import type { CrdSchema } from '../../../k8s/crd';
 import type { PathSegment } from '../walk/rule';
-import { celLibrary, celStrings } from './libraries';
-import { type CelRule, fieldSchema, itemKey } from './schema';
+import { ifExact, newEnvironment } from './cel-functions';
+import { celLibrary } from './libraries';
+import { type CelRule, fieldSchema, isTransition, itemKey } from './schema';
 
 type Variables = Record<string, CelInput>;
 
@@ -20,34 +21,38 @@ const RESERVED =
   /^__(true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while)__$/;
 /** The server joins sets and keyed lists by key, and compares them with a written list in any order. */
 const JOINS_OR_COMPARES_LISTS = /\+|[=!]=\s*\[[^\]]*,|,[^[]*\]\s*[=!]=/;
+const OTHER_USE_OF_OPTIONAL = /\boldSelf\b(?!\s*\.\s*(?:hasValue|value|orValue)\()/;
+/** The library's errors that the server has too, and for which it refuses the object. */
+const FAILURE =
+  /^(?:field not found|index -?\d+ out of bounds|u?int (?:divide|modulus) by zero|u?int overflow|Cannot convert .* to a BigInt|Failed to parse (?:duration|timestamp)|invalid argument to function substring)/s;
 
 const programs = new Map<string, (variables: Variables) => CelResult | undefined>();
 let environment: CelEnv | undefined;
 
-/** Says how a value breaks a rule, if it does. `old` is the value that it replaces. */
+/** Says how a value breaks a rule, if it does. `old` is the value that it replaces, if there is one. */
 export function brokenRule(rule: CelRule, schema: CrdSchema, value: unknown, old?: unknown): BrokenRule | undefined {
-  // The library has no optional values, and here the old one is always there.
-  const unwrapped = (text: string): string =>
-    rule.optionalOldSelf
-      ? text.replace(/\boldSelf\.hasValue\(\)/g, 'true').replace(/\b(oldSelf)\.value\(\)/g, '$1')
-      : text;
-  const program = programOf(unwrapped(rule.rule));
+  if (rule.optionalOldSelf && OTHER_USE_OF_OPTIONAL.test(rule.rule)) return undefined;
+  const program = programOf(rule.rule);
+  const escapedNames = `${rule.rule} ${rule.messageExpression}`.match(/\b\w*__\w+/g) ?? [];
   let hasUnordered = false;
   const variables = (sorted: boolean): Variables => {
     const order = (list: unknown[], key: (item: unknown) => string): unknown[] => {
       hasUnordered = true;
       return sorted ? [...list].sort((a, b) => compareText(key(a), key(b))) : list;
     };
-    return { self: toCel(value, schema, order), ...(old !== undefined && { oldSelf: toCel(old, schema, order) }) };
+    const [self, ...olds] = (old === undefined ? [value] : [value, old]).map((each) =>
+      toCel(each, schema, { order, escapedNames }),
+    );
+    return { self: self!, oldSelf: rule.optionalOldSelf ? olds : (olds[0] ?? null) };
   };
   try {
     const written = variables(false);
-    const result = program(written);
-    // A live object may have fields that git does not show, so a missing one says nothing of an update.
-    if (result !== false && !(old === undefined && lacksField(result))) return undefined;
+    const result = ifExact(() => program(written));
+    // A live object may have fields and items that git does not show, so a failure says nothing of an update.
+    if (result !== false && (isTransition(rule) || !isFailure(result))) return undefined;
     if (hasUnordered && (JOINS_OR_COMPARES_LISTS.test(rule.rule) || program(variables(true)) === true))
       return undefined;
-    const computed = rule.messageExpression && programOf(unwrapped(rule.messageExpression))(written);
+    const computed = rule.messageExpression && programOf(rule.messageExpression)(written);
     const message = (typeof computed === 'string' && computed.trim()) || rule.message || rule.rule;
     const below = [...(rule.fieldPath ?? '').matchAll(/\['(.*?)'\]|\.([^.[]+)/g)].map((step) => (step[1] ?? step[2])!);
     return { below, message: message.replace(/\s+/g, ' ').trim().replace(/\.$/, '') };
@@ -56,10 +61,10 @@ export function brokenRule(rule: CelRule, schema: CrdSchema, value: unknown, old
   }
 }
 
-/** The server refuses an object when a rule reads a field that it lacks. It makes up the name for a `generateName`. */
-function lacksField(result: unknown): boolean {
+function isFailure(result: unknown): boolean {
   if (!celLibrary().isCelError(result)) return false;
-  return /^field not found: (?!name$)/.test(result.message) && [result.cause ?? []].flat().every(lacksField);
+  // `&&` and `||` list the errors of their other operands.
+  return FAILURE.test(result.message) && (!Array.isArray(result.cause) || result.cause.every(isFailure));
 }
 
 function programOf(expression: string): (variables: Variables) => CelResult | undefined {
@@ -69,7 +74,6 @@ function programOf(expression: string): (variables: Variables) => CelResult | un
     try {
       const parsed = parse(expression);
       for (const node of nodesIn(parsed.expr)) {
-        if (typeof node.field === 'string') node.field = unescaped(node.field);
         // Such as Kubernetes' own `quantity` and `isIP`. Operators have names such as `_+_`.
         const called = typeof node.function === 'string' && /^[a-z]/.test(node.function) ? node.function : undefined;
         if (called && !environment.funcs.find(called)) return () => undefined;
@@ -79,18 +83,6 @@ function programOf(expression: string): (variables: Variables) => CelResult | un
       return () => undefined;
     }
   });
-}
-
-function newEnvironment(): CelEnv {
-  const { CelScalar, celEnv, celMethod, listType } = celLibrary();
-  const { INT, STRING } = CelScalar;
-  // The library drops what follows the last part, and the server keeps it in that part.
-  const split = celMethod('split', STRING, [STRING, INT], listType(STRING), function (separator, limit) {
-    const [parts, last] = [this.split(separator), Number(limit) - 1];
-    if (limit === 0n) return [];
-    return limit < 0n || parts.length <= last ? parts : [...parts.slice(0, last), parts.slice(last).join(separator)];
-  });
-  return celEnv({ funcs: [...celStrings(), split] });
 }
 
 function nodesIn(node: unknown): Record<string, unknown>[] {
@@ -105,21 +97,31 @@ function unescaped(field: string): string {
   );
 }
 
+interface Conversion {
+  /** Orders the items of a set or of a keyed list. */
+  readonly order: (list: unknown[], key: (item: unknown) => string) => unknown[];
+  /** The words of the rule that may be escaped names of fields. */
+  readonly escapedNames: readonly string[];
+}
+
 /** A value with the CEL types that its schema gives it. It throws on a time or duration that it cannot read. */
-function toCel(
-  value: unknown,
-  schema: CrdSchema,
-  order: (list: unknown[], key: (item: unknown) => string) => unknown[],
-): CelInput {
+function toCel(value: unknown, schema: CrdSchema, conversion: Conversion): CelInput {
   if (typeof value === 'number') return schema?.type !== 'number' && Number.isInteger(value) ? BigInt(value) : value;
   if (typeof value === 'string') return textToCel(value, schema?.format);
   if (Array.isArray(value)) {
     const key = itemKey(schema);
-    return (key ? order(value, key) : value).map((item) => toCel(item, schema?.items, order));
+    return (key ? conversion.order(value, key) : value).map((item) => toCel(item, schema?.items, conversion));
   }
   if (!isPlainMap(value)) return value as boolean | null;
-  const fields = Object.entries(value).filter(([, child]) => child !== null || schema?.additionalProperties);
-  return new Map(fields.map(([field, child]) => [field, toCel(child, fieldSchema(schema, field), order)]));
+  const isMap = Boolean(schema?.additionalProperties);
+  const given = Object.entries(value).filter(([, child]) => child !== null || isMap);
+  const fields = new Map(given.map(([field, child]) => [field, toCel(child, fieldSchema(schema, field), conversion)]));
+  // Only an object's fields are escaped, and never a map's keys.
+  for (const name of isMap ? [] : conversion.escapedNames) {
+    if (fields.has(unescaped(name))) fields.set(name, fields.get(unescaped(name))!);
+  }
+  // The library takes a key whose value is null for a missing one.
+  return Object.assign(celLibrary().celMap(fields), { has: (key: unknown) => fields.has(key as string) });
 }
 
 function textToCel(text: string, format: unknown): CelInput {

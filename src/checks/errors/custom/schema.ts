@@ -2,6 +2,7 @@
 import { canonicalJson, getKey, isPlainMap, mapsIn, setKey } from '../../../base/data';
 import type { CrdSchema } from '../../../k8s/crd';
 import type { Manifest } from '../../../k8s/types';
+import type { PathSegment } from '../walk/rule';
 
 /** An entry of `x-kubernetes-validations`. */
 export interface CelRule {
@@ -23,6 +24,12 @@ export function rulesOf(schema: CrdSchema): CelRule[] {
 /** Whether a rule compares an object with the one that it replaces. */
 export function isTransition({ rule }: CelRule): boolean {
   return /\boldSelf\b/.test(rule);
+}
+
+/** Whether a rule at this path may read what only the server knows: the status, or the name for a `generateName`. */
+export function readsUnknown({ rule }: CelRule, path: readonly PathSegment[], { metadata }: Manifest): boolean {
+  if (path.length > 0) return path[0] === 'metadata' && !metadata.name;
+  return /\bstatus\b/.test(rule) || (!metadata.name && /\bmetadata\b/.test(rule));
 }
 
 /** The schema of a field of a map, if there is one. */

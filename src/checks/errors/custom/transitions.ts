@@ -5,31 +5,47 @@ import type { Manifest } from '../../../k8s/types';
 import { describePath } from '../walk/path';
 import type { PathSegment } from '../walk/rule';
 import { brokenRule } from './cel';
-import { LIST_KEYS, LIST_TYPE, RULES, asStored, fieldSchema, isTransition, itemKey, rulesOf } from './schema';
+import {
+  LIST_KEYS,
+  LIST_TYPE,
+  RULES,
+  asStored,
+  fieldSchema,
+  isTransition,
+  itemKey,
+  readsUnknown,
+  rulesOf,
+} from './schema';
 
-/** What the server would say against replacing one custom resource by another of the same version. */
-export function brokenTransitions(before: Manifest, after: Manifest, root: CrdSchema): string[] {
+/** What the server would say against replacing one custom resource by another of the same version, or against a new one. */
+export function brokenTransitions(before: Manifest | undefined, after: Manifest, root: CrdSchema): string[] {
   const messages: string[] = [];
   const visit = (old: unknown, value: unknown, schema: CrdSchema, path: readonly PathSegment[]): void => {
-    // A rule runs only where both objects have a value.
-    if (!schema || old == null || value == null) return;
+    if (!schema || value == null) return;
     for (const rule of rulesOf(schema).filter(isTransition)) {
-      const broken =
-        path.length === 0 && /\bstatus\b/.test(rule.rule) ? undefined : brokenRule(rule, schema, value, old);
+      // Without `optionalOldSelf`, a rule runs only where both objects have a value.
+      if ((old == null && !rule.optionalOldSelf) || readsUnknown(rule, path, after)) continue;
+      const broken = brokenRule(rule, schema, value, old ?? undefined);
       if (!broken) continue;
       const subject = describePath(after, [...path, ...broken.below]);
       const isPlain = /^\s*(?:self\s*==\s*oldSelf|oldSelf\s*==\s*self)\s*$/.test(rule.rule);
-      messages.push(`${subject} cannot change${isPlain ? '' : ' in this way'}, by its CRD's rule "${broken.message}"`);
+      const change = old == null ? 'start with this value' : isPlain ? 'change' : 'change in this way';
+      messages.push(`${subject} cannot ${change}, by its CRD's rule "${broken.message}"`);
     }
-    if (isPlainMap(old) && isPlainMap(value)) {
-      for (const field in value) visit(getKey(old, field), value[field], fieldSchema(schema, field), [...path, field]);
-    } else if (Array.isArray(old) && Array.isArray(value) && schema[LIST_TYPE] === 'map') {
+    if (isPlainMap(value)) {
+      for (const field in value) {
+        visit(isPlainMap(old) ? getKey(old, field) : undefined, value[field], fieldSchema(schema, field), [
+          ...path,
+          field,
+        ]);
+      }
+    } else if (Array.isArray(value) && schema[LIST_TYPE] === 'map') {
       const keyOf = itemKey(schema) ?? (() => undefined);
-      const byKey = new Map(old.map((item) => [keyOf(item), item]));
+      const byKey = new Map((Array.isArray(old) ? old : []).map((item) => [keyOf(item), item]));
       value.forEach((item, index) => visit(byKey.get(keyOf(item)), item, schema.items, [...path, index]));
     }
   };
-  visit(asStored(before, root), asStored(after, root), root, []);
+  visit(before && asStored(before, root), asStored(after, root), root, []);
   return messages;
 }
 

@@ -5,7 +5,7 @@ import { type PathSegment, type Problem, errorCheck, show } from '../walk/rule';
 import type { FieldFinding } from '../walk/walker';
 import { brokenRule } from './cel';
 import { formProblem, valueProblem } from './keywords';
-import { LIST_KEYS, asStored, fieldSchema, isTransition, itemKey, rulesOf } from './schema';
+import { LIST_KEYS, asStored, fieldSchema, isTransition, itemKey, readsUnknown, rulesOf } from './schema';
 
 const CRD_VALUE = 'crd-value';
 const CRD_RULE = 'crd-rule';
@@ -40,7 +40,7 @@ export function validateCustom(manifest: Manifest, version: Manifest, fits: bool
     if (fits && findings.length === before) report(path, formProblem(value, schema));
     if (!fits || findings.slice(before).some(({ id }) => id === CRD_VALUE)) return;
     for (const rule of rulesOf(schema)) {
-      if (isTransition(rule) || (path.length === 0 && /\bstatus\b/.test(rule.rule))) continue;
+      if (isTransition(rule) || readsUnknown(rule, path, manifest)) continue;
       const broken = brokenRule(rule, schema, value);
       if (!broken) continue;
       report([...path, ...broken.below], `breaks its CRD's rule "${broken.message}"; change it to fit`, CRD_RULE);
