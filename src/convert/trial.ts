@@ -36,10 +36,15 @@ export function renderConstruct(
   const Class = CLASSES[construct] as unknown as new (scope: Construct, id: string, props: Props) => Construct;
   const stack = new Stack(stage, 'trial', { namespace });
   const all = new Class(stack, 'trial', { name, ...plainProps(props) }).node.findAll();
-  const refused = all.some(({ node }) =>
-    node.metadata.some(({ type, data }) => type === PROBLEM && (data as Problem).severity === 'error'),
+  const isRefused = (): boolean =>
+    all.some(({ node }) =>
+      node.metadata.some(({ type, data }) => type === PROBLEM && (data as Problem).severity === 'error'),
+    );
+  const manifests = all.flatMap((child) =>
+    !isRefused() && child instanceof Resource ? [child.toJson() as Manifest] : [],
   );
-  const manifests = all.flatMap((child) => (!refused && child instanceof Resource ? [child.toJson() as Manifest] : []));
+  // A pod's mistakes show only when it is rendered.
+  if (isRefused()) return new Map();
   return new Map(manifests.map((manifest) => [idOf(manifest), manifest]));
 }
 
