@@ -8,6 +8,7 @@ import { load } from 'js-yaml';
 import pLimit from 'p-limit';
 import { transitionsOf } from '../../src/checks/errors/custom/transitions';
 import { crdEntryOf } from '../../src/k8s/crd';
+import { StageKinds } from '../../src/model/stage-kinds';
 import { refusedTransitions } from '../../src/plan/transitions';
 import { mutateCustom } from '../checks/errors/custom-mutate';
 import { RULE_CASES, TRANSITION_CASES } from '../checks/errors/custom-rule-cases';
@@ -60,8 +61,8 @@ async function install(original, spec, space) {
   const entry = crdEntryOf(crd);
   // As dist/index.json has it.
   const recorded = JSON.parse(JSON.stringify({ ...entry, crd: undefined, transitions: transitionsOf(crd) }));
-  const stage = { entry: { name: 'dev', crds: [recorded] }, objectsIn: () => [] };
-  return { url, sample, entry, stage, root: version.schema.openAPIV3Schema, live: made.body.metadata };
+  const stageKinds = new StageKinds([], [], [recorded]);
+  return { url, sample, entry, stageKinds, root: version.schema.openAPIV3Schema, live: made.body.metadata };
 }
 
 /** The server stores a list in a string field that has a format, and no operator can read it. The manual lists this. */
@@ -77,9 +78,9 @@ async function compare(kinds, count) {
     const edits = Array.from({ length: random.pick([1, 1, 1, 2]) }, () => mutateCustom(after, kind.root, random));
     return { ...kind, after, edits };
   });
-  const judge = async ({ url, sample: before, entry, stage, live, after, edits }) => {
+  const judge = async ({ url, sample: before, entry, stageKinds, live, after, edits }) => {
     const errors = errorsIn(after, { crds: [entry] });
-    const refusals = refusedTransitions({ before, after, fields: [], source: { before, after } }, stage);
+    const refusals = refusedTransitions({ before, after, fields: [], source: { before, after } }, stageKinds);
     const title = `${after.kind}, ${edits.map(({ edit }) => edit).join('; ')}`;
     const result = (refusal, [ours]) => ({
       typed: edits.every(({ typed }) => typed),
