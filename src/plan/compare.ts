@@ -26,6 +26,7 @@ import { ACTIONS, type Danger, type ObjectChange, type ObjectLocation, type Stac
 import { StageChange } from './requests';
 import { abandonedWaits } from './stale-waits';
 import type { Pair, StackState } from './states';
+import { refusedCreation } from './transitions';
 import { type Judgement, judge, updateOf } from './updates';
 
 /** One stack's plan while it is made. */
@@ -219,6 +220,8 @@ class Comparison {
     const fields = old && updateOf(underNewName(old.manifest, now.manifest), now.manifest).written;
     const reason = isSkipped(now.manifest) ? 'in git only: no sync applies it' : undefined;
     this.#list(now, { action: 'create', from: old && placeOf(old), reason, fields });
+    const refusals = reason ? [] : refusedCreation(now.manifest, now.stack.stage.kinds);
+    for (const { message, fix } of refusals) this.#danger(now, 'refused', message, fix);
     if (!old) return;
     const { namespace, name } = objectName(old.manifest);
     const { notes } = this.#draft(now).plan;

@@ -65,7 +65,7 @@ test("a stage's defaults reach only the workloads that have metrics", () => {
 test.each([
   [true, 'metrics has no port'],
   [9100, 'write a map, as in { port: … }'],
-  [{ port: 'prom' }, 'which no container has'],
+  [{ port: 'prom' }, 'which no container of the props has'],
   [{ port: 1, interval: 30 }, 'write a duration'],
   [{ port: 1, path: 'metrics' }, 'start it with "/"'],
 ])('%j is an error', (metrics, text) => {

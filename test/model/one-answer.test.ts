@@ -248,3 +248,18 @@ test('a second round of prunes in the last wave waits for that wave', () => {
   });
   expect(notesIn(plan)).toContainEqual(expect.stringMatching(/^the sync stalls before it prunes .* Ingress new/));
 });
+
+test.each([
+  [1, []],
+  [9, ['refused Octopus otto']],
+])('a rule with optionalOldSelf judges a new object with %d arms', (arms, dangers) => {
+  const plan = planStack((stack, first) => {
+    const definition = crd();
+    const rule = { rule: 'oldSelf.hasValue() || self <= 8', optionalOldSelf: true };
+    const properties = { arms: { type: 'integer', 'x-kubernetes-validations': [rule] } };
+    Object.assign(definition.spec.versions[0].schema.openAPIV3Schema, { properties });
+    new Resource(stack, 'crd', definition);
+    if (!first) new Resource(stack, 'otto', { apiVersion: 'sea.example.com/v1', kind: 'Octopus', arms });
+  });
+  expect(dangersIn(plan)).toEqual(dangers);
+});
