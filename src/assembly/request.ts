@@ -11,6 +11,8 @@ export interface SynthRequest {
   readonly strict?: boolean;
   /** Has each stage's answer tell of its `stacks`, which takes a render. */
   readonly stacks?: boolean;
+  /** The stage that is being pinned. Of other stages, only what is in that pin's way is printed. */
+  readonly pinned?: string;
   readonly transaction?: Transaction;
   /**
    * Where each App adds its `SynthAnswer` as a line, before it renders. The command removes the file when it stops
@@ -84,6 +86,8 @@ export interface SynthAnswer {
   readonly outdir: string;
   readonly pinsDir: string;
   readonly stages: readonly StageAnswer[];
+  /** Set if the program failed before `synth()`, after a chart of this stage gave no objects. Much may be missing. */
+  readonly endedIn?: string;
 }
 
 /** The answers pass through the system's temporary folder. */
@@ -91,4 +95,9 @@ export function temporaryFolderError(cause: unknown): UserError {
   return new UserError(
     `the temporary folder ${os.tmpdir()} cannot be written (${messageOf(cause)}); make room there, or set TMPDIR to another folder`,
   );
+}
+
+/** What `pin` says in place of the errors of other stages that lack pins. */
+export function awaitingPins(stages: readonly string[]): string {
+  return `Still to pin: ${stages.join(', ')}. "npx cdk8s-stages synth" lists what is missing.`;
 }

@@ -4,17 +4,21 @@ import * as path from 'node:path';
 import { ApiObject } from 'cdk8s';
 import type { IConstruct } from 'constructs';
 import { archiveFile } from '../assembly/archives';
+import type { StageEntry } from '../assembly/assembly';
 import { unlessAbsent } from '../assembly/journal';
 import { cached, getKey } from '../base/data';
 import { UserError, messageOf } from '../base/errors';
 import { draftOf, useChart } from '../core/app-pins';
+import { EnvStage } from '../core/env-stage';
 import { Stack } from '../core/stack';
 import { definedApis } from '../helm/capabilities';
-import { type Chart, archivedChart, localChart } from '../helm/chart';
+import { type Chart, archivedChart } from '../helm/chart';
+import { localChart } from '../helm/local-chart';
 import { chartKey } from '../helm/pull';
 import { typeOf } from '../k8s/manifest';
 import { withFileErrors } from '../k8s/read/file';
 import { CRD } from '../kinds/extensions';
+import { sameCluster } from '../model/cluster';
 import { PinError } from './manifest-set';
 
 /** For each App: its stages mostly share their charts. */
@@ -44,14 +48,14 @@ export function chartFor(construct: IConstruct, chart: string, repo: string | un
 
   const file = archiveFile(stage.app._pinsDir, key, pin);
   const shown = path.relative('.', file);
-  const fix = `run "${command} ${key}=${pin.version}" to download it`;
+  const fix = `run "${command} ${key}=${pin.version}" to take it from git's history or download it`;
   const archive = cached(charts, file, () => {
     const bytes = withFileErrors(shown, () => unlessAbsent(() => fs.readFileSync(draftOf(stage.app, file) ?? file)));
     if (!bytes) throw new PinError(`the chart's archive ${shown} is missing; ${fix}, and commit it`);
     return archivedChart(bytes);
   });
   if (archive.digest !== pin.digest) {
-    throw new PinError(`${shown} has changed since it was pinned; restore it from git, or ${fix} again`);
+    throw new PinError(`${shown} has changed since it was pinned; ${fix}`);
   }
   return archive;
 }
@@ -59,8 +63,15 @@ export function chartFor(construct: IConstruct, chart: string, repo: string | un
 /** The APIs that a construct's CRDs add. A chart gives its own, which saves copying CRDs of many megabytes. */
 export const apisByConstruct = new WeakMap<IConstruct, readonly string[]>();
 
-/** The APIs that the App's `crds` and those of the construct's stage add so far, apart from its own. */
-export function apisAround(construct: IConstruct): string[] {
+/** The APIs that CRDs add so far, apart from the construct's own. */
+export interface ApisAround {
+  /** Those of the App's `crds` and of the construct's stage. */
+  readonly own: readonly string[];
+  /** Those of the other stages that may run on its cluster. */
+  readonly shared: readonly string[];
+}
+
+export function apisAround(construct: IConstruct): ApisAround {
   const within = (scope: IConstruct): readonly string[] => {
     if (scope === construct) return [];
     if (ApiObject.isApiObject(scope) && typeOf(scope as ApiObject) === CRD) {
@@ -70,7 +81,17 @@ export function apisAround(construct: IConstruct): string[] {
   };
   const stage = Stack._find(construct)?.stage;
   const given = stage?.app._crds.flatMap(({ crd }) => crd ?? []) ?? [];
-  return [...definedApis(given), ...within(stage ?? construct.node.root)];
+  return {
+    own: [...definedApis(given), ...within(stage ?? construct.node.root)],
+    shared: stage ? neighboursOf(stage, stage.app).flatMap(within) : [],
+  };
+}
+
+/** The other stages under `scope` that may run on the stage's cluster. */
+function neighboursOf(stage: EnvStage, scope: IConstruct): EnvStage[] {
+  if (!EnvStage._is(scope)) return scope.node.children.flatMap((child) => neighboursOf(stage, child));
+  const entry = ({ platform, cluster }: EnvStage): StageEntry => ({ platform, cluster }) as StageEntry;
+  return scope !== stage && sameCluster(entry(scope), entry(stage)) !== 'no' ? [scope] : [];
 }
 
 function apisOfCrd(crd: ApiObject): string[] {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Construct } from 'constructs';
 import { canonicalJson, isPlainMap } from '../base/data';
 import { UserError } from '../base/errors';
@@ -6,10 +7,11 @@ import { checkProps } from '../core/known-props';
 import { warn } from '../core/problems';
 import type { Resource } from '../core/resource';
 import { namespaceOf } from '../core/stack';
+import { explainEarlyEnd } from '../core/synthesize';
 import { badValues, copy, resolved } from '../core/values';
 import type { ComponentProps } from '../core/workload-props';
 import type { Chart } from '../helm/chart';
-import { type Notes, type Render, notesOn, render, renderWithOwnApis } from '../helm/render';
+import { type Notes, type Render, notesOn, renderForCluster } from '../helm/render';
 import { HelmError } from '../helm/run';
 import type { Release } from '../helm/template';
 import { varyingFields } from '../helm/varying';
@@ -17,7 +19,7 @@ import { titleOf } from '../k8s/manifest';
 import { isDnsLabel, slugOf } from '../k8s/names';
 import type { Manifest } from '../k8s/types';
 import { moveObjects } from '../model/move';
-import { apisAround, apisByConstruct, chartFor } from './chart-source';
+import { type ApisAround, apisAround, apisByConstruct, chartFor } from './chart-source';
 import { ManifestSet, RenderError } from './manifest-set';
 
 /** Which chart a `HelmChart` renders, and with what. */
@@ -49,6 +51,8 @@ export interface HelmChartProps extends Pick<ComponentProps, 'dependsOn'> {
   readonly namespace?: string;
 }
 
+type Renderer = (apis: ApisAround) => Render;
+
 const LONGEST_RELEASE_NAME = 53;
 
 /** A Helm chart's objects as part of a stack. Helm renders them at the synth, with no cluster and no network. */
@@ -66,15 +70,19 @@ export class HelmChart extends ManifestSet {
         );
       }
       const release = this.#release(id, props);
+      const apis = apisAround(this);
+      const renderWith: Renderer = ({ own, shared }) => renderForCluster(chart, { ...release, apis: own }, shared);
       try {
-        this.#take(chart, release);
+        this.#take(chart, renderWith, apis);
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
         if (!(error instanceof HelmError)) throw new RenderError(error.message);
-        this.node.addValidation({ validate: () => this.#failedForLaterCrds(chart, release) });
+        this.node.addValidation({ validate: () => this.#failedForLaterCrds(renderWith, apis) });
         throw new RenderError(`Helm cannot render ${props.chart}: ${error.message}`);
       }
     });
+    const stage = EnvStage._find(this);
+    if (stage && this._isBroken) explainEarlyEnd(stage);
   }
 
   /** All of the chart's objects. */
@@ -82,7 +90,7 @@ export class HelmChart extends ManifestSet {
     return this._list();
   }
 
-  #release(id: string, { releaseName: name = id, namespace, values: given }: HelmChartProps): Release {
+  #release(id: string, { releaseName: name = id, namespace, values: given }: HelmChartProps): Omit<Release, 'apis'> {
     if (typeof name !== 'string' || name.length > LONGEST_RELEASE_NAME || !name.split('.').every(isDnsLabel)) {
       const example = slugOf(String(name)).slice(0, 30) || 'web';
       const rule = `up to ${LONGEST_RELEASE_NAME} lower-case letters, digits and dashes`;
@@ -94,25 +102,31 @@ export class HelmChart extends ManifestSet {
     if (fault) throw new UserError(fault.message);
     const { platform = 'kubernetes', kubernetesVersion } = EnvStage._find(this) ?? {};
     namespace ??= namespaceOf(this) ?? 'default';
-    return { name, namespace, values, platform, kubernetesVersion, apis: apisAround(this) };
+    return { name, namespace, values, platform, kubernetesVersion };
   }
 
-  #take(chart: Chart, release: Release): void {
-    let current = renderWithOwnApis(chart, release);
+  #take(chart: Chart, renderWith: Renderer, apis: ApisAround): void {
+    let current = renderWith(apis);
     this.#notes = notesOn(chart, current.release);
     this.#warnOf(this.#notes);
     placed(current).forEach((manifest, at) => this.#addChecked(manifest, current.varying.includes(at)));
-    apisByConstruct.set(this, current.apis);
+    this.#record(current);
 
-    // CRDs that the stage gets after this line count too. Validations run once the tree is whole.
-    const own = current.release.apis.filter((api) => !release.apis.includes(api));
+    // CRDs that come after this line count too. Validations run once the tree is whole.
     const validate = (): string[] => {
-      const whole = render(chart, { ...release, apis: [...apisAround(this), ...own] });
+      const now = apisAround(this);
+      if (isDeepStrictEqual(now, apis)) return [];
+      const whole = renderWith(now);
       const faults = whole.id === current.id ? [] : this.#catchUp(current, whole);
-      if (faults.length === 0) current = whole;
+      if (faults.length === 0) this.#record((current = whole));
       return faults;
     };
     this.node.addValidation({ validate });
+  }
+
+  #record({ apis, warnings }: Render): void {
+    apisByConstruct.set(this, apis);
+    for (const warning of warnings) warn(this, 'chart-warning', warning);
   }
 
   /** Adds the objects that later CRDs bring. Anything else would pull an object from under the code that has it. */
@@ -120,22 +134,21 @@ export class HelmChart extends ManifestSet {
     const had = new Map(placed(before).map((manifest) => [canonicalJson(manifest), manifest]));
     const added = placed(after).filter((manifest) => !had.delete(canonicalJson(manifest)));
     const [changed] = [...had.values(), ...(this._isListed ? added : [])];
-    if (changed) return [laterCrds(`${titleOf(changed)} depends on`, before.release, after.release.apis)];
+    if (changed) return [laterCrds(`${titleOf(changed)} depends on`, before.release.apis, after.release.apis)];
     for (const manifest of added) this.#addChecked(manifest, after.varying.length > 0);
-    apisByConstruct.set(this, after.apis);
     return [];
   }
 
-  #failedForLaterCrds(chart: Chart, release: Release): string[] {
-    const apis = apisAround(this);
-    if (apis.every((api) => release.apis.includes(api))) return [];
+  #failedForLaterCrds(renderWith: Renderer, early: ApisAround): string[] {
+    const now = apisAround(this);
+    if (isDeepStrictEqual(now, early)) return [];
     try {
-      render(chart, { ...release, apis });
+      renderWith(now);
     } catch (error) {
       if (error instanceof UserError) return [];
       throw error;
     }
-    return [laterCrds('the chart needs', release, apis)];
+    return [laterCrds('the chart needs', [...early.own, ...early.shared], [...now.own, ...now.shared])];
   }
 
   #addChecked(manifest: Manifest, mayVary: boolean): void {
@@ -175,7 +188,9 @@ function placed({ objects, release }: Render): Manifest[] {
   return manifests;
 }
 
-function laterCrds(subject: string, early: Release, apis: readonly string[]): string {
-  const groups = new Set(apis.filter((api) => !early.apis.includes(api)).map((api) => api.split('/')[0]));
-  return `${subject} CRDs that the stage gets only after this chart (among ${[...groups].join(', ')}); define those first`;
+function laterCrds(subject: string, early: readonly string[], late: readonly string[]): string {
+  const differing = [...early, ...late].filter((api) => early.includes(api) !== late.includes(api));
+  const groups = [...new Set(differing.map((api) => api.split('/')[0]))].join(', ');
+  const otherwise = "or if their stage runs on another cluster, say so in that stage's `cluster`";
+  return `${subject} CRDs that the app defines only after this chart (among ${groups}); define those first, ${otherwise}`;
 }

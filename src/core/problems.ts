@@ -23,6 +23,7 @@ export const OWN_CHECKS = {
   warning: [
     'chart-lookup',
     'chart-value',
+    'chart-warning',
     'duplicate-key',
     'empty-stack',
     'foreign-image',

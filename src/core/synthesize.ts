@@ -5,7 +5,7 @@ import { isStub } from '../assembly/annotations';
 import { INDEX_FILE, type StageAssembly, firstIdOf, formatIndex } from '../assembly/assembly';
 import { formatManifest } from '../assembly/files';
 import { type Changes, type Files, commandEnded, compare, explainingFailures, publish } from '../assembly/publish';
-import { RUN_AGAIN, type SynthAnswer, temporaryFolderError } from '../assembly/request';
+import { RUN_AGAIN, type StackAnswer, type SynthAnswer, awaitingPins, temporaryFolderError } from '../assembly/request';
 import { addTo } from '../base/data';
 import { UserError, codeOf } from '../base/errors';
 import { plural } from '../base/text';
@@ -15,8 +15,9 @@ import { changedPinsFile } from './app-pins';
 import { EnvStage } from './env-stage';
 import { formatFindings } from './findings/text';
 import { type Finding, toFindings } from './findings/findings';
+import { concerningPin } from './pin-findings';
 import { describeStacks } from './pin-users';
-import type { ErrorId, Problem } from './problems';
+import { type ErrorId, PROBLEM, type Problem } from './problems';
 import { asOnlyApp } from './shared-outdir';
 import { printComparison, printFindings, printIfUncaught, printSummary } from './synth-output';
 
@@ -29,20 +30,43 @@ export interface Synthesis extends RenderResult {
 
 /** Does what `App.synth` is asked to do, by the cdk8s CLI, by our own command or by a plain call. */
 export function synthesize(app: App, render: () => Synthesis): void {
+  unfinished.delete(app);
   try {
-    if (app._request) answer(app, JSON.stringify(describe(app)));
+    if (app._request) answer(app, JSON.stringify(describe(app, app._request.stacks ? describeStacks(app) : undefined)));
     if (app._request?.mode === 'describe') return;
     deliver(app, render());
   } catch (error) {
     if (error instanceof FindingsError) printIfUncaught(error, error);
-    else if (error instanceof Restart) printIfUncaught(error, { findings: [], summary: error.message });
+    else if (error instanceof Notice) printIfUncaught(error, { findings: [], summary: error.message });
     else if (error instanceof UserError) printIfUncaught(error);
     throw error;
   }
 }
 
-function describe(app: App): SynthAnswer {
-  const stacks = app._request?.stacks ? describeStacks(app) : undefined;
+/** The Apps that have not got to `synth()` and have a chart with no objects, each with the stage of the last such. */
+const unfinished = new Map<App, string>();
+
+/** Code that picks an object from a chart with none may throw. The user and `pin` must still learn the cause. */
+export function explainEarlyEnd({ app, name }: EnvStage): void {
+  // With no command, the process may be a test.
+  if (!app._request && !process.env.CDK8S_OUTDIR) return;
+  if (!process.listeners('exit').includes(onEarlyEnd)) process.on('exit', onEarlyEnd);
+  unfinished.set(app, name);
+}
+
+function onEarlyEnd(code: number): void {
+  for (const [app, endedIn] of code === 0 ? [] : unfinished) {
+    const recorded = app.node.findAll().flatMap(({ node }) => node.metadata.filter(({ type }) => type === PROBLEM));
+    const errors = toFindings(recorded.map(({ data }) => data)).filter(({ severity }) => severity === 'error');
+    process.stderr.write(
+      'The app ended before its synth, perhaps because one of these left a chart with no objects:\n',
+    );
+    printFindings(errors);
+    if (app._request) answer(app, JSON.stringify({ ...describe(app), endedIn } satisfies SynthAnswer));
+  }
+}
+
+function describe(app: App, stacks?: Map<EnvStage, StackAnswer[]>): SynthAnswer {
   const stages = app.node
     .findAll()
     .flatMap((construct) =>
@@ -68,11 +92,11 @@ function refuseOutdated(app: App, dist: string): void {
   const message = `${path.relative('.', file)} changed while the app ran`;
   if (!app._request || app._request.transaction) throw new UserError(`${message}, so ${dist} is unchanged; try again`);
   answer(app, RUN_AGAIN);
-  throw new Restart(`${message}; starting again.`);
+  throw new Notice(`${message}; starting again.`);
 }
 
-/** The command runs the app once more, so this is no error to the user. */
-class Restart extends UserError {}
+/** Ends the synth for a reason that is no mistake of the user's. */
+class Notice extends UserError {}
 
 function deliver(app: App, { stages, objects, findings }: Synthesis): void {
   const { mode = 'publish', strict = false } = app._request ?? {};
@@ -80,7 +104,8 @@ function deliver(app: App, { stages, objects, findings }: Synthesis): void {
   const diverted = cliFolder !== undefined && !cliFolder.split(/[\\/]/).includes(CLI_SCRATCH);
   const dist = diverted ? cliFolder : app.outdir;
 
-  const all = [...findings, ...toFindings(projectFaults(app, diverted ? cliFolder : undefined))];
+  const faults = toFindings(projectFaults(app, diverted ? cliFolder : undefined));
+  const { shown: all, unpinned } = concerningPin(app, [...findings, ...faults]);
   const warnings = all.filter(({ severity }) => severity === 'warning');
   printFindings(warnings);
   const isEmptied = diverted && path.resolve(dist) === path.resolve(app.outdir);
@@ -90,6 +115,7 @@ function deliver(app: App, { stages, objects, findings }: Synthesis): void {
       ? `; the cdk8s CLI has emptied ${app.outdir}, so run "git restore ${app.outdir}"`
       : `; ${dist} is unchanged`,
   );
+  if (unpinned.length > 0) throw new Notice(awaitingPins(unpinned));
   if (!stages.some(({ stacks }) => stacks.some(({ manifests }) => manifests.length > 0))) {
     throw new UserError(
       `the app has no stack with an object in it, so ${dist} is left as it is; add one before synth()`,

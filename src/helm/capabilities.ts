@@ -35,3 +35,14 @@ export function definedApis(manifests: readonly Manifest[]): string[] {
         .flatMap(({ name }) => [`${spec.group}/${name}`, `${spec.group}/${name}/${spec.names?.kind}`]),
     );
 }
+
+/**
+ * A stage's APIs, and those of other stages for the kinds that it does not define. So a new version of an operator in
+ * one stage changes nothing in a stage that installs the operator itself.
+ */
+export function withSharedApis(own: readonly string[], shared: readonly string[]): string[] {
+  const withoutVersion = (api: string): string => api.replace(/\/[^/]+/, '');
+  const defined = new Set(own.map(withoutVersion));
+  const added = shared.filter((api) => api.split('/').length === 3 && !defined.has(withoutVersion(api)));
+  return [...own, ...added.flatMap((api) => [api.slice(0, api.lastIndexOf('/')), api])];
+}

@@ -1,10 +1,9 @@
-import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import type * as Tar from 'tar';
 import { archiveDigest } from '../assembly/archives';
-import { UserError } from '../base/errors';
-import { statOf, withFileErrors } from '../k8s/read/file';
+import { isPlainMap, mapsIn } from '../base/data';
 
 /** By path within the chart, with forward slashes. */
 export type ChartFiles = ReadonlyMap<string, Buffer>;
@@ -12,39 +11,40 @@ export type ChartFiles = ReadonlyMap<string, Buffer>;
 export interface Chart {
   /** Changes whenever any of its files does. */
   readonly digest: string;
-  /** What Helm reads: an absolute path, or an archive's bytes. */
-  readonly source: string | Buffer;
+  /** The path that Helm reads. What is not on disk as it is gets written to the empty folder. */
+  pathIn(scratch: string): string;
   /** Its files, with those of packed subcharts. They are unpacked at the first call, which a cached render never makes. */
   files(): ChartFiles;
 }
 
-/** The chart in a folder or an archive. */
-export function localChart(location: string): Chart {
-  const stat = statOf(location);
-  if (!stat) {
-    const fix = "give a folder or an archive, an address like 'oci://…', or a name with repo";
-    throw new UserError(`${location} does not exist (looked for ${path.resolve(location)}); ${fix}`);
-  }
-  if (!stat.isDirectory()) return archivedChart(withFileErrors(location, () => fs.readFileSync(location)));
-  if (!statOf(path.join(location, 'Chart.yaml'))) {
-    throw new UserError(
-      `${location} has no Chart.yaml; give the chart's own folder, or use Include for plain manifests`,
-    );
-  }
-  const files = filesUnder(location, '', []);
-  const hash = createHash('sha256');
-  for (const [name, bytes] of files) hash.update(`${name}\0${bytes.length}\0`).update(bytes);
-  let all: ChartFiles | undefined;
-  return {
-    digest: hash.digest('hex'),
-    source: path.resolve(location),
-    files: () => (all ??= new Map(files.flatMap(withSubchart))),
-  };
-}
+export type Entry = readonly [name: string, bytes: Buffer];
 
 export function archivedChart(bytes: Buffer): Chart {
   let all: ChartFiles | undefined;
-  return { digest: archiveDigest(bytes), source: bytes, files: () => (all ??= new Map(unpack(bytes))) };
+  return {
+    digest: archiveDigest(bytes),
+    pathIn: (scratch) => path.join(writeFiles(scratch, [['chart.tgz', bytes]]), 'chart.tgz'),
+    files: () => (all ??= new Map(unpack(bytes))),
+  };
+}
+
+/** The version of the chart in these bytes. None unless they are a whole archive of a chart. */
+export function versionIn(bytes: Buffer): string | undefined {
+  try {
+    const { version } = yamlOf(new Map(unpack(gunzipSync(bytes))), 'Chart.yaml');
+    return version === undefined ? undefined : String(version);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Returns the folder. */
+export function writeFiles(folder: string, files: Iterable<Entry>): string {
+  for (const [name, bytes] of files) {
+    fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
+    fs.writeFileSync(path.join(folder, name), bytes);
+  }
+  return folder;
 }
 
 /** The text of each template, without the notes that Helm prints after an install. */
@@ -54,19 +54,23 @@ export function templatesOf(files: ChartFiles): [name: string, text: string][] {
     .map(([name, bytes]) => [name, bytes.toString()]);
 }
 
-type Entry = [name: string, bytes: Buffer];
+/** A file that we cannot read tells us nothing. Helm says what is wrong with it. */
+export function yamlOf(files: ChartFiles, name: string): Record<string, unknown> {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  const { loadAll } = require('js-yaml') as typeof import('js-yaml');
+  try {
+    const documents = loadAll(files.get(name)?.toString() ?? '', undefined, { json: true });
+    return Object.assign({}, ...documents.filter(isPlainMap));
+  } catch {
+    return {};
+  }
+}
 
-/** Helm follows links, so this does too. */
-function filesUnder(folder: string, prefix: string, above: readonly string[]): Entry[] {
-  const real = withFileErrors(folder, () => fs.realpathSync(folder));
-  if (above.includes(real)) throw new UserError(`${folder} is a link to a folder above it; remove it`);
-  const names = withFileErrors(folder, () => fs.readdirSync(folder)).sort();
-  return names.flatMap((name): Entry[] => {
-    const file = path.join(folder, name);
-    const stat = name === '.git' ? undefined : statOf(file);
-    if (stat?.isDirectory()) return filesUnder(file, `${prefix}${name}/`, [...above, real]);
-    return stat?.isFile() ? [[prefix + name, withFileErrors(file, () => fs.readFileSync(file))]] : [];
-  });
+/** The subcharts that the chart declares. `prefix` leads to a subchart's own. */
+export function dependenciesOf(files: ChartFiles, prefix = ''): Record<string, string | undefined>[] {
+  return ['Chart.yaml', 'requirements.yaml'].flatMap((name) =>
+    mapsIn(yamlOf(files, prefix + name).dependencies as Record<string, string>[]),
+  );
 }
 
 /** What is no archive has no files here. Helm says what is wrong with it. */
@@ -86,7 +90,8 @@ function unpack(archive: Buffer): Entry[] {
   return entries.flatMap(withSubchart);
 }
 
-function withSubchart([name, bytes]: Entry): Entry[] {
+/** The files in a packed subchart, or else the file itself. */
+export function withSubchart([name, bytes]: Entry): Entry[] {
   const folder = /^((?:charts\/[^/]+\/)*charts\/[^/]+)\.tgz$/.exec(name)?.[1];
   return folder ? unpack(bytes).map(([inner, content]) => [`${folder}/${inner}`, content]) : [[name, bytes]];
 }

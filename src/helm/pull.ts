@@ -28,7 +28,7 @@ export function chartKey(chart: string, repo: string | undefined): string | unde
   return key;
 }
 
-/** The archive of one version. Helm brings the user's logins, proxy and certificates. */
+/** The archive that the server gives for a version. Helm brings the user's logins, proxy and certificates. */
 export function pullChart(key: string, version: string): Buffer {
   return inScratch((folder) => {
     try {
@@ -37,12 +37,8 @@ export function pullChart(key: string, version: string): Buffer {
       if (!(error instanceof HelmError)) throw error;
       throw new UserError(`chart ${key} ${version} cannot be downloaded: ${error.message}`);
     }
-    return fs.readFileSync(
-      path.join(
-        folder,
-        fs.readdirSync(folder).find((name) => name !== 'index')!,
-      ),
-    );
+    const name = fs.readdirSync(folder).find((name) => name !== 'index')!;
+    return fs.readFileSync(path.join(folder, name));
   });
 }
 
@@ -62,7 +58,7 @@ function sourceOf(key: string, scratch: string): string[] {
 
 function addedRepositories(): { name: string; url: string }[] {
   try {
-    return JSON.parse(runHelm(['repo', 'list', '--output=json']));
+    return JSON.parse(runHelm(['repo', 'list', '--output=json']).stdout);
   } catch (error) {
     // Helm 3 fails if there are none.
     if (error instanceof HelmError) return [];

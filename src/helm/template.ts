@@ -1,16 +1,15 @@
-// One run of `helm template`.
-import * as fs from 'node:fs';
+// `helm template`.
 import * as os from 'node:os';
-import * as path from 'node:path';
 import type { Platform } from '../assembly/assembly';
+import { UserError } from '../base/errors';
 import { aliasBudget } from '../k8s/read/limits';
 import { parseManifests } from '../k8s/read/parse';
-import { HIDDEN } from '../k8s/secrets';
 import type { Manifest } from '../k8s/types';
 import { OLDEST_ASSUMED, minorOf } from '../k8s/versions';
 import { builtInApis } from './capabilities';
 import type { Chart } from './chart';
-import { HelmError, inScratch, runHelm } from './run';
+import { HelmError, type HelmOutput, inScratch, runHelm } from './run';
+import { hasMisprintedInteger, integerFlags, valuesText, withoutValues } from './values';
 
 /** All that a render depends on, beside the chart and Helm itself. */
 export interface Release {
@@ -23,36 +22,63 @@ export interface Release {
   readonly apis: readonly string[];
 }
 
-const MAY_BE_SECRET = /pass|pwd|secret|token|key$|credential|licen[cs]e/i;
-
 /** Helm's output. With no Kubernetes version given, it is for the oldest that both we and the chart support. */
-export function template(chart: Chart, release: Release, timeZone = 'UTC'): string {
-  try {
-    return templateFor(chart, release, release.kubernetesVersion ?? `1.${OLDEST_ASSUMED}`, timeZone);
-  } catch (error) {
-    const least = error instanceof HelmError && /requires kubeVersion: \D*1\.(\d+)(\.\d+)?/.exec(error.message);
-    if (!least) throw error;
-    if (release.kubernetesVersion === undefined && Number(least[1]) >= OLDEST_ASSUMED) {
-      return template(chart, { ...release, kubernetesVersion: `1.${least[1]}${least[2] ?? ''}` }, timeZone);
+export function template(chart: Chart, release: Release): HelmOutput {
+  let version = release.kubernetesVersion ?? `1.${OLDEST_ASSUMED}`;
+  let untried: string[] | undefined;
+  for (;;) {
+    try {
+      return withWholeNumbers(chart, release, version);
+    } catch (error) {
+      const range = error instanceof HelmError && /requires kubeVersion: (.*) which is/.exec(error.message)?.[1];
+      if (!range) throw error;
+      untried ??= release.kubernetesVersion === undefined ? possibleStartsOf(range) : [];
+      const next = untried.shift();
+      if (!next) {
+        const fix = "correct the stage's kubernetesVersion, or take another version of the chart";
+        throw new HelmError(`${error.message}; ${fix}`);
+      }
+      version = next;
     }
-    throw new HelmError(
-      `${error.message}; correct the stage's kubernetesVersion, or take another version of the chart`,
-    );
   }
 }
 
-function templateFor(chart: Chart, release: Release, version: string, timeZone: string): string {
+/** A range starts at a version that it names, or just after one. Helm judges which. The oldest comes first. */
+function possibleStartsOf(range: string): string[] {
+  const starts = [...range.matchAll(/(?<![\d.])1\.(\d+)(?:\.(\d+))?/g)]
+    .map(([, minor, patch = 0]) => [Number(minor), Number(patch)] as const)
+    .filter(([minor]) => minor >= OLDEST_ASSUMED)
+    .flatMap(([minor, patch]) => [`1.${minor}.${patch}`, `1.${minor}.${patch + 1}`, `1.${minor + 1}.0`]);
+  return [...new Set(starts)].sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
+}
+
+function withWholeNumbers(chart: Chart, release: Release, version: string): HelmOutput {
+  const withFloats = runTemplate(chart, release, version, []);
+  const flags = integerFlags(release.values, withFloats.stdout);
+  if (flags.length === 0) return withFloats;
+  try {
+    const output = runTemplate(chart, release, version, flags);
+    if (!hasMisprintedInteger(output.stdout)) return output;
+  } catch (error) {
+    if (!(error instanceof HelmError)) throw error;
+  }
+  const keys = flags.map((flag) => flag.replace(/^--set=|=-?\d+$/g, '')).join(' or ');
+  throw new UserError(
+    `the chart prints ${keys} with an exponent, and cannot take an integer there; give it as a string`,
+  );
+}
+
+function runTemplate(chart: Chart, release: Release, version: string, flags: readonly string[]): HelmOutput {
   return inScratch((scratch) => {
-    const source = typeof chart.source === 'string' ? chart.source : path.join(scratch, 'chart.tgz');
-    if (typeof chart.source !== 'string') fs.writeFileSync(source, chart.source);
     const apis = new Set([...builtInApis(release.platform, minorOf(version) ?? OLDEST_ASSUMED), ...release.apis]);
     const args = [
       'template',
       release.name,
-      source,
+      chart.pathIn(scratch),
       `--namespace=${release.namespace}`,
       // A file would be left behind if the synth is stopped, and values may be secrets.
       '--values=-',
+      ...flags,
       // Helm 3 shows a version without its patch number to charts as it was given, and Helm 4 does not.
       `--kube-version=${version.split('.').length === 2 ? `${version}.0` : version}`,
       ...[...apis].map((api) => `--api-versions=${api}`),
@@ -61,39 +87,11 @@ function templateFor(chart: Chart, release: Release, version: string, timeZone: 
       ...(hasRemoteSchema(chart) ? ['--skip-schema-validation'] : []),
     ];
     try {
-      return runHelm(args, { KUBECONFIG: os.devNull, TZ: timeZone }, valuesText(release.values));
+      return runHelm(args, { KUBECONFIG: os.devNull, TZ: 'UTC' }, valuesText(release.values));
     } catch (error) {
       throw error instanceof HelmError ? new HelmError(withoutValues(error.message, release.values)) : error;
     }
   });
-}
-
-/** Helm's message without the values that may be secrets, in each way that Helm or a template may quote one. */
-function withoutValues(message: string, values: object): string {
-  const secretsIn = (value: unknown, isSecret: boolean): string[] => {
-    if (typeof value !== 'object' || value === null)
-      return isSecret && typeof value !== 'boolean' && value ? [`${value}`] : [];
-    const isVariable = MAY_BE_SECRET.test(String((value as { name?: unknown }).name));
-    return Object.entries(value).flatMap(([key, item]) =>
-      secretsIn(item, isSecret || MAY_BE_SECRET.test(key) || (isVariable && key === 'value')),
-    );
-  };
-  return secretsIn(values, false)
-    .flatMap((text) => [
-      text,
-      JSON.stringify(text).slice(1, -1),
-      ...text.split(/[\s'"\\]+/),
-      Buffer.from(text).toString('base64'),
-    ])
-    .filter((text) => text.length >= 4)
-    .sort((a, b) => b.length - a.length)
-    .reduce((rest, text) => rest.replaceAll(text, HIDDEN), message);
-}
-
-/** Helm reads this JSON as YAML, which refuses or folds some characters that JSON leaves as they are. */
-function valuesText(values: object): string {
-  const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(values).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escaped);
 }
 
 /** Helm would download such a schema at each render. */

@@ -4,6 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { Helm } from 'cdk8s';
 import { App, EnvStage, HelmChart, Resource, Stack, suppress } from '../../src';
 import { archiveDigest, archiveFile } from '../../src/assembly/archives';
+import { helmVersion } from '../../src/helm/run';
 import { manifestOf } from '../../src/testing';
 import { writePins } from '../support/pins';
 import { describeWithProgram } from '../support/optional';
@@ -50,6 +51,8 @@ function rendered(props, stack = stackIn()) {
   return stack;
 }
 
+const dataOf = (props) => manifestOf(rendered(props), 'ConfigMap', 'web').data;
+
 test.each([
   [{}, /chart is missing/],
   [{ chart: 'bitnami/nginx' }, /does not exist .*a name with repo/],
@@ -86,7 +89,7 @@ test('a missing archive, a changed one and a missing helm each say what to do', 
   const env = jest.replaceProperty(process, 'env', { PATH: '' });
   const withoutHelm = findingsOf(rendered({ chart }, stackIn({}, { pinsDir })), 'construct');
   env.restore();
-  expect(withoutHelm).toMatchObject([{ message: expect.stringContaining('helm is not on PATH; install Helm 3 or 4') }]);
+  expect(withoutHelm).toMatchObject([{ message: expect.stringContaining('helm is not on PATH; install Helm 3.16') }]);
 });
 
 describeWithProgram('helm')('with Helm', () => {
@@ -139,14 +142,198 @@ describeWithProgram('helm')('with Helm', () => {
     });
   });
 
-  test('with no version in the stage it takes the oldest that the chart supports, and an older one is an error', () => {
-    const chart = chartOf(configMap('web', 'minor: "{{ .Capabilities.KubeVersion.Minor }}"'), {
-      'Chart.yaml': '{ apiVersion: v2, name: web, version: 1.0.0, kubeVersion: ">=1.29.0-0" }',
+  const needing = (range) =>
+    chartOf(configMap('web', 'version: {{ .Capabilities.KubeVersion.Version }}'), {
+      'Chart.yaml': `{ apiVersion: v2, name: web, version: 1.0.0, kubeVersion: "${range}" }`,
     });
-    expect(manifestOf(rendered({ chart }), 'ConfigMap', 'web').data).toEqual({ minor: '29' });
-    expect(errorsOf(rendered({ chart }, stackIn({ kubernetesVersion: '1.28' })))).toEqual([
+
+  test.each([
+    ['>=1.29.0-0', 'v1.29.0'],
+    ['> 1.28', 'v1.29.0'],
+    ['<1.40, >1.30.9', 'v1.30.10'],
+    ['~1.21 || >=1.33 || 1.31.x', 'v1.31.0'],
+  ])('with no version in the stage, a chart for %s sees %s', (range, version) => {
+    expect(dataOf({ chart: needing(range) })).toEqual({ version });
+  });
+
+  test.each([
+    ['>=1.29.0-0', '1.28'],
+    ['<1.25', undefined],
+  ])('a chart for %s is an error in a stage with the version %s', (range, kubernetesVersion) => {
+    expect(errorsOf(rendered({ chart: needing(range) }, stackIn({ kubernetesVersion })))).toEqual([
       expect.stringMatching(/requires kubeVersion.*correct the stage's kubernetesVersion/),
     ]);
+  });
+
+  test('a large number is printed whole, and stays a float for a template that formats one', () => {
+    const data = [
+      'plain: {{ quote .Values.size }}',
+      'deep: {{ index .Values.list 1 "a.b,c=[d\\\\" | quote }}',
+      'sibling: {{ index .Values.list 0 }}',
+      'encoded: {{ printf "max=%v" .Values.max | b64enc }}',
+      'formatted: {{ printf "%.0f" .Values.float | quote }}',
+      'fraction: {{ quote .Values.fraction }}',
+    ];
+    const list = ['first', { 'a.b,c=[d\\': -10_000_000 }];
+    const values = { size: 1048576, list, max: 2 ** 40, float: 5_000_000, fraction: 0.5 };
+    expect(dataOf({ chart: chartOf(configMap('web', data.join('\n  '))), values })).toEqual({
+      plain: '1048576',
+      deep: '-10000000',
+      sibling: 'first',
+      encoded: btoa('max=1099511627776'),
+      formatted: '5000000',
+      fraction: '0.5',
+    });
+  });
+
+  test.each(['printf "%.0f" .Values.n', 'gt .Values.n 0.5'])('a number that is printed and in %s is refused', (use) => {
+    const chart = chartOf(configMap('web', `{ a: "{{ .Values.n }}", b: "{{ ${use} }}" }`));
+    expect(errorsOf(rendered({ chart, values: { n: 1e7 } }))).toEqual([
+      expect.stringMatching(/prints n .*as a string/),
+    ]);
+  });
+
+  test("Helm's warnings are passed on, also from the cache, and without secrets", () => {
+    const hook = (name) => configMap(name, '', `annotations: { helm.sh/hook: ${name} }`);
+    const chart = chartOf(configMap('web') + hook('crd-install') + hook('test-failure'), {
+      'values.yaml': 'auth: { login: { password: not-a-real-one } }',
+    });
+    fs.symlinkSync('values.yaml', path.join(chart, 'link'));
+    const values = { auth: { login: 'me' }, password: 'not-a-real-one' };
+    for (const stack of [rendered({ chart, values }), rendered({ chart, values })]) {
+      expect(findingsOf(stack, 'chart-warning').map(({ message }) => message)).toEqual([
+        expect.stringMatching(/^Helm warns: cannot overwrite table .*auth.login.*\(hidden\)/),
+        expect.stringContaining('the hook "crd-install" (see templates/all.yaml), so it leaves out each object'),
+      ]);
+    }
+  });
+
+  describe('a subchart from a folder', () => {
+    const chartYaml = (name, version, dependency?) =>
+      JSON.stringify({
+        ...{ apiVersion: 'v2', name, version },
+        dependencies: dependency && [{ name: dependency, version: '*', repository: `file://../${dependency}` }],
+      });
+
+    test('is read from there at any depth, while its archive has its version', () => {
+      const project = new Project({
+        'web/Chart.yaml': chartYaml('web', '1.0.0', 'db'),
+        'db/Chart.yaml': chartYaml('db', '1.0.0', 'base'),
+        'db/templates/old.yaml': configMap('old'),
+        'base/Chart.yaml': chartYaml('base', '1.0.0'),
+      });
+      for (const name of ['db', 'web']) project.run('helm', ['dependency', 'build', '--skip-refresh', name]);
+      const stack = () => rendered({ chart: project.path('web') });
+      expect(titlesOf(stack())).toEqual(['ConfigMap old']);
+
+      fs.rmSync(project.path('db/templates/old.yaml'));
+      project.write({ 'base/templates/new.yaml': configMap('new') });
+      expect(titlesOf(stack())).toEqual(['ConfigMap new']);
+
+      project.write({ 'db/Chart.yaml': chartYaml('db', '2.0.0', 'base') });
+      expect(errorsOf(stack())).toEqual([expect.stringMatching(/db has the version 2.0.0.*helm dependency update/)]);
+
+      fs.rmSync(project.path('db'), { recursive: true });
+      expect(titlesOf(stack())).toEqual(['ConfigMap old']);
+    });
+  });
+
+  test('what .helmignore leaves out is not read, and the rest is', () => {
+    const chart = chartOf(configMap('web', 'a: {{ .Files.Get "conf/backup" }}'), {
+      '.helmignore': '# large\r\nbackup/\r\n*.dump\r\n/up\r\n',
+      'backup/db': '',
+      'conf/db.dump': '',
+      'conf/backup': 'one',
+    });
+    // Sparse, and more than Node reads at once.
+    for (const name of ['backup/db', 'conf/db.dump']) fs.truncateSync(path.join(chart, name), 3 * 2 ** 30);
+    fs.symlinkSync('.', path.join(chart, 'up'));
+    expect(dataOf({ chart })).toEqual({ a: 'one' });
+    fs.writeFileSync(path.join(chart, 'conf/backup'), 'two');
+    expect(dataOf({ chart })).toEqual({ a: 'two' });
+  });
+
+  test('a full temporary folder is one error, for an archive and for the copy that looks for lookup', () => {
+    const chart = chartOf(configMap('web', 'a: "{{ lookup "v1" "Pod" "full" "" }}"'));
+    const project = new Project();
+    project.run('helm', ['package', chart]);
+    const write = jest.spyOn(jest.requireActual('node:fs'), 'writeFileSync').mockImplementation(() => {
+      throw Object.assign(new Error('no space left on device'), { code: 'ENOSPC' });
+    });
+    try {
+      for (const location of [chart, project.path('web-1.0.0.tgz')]) {
+        expect(errorsOf(rendered({ chart: location }))).toEqual([
+          expect.stringMatching(/^the temporary folder .*TMPDIR/),
+        ]);
+      }
+    } finally {
+      write.mockRestore();
+    }
+  });
+
+  test('the clock is an error in any zone, file or value, but not in text that is only passed on', () => {
+    const data = [
+      'zone: {{ dateInZone "2006-01-02T15:04" now "UTC" | quote }}',
+      'year: "{{ now.Year }}"',
+      'file: {{ tpl (.Files.Get "app.conf") . | quote }}',
+      'default: {{ tpl .Values.default . | quote }}',
+      'given: {{ tpl .Values.given . | quote }}',
+      'text: {{ .Files.Get "app.conf" | quote }}',
+    ];
+    const day = '{{ now | date "Monday" }}';
+    const files = { 'app.conf': day, 'values.yaml': `default: '${day}'` };
+    const chart = chartOf(configMap('web', data.join('\n  ')), files);
+    expect(errorsOf(rendered({ chart, values: { given: day } }))).toEqual([
+      expect.stringContaining('another data.default, data.file, data.given, data.year, data.zone at'),
+    ]);
+    const passedOn = chartOf(configMap('web', 'sum: {{ .Files.Get "app.conf" | sha256sum }}'), files);
+    expect(errorsOf(rendered({ chart: passedOn }))).toEqual([]);
+  });
+
+  test('lookup is a warning in a value and in a default, where tpl runs it', () => {
+    const call = '{{ lookup "v1" "Secret" "a" "b" }}';
+    const chart = chartOf(configMap('web', 'a: {{ tpl .Values.a . | quote }}'), {
+      'values.yaml': `a: ${JSON.stringify(call)}`,
+    });
+    const countWith = (values) => findingsOf(rendered({ chart, values }), 'chart-lookup').length;
+    expect([{}, { a: `x${call}` }, { a: 'plain' }].map(countWith)).toEqual([1, 1, 0]);
+  });
+
+  describe("another stage's CRD", () => {
+    const monitor = has('example.com/v1/Monitor');
+    const chart = chartOf(`${configMap('web')}{{ if ${monitor} }}\n${configMap('monitor')}{{ end }}`);
+    const besideCrd = (stack, props = {}) => {
+      new Resource(new Stack(new EnvStage(stack.stage.app, 'cluster', props), 'crds'), 'crd', crd('Monitor'));
+      return stack;
+    };
+
+    test('counts whichever stage comes first, unless it is on another cluster', () => {
+      const both = ['ConfigMap web', 'ConfigMap monitor'];
+      expect(titlesOf(rendered({ chart }, besideCrd(stackIn())))).toEqual(both);
+      expect(titlesOf(besideCrd(rendered({ chart })))).toEqual(both);
+      expect(titlesOf(besideCrd(rendered({ chart }), { cluster: { name: 'far' } }))).toEqual(['ConfigMap web']);
+    });
+
+    test("counts where it is a chart's, and this chart fails without it", () => {
+      const stack = stackIn();
+      const operator = chartOf('', { 'crds/monitor.json': JSON.stringify(crd('Monitor')) });
+      rendered({ chart: operator }, new Stack(new EnvStage(stack.stage.app, 'cluster'), 'crds'));
+      rendered({ chart: chartOf(`{{ if not (${monitor}) }}{{ fail "no" }}{{ end }}\n${configMap('web')}`) }, stack);
+      expect(titlesOf(stack)).toEqual(['ConfigMap web']);
+    });
+
+    test('gives way to that of the stage itself, and never takes a CRD from a chart', () => {
+      const older = besideCrd(stackIn());
+      const { spec, ...rest } = crd('Monitor');
+      const versions = [{ ...spec.versions[0], name: 'v1beta1' }];
+      new Resource(new Stack(older.stage, 'crds'), 'crd', { ...rest, spec: { ...spec, versions } });
+      expect(titlesOf(rendered({ chart }, older))).toEqual(['ConfigMap web']);
+
+      const shy = chartOf(`{{ if not (${monitor}) }}\n${JSON.stringify(crd('Monitor'))}\n{{ end }}`);
+      expect(titlesOf(rendered({ chart: shy }, besideCrd(stackIn())))).toEqual([
+        'CustomResourceDefinition monitors.example.com',
+      ]);
+    });
   });
 
   test.each([
@@ -242,6 +429,7 @@ stringData: { user: app, password: {{ $password | quote }} }`);
   });
 
   test('a second render starts no Helm, and sees an edit to the chart or the values', () => {
+    helmVersion();
     const chart = chartOf(configMap('web', 'a: "1{{ .Values.a }}" # output that no other test has cached'));
     const dataWith = (values) => manifestOf(rendered({ chart, values }), 'ConfigMap', 'web').data;
     const spawn = jest.spyOn(jest.requireActual('node:child_process'), 'spawnSync');
@@ -250,6 +438,40 @@ stringData: { user: app, password: {{ $password | quote }} }`);
     expect(dataWith({ a: 'x' })).toEqual({ a: '1x' });
     fs.writeFileSync(path.join(chart, 'templates/all.yaml'), configMap('web', 'a: "2"'));
     expect(dataWith({})).toEqual({ a: '2' });
+  });
+
+  describe('behind a shim', () => {
+    const withShim = (script, work) => {
+      const folder = scratch();
+      fs.writeFileSync(path.join(folder, 'helm'), `#!/bin/sh\nPATH=\${PATH#*:}\n${script}`, { mode: 0o755 });
+      return work({ PATH: `${folder}:${process.env.PATH}` });
+    };
+    const projectWith = (chart) =>
+      new Project({
+        'main.js': `const { App, EnvStage, HelmChart, Stack } = require('cdk8s-stages');
+          const app = new App();
+          new HelmChart(new Stack(new EnvStage(app, 'dev'), 'shop'), 'web', { chart: ${JSON.stringify(chart)} });
+          app.synth();`,
+      });
+
+    test("the cache follows Helm's version", () => {
+      const project = projectWith(chartOf(configMap('web', 'helm: RELEASE')));
+      withShim('[ $1 = version ] && exec echo $RELEASE\nhelm "$@" | sed s/RELEASE/$RELEASE/', (env) => {
+        for (const RELEASE of ['v3.19.0', 'v4.2.0']) {
+          project.run(process.execPath, ['main.js'], { ...env, RELEASE });
+          expect(project.read('dist/manifests/dev/shop/configmap.web.yaml')).toContain(RELEASE);
+        }
+      });
+    });
+
+    test('a Helm that lacks a flag is called too old', () => {
+      const schema = '{ "$ref": "https://schemas.invalid/values.json" }';
+      const project = projectWith(chartOf(configMap('web'), { 'values.schema.json': schema }));
+      const { stderr } = withShim('[ $1 = version ] && exec echo v3.0.0\nexec helm "$@" --newer-flag', (env) =>
+        project.run(process.execPath, ['main.js'], env),
+      );
+      expect(stderr).toMatch(/the helm on PATH is too old for; install Helm 3.16/);
+    });
   });
 
   test("cdk8s's own Helm is an error, and once that is suppressed its Lists become their items", () => {
