@@ -10,14 +10,20 @@ export class Interrupted extends Error {
   }
 }
 
-/** `errors` passes stderr through, and `failure` does so only if the command fails. */
-export type Output = 'all' | 'errors' | 'failure';
+/** What is passed through. Under `none`, stderr is kept for the caller. */
+export type Output = 'all' | 'errors' | 'none';
 
-/** Runs a shell command, and returns whether it succeeded. A signal to this process ends the command too. */
-export async function runChild(command: string, env: NodeJS.ProcessEnv, output: Output): Promise<boolean> {
+export interface ChildRun {
+  readonly ok: boolean;
+  /** What it wrote to stderr, if that was not passed through. */
+  readonly held: string;
+}
+
+/** Runs a shell command. A signal to this process ends the command too. */
+export async function runChild(command: string, env: NodeJS.ProcessEnv, output: Output): Promise<ChildRun> {
   let interrupt!: (signal: NodeJS.Signals) => void;
   try {
-    return await new Promise<boolean>((resolve, reject) => {
+    return await new Promise<ChildRun>((resolve, reject) => {
       let interrupted: Interrupted | undefined;
       interrupt = (signal) => {
         interrupted = new Interrupted(signal);
@@ -30,14 +36,13 @@ export async function runChild(command: string, env: NodeJS.ProcessEnv, output: 
       const child = spawn(command, {
         shell: true,
         env,
-        stdio: ['ignore', output === 'all' ? 'inherit' : 'ignore', output === 'failure' ? 'pipe' : 'inherit'],
+        stdio: ['ignore', output === 'all' ? 'inherit' : 'ignore', output === 'none' ? 'pipe' : 'inherit'],
       });
       child.stderr?.on('data', (chunk: Buffer) => held.push(chunk));
       child.on('error', reject).on('close', (status, signal) => {
         if (interrupted) return reject(interrupted);
-        if (status !== 0) process.stderr.write(Buffer.concat(held));
         if (signal) process.stderr.write(`"${command}" was ended by ${signal}\n`);
-        resolve(status === 0);
+        resolve({ ok: status === 0, held: Buffer.concat(held).toString() });
       });
     });
   } finally {

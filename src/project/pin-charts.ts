@@ -2,11 +2,12 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { archiveDigest, archiveFile, archivesIn, chartNameOf } from '../assembly/archives';
-import { unlessAbsent } from '../assembly/journal';
+import { digestOf, unlessAbsent } from '../assembly/journal';
 import { type ChartPin, isChartVersion, readPins } from '../assembly/pins';
 import { getKey } from '../base/data';
 import { UserError } from '../base/errors';
-import { askGit } from '../base/git';
+import { askGit, runGit } from '../base/git';
+import { versionIn } from '../helm/chart';
 import { pullChart } from '../helm/pull';
 import type { PinnedStage } from './stages';
 
@@ -29,8 +30,8 @@ export function chartNamed(stage: PinnedStage, name: string): string | undefined
 }
 
 /**
- * One version of a chart: from the repository if some stage has pinned it, and else downloaded. A version that is
- * pinned must never get other content.
+ * One version of a chart: from the repository or its history if some stage has pinned it, and else downloaded. A
+ * version that is pinned must never get other content.
  */
 export function archiveOf(
   stages: readonly PinnedStage[],
@@ -43,22 +44,46 @@ export function archiveOf(
   }
   const pinned = stages.flatMap((stage) => {
     const pin = stage.pinsDir === pinsDir ? getKey(readPins(pinsDir, stage.name).charts, key) : undefined;
-    return pin?.version === version && !isEditedByHand(pinsDir, key, pin) ? { stage: stage.name, pin } : [];
+    if (pin?.version !== version || isEditedByHand(pinsDir, key, pin)) return [];
+    const bytes = storedArchive(archiveFile(pinsDir, key, pin), pin);
+    // Release 1.1 pinned whatever a server sent.
+    return bytes && !versionIn(bytes) ? [] : { stage: stage.name, pin, bytes };
   });
-  const kept = pinned.map(({ pin }) => {
-    const bytes = unlessAbsent(() => fs.readFileSync(archiveFile(pinsDir, key, pin)));
-    return bytes && archiveDigest(bytes) === pin.digest ? bytes : undefined;
-  });
-  const bytes = kept.find(Boolean) ?? pullChart(key, version);
+  const bytes = pinned.find(({ bytes }) => bytes)?.bytes ?? download(key, version, pinned.length > 0);
   const pin = { version, digest: archiveDigest(bytes) };
   const other = pinned.find((earlier) => earlier.pin.digest !== pin.digest);
   if (other) {
     throw new UserError(
       `chart ${key} ${version} is now ${pin.digest}, and stage ${other.stage} pinned it as ${other.pin.digest}; ` +
-        'restore its archive from git or, if you trust the new content, remove the pin and pin it again',
+        'restore its archive or, if you trust the new content, remove the pin and pin it again',
     );
   }
   return { key, pin, file: archiveFile(pinsDir, key, pin), bytes };
+}
+
+/** A merge loses an archive if one branch pins it while another removes it, so git's history is asked too. */
+function storedArchive(file: string, { digest }: ChartPin): Buffer | undefined {
+  const present = unlessAbsent(() => fs.readFileSync(file));
+  if (present && archiveDigest(present) === digest) return present;
+  const name = `./${path.relative('.', file).replaceAll(path.sep, '/')}`;
+  const commits = askGit('.', 'log', '--all', '--full-history', '--diff-filter=AM', '--format=%H', '--', name);
+  return (commits?.match(/\w+/g) ?? [])
+    .map((commit) => runGit('.', ['cat-file', '--filters', `${commit}:${name}`]).stdout)
+    .find((bytes) => archiveDigest(bytes) === digest);
+}
+
+/** A version that is pinned has a digest, which says more than its Chart.yaml. */
+function download(key: string, version: string, isPinned: boolean): Buffer {
+  const bytes = pullChart(key, version);
+  const actual = versionIn(bytes);
+  if (!actual) {
+    const fix = 'see whether the server or a proxy answers with a sign-in page, and try again';
+    throw new UserError(`the download of chart ${key} ${version} is no chart's archive; ${fix}`);
+  }
+  if (isPinned || actual.replace(/^v/, '') === version.replace(/^v/, '')) return bytes;
+  throw new UserError(
+    `chart ${key} has no version ${version}, and its server gave ${actual}; if you want that, write ${chartNameOf(key)}=${actual}`,
+  );
 }
 
 /** Whether the pin's digest is that of another version's archive, as after an edit to `version` alone. */
@@ -66,6 +91,11 @@ function isEditedByHand(pinsDir: string, key: string, pin: ChartPin): boolean {
   const own = archiveFile(pinsDir, key, pin);
   const hash = own.slice(own.lastIndexOf('-'));
   return !fs.existsSync(own) && archivesIn(pinsDir).some((file) => file.endsWith(hash));
+}
+
+/** The archives that are not on disk as they should be. */
+export function absentFiles(archives: readonly Archive[]): [file: string, bytes: Buffer][] {
+  return archives.flatMap(({ file, pin, bytes }) => (`sha256:${digestOf(file)}` === pin.digest ? [] : [[file, bytes]]));
 }
 
 /** The archives that git would leave out. Many a .gitignore has `*.tgz`. */

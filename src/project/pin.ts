@@ -1,5 +1,4 @@
 import { dropUnusedArchives } from '../assembly/archives';
-import { digestOf } from '../assembly/journal';
 import {
   type BuildPin,
   type ChartPin,
@@ -16,7 +15,7 @@ import { getKey, setKey } from '../base/data';
 import { UserError, messageOf } from '../base/errors';
 import { nearest } from '../base/text';
 import { resolveRef } from './git-refs';
-import { type Archive, archiveOf, chartKeysOf, chartNamed, ignoredByGit } from './pin-charts';
+import { type Archive, absentFiles, archiveOf, chartKeysOf, chartNamed, ignoredByGit } from './pin-charts';
 import { type PinnedStage, findStage, stagesOf } from './stages';
 import { changeWithDist } from './transaction';
 
@@ -66,11 +65,13 @@ export interface PinResult {
 /**
  * Sets these tags and charts' versions, and synthesizes. Without any, it resolves the builds' commits and restores the
  * charts' archives.
+ * @param keep Keeps the new pins even if the synth fails.
  */
 export async function pin(
   apps: readonly SynthAnswer[],
   stageName: string,
   versions: ReadonlyMap<string, string>,
+  keep = false,
 ): Promise<PinResult> {
   const stage = findStage(apps, stageName);
   const { images, charts } = sortOut(stage, versions);
@@ -82,17 +83,19 @@ export async function pin(
     // No synth could pass before a chart's first pin, and its errors are best fixed with the archive at hand.
     const isFirst = archives.some(({ key }) => !getKey(pins.charts, key));
     const changes = [...edit(pins), ...pinCharts(stage, pins, archives, versions.size === 0)];
-    const keepOnFailure = isFirst || missingPins(apps, stage, pins).size > 0;
-    const absent = archives.filter(({ file, pin }) => `sha256:${digestOf(file)}` !== pin.digest);
-    const files = new Map<string, string | Buffer>(absent.map(({ file, bytes }) => [file, bytes]));
-    return { changes, keepOnFailure, files: new Map([...files, ...filesFor(stage, pins, changes)]) };
+    const absent = absentFiles(archives);
+    // Another stage may lack an archive too.
+    const onlyRestores = absent.length > 0 && !changes.some(isChange);
+    const keepOnFailure = keep || isFirst || onlyRestores || missingPins(apps, stage, pins).size > 0;
+    const files = new Map<string, string | Buffer>([...absent, ...filesFor(stage, pins, changes)]);
+    return { changes, keepOnFailure, files, pinned: stage.name };
   });
   if (result.ok) dropUnusedArchives(stage);
   return { ...result, ignored: ignoredByGit(archives) };
 }
 
 /** The versions of images, and those of charts by their keys. With none asked for, the charts keep theirs. */
-function sortOut(
+export function sortOut(
   stage: PinnedStage,
   versions: ReadonlyMap<string, string>,
 ): Record<'images' | 'charts', Map<string, string>> {
@@ -110,7 +113,7 @@ function sortOut(
 }
 
 /** Under `tidy` it changes no version, which another command may have set meanwhile, and drops what no stack uses. */
-function pinCharts(stage: PinnedStage, pins: Pins, archives: readonly Archive[], tidy: boolean): PinChange[] {
+export function pinCharts(stage: PinnedStage, pins: Pins, archives: readonly Archive[], tidy: boolean): PinChange[] {
   const unused = tidy ? Object.keys(pins.charts).filter((key) => !chartKeysOf(stage).includes(key)) : [];
   const wanted = archives.filter(({ key, pin }) => !tidy || getKey(pins.charts, key)?.version === pin.version);
   return [...wanted, ...unused.map((key) => ({ key, pin: undefined }))].map(({ key, pin }) => {

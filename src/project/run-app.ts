@@ -11,10 +11,9 @@ import {
 } from '../assembly/request';
 import { UserError } from '../base/errors';
 import { appCommand } from './app-command';
-import { runChild } from './child';
+import { type ChildRun, runChild } from './child';
 
-export interface AppRun {
-  readonly ok: boolean;
+export interface AppRun extends ChildRun {
   /** One for each call of `synth()` that the program got to. */
   readonly answers: readonly SynthAnswer[];
 }
@@ -27,7 +26,7 @@ const YOUNG_HEAP = '--max-semi-space-size=16';
 
 /**
  * Runs the `app` of ./cdk8s.yaml, as the cdk8s CLI would, and again if its pins change meanwhile. Its output is passed
- * through; under `quiet`, only if it fails.
+ * through, unless it is `quiet`.
  */
 export async function runApp(request: Request, { quiet = false } = {}): Promise<AppRun> {
   for (let runs = 0; runs < MOST_RUNS; runs++) {
@@ -48,24 +47,24 @@ async function runOnce(request: Request, quiet: boolean): Promise<AppRun | typeo
     NODE_OPTIONS: `${YOUNG_HEAP} ${process.env.NODE_OPTIONS ?? ''}`,
     [REQUEST_VARIABLE]: JSON.stringify({ ...request, answerFile }),
   };
-  let ok = false;
+  let run: ChildRun = { ok: false, held: '' };
   let lines: string[];
   let answers: SynthAnswer[];
   try {
-    ok = await runChild(command, env, quiet ? 'failure' : request.mode === 'describe' ? 'errors' : 'all');
+    run = await runChild(command, env, quiet ? 'none' : request.mode === 'describe' ? 'errors' : 'all');
   } finally {
     // A full disk may have cut the last line short.
     lines = fs.existsSync(answerFile) ? fs.readFileSync(answerFile, 'utf8').split('\n').slice(0, -1) : [];
     answers = lines.filter((line) => line !== RUN_AGAIN).map((line) => JSON.parse(line));
     fs.rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
     // The app may have been killed as it wrote.
-    if (!ok && !request.transaction) for (const { outdir } of answers) recover(outdir);
+    if (!run.ok && !request.transaction) for (const { outdir } of answers) recover(outdir);
   }
   if (lines.includes(RUN_AGAIN)) return RUN_AGAIN;
-  if (ok && answers.length === 0) {
+  if (run.ok && answers.length === 0) {
     throw new UserError(`"${command}" ended without a synth; end it with app.synth(), on the App of cdk8s-stages`);
   }
-  return { ok, answers };
+  return { ...run, answers };
 }
 
 function makeScratch(): string {
@@ -78,7 +77,12 @@ function makeScratch(): string {
 
 /** What each App of the program has, without checking or writing it: this works while pins are missing. */
 export async function describeApps({ stacks = false } = {}): Promise<readonly SynthAnswer[]> {
-  const { ok, answers } = await runApp({ mode: 'describe', stacks });
-  if (!ok) throw new UserError('the app did not run; fix the error above, and try again');
-  return answers;
+  return answersOf(await runApp({ mode: 'describe', stacks }));
+}
+
+/** Throws if the app failed, after printing what was held back. */
+export function answersOf({ ok, held, answers }: AppRun): readonly SynthAnswer[] {
+  if (ok) return answers;
+  process.stderr.write(held);
+  throw new UserError('the app did not run; fix the error above, and try again');
 }

@@ -11,6 +11,8 @@ export interface Proposal {
   readonly files: ReadonlyMap<string, string | Buffer>;
   /** Writes the files even if the synth fails. */
   readonly keepOnFailure?: boolean;
+  /** The one stage whose pins these are. */
+  readonly pinned?: string;
 }
 
 /**
@@ -34,7 +36,7 @@ export async function changeWithDist<T extends Proposal>(
       explainingFailures(distOf(claims[0]!), () => fs.writeFileSync(source, content));
       return { target, source, replaces: digestOf(target) };
     });
-    const ok = await synthOrUndo({ claims, drafts });
+    const ok = await synthOrUndo({ claims, drafts }, proposal.pinned);
     if (!ok && proposal.keepOnFailure) applyEdits(claims[0]!, files);
     return { ...proposal, ok };
   } finally {
@@ -42,13 +44,16 @@ export async function changeWithDist<T extends Proposal>(
   }
 }
 
-async function synthOrUndo(transaction: Transaction): Promise<boolean> {
+async function synthOrUndo(transaction: Transaction, pinned: string | undefined): Promise<boolean> {
+  const request = { mode: 'publish', transaction, pinned } as const;
   let ok = false;
   try {
     // The app writes the files itself, right after dist/, so that killing this process cannot come between the two.
-    if (!(await runApp({ mode: 'publish', transaction })).ok) return false;
+    if (!(await runApp(request)).ok) return false;
     // A program that opens such a file by itself saw the old one in that run.
-    ok = transaction.drafts.length === 0 || (await runApp({ mode: 'publish', transaction }, { quiet: true })).ok;
+    const again = transaction.drafts.length > 0 ? await runApp(request, { quiet: true }) : undefined;
+    if (again?.ok === false) process.stderr.write(again.held);
+    ok = again?.ok ?? true;
     return ok;
   } finally {
     transaction.claims.forEach(waitUntilAlone);

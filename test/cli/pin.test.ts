@@ -1,4 +1,4 @@
-import { Project, filesIn } from '../support/project';
+import { CLI, Project, filesIn } from '../support/project';
 
 const WEB = 'registry.example.com/demo/web';
 const API = 'registry.example.com:5000/demo/api';
@@ -31,6 +31,33 @@ test('missing pins are set one by one, and the last one writes dist/', () => {
   expect(project.cli('pin', 'dev', `${API}=${DIGEST}`).status).toBe(0);
   expect(pinsOf(project).images).toEqual({ [WEB]: '1.0', [API]: DIGEST });
   expect(project.read('dist/manifests/dev/site/deployment.api.yaml')).toContain(`${API}@${DIGEST}`);
+});
+
+describe('with other stages', () => {
+  const stages = app(`
+    for (const name of ['staging', 'prod']) {
+      const other = new Stack(new EnvStage(app, name, { production: true }), 'site');
+      new Worker(other, 'web', { image: other.stage.image('${WEB}'), replicas: Number(process.env.REPLICAS ?? 1) });
+    }
+    new Worker(stack, 'web', { image: stage.image('${WEB}') });`);
+
+  test('those that lack pins get one line', () => {
+    const project = new Project(stages);
+    expect(project.cli('pin', 'dev', `${WEB}=1`)).toEqual({
+      status: 1,
+      stdout: `dev: ${WEB} is now 1\n`,
+      stderr: expect.stringMatching(/^Still to pin: staging, prod\..*\nThe new pins are kept.*\n$/),
+    });
+  });
+
+  test('their warnings are left out, but not an error that stops the pin', () => {
+    const pins = JSON.stringify({ images: { [WEB]: 'latest' } });
+    const project = new Project({ ...stages, 'pins/staging.json': pins, 'pins/prod.json': pins });
+    expect(project.cli('pin', 'dev', `${WEB}=1`)).toMatchObject({ status: 0, stderr: '' });
+    expect(project.cli('synth').stderr).toMatch(/^warning {2}staging/);
+    const { stderr } = project.run(process.execPath, [CLI, 'pin', 'dev', `${WEB}=2`], { REPLICAS: '-1' });
+    expect(stderr).toMatch(/^error {2}staging[^]*Nothing was changed/);
+  });
 });
 
 test.each([

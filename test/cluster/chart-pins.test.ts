@@ -1,6 +1,7 @@
 // Remote charts, with the real Helm, a registry and a chart repository on this machine. It needs no cluster.
 import { spawn } from 'node:child_process';
 import * as fs from 'node:fs';
+import { archiveDigest, archiveFile } from '../../src/assembly/archives';
 import { Project, filesIn } from '../support/project';
 
 const SERVER = `
@@ -51,13 +52,13 @@ beforeAll(async () => {
 });
 afterAll(() => servers.forEach((server) => server.kill()));
 
-const projectWith = (props, stages = ['dev']) =>
+const projectWith = (props, stages = ['dev'], then = '') =>
   new Project({
     'main.js': `
       const { App, EnvStage, HelmChart, Stack } = require('cdk8s-stages');
       const app = new App();
       for (const name of ${JSON.stringify(stages)})
-        new HelmChart(new Stack(new EnvStage(app, name), 'site'), 'web', ${JSON.stringify(props)});
+        new HelmChart(new Stack(new EnvStage(app, name), 'site'), 'web', ${JSON.stringify(props)})${then};
       app.synth();`,
   });
 const archivesOf = (project) => Object.keys(filesIn(project.path('pins/charts')));
@@ -67,9 +68,7 @@ const fails = (message) => ({ status: 1, stderr: expect.stringMatching(message) 
 
 test("a registry's chart is pinned, bumped and promoted, and only archives in use are kept", () => {
   const project = projectWith({ chart: `${registry}/web` }, ['dev', 'prod']);
-  expect(project.cli('pin', 'dev', 'web=1.0.0')).toMatchObject(
-    fails(/has no pin; run "npx cdk8s-stages pin prod oci:/),
-  );
+  expect(project.cli('pin', 'dev', 'web=1.0.0')).toMatchObject(fails(/^Still to pin: prod\./));
   expect(project.cli('pin', 'prod', `${registry}/web=1.0.0`).status).toBe(0);
   expect(archivesOf(project)).toEqual([expect.stringMatching(/^web-1\.0\.0-[0-9a-f]{16}\.tgz$/)]);
   project.commit();
@@ -117,6 +116,75 @@ test('a changed archive is an error, which pin fixes unless the repository has c
   expect(project.cli('pin', 'dev')).toMatchObject(fails(/3.0.0 is now sha256:\w+, and stage dev pinned it as/));
   expect(archivesOf(project)).toEqual([]);
 });
+
+test.each([
+  ['a sign-in page', () => '<html>Please sign in</html>'],
+  ['half an archive', (bytes) => bytes.subarray(0, -20)],
+])('%s is not pinned', (_, spoil) => {
+  release('4.0.0');
+  vendor.write({ 'web-4.0.0.tgz': spoil(fs.readFileSync(vendor.path('web-4.0.0.tgz'))) });
+  const project = projectWith({ repo, chart: 'web' });
+  expect(project.cli('pin', 'dev', 'web=4.0.0')).toMatchObject(fails(/web 4.0.0 is no chart's archive/));
+  expect(filesIn(project.path('pins'))).toEqual({});
+});
+
+test('a sign-in page that was pinned is replaced by the chart', () => {
+  const [project, key, page] = [projectWith({ repo, chart: 'web' }), `${repo}/web`, Buffer.from('<html></html>')];
+  const pin = { version: '1.0.0', digest: archiveDigest(page) };
+  project.write({ 'pins/dev.json': JSON.stringify({ charts: { [key]: pin } }), [archiveFile('pins', key, pin)]: page });
+  expect(project.cli('pin', 'dev', 'web=1.0.0').status).toBe(0);
+  expect(textOf(project, 'dev')).toContain('1.0.0');
+});
+
+test("a version must be the archive's own, apart from a leading v", () => {
+  release('5.0.0+up1.2');
+  const project = projectWith({ repo, chart: 'web' });
+  for (const version of ['5.0.0+up9.9', '5.0.0']) {
+    expect(project.cli('pin', 'dev', `web=${version}`)).toMatchObject(fails(/has no version .*write web=5.0.0\+up1.2/));
+  }
+  expect(project.cli('pin', 'dev', 'web=v5.0.0+up1.2').status).toBe(0);
+});
+
+test("archives that a merge has lost come from git's history", () => {
+  release('6.0.0');
+  const project = projectWith({ repo, chart: 'web' }, ['dev', 'prod']);
+  project.cli('pin', 'dev', 'web=6.0.0');
+  project.cli('pin', 'prod', 'web=1.0.0');
+  project.commit();
+  project.git('branch', 'bump');
+  project.cli('promote', 'dev', 'prod');
+  project.commit();
+  project.git('checkout', '-q', 'bump');
+  project.cli('pin', 'dev', 'web=1.0.0');
+  project.commit();
+  project.git('merge', '-q', '--no-edit', 'main');
+
+  fs.rmSync(vendor.path('web-6.0.0.tgz'));
+  expect(project.cli('synth')).toMatchObject(fails(/is missing; run .* from git's history/));
+  // Each branch has removed the archive that the other needs.
+  expect(['dev', 'prod'].map((stage) => project.cli('pin', stage).status)).toEqual([1, 0]);
+  expect(textOf(project, 'prod')).toContain('6.0.0');
+});
+
+test.each(['.resources[0].patch(() => {})', ".get('ConfigMap', 'web').toJson().data.text.length"])(
+  'code that needs chart%s is told the cause, and gets its pins and archives',
+  (then) => {
+    const project = projectWith({ repo, chart: 'web' }, ['dev', 'prod'], then);
+    for (const args of [['synth'], ['pin', 'prod', 'web=1.0.0']]) {
+      expect(project.cli(...args)).toMatchObject(fails(/has no pin; run "npx cdk8s-stages pin dev [^]*TypeError/));
+    }
+    expect(project.cli('pin', 'dev', 'web=1.0.0')).toMatchObject({
+      stdout: expect.stringContaining('web is now 1.0.0'),
+      stderr: expect.stringMatching(/^Still to pin: prod\..*\nThe new pins are kept.*\n$/),
+    });
+    expect(project.cli('pin', 'prod', 'web=1.0.0')).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/is now/),
+    });
+    fs.rmSync(project.path('pins/charts'), { recursive: true });
+    expect(project.cli('pin', 'dev').status).toBe(0);
+  },
+);
 
 test('pin uses the login of "helm repo add", and a synth needs no server', () => {
   const project = projectWith({ repo: `${repo}/private/`, chart: 'web' });

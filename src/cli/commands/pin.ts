@@ -19,10 +19,9 @@ export function register(program: Command): void {
 }
 
 async function run(stage: string, assignments: string[]): Promise<void> {
-  const { isChange, parseAssignments, pin } = await import('../../project/pin.js');
-  const { describeApps } = await import('../../project/run-app.js');
-  const versions = parseAssignments(assignments);
-  const { ok, keepOnFailure, changes, ignored } = await pin(await describeApps(), stage, versions);
+  const { isChange, parseAssignments } = await import('../../project/pin.js');
+  const { pinStage } = await import('../../project/pin-stage.js');
+  const { ok, keepOnFailure, changes, ignored } = await pinStage(stage, parseAssignments(assignments));
   if (!ok && !keepOnFailure) throw new UserError(`the synth failed, so ${stage} keeps its pins. Nothing was changed.`);
   for (const change of changes) console.log(`${stage}: ${lineFor(change)}`);
   for (const file of ignored) {
@@ -35,8 +34,7 @@ async function run(stage: string, assignments: string[]): Promise<void> {
   }
 
   if (ok) return;
-  if (changes.some(isChange))
-    console.error('The new pins are kept, but dist/ is as it was until the errors above are fixed.');
+  if (changes.some(isChange)) console.error('The new pins are kept, and dist/ follows once the synth passes.');
   process.exitCode = 1;
 }
 
