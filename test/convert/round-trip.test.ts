@@ -3,6 +3,7 @@ import * as path from 'node:path';
 import fc from 'fast-check';
 import * as sdk from '../../src';
 import { canonicalJson } from '../../src/base/data';
+import { asSynthesized } from '../../src/convert/compare';
 import { convert } from '../../src/convert/convert';
 import { readManifests } from '../../src/k8s/read/read';
 import { toYaml } from '../../src/k8s/yaml-writer';
@@ -62,7 +63,7 @@ test('random apps come back from the reader, convert, the compiler and synth', a
         };
       };
       expect(sorted(published.map(({ manifest }) => evened(manifest)))).toEqual(
-        sorted((objects as object[]).map(evened)),
+        sorted(asSynthesized(objects).map(evened)),
       );
     }
   });
