@@ -314,7 +314,7 @@ describeWithShared('the OpenShift stand-in answers as the real server did', () =
 });
 
 describe('what the stand-in does beyond the recordings', () => {
-  test.concurrent('a pod runs a built image only after its push, and an image trigger rolls it out', async () => {
+  test.concurrent('a pull needs the push and a login, and an image trigger rolls the image out', async () => {
     const triggers = JSON.stringify([
       { from: tag('shop:latest'), fieldPath: 'spec.template.spec.containers[?(@.name=="web")].image' },
     ]);
@@ -346,6 +346,23 @@ describe('what the stand-in does beyond the recordings', () => {
     const page = await until('the page', () => fetchService('web', ns), { explain: () => describeNamespace(ns) });
     expect(JSON.parse(page)).toMatchObject({ build: 'shop-1', ref: 'dev_1.0', builder: `${NGINX}@${FIRST}` });
     expect((await get('Deployment', 'web', ns)).spec.template.spec.containers[0].image).toMatch(/shop@sha256:/);
+
+    // A pod that lists a Secret gets none of its account's.
+    const containers = [{ ...container, imagePullPolicy: 'Always' }];
+    const spec = { containers, imagePullSecrets: [{ name: 'regcred' }] };
+    await apply({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'listed' }, spec }, ns);
+    await until(
+      'a refused pull',
+      async () => /Pod listed: Failed to pull.*(401|authoriz)/.test(await describeNamespace(ns)),
+      {
+        explain: () => describeNamespace(ns),
+      },
+    );
+    const logins = async () => (await get('ServiceAccount', 'default', ns)).imagePullSecrets;
+    const [login] = await logins();
+    await oc(['patch', 'sa', 'default', '-n', ns, '--type=merge', '-p', '{"imagePullSecrets": [{"name": "regcred"}]}']);
+    await until('the login to come back', async () => (await logins()).length === 2);
+    expect(await logins()).toEqual([{ name: 'regcred' }, login]);
   });
 
   test.concurrent('a log drops once, an outage passes, and a deadline ends a build', async () => {

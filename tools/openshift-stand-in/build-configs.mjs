@@ -14,7 +14,8 @@ const STRATEGIES = { sourceStrategy: 'Source', dockerStrategy: 'Docker', customS
 const TRIGGERS = ['GitHub', 'Generic', 'GitLab', 'Bitbucket', 'ImageChange', 'ConfigChange'];
 
 const strategyKey = (spec) => Object.keys(STRATEGIES).find((key) => spec.strategy?.[key]);
-export const builderOf = (spec) => spec.strategy?.[strategyKey(spec)]?.from;
+export const strategyOf = (spec) => spec.strategy?.[strategyKey(spec)];
+export const builderOf = (spec) => strategyOf(spec)?.from;
 const lacksTag = (reference) => reference?.kind === 'ImageStreamTag' && !reference.name.includes(':');
 
 function defaultTriggers(spec) {

@@ -34,3 +34,12 @@ export function reportUnmounted({ metadata: { name, namespace } }, secret, use) 
   const message = `MountVolume.SetUp failed for volume "${secret.name}-${use}" : secret "${secret.name}" not found`;
   return warn(namespace, 'Pod', `${name}-build`, 'FailedMount', message);
 }
+
+/** No pod is made, and no event, while a Secret of `source.secrets` is missing. */
+export async function missingSources({ metadata, spec }) {
+  const missing = [];
+  for (const { secret } of spec.source?.secrets ?? [])
+    if (await lacksSecret(metadata.namespace, secret)) missing.push(secret.name);
+  const message = `These resources do not exist: Secrets [${missing.join(' ')}]`;
+  return missing.length > 0 ? { reason: 'GenericBuildFailed', message } : undefined;
+}

@@ -1,8 +1,9 @@
 // The life of a Build. Nothing is cloned or compiled: the steering gives its log and its result.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { builderOf, CONFIG_NAME, NUMBER, POLICY } from './build-configs.mjs';
-import { isPodRefused, lacksSecret, reportUnmounted } from './build-pods.mjs';
-import { api, may, now } from './cluster.mjs';
+import { CONFIG_NAME, NUMBER, POLICY } from './build-configs.mjs';
+import { isPodRefused, lacksSecret, missingSources, reportUnmounted } from './build-pods.mjs';
+import { canPullAll } from './build-pulls.mjs';
+import { api, now } from './cluster.mjs';
 import { control, once } from './collection.mjs';
 import { REGISTRY } from './image-streams.mjs';
 import { push } from './registry.mjs';
@@ -48,25 +49,11 @@ const enter = (build, phase, fields = {}) =>
     return true;
   });
 
-/** Another namespace's image comes through the internal registry, which asks whether the build's account may. */
-function mayPullBuilder({ metadata, spec }) {
-  const [host, namespace] = builderOf(spec)?.name.split('/') ?? [];
-  if (host !== REGISTRY || namespace === metadata.namespace) return true;
-  const groups = ['system:authenticated', 'system:serviceaccounts', `system:serviceaccounts:${metadata.namespace}`];
-  const user = { username: `system:serviceaccount:${metadata.namespace}:${spec.serviceAccount}`, groups };
-  return may(user, {
-    namespace,
-    verb: 'get',
-    group: 'image.openshift.io',
-    resource: 'imagestreams',
-    subresource: 'layers',
-  });
-}
-
 async function run(build) {
   const { metadata, spec } = build;
   const { namespace, name, uid } = metadata;
-  if (await isPodRefused(build)) return build.status.reason ? sleep(1000) : enter(build, 'New', NO_POD);
+  const obstacle = (await missingSources(build)) ?? ((await isPodRefused(build)) && NO_POD);
+  if (obstacle) return build.status.reason ? sleep(1000) : enter(build, 'New', obstacle);
   const subjects = [name, spec.source?.git?.ref, spec.output?.to?.name];
   const decide = () => takeRule(namespace, 'builds', (match) => subjects.some((text) => text?.includes(match))) ?? {};
   const deadline = Date.now() + (spec.completionDeadlineSeconds ?? Infinity) * 1000;
@@ -97,7 +84,7 @@ async function run(build) {
     enter(build, phase, { ...FAILURES[phase], logSnippet: lines.slice(-5).join('\n') || undefined, ...fields });
   logs.set(uid, { lines, dropAfter: rule.dropLogAfter });
   if (isAlive()) await enter(build, 'Running');
-  if (!(await mayPullBuilder(build))) return fail('Failed', NO_BUILDER);
+  if (!(await canPullAll(build))) return fail('Failed', NO_BUILDER);
   const script = rule.log ?? [`Cloning "${spec.source?.git?.uri}" ...`, 'STEP 1/2: assemble', 'STEP 2/2: commit'];
   for (const line of script) {
     if (isAlive()) lines.push(line);

@@ -75,13 +75,25 @@ export async function createRequest({ body: { metadata, displayName = '', descri
 }
 
 const furnished = new Set();
+/** The namespaces whose accounts some binding lets pull. */
+const pullers = new Set();
 
-// Tests of plain Kubernetes share the cluster, so only a namespace that shows signs of OpenShift is furnished.
-control(namespaces, ({ metadata: { name, uid, annotations, creationTimestamp } }) => {
+control(new Collection('/apis/rbac.authorization.k8s.io/v1', 'rolebindings'), ({ roleRef, subjects = [] }) => {
+  if (roleRef.name === 'system:image-puller') for (const { namespace } of subjects) pullers.add(namespace);
+});
+
+/** Tests of plain Kubernetes share the cluster, so only a namespace that shows signs of OpenShift is furnished. */
+export function isProject(name) {
+  const { metadata } = namespaces.cached(undefined, name) ?? {};
+  if (!metadata || metadata.deletionTimestamp) return false;
+  const hasBuilds = () => streams.all(name).length > 0 || configs.all(name).length > 0;
+  return furnished.has(metadata.uid) || pullers.has(name) || metadata.annotations?.[REQUESTER] || hasBuilds();
+}
+
+control(namespaces, ({ metadata: { name, uid, creationTimestamp } }) => {
   if (furnished.has(uid)) return;
-  const isProject = annotations?.[REQUESTER] || streams.all(name).length > 0 || configs.all(name).length > 0;
   const due = Date.parse(creationTimestamp) + (steeringOf(name).builderAccountSeconds ?? 0) * 1000;
-  if (!isProject || Date.now() < due) return;
+  if (!isProject(name) || Date.now() < due) return;
   once(`furnish ${name}`, async () => {
     await ensure(`/api/v1/namespaces/${name}/serviceaccounts`, { metadata: { name: 'builder' } });
     await bind('system:image-builders', 'system:image-builder', { kind: 'ServiceAccount', name: 'builder' }, name);

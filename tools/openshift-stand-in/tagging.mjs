@@ -1,7 +1,6 @@
 // `oc tag` by digest: an ImageStreamTag that is written takes an image of another stream.
 import { may } from './cluster.mjs';
 import { getStreamTag, recordImage, REGISTRY } from './image-streams.mjs';
-import { localCluster } from './node.mjs';
 import { refuse, Status } from './status.mjs';
 import { streams } from './storage.mjs';
 
@@ -28,7 +27,6 @@ export async function putStreamTag({ namespace, name, body, user }) {
   }
 
   const repository = `${REGISTRY}/${namespace}/${stream}`;
-  await localCluster('tag', item.dockerImageReference, `${repository}@${digest}`, `${repository}:${tag}`);
   await streams.update({ metadata: { namespace, name: stream } }, (live) => {
     const referencePolicy = { type: body.tag.referencePolicy?.type || 'Source' };
     const generation = ++live.generation;
