@@ -6,6 +6,7 @@ import { recordOf } from '../assembly/records';
 import { addToSet, cached, compareText, hashOf } from '../base/data';
 import { connectBuilds } from '../builds/connect';
 import { NO_TAG } from '../builds/promotion';
+import { keepAccountLogins } from '../builds/pull-logins';
 import { crdWait } from '../hooks/crd-wait';
 import { digestName, stackWait, startName } from '../hooks/stack-wait';
 import { annotationOf, idOf, titleOf, typeOf } from '../k8s/manifest';
@@ -42,6 +43,7 @@ export function linkBuilds(
   graph: StackGraph,
   drafter: Drafter,
 ): void {
+  if (drafts[0]?.stack.stage.platform === 'openshift') linkPullLogins(drafts, builtImages, drafter);
   if (builtImages.size === 0 || drafts.length === 0) return;
   const byName = new Map(drafts.map((draft) => [firstIdOf(draft.stack), draft]));
   const {
@@ -64,6 +66,27 @@ export function linkBuilds(
       : `${image} is built in another stage, and nothing here waits for it; build it in this one`;
     const severity = isPlaceholder ? 'error' : 'warning';
     drafter.problems.push({ severity, check: 'foreign-image', source: drafter.sources.get(user)!, message });
+  }
+}
+
+function linkPullLogins(
+  drafts: readonly StackDraft[],
+  builtImages: ReadonlyMap<string, EnvStage>,
+  drafter: Drafter,
+): void {
+  const index = new ObjectIndex(
+    drafts.flatMap(({ manifests }) => manifests),
+    drafts[0]!.kinds,
+  );
+  for (const draft of drafts) {
+    const { stack, manifests } = draft;
+    const isBuilt = (image: string): boolean => builtImages.get(image) === stack.stage;
+    const { accounts, refused } = keepAccountLogins({ name: firstIdOf(stack), manifests }, index, isBuilt);
+    for (const account of accounts) addPlumbing(draft, account, drafter);
+    for (const [object, message] of refused) {
+      const source = drafter.sources.get(object)!;
+      drafter.problems.push({ severity: 'error', check: 'construct', source, object, message });
+    }
   }
 }
 

@@ -3,6 +3,7 @@ import { fitName } from '../k8s/names';
 import { escapeExpansion } from '../k8s/pods';
 import type { Job, PodSpec, ResourceRequirements } from '../k8s/types';
 import { SYNC_HOOK } from '../model/hooks';
+import { needsAccountLogin } from './internal-registry';
 import { type ScriptName, commandFor } from './script';
 import { DEFAULT_HOOK_IMAGES, type HookImages, type HookSettings } from './settings';
 
@@ -58,16 +59,20 @@ export function clientOn({ platform }: HookSettings): 'oc' | 'kubectl' {
   return platform === 'openshift' ? 'oc' : 'kubectl';
 }
 
-function podOf({ name, script, image, env, timeoutSeconds, settings }: HookOptions): PodSpec {
+function podOf({ name, namespace, script, image, env, timeoutSeconds, settings }: HookOptions): PodSpec {
   const asksServer = image !== 'shell';
   const variables = { ...env, TIMEOUT_SECONDS: String(timeoutSeconds), HOME: '/tmp' };
+  const reference = settings.images[image] ?? DEFAULT_HOOK_IMAGES[image];
+  const pod = structuredClone(settings.pod);
+  // They would hide the account's login.
+  if (needsAccountLogin(reference, namespace)) delete pod.imagePullSecrets;
   return {
     restartPolicy: 'Never',
     ...(asksServer && { serviceAccountName: name }),
     automountServiceAccountToken: asksServer,
     enableServiceLinks: false,
     terminationGracePeriodSeconds: 5,
-    ...structuredClone(settings.pod),
+    ...pod,
     securityContext: {
       runAsNonRoot: true,
       ...(settings.platform === 'kubernetes' && { runAsUser: NOBODY }),
@@ -76,7 +81,7 @@ function podOf({ name, script, image, env, timeoutSeconds, settings }: HookOptio
     containers: [
       {
         name: script === 'build' ? 'build' : 'wait',
-        image: settings.images[image] ?? DEFAULT_HOOK_IMAGES[image],
+        image: reference,
         imagePullPolicy: 'IfNotPresent',
         env: Object.entries(variables).map(([key, value]) => ({ name: key, value: escapeExpansion(value) })),
         resources: resourcesFor(asksServer),

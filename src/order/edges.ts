@@ -4,7 +4,7 @@ import { addTo } from '../base/data';
 import { groupBy } from '../base/group-by';
 import { annotationOf, idOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { BUILD_CONFIG_TYPE } from '../kinds/openshift-builds';
+import { BUILD_CONFIG_TYPE, INTERNAL_REGISTRY } from '../kinds/openshift-builds';
 import { surges } from '../kinds/pods';
 import { streamFilledBy } from '../model/build-hooks';
 import { isOrdinary } from '../model/hooks';
@@ -34,6 +34,7 @@ export function orderOf(index: ObjectIndex, dependencies: readonly Dependency[],
   const services = serviceEdges(index);
   const ownEdges = (): Edge[] => [
     ...buildEdges(index),
+    ...loginEdges(index),
     ...waitEdges(index, find, services),
     ...gateEdges(index, find),
     ...plumbingEdges(index, needs),
@@ -94,6 +95,15 @@ function buildEdges(index: ObjectIndex): Edge[] {
       { from: [hook], to: config ? [config] : [], kind: 'ready', reason: 'builds' },
       { from: users.get(annotationOf(hook, BUILT_IMAGE)) ?? [], to: [hook], kind: 'ready', reason: 'uses its image' },
     ];
+  });
+}
+
+/** OpenShift adds its registry's login to a new account a moment later, and a pod that is made before never gets it. */
+function loginEdges(index: ObjectIndex): Edge[] {
+  return index.workloads.flatMap(({ manifest }): Edge[] => {
+    if (![...index.imagesOf(manifest)].some((image) => String(image).startsWith(`${INTERNAL_REGISTRY}/`))) return [];
+    const to = index.needsOf(manifest).flatMap((need) => (need.use === 'account' ? index.providersOf(need) : []));
+    return [{ from: [manifest], to, kind: 'ready', reason: 'pulls as', weak: true }];
   });
 }
 

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { Project, Resource, S2IBuild } from '../../src';
+import { Project, Resource, S2IBuild, existingSecret } from '../../src';
 import { withProxy } from './deploy/proxy';
 import { Site, configMap, task, web } from './deploy/site';
 import {
@@ -18,8 +18,8 @@ import {
   until,
 } from './support';
 
-async function projectSite() {
-  const site = new Site({ platform: 'openshift', hookImages: { oc: TOOLS_IMAGE } });
+async function projectSite(props = {}) {
+  const site = new Site({ platform: 'openshift', hookImages: { oc: TOOLS_IMAGE }, ...props });
   site.kubeconfig = (await ordinaryUser()).kubeconfig;
   return site;
 }
@@ -36,7 +36,9 @@ const generationOf = async (site) => (await get('Deployment', 'web', site.namesp
 test.concurrent(
   'an ordinary user goes from no project to a built and serving app, and a second run changes nothing',
   async () => {
-    const site = (await projectSite()).synth((shop) => {
+    // Listed on a pod, this would hide the login that it needs for the built image.
+    const workloadDefaults = { imagePullSecrets: [existingSecret('regcred')] };
+    const site = (await projectSite({ workloadDefaults })).synth((shop) => {
       new Project(shop, 'project', { displayName: 'The shop' });
       const { image } = build(shop);
       const migrate = task(shop, 'migrate', './migrate', { image });
