@@ -9,7 +9,13 @@ export interface BuildPin {
   readonly commit: string;
   /** In a stage with `buildsFrom`: the tag of the image that was built from the commit. */
   readonly tag?: string;
+  /** Where that image was when it was promoted: a repository, or `IN_STREAM`. */
+  readonly output?: string;
+  /** The image that the source ran under that tag, if `promote --verify` looked. */
+  readonly digest?: string;
 }
+
+export const IN_STREAM = 'ImageStream';
 
 export interface ChartPin {
   readonly version: string;
@@ -17,8 +23,8 @@ export interface ChartPin {
   readonly digest: string;
 }
 
-/** Format 1 has no `formatVersion`, no charts and no tags of builds. */
-const FORMAT_VERSION = 2;
+/** Format 1 has no `formatVersion`, no charts and no tags of builds. Format 2 has no `output` or `digest` of builds. */
+const FORMAT_VERSIONS: readonly unknown[] = [1, 2, 3];
 
 /** The versions that a stage runs. */
 export interface Pins {
@@ -70,7 +76,7 @@ function parsePins(text: string): Pins {
   const data = text.trim() === '' ? {} : parseJson(text);
   if (!isPlainMap(data)) throw new UserError('this must be a map with "images", "builds" or "charts"');
   const { formatVersion = 1, images = {}, builds = {}, charts = {}, ...others } = data;
-  if (formatVersion !== 1 && formatVersion !== FORMAT_VERSION) {
+  if (!FORMAT_VERSIONS.includes(formatVersion)) {
     throw new UserError(`this release cannot read format ${JSON.stringify(formatVersion)}; upgrade cdk8s-stages`);
   }
   if (!isPlainMap(images) || !isPlainMap(builds) || !isPlainMap(charts)) {
@@ -89,21 +95,27 @@ function parsePins(text: string): Pins {
     }
   }
   for (const [key, pin] of Object.entries(builds)) {
-    const { ref, commit, tag }: Record<string, unknown> = isPlainMap(pin) ? pin : {};
+    const { ref, commit, tag, output = '', digest }: Record<string, unknown> = isPlainMap(pin) ? pin : {};
     if (typeof ref !== 'string' || !isCommit(commit)) {
       faults.push(`build ${key} needs a "ref" and a full "commit"; remove it and run "cdk8s-stages pin"`);
     } else if (tag !== undefined && (typeof tag !== 'string' || !/^[0-9a-f]{12}$/.test(tag))) {
       faults.push(`${JSON.stringify(tag)} is no tag that build ${key} makes; remove it and run "cdk8s-stages promote"`);
+    } else if (typeof output !== 'string' || (digest !== undefined && !isDigest(digest))) {
+      faults.push(`build ${key} has an invalid "output" or "digest"; remove it and run "cdk8s-stages promote"`);
     }
   }
   for (const [address, pin] of Object.entries(charts)) {
     const { version, digest }: Record<string, unknown> = isPlainMap(pin) ? pin : {};
-    if (!isChartVersion(version) || typeof digest !== 'string' || !/^sha256:[0-9a-f]{64}$/.test(digest)) {
+    if (!isChartVersion(version) || !isDigest(digest)) {
       faults.push(`chart ${address} needs a "version" and a "digest"; remove it and run "cdk8s-stages pin"`);
     }
   }
   if (faults.length > 0) throw new UserError(faults.join('\n'));
   return { images, builds, charts } as Pins;
+}
+
+function isDigest(text: unknown): boolean {
+  return typeof text === 'string' && /^sha256:[0-9a-f]{64}$/.test(text);
 }
 
 function parseJson(text: string): unknown {
@@ -140,7 +152,8 @@ function parseJson(text: string): unknown {
 export function formatPins({ images, builds, charts = {} }: PinsToWrite): string {
   const sorted = (map: object): object => Object.fromEntries(Object.entries(map).sort(([a], [b]) => compareText(a, b)));
   const data = {
-    formatVersion: FORMAT_VERSION,
+    // An earlier release would ignore these fields and run another image, so it must refuse the file.
+    formatVersion: Object.values(builds).some(({ output, digest }) => output ?? digest) ? 3 : 2,
     images: sorted(images),
     builds: Object.keys(builds).length > 0 ? sorted(builds) : undefined,
     charts: Object.keys(charts).length > 0 ? sorted(charts) : undefined,

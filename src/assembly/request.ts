@@ -1,5 +1,6 @@
 import * as os from 'node:os';
 import { UserError, messageOf } from '../base/errors';
+import type { BuildPin } from './pins';
 
 /** The environment variable through which the `cdk8s-stages` command speaks to the App that it runs. */
 export const REQUEST_VARIABLE = 'CDK8S_STAGES_REQUEST';
@@ -49,8 +50,10 @@ export interface PinnableBuild {
   readonly url: string;
   /** The branch, tag or commit; `HEAD` for the repository's default branch. */
   readonly ref: string;
-  /** The commit and the image's tag that the stage runs now. None while it has no pin. */
-  readonly runs?: { readonly commit: string; readonly tag: string };
+  /** The commit and the image that the stage runs now. None while it has no pin that fits. */
+  readonly runs?: Omit<BuildPin, 'ref'>;
+  /** That image, as the stage's pods name it. */
+  readonly image?: string;
   /** If the stage does not build it: the stage that it takes the image from, that one's source, and so on. */
   readonly sources?: readonly string[];
 }
@@ -67,6 +70,8 @@ export interface StackAnswer {
   readonly name: string;
   /** The pinned repositories and the builds, by key, whose images its objects name. */
   readonly pins: readonly string[];
+  /** A hash of its objects, without those that only order the sync. */
+  readonly content?: string;
   /** Whether dist/ holds what the code and the pins now give. */
   readonly isPublished: boolean;
 }

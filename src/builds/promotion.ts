@@ -13,6 +13,8 @@ export const NO_TAG = 'unpromoted';
 
 export interface PromotionOptions extends NamespacedName {
   readonly tag: string;
+  /** With it, pods pull by digest, so that neither a rebuild nor a node's cache gives them another image. */
+  readonly digest?: string;
   /** The stage that has the image. */
   readonly source: string;
   readonly registry?: Registry;
@@ -22,9 +24,9 @@ export interface PromotionOptions extends NamespacedName {
 
 /** The hook that fails the sync unless the image exists and, within a cluster, tags it into the stage's own stream. */
 export function promotionObjects(options: PromotionOptions): BuildObjects {
-  const { name, namespace, tag, source, registry, timeoutSeconds, settings } = options;
+  const { name, namespace, tag, digest, source, registry, timeoutSeconds, settings } = options;
   const account = hookOf(options);
-  const image = imageOf(options, registry, tag);
+  const image = imageOf(options, registry, digest ? `${tag}@${digest}` : tag);
   const annotations = { [BUILT_IMAGE]: image, [PROMOTED_FROM]: source };
   const common = { ...account, part: 'build', image: 'oc', annotations, timeoutSeconds, settings } as const;
   if (registry) {
@@ -36,7 +38,7 @@ export function promotionObjects(options: PromotionOptions): BuildObjects {
     return { image, tag, hook, rights: [] };
   }
   const output = `${name}:${tag}`;
-  const env = { NAMESPACE: namespace, OUTPUT: output, SOURCE_STAGE: source };
+  const env = { NAMESPACE: namespace, OUTPUT: output, ...(digest && { DIGEST: digest }), SOURCE_STAGE: source };
   return {
     image,
     tag,

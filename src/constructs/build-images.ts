@@ -1,4 +1,5 @@
 // The props that name images: what a build starts from, copies from and pushes to.
+import * as path from 'node:path';
 import type { Registry } from '../builds/output';
 import { importedBuilder } from '../builds/objects';
 import { problem } from '../core/problems';
@@ -7,11 +8,11 @@ import { withoutCredentials } from '../hooks/credentials';
 import { parseImage } from '../k8s/image';
 import { isDnsLabel } from '../k8s/names';
 import type * as k8s from '../k8s/types';
-import { INTERNAL_REGISTRY } from '../kinds/openshift-builds';
+import { INTERNAL_REGISTRY, strategyOf } from '../kinds/openshift-builds';
 import { type BuildRecord, recordsOf } from './build-records';
 import { type Component, nameOfRef } from './component';
 import { REFUSED, isStreamTag, shown } from './hook';
-import type { S2IBuildProps } from './s2i-build-props';
+import type { BuildInput, S2IBuildProps } from './s2i-build-props';
 
 /** An image that a build reads. */
 export interface ReadImage {
@@ -20,6 +21,8 @@ export interface ReadImage {
   /** The build of the same stage that makes it. */
   readonly madeBy?: BuildRecord;
 }
+
+export type Input = ReadImage & k8s.ImageSource;
 
 export interface Builder extends ReadImage {
   /** The image to import, if its stream is ours to make. */
@@ -45,7 +48,7 @@ export function builderOf(build: Component, strategy: 'Source' | 'Docker', build
 }
 
 /** A BuildConfig's `source.images`, each with the build that makes it. */
-export function inputsOf(build: Component, inputs: S2IBuildProps['inputs']): (ReadImage & k8s.ImageSource)[] {
+export function inputsOf(build: Component, inputs: S2IBuildProps['inputs'], contextDir: unknown): Input[] {
   if (inputs === undefined || inputs === null) return [];
   const example = "like [{ image: assets.image, paths: { '/app/dist/.': 'static' } }]";
   if (
@@ -55,11 +58,63 @@ export function inputsOf(build: Component, inputs: S2IBuildProps['inputs']): (Re
     problem(build, `inputs takes a list in which each entry has an image, and paths or as, ${example}`);
     return [];
   }
-  return inputs.map(({ image, paths, as }) => ({
-    ...readImage(build, image),
-    paths: paths && Object.entries(paths).map(([sourcePath, destinationDir]) => ({ sourcePath, destinationDir })),
-    as: as ? [as] : undefined,
-  }));
+  return inputs.map(({ image, paths, as, pullSecret }, at) => {
+    const copies = Object.entries(paths ?? {}).map(([sourcePath, destinationDir]) => ({ sourcePath, destinationDir }));
+    for (const copy of copies) checkDestination(build, `inputs[${at}].paths`, copy, String(contextDir ?? ''));
+    const read = readImage(build, image);
+    return {
+      ...read,
+      pullSecret: secretOf(build, pullSecret, `inputs[${at}].pullSecret`) ?? read.pullSecret,
+      paths: paths && copies,
+      as: as ? [as] : undefined,
+    };
+  });
+}
+
+/** OpenShift copies into the repository's root, and then builds only what is in `contextDir`. */
+function checkDestination(build: Component, prop: string, copy: k8s.ImageSourcePath, contextDir: string): void {
+  const [from, to] = [String(copy.sourcePath), String(copy.destinationDir)];
+  const [target, context] = [
+    path.posix.join('/', to, path.posix.basename(from), '/'),
+    path.posix.join('/', contextDir, '/'),
+  ];
+  if (target.startsWith(context) || context.startsWith(target)) return;
+  const fault = `${prop} copies ${from} to ${shown(to)}, outside source.contextDir, where the build would not see it`;
+  problem(
+    build,
+    `${fault}; the folder starts at the repository's root, so write ${shown(path.posix.join(contextDir, to))}`,
+  );
+}
+
+/** OpenShift pulls the builder, each `FROM` and each input that has `as` with one Secret: the strategy's. */
+export function withPullSecret(
+  build: Component,
+  strategy: k8s.BuildStrategy,
+  props: Pick<S2IBuildProps, 'pullSecret' | 'inputs'>,
+  builder: Builder | undefined,
+  inputs: readonly Input[],
+): k8s.BuildStrategy {
+  const named = inputs.filter(({ as }) => as);
+  // A stream's image may be in the cluster's registry, whose login the build gets only if it names no Secret.
+  const readsStream = [builder?.builderImage ? undefined : builder, ...named].some(
+    (image) => image?.from.kind === 'ImageStreamTag',
+  );
+  const pullSecret =
+    strategyOf({ strategy }).pullSecret ??
+    secretOf(build, props.pullSecret, 'pullSecret') ??
+    builder?.pullSecret ??
+    (readsStream ? undefined : named.find((input) => input.pullSecret)?.pullSecret);
+  inputs.forEach(({ as, pullSecret: own }, at) => {
+    if (!as || !props.inputs![at]!.pullSecret || own?.name === pullSecret?.name) return;
+    const fault = `inputs[${at}].pullSecret would not be used, since the builder and each input with "as" share one Secret`;
+    problem(build, `${fault}; give the build a pullSecret with all their logins, or copy the files with paths`);
+  });
+  const key = strategy.type === 'Source' ? 'sourceStrategy' : 'dockerStrategy';
+  return { ...strategy, [key]: { ...strategy[key], pullSecret } };
+}
+
+function secretOf(build: Component, ref: BuildInput['pullSecret'], prop: string): k8s.LocalObjectReference | undefined {
+  return ref ? { name: nameOfRef(build, ref, ['Secret'], prop) } : undefined;
 }
 
 /** What `output` says, if it is given and valid. */

@@ -1,10 +1,11 @@
 // What an S2IBuild and a DockerBuild share: all but the strategy.
 import { firstIdOf } from '../assembly/assembly';
-import { isCommit } from '../assembly/pins';
+import { type BuildPin, IN_STREAM, isCommit } from '../assembly/pins';
 import { getKey } from '../base/data';
 import type { BuildStart } from '../builds/inputs';
 import { type BuildObjects, type BuildOptions, buildObjects, outputStream } from '../builds/objects';
 import { NO_TAG, promotionObjects } from '../builds/promotion';
+import type { EnvStage } from '../core/env-stage';
 import { problem } from '../core/problems';
 import type { Resource } from '../core/resource';
 import type { Stack } from '../core/stack';
@@ -12,7 +13,7 @@ import { copy, resolved } from '../core/values';
 import { withDefaults } from '../core/with-defaults';
 import { isDnsLabel } from '../k8s/names';
 import type * as k8s from '../k8s/types';
-import { type Builder, type ReadImage, inputsOf, registryOf } from './build-images';
+import { type Builder, type ReadImage, inputsOf, registryOf, withPullSecret } from './build-images';
 import { linkToSource, reachesStreams, sourcesOf } from './build-promotion';
 import { type BuildRecord, addRecord, strayPinFaults } from './build-records';
 import { type Component, nameOfRef } from './component';
@@ -52,11 +53,12 @@ export function addBuild(
   if (git && !stage._buildPin(key) && (source || !isCommit(git.ref))) {
     build.node.addValidation({ validate: () => strayPinFaults(stage, key) });
   }
+  const output = registry?.repository ?? IN_STREAM;
   const known = { construct: build, key, registry };
   if (!source) {
     const commit = options.spec.source?.git?.ref;
-    const runs = isCommit(commit) ? { commit, tag: built.tag } : undefined;
-    if (git && start === 'hook') stage._describeBuild({ key, name, ...git, runs });
+    const runs = isCommit(commit) ? { commit, tag: built.tag, output } : undefined;
+    if (git && start === 'hook') stage._describeBuild({ key, name, ...git, runs, image: built.image });
     const parts = addObjects(build, built, built);
     stage.app._builtImages.set(built.image, stage);
     addRecord(stage, { ...known, start, image: built.image, tag: built.tag });
@@ -64,14 +66,12 @@ export function addBuild(
   }
 
   const reachable = registry !== undefined || reachesStreams(stage, source);
-  const { commit, tag } = (reachable && stage._buildPin(key)) || {};
-  const runs = commit && tag ? { commit, tag } : undefined;
-  if (git && reachable) stage._describeBuild({ key, name, ...git, runs, sources: sourcesOf(stage) });
-  if (reachable && !runs) {
-    const fix = `run "npx cdk8s-stages promote ${source.name} ${stage.name}"`;
-    problem(build, `no image of build ${key} has been promoted to ${stage.name}; ${fix}`, 'pin');
-  }
-  const promoted = promotionObjects({ ...options, tag: tag ?? NO_TAG, source: firstIdOf(source) });
+  const pin = reachable ? promotedPin(build, stage, key, output) : undefined;
+  const { tag = NO_TAG, digest } = pin ?? {};
+  const promoted = promotionObjects({ ...options, tag, digest, source: firstIdOf(source) });
+  const runs = pin && { commit: pin.commit, tag, output, digest };
+  if (git && reachable)
+    stage._describeBuild({ key, name, ...git, runs, image: promoted.image, sources: sourcesOf(stage) });
   const parts = addObjects(build, promoted, built);
   if (promoted.imageStream) parts.hook.node.addDependency(parts.imageStream);
   if (!reachable) for (const { node } of build.node.children) build.node.tryRemoveChild(node.id);
@@ -81,6 +81,19 @@ export function addBuild(
   addRecord(stage, record);
   linkToSource(record, stage, source, parts.hook);
   return parts;
+}
+
+/** The pin of a build in a stage with `buildsFrom`, unless the image that it names cannot be there. */
+function promotedPin(build: Component, stage: EnvStage, key: string, output: string): BuildPin | undefined {
+  const pin = stage._buildPin(key);
+  if (pin?.tag && (pin.output ?? output) === output) return pin;
+  const promote = `run "npx cdk8s-stages promote ${stage._buildsFrom!.name} ${stage.name}"`;
+  const message = pin?.tag
+    ? `${stage.name} runs tag ${pin.tag} of build ${key}, which was promoted in ${pin.output} and may never reach ` +
+      `${output}; ${promote}, or copy that image and set the pin's "output" to "${output}"`
+    : `no image of build ${key} has been promoted to ${stage.name}; ${promote}`;
+  problem(build, message, 'pin');
+  return undefined;
 }
 
 /** What `objects` lacks is made from `built` and left out of the stack, so that one Stack class can patch it anywhere. */
@@ -125,7 +138,7 @@ function optionsOf(
   }
   const timeoutSeconds = timeoutOf(build, props.timeoutSeconds, 1800);
   const { source, git } = buildSource(build, props.source, start === 'hook' && buildsHere ? stack : undefined);
-  const inputs = inputsOf(build, props.inputs);
+  const inputs = inputsOf(build, props.inputs, props.source?.contextDir);
   const chained = builder?.madeBy !== undefined && builder.builderImage === undefined;
   const moving = [...(chained ? [builder] : []), ...inputs].filter(({ madeBy }) => madeBy?.start === 'triggers');
   if (moving[0] && start === 'hook' && buildsHere) {
@@ -138,7 +151,7 @@ function optionsOf(
   const watched = [...(builder ? [undefined] : []), ...moving.filter((image) => image !== builder)];
   const spec: k8s.BuildConfigSpec = {
     source: { ...source, images: inputs.length > 0 ? inputs.map(({ madeBy, ...image }) => image) : undefined },
-    strategy,
+    strategy: withPullSecret(build, strategy, props, builder, inputs),
     triggers: triggersOf(build, start, props.webhook, watched),
     resources: props.resources ?? undefined,
     runPolicy: props.runPolicy ?? (start === 'hook' ? 'Parallel' : 'Serial'),

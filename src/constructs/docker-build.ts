@@ -64,7 +64,6 @@ export class DockerBuild extends Component {
     const builder = props.from === undefined || props.from === null ? undefined : builderOf(this, 'Docker', props.from);
     const dockerStrategy = {
       from: builder?.from,
-      pullSecret: builder?.pullSecret,
       dockerfilePath: dockerfileOf(this, props.dockerfile),
       buildArgs: buildArgsOf(this, props.buildArgs),
       env: envVars(this, props.env),

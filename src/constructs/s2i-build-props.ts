@@ -74,7 +74,8 @@ export interface BuildInput {
   /** Any image, such as another build's `image`. */
   readonly image: string;
   /**
-   * For each absolute path in the image, the folder of the source that it is copied into. `/dist/.` copies the contents.
+   * For each absolute path in the image, the folder that it is copied into. `/dist/.` copies the contents.
+   * The folder starts at the repository's root, so with `source.contextDir: 'app'` write `'app/static'`.
    * @default nothing is copied
    */
   readonly paths?: Readonly<Record<string, string>>;
@@ -83,6 +84,11 @@ export interface BuildInput {
    * @default none
    */
   readonly as?: string;
+  /**
+   * The Secret with which to pull a private image. With `as`, it must be the build's `pullSecret` if that has one.
+   * @default the `pushSecret` of the build that makes it, or else a pull Secret of the build's account
+   */
+  readonly pullSecret?: string | ObjectRef | null;
 }
 
 /** A BuildConfig's spec, without the fields that an S2IBuild must decide itself. */
@@ -110,6 +116,11 @@ export interface S2IBuildProps extends ComponentProps {
   readonly builder: string | BuilderStreamTag;
   /** What is built. */
   readonly source: GitSource;
+  /**
+   * The Secret with which to pull a private builder, or the images in a Dockerfile's `FROM`.
+   * @default the `pushSecret` of the build that makes the builder, or else a pull Secret of the build's account
+   */
+  readonly pullSecret?: string | ObjectRef | null;
   /**
    * Images that files are copied from.
    * @default none

@@ -36,10 +36,8 @@ export class S2IBuild extends Component {
     super(scope, id, props);
     checkProps(this, 'S2IBuild', props, new.target !== S2IBuild);
     const builder = builderOf(this, 'Source', props.builder);
-    const { from, pullSecret } = builder;
     const sourceStrategy = {
-      from,
-      pullSecret,
+      from: builder.from,
       env: envVars(this, props.env),
       ...copy(props.spec?.strategy?.sourceStrategy, true),
     };

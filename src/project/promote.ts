@@ -6,14 +6,22 @@ import type { SynthAnswer } from '../assembly/request';
 import { canonicalJson, getKey } from '../base/data';
 import { UserError } from '../base/errors';
 import { filesFor, isChange, missingPins } from './pin';
+import { withProbedPins } from './pin-probes';
 import { type Promotion, type PromotionRequest, promotionOf, usersOf } from './promotion';
-import { type PinnedStage, findStage } from './stages';
+import { type PinnedStage, findStage, stagesOf } from './stages';
 import { changeWithDist } from './transaction';
 
 export interface RolloutRequest extends Omit<PromotionRequest, 'to'> {
   readonly to: readonly string[];
+  readonly verify?: Verifier;
+}
+
+/** What looks at the source's cluster. */
+export interface Verifier {
   /** Throws unless these stacks of the source run what its dist/ holds. */
-  readonly verify?: (source: { dist: string; stage: string; stacks: string[] }) => Promise<void>;
+  stacks(source: { dist: string; stage: string; stacks: string[] }): Promise<void>;
+  /** The digest that the source runs as this image. It throws if it cannot tell. */
+  digest(source: { dist: string; stage: string; image: string }): Promise<string>;
 }
 
 const UNCHANGED = 'Nothing was changed.';
@@ -33,6 +41,12 @@ export function promotionsOf(apps: readonly SynthAnswer[], request: RolloutReque
   return promotions;
 }
 
+/** The same apps, in which each stack lists every pin that it uses of those that the request could change. */
+export function withPinUsers(apps: readonly SynthAnswer[], request: RolloutRequest): Promise<readonly SynthAnswer[]> {
+  const promotions = request.to.map((to) => promotionOf(apps, { ...request, to, stacks: [] }));
+  return withProbedPins(apps, findStage(apps, request.from), promotions);
+}
+
 /**
  * Writes the pins of all targets and dist/, or none of them. Only while a build or a chart still awaits its first pin
  * are the pins kept without dist/, and then `ok` is false.
@@ -43,9 +57,9 @@ export async function promote(
 ): Promise<{ promotions: Promotion[]; ok: boolean }> {
   const source = findStage(apps, request.from);
   // The cluster is asked before the lock is taken, so that a slow one holds up no other command.
-  const verified = request.verify && (await verifySource(source, promotionsOf(apps, request), request.verify));
+  const { digests, verified } = request.verify ? await verifySource(apps, request, request.verify) : {};
   const { ok, keepOnFailure, promotions } = await changeWithDist(apps, () => {
-    const promotions = promotionsOf(apps, request);
+    const promotions = promotionsOf(apps, { ...request, digests });
     if (verified && versionsIn(promotions).some((version) => !verified.has(version))) {
       throw new UserError(`the pins changed while ${source.name} was verified; try again. ${UNCHANGED}`);
     }
@@ -53,7 +67,8 @@ export async function promote(
       ...archivesFor(promotion, source),
       ...filesFor(promotion.stage, promotion.pins, promotion.changes),
     ]);
-    return { promotions, keepOnFailure: awaitsFirstPin(apps, promotions), files: new Map(files) };
+    const keepOnFailure = awaitsChart(apps, promotions) || awaitsPromotion(apps, promotions);
+    return { promotions, keepOnFailure, files: new Map(files) };
   });
   if (ok) for (const { stage } of promotions) dropUnusedArchives(stage);
   if (ok || keepOnFailure) return { promotions, ok };
@@ -65,16 +80,39 @@ export async function promote(
 const versionsIn = (promotions: readonly Promotion[]): string[] =>
   promotions.flatMap(({ changes }) => changes.filter(isChange).map(({ name, to }) => canonicalJson([name, to])));
 
-/** Looks at the source's stacks that use a pin which changes, so that one team's trouble holds up no other. */
+/** The digests that the source runs, and the versions that were verified. */
 async function verifySource(
-  source: PinnedStage,
-  promotions: readonly Promotion[],
-  verify: NonNullable<RolloutRequest['verify']>,
-): Promise<Set<string>> {
+  apps: readonly SynthAnswer[],
+  request: RolloutRequest,
+  verify: Verifier,
+): Promise<{ digests?: Map<string, string>; verified?: Set<string> }> {
+  const source = findStage(apps, request.from);
+  const wanted = promotionsOf(apps, request);
+  const takesImage = (key: string): boolean =>
+    wanted.some(({ pins, changes }) => changes.some(({ name }) => name === key) && getKey(pins.builds, key)?.tag);
+  const [digests, doubts] = [new Map<string, string>(), new Map<string, string>()];
+  // Also for a tag that stays, since the source may have built it again.
+  for (const { key, image } of source.builds.filter(({ key }) => takesImage(key))) {
+    try {
+      digests.set(key, await verify.digest({ dist: source.outdir, stage: source.name, image: image! }));
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      doubts.set(key, `the digest of build ${key} in ${source.name} is not known: ${error.message}`);
+    }
+  }
+  const promotions = promotionsOf(apps, { ...request, digests });
+  const names = [...new Set(promotions.flatMap(({ changes }) => changes.filter(isChange).map(({ name }) => name)))];
+  await verifyStacks(source, names, verify);
+  const faults = names.flatMap((name) => doubts.get(name) ?? []);
+  if (faults.length > 0) throw new UserError([...faults, UNCHANGED].join('\n'));
+  return { digests, verified: new Set(versionsIn(promotions)) };
+}
+
+/** Looks at the source's stacks that use a pin which changes, so that one team's trouble holds up no other. */
+async function verifyStacks(source: PinnedStage, names: readonly string[], verify: Verifier): Promise<void> {
   const all = source.stacks ?? [];
-  const names = promotions.flatMap(({ changes }) => changes.filter(isChange).map(({ name }) => name));
   const users = names.map((name) => usersOf(source, name));
-  // A pin that no object names as it is may be anywhere.
+  // A pin that no stack is seen to use may be anywhere.
   const stacks = all.filter(({ name }) => users.some((some) => some.length === 0 || some.includes(name)));
   const stale = stacks.filter(({ isPublished }) => !isPublished).map(({ name }) => `${source.name}/${name}`);
   if (stale.length > 0) {
@@ -85,11 +123,10 @@ async function verifySource(
   }
   try {
     if (names.length > 0)
-      await verify({ dist: source.outdir, stage: source.name, stacks: stacks.map(({ name }) => name) });
+      await verify.stacks({ dist: source.outdir, stage: source.name, stacks: stacks.map(({ name }) => name) });
   } catch (error) {
     throw error instanceof UserError ? new UserError(`${error.message}\n${UNCHANGED}`) : error;
   }
-  return new Set(versionsIn(promotions));
 }
 
 /** Stages share their charts' archives, unless their Apps have different pins folders. */
@@ -101,13 +138,20 @@ function archivesFor({ stage, pins, changes }: Promotion, source: PinnedStage): 
   });
 }
 
-function awaitsFirstPin(apps: readonly SynthAnswer[], promotions: readonly Promotion[]): boolean {
+function awaitsChart(apps: readonly SynthAnswer[], promotions: readonly Promotion[]): boolean {
   return promotions.some(({ stage, pins }) => {
     // The other targets' files do not hold their new pins yet, and each has its own turn.
     const isOtherTarget = (name: string): boolean =>
       name !== stage.name && promotions.some((other) => other.stage.name === name);
     const rest = apps.map((app) => ({ ...app, stages: app.stages.filter(({ name }) => !isOtherTarget(name)) }));
-    const missing = missingPins(rest, stage, pins);
-    return missing.has('builds') || missing.has('charts');
+    return missingPins(rest, stage, pins).has('charts');
   });
+}
+
+function awaitsPromotion(apps: readonly SynthAnswer[], promotions: readonly Promotion[]): boolean {
+  const gets = (stage: string, key: string): boolean =>
+    promotions.some((it) => it.stage.name === stage && it.changes.some(({ name }) => name === key));
+  return stagesOf(apps).some(({ name, builds }) =>
+    builds.some(({ key, sources, runs }) => sources && !runs && !gets(name, key)),
+  );
 }

@@ -17,6 +17,8 @@ export interface PromotionRequest {
   /** Only the pins of these stacks of the target. None means those of all. */
   readonly stacks?: readonly string[];
   readonly allowMovingTag?: boolean;
+  /** What the source was seen to run, for each build by its key. */
+  readonly digests?: ReadonlyMap<string, string>;
 }
 
 export interface Promotion {
@@ -33,7 +35,7 @@ export interface Promotion {
 /** The pins that the target stage would have. It writes nothing. */
 export function promotionOf(
   apps: readonly SynthAnswer[],
-  { stacks = [], allowMovingTag, ...request }: PromotionRequest,
+  { stacks = [], allowMovingTag, digests, ...request }: PromotionRequest,
 ): Promotion {
   const from = findStage(apps, request.from);
   const to = findStage(apps, request.to);
@@ -52,8 +54,7 @@ export function promotionOf(
     if (stacks.length === 0) return true;
     const users = usersOf(to, name);
     if (users.some((user) => stacks.includes(user))) return true;
-    if (users.length === 0)
-      skip(`no object of ${to.name} names ${name} as it is pinned; promote it by name, without --stack`);
+    if (users.length === 0) skip(`no stack of ${to.name} is seen to use ${name}; promote it by name, without --stack`);
     else if (only.length > 0)
       faults.push(`${name} is used in ${to.name} only by ${users.join(', ')}; add that to --stack`);
     return false;
@@ -89,8 +90,10 @@ export function promotionOf(
       skip(promoted);
       continue;
     }
-    changes.push({ name: key, from: buildPinText(getKey(pins.builds, key)), to: buildPinText(promoted) });
-    setKey(pins.builds, key, promoted);
+    const old = getKey(pins.builds, key);
+    const pin = withDigest(promoted, digests?.get(key), old);
+    changes.push({ name: key, from: promotedText(old), to: promotedText(pin) });
+    setKey(pins.builds, key, pin);
   }
 
   for (const key of chartKeysOf(to)) {
@@ -146,6 +149,16 @@ function promotedPin(
   }
   // The commit comes from the same run of the app as the tag, even if the source was pinned again meanwhile.
   return build.runs ? { ref, ...build.runs } : unpinned;
+}
+
+/** A promotion that does not look at the source keeps the digest of a tag that stays. */
+function withDigest(pin: BuildPin, seen: string | undefined, old: BuildPin | undefined): BuildPin {
+  const stays = old?.tag === pin.tag && old?.output === pin.output;
+  return pin.tag ? { ...pin, digest: seen ?? pin.digest ?? (stays ? old?.digest : undefined) } : pin;
+}
+
+function promotedText(pin: BuildPin | undefined): string | undefined {
+  return pin && `${buildPinText(pin)}${pin.digest ? `@${pin.digest}` : ''}${pin.output ? ` in ${pin.output}` : ''}`;
 }
 
 function unusedIn(stage: PinnedStage, name: string): string | undefined {

@@ -1,11 +1,13 @@
-import { type StackAssembly, findNamed } from '../assembly/assembly';
+import { type StackAssembly, type StageAssembly, findNamed } from '../assembly/assembly';
 import { readStage } from '../model/read-stage';
 import { UserError } from '../base/errors';
 import { Client, STALL_MS } from '../cluster/client';
 import type { Reporter, StackStatus } from '../cluster/events';
 import type { Connection, connect } from '../cluster/kubeconfig';
 import { clusterIdOf } from '../model/cluster';
+import { ObjectIndex } from '../model/object-index';
 import { kindsOf } from '../model/stage-kinds';
+import { runningDigest } from './digests';
 import { Clone } from './git';
 import { Progress } from './progress';
 import { type Reading, StageReader } from './stage';
@@ -50,7 +52,7 @@ export class Status {
   }
 
   async run(): Promise<void> {
-    const { dist, kubeconfig, context, wait = false } = this.options;
+    const { dist, wait = false } = this.options;
     const stage = readStage(dist, this.options.stage, [], () => {});
     const named = [...new Set(this.options.stacks)].map((name) =>
       findNamed(stage.stacks, name, 'stack', `stage ${stage.name}`),
@@ -64,19 +66,7 @@ export class Status {
       throw new UserError(`${dist} has no Application for ${stage.name}/${lacking.name}; ${fix}`);
     }
 
-    const { cluster } = stage;
-    const isRemote = clusterIdOf(cluster) !== '';
-    const argoCd = this.#open(
-      await this.connectTo({ kubeconfig, context: context ?? (isRemote ? undefined : cluster.context) }),
-    );
-    const connectToPods = async (): Promise<Client> => {
-      const { connection } = argoCd.api;
-      if (!isRemote || cluster.context === connection.context || clusterIdOf(connection) === clusterIdOf(cluster))
-        return argoCd;
-      if (!cluster.context)
-        throw new UserError(`stage ${stage.name} runs on another cluster; give it a cluster.context`);
-      return this.#open(await this.connectTo({ kubeconfig, context: cluster.context }));
-    };
+    const { argoCd, connectToPods } = await this.#connect(stage);
     const workloads = new Workloads(connectToPods, kindsOf(stage), (message) => argoCd.warn(message), wait);
     const reader = new StageReader(stage, argoCd, new Clone(dist), workloads);
 
@@ -91,6 +81,33 @@ export class Status {
       stacks: [...progress].map(([{ name }, { waves }]) => ({ name, waves })),
     });
     await (wait ? this.#follow(reader, progress) : this.#read(reader, stacks));
+  }
+
+  /** The digest that the stage runs as one of its built images. */
+  async digestOf(image: string): Promise<string> {
+    const stage = readStage(this.options.dist, this.options.stage, [], () => {});
+    const index = new ObjectIndex(
+      stage.stacks.flatMap(({ manifests }) => manifests),
+      kindsOf(stage),
+    );
+    const { objects } = await (await this.#connect(stage)).connectToPods();
+    return runningDigest(image, index, objects);
+  }
+
+  async #connect({ name, cluster }: StageAssembly): Promise<{ argoCd: Client; connectToPods: () => Promise<Client> }> {
+    const { kubeconfig, context } = this.options;
+    const isRemote = clusterIdOf(cluster) !== '';
+    const argoCd = this.#open(
+      await this.connectTo({ kubeconfig, context: context ?? (isRemote ? undefined : cluster.context) }),
+    );
+    const connectToPods = async (): Promise<Client> => {
+      const { connection } = argoCd.api;
+      if (!isRemote || cluster.context === connection.context || clusterIdOf(connection) === clusterIdOf(cluster))
+        return argoCd;
+      if (!cluster.context) throw new UserError(`stage ${name} runs on another cluster; give it a cluster.context`);
+      return this.#open(await this.connectTo({ kubeconfig, context: cluster.context }));
+    };
+    return { argoCd, connectToPods };
   }
 
   #open(connection: Connection): Client {

@@ -44,7 +44,11 @@ test.each([
   ],
   ['{"charts": {"oci://r/c": "1.0.0"}}', /chart oci:\/\/r\/c needs a "version" and a "digest"/],
   [`{"charts": {"oci://r/c": {"version": "../1", "digest": "${DIGEST}"}}}`, /needs a "version"/],
-  ['{"formatVersion": 3, "later": {}}', /cannot read format 3; upgrade/],
+  [
+    `{"builds": {"a/b": {"ref": "main", "commit": "${'f'.repeat(40)}", "digest": "abc"}}}`,
+    /invalid "output" or "digest"/,
+  ],
+  ['{"formatVersion": 4, "later": {}}', /cannot read format 4; upgrade/],
 ])('%j is one error', (content, message) => {
   const { stage, messages } = stageWith(content);
   stage.image('web');
@@ -60,10 +64,15 @@ test('what is written is read back, sorted', () => {
   expect(Object.keys(readPins(dir, 'dev').images)).toEqual(['a', 'b']);
 });
 
-test("a build's promoted tag is read back", () => {
+test.each([
+  [{}, 2],
+  [{ output: 'ImageStream' }, 3],
+  [{ digest: DIGEST }, 3],
+])("a build's promoted tag with %j is read back, from a file of format %i", (more, format) => {
   const dir = scratch();
-  const pins = { images: {}, builds: { 's/b': { ref: 'main', commit: 'f'.repeat(40), tag: '0123456789ab' } } };
+  const pins = { images: {}, builds: { 's/b': { ref: 'main', commit: 'f'.repeat(40), tag: '0123456789ab', ...more } } };
   writePins(dir, 'dev', pins);
+  expect(JSON.parse(fs.readFileSync(path.join(dir, 'dev.json'), 'utf8')).formatVersion).toBe(format);
   expect(readPins(dir, 'dev')).toEqual({ ...pins, charts: {} });
 });
 

@@ -1,4 +1,4 @@
-import { App, DockerBuild, EnvStage, S2IBuild, Stack, Worker, existingSecret } from '../../src';
+import { App, DockerBuild, EnvStage, S2IBuild, Stack, Wait, Worker, existingSecret } from '../../src';
 import { manifestOf } from '../../src/testing';
 import { writePins } from '../support/pins';
 import { Project, scratch } from '../support/project';
@@ -6,6 +6,7 @@ import { errorsOf, findingsOf, wavesOf } from '../support/stacks';
 
 const COMMIT = '1'.repeat(40);
 const TAG = '0123456789ab';
+const DIGEST = `sha256:${'d'.repeat(64)}`;
 const source = { url: 'https://git.example.com/site.git', ref: COMMIT };
 const output = { repository: 'registry.example.com/team/site', pushSecret: existingSecret('push') };
 const ELSEWHERE = { platform: 'kubernetes', cluster: { name: 'edge' } };
@@ -37,6 +38,19 @@ test('within a cluster, the stage has a stream and a hook but no BuildConfig, an
   expect(new Set(prod.toJson().map(({ metadata }) => metadata.namespace))).toEqual(new Set(['site-prod']));
   expect(imageOf(prod)).toBe(`image-registry.openshift-image-registry.svc:5000/site-prod/site:${TAG}`);
   expect(findingsOf(prod)).toEqual([]);
+});
+
+test.each([{}, { output }])('a verified image is run by its digest, after its hook, with %j', (props) => {
+  const { prod } = stages({ props, pin: { tag: TAG, digest: DIGEST } });
+  expect(imageOf(prod)).toMatch(new RegExp(`/site:${TAG}@${DIGEST}$`));
+  expect(wavesOf(prod)).toMatchObject({ 'Job site-build': -1, 'Deployment worker': 0 });
+  expect(findingsOf(prod)).toEqual([]);
+});
+
+test("a Wait for a verified image's tag comes after the hook that makes it", () => {
+  const { prod } = stages({ pin: { tag: TAG, digest: DIGEST } });
+  new Wait(prod, 'ready', { imageStreamTag: `site:${TAG}` });
+  expect(wavesOf(prod)['Job ready']).toBeGreaterThan(wavesOf(prod)['Job site-build']);
 });
 
 test('that stream may hold the last copy of an image, so neither a prune nor a cascade deletes it', () => {
@@ -95,20 +109,27 @@ test.each([
   [{ devProps: { start: 'triggers' } }, "give it start: 'hook' there"],
   [{ devProps: { name: 'other' } }, 'which has no build site/site'],
   [{ devProps: { output } }, 'give both the same output'],
+  [
+    { pin: { tag: TAG, output: 'ImageStream' }, props: { output } },
+    'promoted in ImageStream and may never reach registry',
+  ],
+  [{ pin: { tag: TAG, output: output.repository } }, 'may never reach ImageStream; run "npx cdk8s-stages promote'],
+  [{ pin: { tag: TAG, output: 'old.example.com/site' }, props: { output } }, 'promoted in old.example.com/site'],
   [{ prod: { buildsFrom: 'dev' } }, 'buildsFrom takes an EnvStage'],
 ])('%j is refused: %s', (options, message) => {
   expect(errorsOf(stages(options).prod)).toEqual([expect.stringContaining(message)]);
 });
 
-test('two new stages are promoted to one after the other, and `pin` leaves their tags alone', () => {
+test('two new stages are promoted to one after the other, also for a new output, and `pin` leaves their tags alone', () => {
   const project = new Project({
+    'more.json': '{}',
     'main.js': `
       const { App, EnvStage, Stack, S2IBuild } = require('cdk8s-stages');
       const app = new App();
       let buildsFrom;
       for (const name of ['dev', 'qa', 'prod']) {
         buildsFrom = new EnvStage(app, name, { platform: 'openshift', buildsFrom });
-        new S2IBuild(new Stack(buildsFrom, 'site'), 'site', { builder: 'nginx:1', source: ${JSON.stringify(source)} });
+        new S2IBuild(new Stack(buildsFrom, 'site'), 'site', { builder: 'nginx:1', source: ${JSON.stringify(source)}, ...require('./more.json') });
       }
       app.synth();`,
   });
@@ -121,6 +142,16 @@ test('two new stages are promoted to one after the other, and `pin` leaves their
   expect(project.read('dist/manifests/dev/site/buildconfig.site.yaml')).toContain(`site:${tag}`);
   expect(project.cli('pin', 'prod')).toMatchObject({ status: 0, stdout: expect.stringContaining(`image ${tag}`) });
   expect(project.read('pins/prod.json')).toBe(pins);
+
+  project.write({ 'more.json': JSON.stringify({ output: { repository: output.repository } }) });
+  expect(project.cli('promote', 'dev', 'qa')).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(
+      /prod runs tag \w+ of build site\/site, which was promoted in ImageStream[^]*are kept/,
+    ),
+  });
+  expect(project.cli('promote', 'qa', 'prod')).toMatchObject({ status: 0 });
+  expect(JSON.parse(project.read('pins/prod.json')).builds['site/site'].output).toBe(output.repository);
 });
 
 describe('a build with no promoted image', () => {

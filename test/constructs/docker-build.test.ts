@@ -96,7 +96,49 @@ test("one S2IBuild builds on another's stream, and imports nothing", () => {
   expect(stack.toJson().map(({ metadata }) => metadata.name)).not.toContain('app-builder');
 });
 
+describe('a private image', () => {
+  const [image, paths] = ['registry.example.com/tools:1', { '/bin/tool': 'bin' }];
+  const [own, other] = [{ name: 'own' }, { name: 'other' }];
+
+  test('is pulled with the Secret of the build or of the input, and neither changes the tag', () => {
+    const { spec, tag } = docker({ from: image, pullSecret: 'own', inputs: [{ image, paths, pullSecret: 'other' }] });
+    expect([spec().strategy.dockerStrategy.pullSecret, spec().source.images[0].pullSecret]).toEqual([own, other]);
+    expect(tag).toBe(docker({ from: image, inputs: [{ image, paths }] }).tag);
+    const stack = testStack({ platform: 'openshift' });
+    new S2IBuild(stack, 'app', { source, builder: image, pullSecret: existingSecret('own') });
+    expect(manifestOf(stack, 'BuildConfig', 'app').spec.strategy.sourceStrategy.pullSecret).toEqual(own);
+    expect(findingsOf(stack)).toEqual([]);
+  });
+
+  test("that has `as` gives its Secret to the strategy, unless the builder needs the account's login", () => {
+    expect(docker({ inputs: [{ image, as: 'a', pullSecret: 'other' }] }).spec().strategy).toMatchObject({
+      dockerStrategy: { pullSecret: other },
+    });
+    const { stack, build, spec } = docker({ output });
+    const inputs = [{ image: build.image, as: 'base' }];
+    new DockerBuild(stack, 'a', { source, inputs, from: image });
+    new DockerBuild(stack, 'b', { source, inputs, from: { imageStreamTag: 'ubi:9', namespace: 'openshift' } });
+    expect(['a', 'b'].map((name) => spec(name).strategy.dockerStrategy.pullSecret)).toEqual([
+      { name: 'push' },
+      undefined,
+    ]);
+  });
+});
+
 test.each([
+  ['app', { '/dist/.': 'app/static' }, undefined],
+  ['./app/', { '/out/app': '.' }, undefined],
+  ['apps/web', { '/out/.': 'apps' }, undefined],
+  ['app', { '/dist/.': 'static' }, 'write "app/static"'],
+  ['app', { '/dist/.': 'application' }, 'write "app/application"'],
+  ['apps/web', { '/bin/tool': '.' }, 'write "apps/web"'],
+])('with contextDir %s, the paths %j must be within it', (contextDir, paths, fix) => {
+  const { stack } = docker({ source: { ...source, contextDir }, inputs: [{ image: 'ubi:9', paths }] });
+  expect(errorsOf(stack)).toEqual(fix ? [expect.stringContaining(fix)] : []);
+});
+
+test.each([
+  [{ pullSecret: 'a', inputs: [{ image: 'ubi:9', as: 'ubi', pullSecret: 'b' }] }, 'share one Secret'],
   [{ dockerfile: 'FROM ubi9\nRUN true' }, 'spec.source.dockerfile'],
   [{ buildArgs: { TOKEN: existingSecret('a').key('b') } }, 'which OpenShift would ignore'],
   [{ buildArgs: [{ name: 'A' }] }, 'write a map'],

@@ -1,3 +1,4 @@
+import { UserError } from '../../src/base/errors';
 import { promote, promotionsOf } from '../../src/project/promote';
 import { writePins } from '../support/pins';
 import { Project, filesIn, scratch } from '../support/project';
@@ -74,6 +75,25 @@ describe('what is promoted', () => {
     expect(() => promoted({ sources: ['ci'] }, ['ci'])).toThrow('cdk8s-stages promote ci dev');
   });
 
+  test("a digest is the one that was seen, or the source's, or else stays with its tag", () => {
+    const runs = { commit: NEW, tag: '0123456789ab', output: 'ImageStream' };
+    const digestAfter = (more, digests?) => {
+      const pinsDir = scratch();
+      writePins(pinsDir, 'prod', { images: {}, builds: { [site.key]: { ref: 'main', ...runs, digest: DIGEST } } });
+      const stages = [
+        { name: 'dev', images: [], builds: [{ ...site, runs: { ...runs, ...more } }] },
+        { name: 'prod', images: [], builds: [{ ...site, sources: ['dev'] }] },
+      ];
+      const [{ pins }] = promotionsOf([{ pinsDir, stages }], { from: 'dev', to: ['prod'], only: [], digests });
+      return pins.builds[site.key].digest;
+    };
+    expect(digestAfter({}, new Map([[site.key, 'seen']]))).toBe('seen');
+    expect(digestAfter({ digest: 'pinned' })).toBe('pinned');
+    expect(digestAfter({})).toBe(DIGEST);
+    expect(digestAfter({ tag: 'ba9876543210' })).toBeUndefined();
+    expect(digestAfter({ output: 'r.example.com/site' })).toBeUndefined();
+  });
+
   test('a moving tag only with the flag, with a digest, or outside production', () => {
     const tagged = (tag, options?) => promotion({ images: { 'r/web': tag } }, options).pins.images['r/web'];
     expect(() => tagged('latest')).toThrow('--allow-moving-tag');
@@ -140,12 +160,26 @@ describe('teams and regions', () => {
   test("verify looks at the stacks whose pins change, never at a stale dist/, and not past another's edit", async () => {
     const apps = described();
     const verify = jest.fn(async () => writePins(apps[0].pinsDir, 'dev', { images: { 'r/shop': '3' }, builds: {} }));
-    await expect(promote(apps, request({ stacks: ['shop'], verify }))).rejects.toThrow(
+    await expect(promote(apps, request({ stacks: ['shop'], verify: { stacks: verify } }))).rejects.toThrow(
       'changed while dev was verified',
     );
-    await expect(promote(described({ isPublished: false }), request({ verify }))).rejects.toThrow('cdk8s-stages synth');
+    await expect(promote(described({ isPublished: false }), request({ verify: { stacks: verify } }))).rejects.toThrow(
+      'cdk8s-stages synth',
+    );
     expect(verify.mock.calls).toEqual([[{ dist: apps[0].outdir, stage: 'dev', stacks: ['shop'] }]]);
   });
+});
+
+test('verify refuses a build whose digest it cannot learn', async () => {
+  const site = { key: 'site/site', url: 'u', ref: 'main', image: 'r/site:0123456789ab' };
+  const stages = [
+    { name: 'dev', images: [], builds: [{ ...site, runs: { commit: NEW, tag: '0123456789ab' } }] },
+    { name: 'prod', images: [], builds: [{ ...site, sources: ['dev'] }] },
+  ];
+  const verify = { stacks: async () => {}, digest: () => Promise.reject(new UserError('no pod runs it')) };
+  await expect(
+    promote([{ outdir: scratch(), pinsDir: scratch(), stages }], { from: 'dev', to: ['prod'], only: [], verify }),
+  ).rejects.toThrow('the digest of build site/site in dev is not known: no pod runs it\nNothing was changed');
 });
 
 describe('the command', () => {

@@ -1,7 +1,6 @@
 import * as path from 'node:path';
 import type { Command } from 'commander';
 import { UserError } from '../../base/errors';
-import type { RolloutRequest } from '../../project/promote';
 import { withClusterOptions } from '../deploy/options';
 
 interface Options {
@@ -33,17 +32,17 @@ export function register(program: Command): void {
 
 async function run(from: string, targets: string, only: string[], options: Options): Promise<void> {
   const { describeApps } = await import('../../project/run-app.js');
-  const { promote } = await import('../../project/promote.js');
+  const { promote, withPinUsers } = await import('../../project/promote.js');
   const { stack: stacks, allowMovingTag, kubeconfig, context } = options;
   if (!options.verify && (kubeconfig ?? context) !== undefined) {
     throw new UserError('--kubeconfig and --context only say where --verify looks; add --verify');
   }
-  const verify: RolloutRequest['verify'] = options.verify
-    ? async (source) => (await import('../status/verify.js')).verifyRunning({ ...source, kubeconfig, context })
-    : undefined;
-  const apps = await describeApps({ stacks: Boolean(stacks ?? verify) });
+  const verify = options.verify ? (await import('../status/verify.js')).verifier({ kubeconfig, context }) : undefined;
   const to = targets.split(',').map((name) => name.trim());
-  const { promotions, ok } = await promote(apps, { from, to, only, stacks, allowMovingTag, verify });
+  const request = { from, to, only, stacks, allowMovingTag, verify };
+  const apps =
+    stacks || verify ? await withPinUsers(await describeApps({ stacks: true }), request) : await describeApps();
+  const { promotions, ok } = await promote(apps, request);
   for (const reason of new Set(promotions.flatMap(({ skipped }) => skipped))) console.error(`Not promoted: ${reason}`);
   for (const { stage, changes } of promotions) {
     for (const { name, from: was, to: now } of changes) {

@@ -10,6 +10,8 @@ read_registry "${OUTPUT:?}"
 case $state in
   done) say "Found $OUTPUT${digest:+, $digest}." ;;
   missing)
+    [[ $OUTPUT != *@* ]] || fail "$OUTPUT, which ${SOURCE_STAGE:?} ran, is no longer in its registry." \
+      'Run "cdk8s-stages promote --verify" again, to take the image that runs there now.'
     fail "$OUTPUT was never built: its registry has no such tag." \
       "Let ${SOURCE_STAGE:?} finish its build and sync again, or promote an image that it has built."
     ;;

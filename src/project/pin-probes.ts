@@ -1,0 +1,75 @@
+// Code may take an image apart, so that no object names it whole. A stack uses a pin if it changes with that pin.
+import * as fs from 'node:fs';
+import * as os from 'node:os';
+import * as path from 'node:path';
+import { realPath } from '../assembly/journal';
+import { type Pins, formatPins, pinsFile, readPins } from '../assembly/pins';
+import type { Draft, StageAnswer, SynthAnswer } from '../assembly/request';
+import { getKey, setKey } from '../base/data';
+import { isChange } from './pin';
+import type { Promotion } from './promotion';
+import { runApp } from './run-app';
+import type { PinnedStage } from './stages';
+
+/**
+ * Adds to each stack's pins those that it changes with. The app runs once for each image and build that these
+ * promotions change, with the source and its targets trading that one pin.
+ */
+export async function withProbedPins(
+  apps: readonly SynthAnswer[],
+  source: PinnedStage,
+  promotions: readonly Promotion[],
+): Promise<readonly SynthAnswer[]> {
+  const before = ({ pinsDir, name }: PinnedStage): Pins => readPins(pinsDir, name);
+  const names = new Set(promotions.flatMap(({ changes }) => changes.filter(isChange).map(({ name }) => name)));
+  let known = apps;
+  for (const name of names) {
+    const targets = promotions.filter(({ changes }) => changes.some((it) => it.name === name && isChange(it)));
+    // A chart knows the stacks that render it.
+    if (getKey(targets[0]!.pins.charts, name)) continue;
+    const older = { ...before(targets[0]!.stage), builds: {} };
+    const probed = await describeWith([
+      [source, withPinOf(older, name, before(source))],
+      ...targets.map(({ stage, pins }): [PinnedStage, Pins] => [stage, withPinOf(pins, name, before(stage))]),
+    ]);
+    known = known.map((app, at) => ({
+      ...app,
+      stages: app.stages.map((stage, index) => withUsers(name, stage, probed[at]?.stages[index])),
+    }));
+  }
+  return known;
+}
+
+/** Gives `pins` the image or build that `other` has under a name, or none. */
+function withPinOf(other: Pins, name: string, pins: Pins): Pins {
+  for (const section of ['images', 'builds'] as const) {
+    const pin = getKey<unknown>(other[section], name);
+    if (pin === undefined) delete pins[section][name];
+    else setKey<unknown>(pins[section], name, pin);
+  }
+  return pins;
+}
+
+/** If the app did not run with the other pin, any stack may use it. */
+function withUsers(pin: string, stage: StageAnswer, probed: StageAnswer | undefined): StageAnswer {
+  const stacks = stage.stacks?.map((stack) => {
+    const other = probed?.stacks?.find(({ name }) => name === stack.name);
+    return other && other.content === stack.content ? stack : { ...stack, pins: [...stack.pins, pin] };
+  });
+  return { ...stage, stacks };
+}
+
+async function describeWith(stages: readonly [PinnedStage, Pins][]): Promise<readonly SynthAnswer[]> {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'cdk8s-stages-'));
+  try {
+    const drafts = stages.map(([{ pinsDir, name }, pins], at): Draft => {
+      const source = path.join(folder, `draft-${at}`);
+      fs.writeFileSync(source, formatPins(pins));
+      return { source, target: realPath(pinsFile(pinsDir, name)) };
+    });
+    return (await runApp({ mode: 'describe', stacks: true, transaction: { claims: [], drafts } }, { quiet: true }))
+      .answers;
+  } finally {
+    fs.rmSync(folder, { recursive: true, force: true });
+  }
+}
