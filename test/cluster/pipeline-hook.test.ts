@@ -19,6 +19,7 @@ import {
   unique,
   until,
 } from './support';
+import { REGISTRY_CA, startTokenRegistry } from './support/token-registry';
 
 const BUILDER = 'registry.example.com/s2i/nginx:1';
 const settings = { platform: 'openshift', images: {}, pod: {} } as const;
@@ -37,7 +38,7 @@ function objectsFor(namespace, { from = undefined, ref = 'v1', start = 'hook', m
 
 async function install(objects) {
   const { builderStream, imageStream, buildConfig, rights } = objects;
-  for (const manifest of [...rights, builderStream ?? [], imageStream, buildConfig].flat()) {
+  for (const manifest of [...rights, builderStream ?? [], imageStream ?? [], buildConfig].flat()) {
     const { name, namespace } = manifest.metadata;
     if (await get(manifest.kind, name, namespace)) await patch(manifest.kind, name, namespace, manifest);
     else await create(manifest);
@@ -224,13 +225,45 @@ test.concurrent(
   async () => {
     const source = { git: { uri: 'git@git.example.com:site.git' }, sourceSecret: { name: 'git' } };
     const { ns, objects } = await prepare({}, { more: { source } });
-    await failsWith(start(objects, { GRACE_SECONDS: '0' }), 'secret "git" not found; create that Secret');
+    await failsWith(start(objects, { GRACE_SECONDS: '0' }), 'secret "git" not found; create what it lacks');
     const hook = start(objects);
     await hook.says('secret "git" not found');
     await create({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'git' } }, ns);
     await passes(hook);
   },
 );
+
+test.concurrent('a missing Secret of the source, for which no pod is made, fails the hook too', async () => {
+  const source = { git: { uri: 'https://git.example.com/site.git' }, secrets: [{ secret: { name: 'npmrc' } }] };
+  const { ns, objects } = await prepare({}, { more: { source } });
+  await failsWith(
+    start(objects, { GRACE_SECONDS: '0' }),
+    'cannot start: These resources do not exist: Secrets [npmrc]',
+  );
+  expect((await get('Build', 'site-1', ns)).status.phase).toBe('Cancelled');
+});
+
+test.concurrent("a private builder needs the strategy's Secret, and the hook says so", async () => {
+  const builderImage = 'private.example.com/nginx:1';
+  const { ns, objects } = await prepare({}, { builderImage });
+  const stringData = { '.dockerconfigjson': '{"auths": {"private.example.com": {}}}' };
+  await create({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'pull' }, stringData }, ns);
+  await failsWith(start(objects), 'give the build a pullSecret');
+  const strategy = { sourceStrategy: { from: importedBuilder('site'), pullSecret: { name: 'pull' } } };
+  await passes(start(await install(objectsFor(ns, { builderImage, more: { strategy } }))));
+});
+
+test.concurrent('a registry that still refuses once the build has pushed is not waited for', async () => {
+  const stop = await startTokenRegistry('127.0.0.1:5004');
+  const CREDENTIALS = scratch();
+  fs.mkdirSync(path.join(CREDENTIALS, 'push'));
+  const auths = { '127.0.0.1:5004': { auth: btoa('pusher:right') } };
+  fs.writeFileSync(path.join(CREDENTIALS, 'push', '.dockerconfigjson'), JSON.stringify({ auths }));
+  const registry = { repository: '127.0.0.1:5004/team/site', secrets: ['push'], insecure: false };
+  const { objects } = await prepare({ builds: [{ result: 'no-push' }] }, { registry });
+  const hook = start(objects, { CREDENTIALS, SSL_CERT_FILE: REGISTRY_CA });
+  await failsWith(hook, 'build site-1 is complete, but the registry refuses to show').finally(stop);
+});
 
 test.concurrent("a Dockerfile's build waits for the image that it copies from, and gets it by digest", async () => {
   const { ns, objects } = await prepare({});

@@ -1,12 +1,12 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2154 # It follows image-stream.sh.
-# Why a Build's pod does not start. The Build says only New or Pending, and the cause is in an event.
+# Why a Build's pod does not start. The cause is in the Build's reason, or else in an event.
 
 stuck_since=
 
-# explain_delay BUILD REASON: sets $cause. It ends the hook if the cause is final or has lasted for too long.
+# explain_delay BUILD REASON MESSAGE: sets $cause. It ends the hook if the cause is final or has lasted for too long.
 explain_delay() {
-  local subject=$1-build kind=Pod event text grace=
+  local subject=$1-build kind=Pod event text grace='' limit=${GRACE_SECONDS:-45}
   [[ $2 != CannotCreateBuildPod ]] || subject=$1 kind=Build
   cause=
   if ask get events --field-selector="involvedObject.kind=$kind,involvedObject.name=$subject" \
@@ -15,16 +15,17 @@ explain_delay() {
       case $event in
         # A quota that is full may have room soon, and an operator may yet make a Secret.
         FailedCreate)
-          cause=$text grace=${GRACE_SECONDS:-60}
+          cause=$text grace=$limit
           [[ ! $text =~ must\ specify|(usage|ratio)\ per\ (Pod|Container) ]] || grace=0
           ;;
-        FailedMount) [[ $text != *'secret "'*'" not found'* ]] || cause=$text grace=${GRACE_SECONDS:-60} ;;
+        FailedMount) [[ ! $text =~ (secret|configmap)\ \".*\"\ not\ found ]] || cause=$text grace=$limit ;;
         FailedScheduling) cause=$text grace= ;;
         Scheduled | Pulling | Pulled | Created | Started) cause='' grace= ;;
       esac
     done <<<"$answer"
   fi
-  [[ $2 != CannotCreateBuildPod && $2 != MissingPushSecret ]] || grace=${grace:-${GRACE_SECONDS:-60}}
+  # A Build that only waits for its turn or its pod has no reason.
+  [[ ! $2 ]] || grace=${grace:-$limit}
   if [[ ! $grace ]]; then
     stuck_since=
     return
@@ -35,5 +36,5 @@ explain_delay() {
   if [[ $kind == Build ]]; then
     fail "the pod of build $1 is refused: ${cause:-$2}; give the build resources that fit the namespace's quota and LimitRange"
   fi
-  fail "build $1 cannot start: ${cause:-$2}; create that Secret in $NAMESPACE, and sync again"
+  fail "build $1 cannot start: ${cause:-${3:-$2}}; create what it lacks in $NAMESPACE, and sync again"
 }

@@ -139,13 +139,14 @@ await_build() {
       follower=$!
     fi
     [[ ! $phase =~ ^(Complete|Failed|Error|Cancelled)$ ]] || break
-    if [[ $phase == New || $phase == Pending ]]; then explain_delay "$build" "$reason"; else cause=; fi
+    if [[ $phase == New || $phase == Pending ]]; then explain_delay "$build" "$reason" "$message"; else cause=; fi
     not_yet "build $build" "it is $phase${reason:+ ($reason)}${message:+: $message}${cause:+; $cause}"
   done
   : >"$ended"
   patience=$((SECONDS + 20))
   while kill -0 "$follower" 2>/dev/null && ((SECONDS < patience)); do sleep 0.2; done
   snippet=${snippet%$'\n'}
+  [[ $reason != PullBuilderImageFailed ]] || message+=' If the image is private, give the build a pullSecret.'
   [[ $phase == Complete ]] ||
     fail "build $build ended as $phase${reason:+ ($reason)}${message:+: $message}${snippet:+$'\nIts log ends:\n'$snippet}"
 }
@@ -156,5 +157,9 @@ for input in ${INPUTS:-}; do await_tag "the input $input" "$NAMESPACE" "$input" 
 await_builder
 obtain_build
 await_build
-until has_output; do not_yet "$OUTPUT" "build $build is complete, but its image has not appeared"; done
+until has_output; do
+  [[ $state != refused ]] ||
+    fail "build $build is complete, but the registry refuses to show $OUTPUT; let output.pushSecret pull it too: $answer"
+  not_yet "$OUTPUT" "build $build is complete, but its image has not appeared"
+done
 say "Built $OUTPUT${digest:+, $digest}."

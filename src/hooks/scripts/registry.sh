@@ -3,18 +3,23 @@
 # Asks a registry outside the cluster. It follows deadline.sh. Each of REGISTRY_SECRETS is a folder of CREDENTIALS.
 
 # ask_registry IMAGE FLAG...: sets $state to done, missing, refused or unknown, and $digest or the error in $answer.
+# Registries word their errors as they like, and oc words a refusal as "does not exist". So the last status in its log decides.
 ask_registry() {
-  digest=
-  if answer=$(oc image info --show-multiarch --output=json "$@" 2>&1); then
-    state='done'
-    [[ ! $answer =~ \"digest\":\ \"([a-z0-9:]+)\" ]] || digest=${BASH_REMATCH[1]}
-  elif [[ $answer =~ (manifest|name)\ unknown|does\ not\ exist|not\ found ]]; then
-    state=missing
-  elif [[ $answer =~ unauthorized|denied|no\ basic\ auth|authentication\ required|Unauthorized|Forbidden ]]; then
-    state=refused
-  else
-    state=unknown
-  fi
+  local output line last='' response='round_trippers.*(https?://[^ "]+)(" status="| )([0-9]{3} )?'
+  digest='' answer='' state='done'
+  output=$(oc image info --loglevel=6 --show-multiarch --output=json "$@" 2>&1) || state=unknown
+  while IFS= read -r line; do
+    if [[ $line =~ $response ]]; then
+      last=${BASH_REMATCH[3]}${BASH_REMATCH[1]}
+    elif [[ ! $line =~ ^[EWI][0-9]{4}\  ]]; then
+      answer+=${answer:+ }$line
+    fi
+  done <<<"$output"
+  case $state:$last in
+    done:*) [[ ! $answer =~ \"digest\":\ \"([a-z0-9:]+)\" ]] || digest=${BASH_REMATCH[1]} ;;
+    *:404\ */manifests/*) state=missing ;;
+    *:40[13]\ *) state=refused ;;
+  esac
 }
 
 # read_registry IMAGE: asks until $state is done, missing or refused. $logged_in says whether there was a login to try.
