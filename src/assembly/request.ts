@@ -71,7 +71,7 @@ export interface StackAnswer {
   /** The pinned repositories and the builds, by key, whose images its objects name. */
   readonly pins: readonly string[];
   /** A hash of its objects, without those that only order the sync. */
-  readonly content?: string;
+  readonly content: string;
   /** Whether dist/ holds what the code and the pins now give. */
   readonly isPublished: boolean;
 }

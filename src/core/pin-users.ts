@@ -1,9 +1,10 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { BUILT_IMAGE } from '../assembly/annotations';
+import { BUILT_IMAGE, isSyncSupport } from '../assembly/annotations';
 import { firstIdOf, manifestsPath } from '../assembly/assembly';
 import { fileNames, formatManifest } from '../assembly/files';
 import type { StackAnswer } from '../assembly/request';
+import { hashOf } from '../base/data';
 import { annotationOf } from '../k8s/manifest';
 import type { App } from './app';
 import type { EnvStage } from './env-stage';
@@ -18,6 +19,7 @@ export function describeStacks(app: App): Map<EnvStage, StackAnswer[]> {
       const answers = stage.stacks.map((stack) => ({
         name: stack.name,
         pins: pinsIn(stack, pins),
+        content: hashOf([stack.application, stack.manifests.filter((manifest) => !isSyncSupport(manifest))], 32),
         isPublished: isPublished(stack, path.join(app.outdir, manifestsPath(firstIdOf(stage), firstIdOf(stack)))),
       }));
       return [stage.construct, answers];
