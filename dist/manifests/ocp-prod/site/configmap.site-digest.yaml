@@ -8,4 +8,4 @@ metadata:
   annotations:
     cdk8s-stages/part: digest
 data:
-  hooks: "7ad65ee3b3558acdb03ec69e772b1ac6"
+  hooks: "06a12303d18bd2ef346925ba9356333f"

@@ -158,11 +158,18 @@ spec:
               }
               : "${OUTPUT:?}" "${SOURCE_STAGE:?}" "${SOURCE_NAMESPACE:?}"
               stream=${OUTPUT%%:*}
-              has_output() {
-                read_tag "ImageStream $stream" "$NAMESPACE" "$OUTPUT"
-                [[ $state == 'done' ]]
+              has_image() {
+                if [[ ${DIGEST:-} ]]; then
+                  ask_until "ImageStream $1/$stream" get imagestreams.image.openshift.io "$stream" --namespace="$1" \
+                    --output='jsonpath={.status.tags[*].items[*].image}'
+                  digest=$DIGEST
+                  [[ $answer == *"$DIGEST"* ]]
+                else
+                  read_tag "ImageStream $1/$stream" "$1" "$OUTPUT"
+                  [[ $state == 'done' && $digest ]]
+                fi
               }
-              if has_output; then
+              if has_image "$NAMESPACE"; then
                 say "$OUTPUT is here already, $digest; there is nothing to promote."
                 exit
               fi
@@ -173,17 +180,19 @@ spec:
                     "read it, and then this one again: $answer"
                 not_yet "ImageStream $SOURCE_NAMESPACE/$stream" "$answer"
               done
-              read_tag "ImageStream $SOURCE_NAMESPACE/$stream" "$SOURCE_NAMESPACE" "$OUTPUT"
-              [[ $state == 'done' && $digest ]] ||
+              if ! has_image "$SOURCE_NAMESPACE"; then
+                [[ ! ${DIGEST:-} ]] || fail "$OUTPUT@$DIGEST, which $SOURCE_STAGE ran, is no longer in $SOURCE_NAMESPACE." \
+                  'Run "cdk8s-stages promote --verify" again, to take the image that runs there now.'
                 fail "$OUTPUT was never built: $SOURCE_NAMESPACE has no such tag." \
                   "Let $SOURCE_STAGE finish its build and sync again, or promote an image that it has built."
+              fi
               image=$SOURCE_NAMESPACE/$stream@$digest
               patience=$$((SECONDS + 60))
               until ask tag "$image" "$NAMESPACE/$OUTPUT"; do
                 ((SECONDS < patience)) || fail "$image could not be tagged as $OUTPUT: $answer"
                 not_yet "the tag $OUTPUT" "$answer"
               done
-              until has_output; do not_yet "$OUTPUT" 'it is tagged, but its image has not appeared'; done
+              until has_image "$NAMESPACE"; do not_yet "$OUTPUT" 'it is tagged, but its image has not appeared'; done
               say "Promoted $OUTPUT from $SOURCE_STAGE, $digest."
             - promote
       volumes:

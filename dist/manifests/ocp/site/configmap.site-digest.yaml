@@ -8,4 +8,4 @@ metadata:
   annotations:
     cdk8s-stages/part: digest
 data:
-  hooks: bbda91b2582280af3cb0184ccde059aa
+  hooks: "2031bf617edfb8e8bb96c0508b375ac5"

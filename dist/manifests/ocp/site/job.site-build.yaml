@@ -164,17 +164,21 @@ spec:
                 say "Found $1${digest:+, $digest}."
               }
               ask_registry() {
-                digest=
-                if answer=$$(oc image info --show-multiarch --output=json "$@" 2>&1); then
-                  state='done'
-                  [[ ! $answer =~ \"digest\":\ \"([a-z0-9:]+)\" ]] || digest=${BASH_REMATCH[1]}
-                elif [[ $answer =~ (manifest|name)\ unknown|does\ not\ exist|not\ found ]]; then
-                  state=missing
-                elif [[ $answer =~ unauthorized|denied|no\ basic\ auth|authentication\ required|Unauthorized|Forbidden ]]; then
-                  state=refused
-                else
-                  state=unknown
-                fi
+                local output line last='' response='round_trippers.*(https?://[^ "]+)(" status="| )([0-9]{3} )?'
+                digest='' answer='' state='done'
+                output=$$(oc image info --loglevel=6 --show-multiarch --output=json "$@" 2>&1) || state=unknown
+                while IFS= read -r line; do
+                  if [[ $line =~ $response ]]; then
+                    last=${BASH_REMATCH[3]}${BASH_REMATCH[1]}
+                  elif [[ ! $line =~ ^[EWI][0-9]{4}\  ]]; then
+                    answer+=${answer:+ }$line
+                  fi
+                done <<<"$output"
+                case $state:$last in
+                  done:*) [[ ! $answer =~ \"digest\":\ \"([a-z0-9:]+)\" ]] || digest=${BASH_REMATCH[1]} ;;
+                  *:404\ */manifests/*) state=missing ;;
+                  *:40[13]\ *) state=refused ;;
+                esac
               }
               read_registry() {
                 local secret file logins patience=$$((SECONDS + 120)) anonymous=$HOME/no-login.json
@@ -211,7 +215,7 @@ spec:
               }
               stuck_since=
               explain_delay() {
-                local subject=$1-build kind=Pod event text grace=
+                local subject=$1-build kind=Pod event text grace='' limit=${GRACE_SECONDS:-45}
                 [[ $2 != CannotCreateBuildPod ]] || subject=$1 kind=Build
                 cause=
                 if ask get events --field-selector="involvedObject.kind=$kind,involvedObject.name=$subject" \
@@ -219,16 +223,16 @@ spec:
                   while IFS='|' read -r event text; do
                     case $event in
                       FailedCreate)
-                        cause=$text grace=${GRACE_SECONDS:-60}
+                        cause=$text grace=$limit
                         [[ ! $text =~ must\ specify|(usage|ratio)\ per\ (Pod|Container) ]] || grace=0
                         ;;
-                      FailedMount) [[ $text != *'secret "'*'" not found'* ]] || cause=$text grace=${GRACE_SECONDS:-60} ;;
+                      FailedMount) [[ ! $text =~ (secret|configmap)\ \".*\"\ not\ found ]] || cause=$text grace=$limit ;;
                       FailedScheduling) cause=$text grace= ;;
                       Scheduled | Pulling | Pulled | Created | Started) cause='' grace= ;;
                     esac
                   done <<<"$answer"
                 fi
-                [[ $2 != CannotCreateBuildPod && $2 != MissingPushSecret ]] || grace=${grace:-${GRACE_SECONDS:-60}}
+                [[ ! $2 ]] || grace=${grace:-$limit}
                 if [[ ! $grace ]]; then
                   stuck_since=
                   return
@@ -238,7 +242,7 @@ spec:
                 if [[ $kind == Build ]]; then
                   fail "the pod of build $1 is refused: ${cause:-$2}; give the build resources that fit the namespace's quota and LimitRange"
                 fi
-                fail "build $1 cannot start: ${cause:-$2}; create that Secret in $NAMESPACE, and sync again"
+                fail "build $1 cannot start: ${cause:-${3:-$2}}; create what it lacks in $NAMESPACE, and sync again"
               }
               : "${BUILD_CONFIG:?}" "${OUTPUT:?}" "${VERSION:?}" "${START:?}"
               builder_digest='' builder_spec=''
@@ -351,13 +355,14 @@ spec:
                     follower=$!
                   fi
                   [[ ! $phase =~ ^(Complete|Failed|Error|Cancelled)$ ]] || break
-                  if [[ $phase == New || $phase == Pending ]]; then explain_delay "$build" "$reason"; else cause=; fi
+                  if [[ $phase == New || $phase == Pending ]]; then explain_delay "$build" "$reason" "$message"; else cause=; fi
                   not_yet "build $build" "it is $phase${reason:+ ($reason)}${message:+: $message}${cause:+; $cause}"
                 done
                 : >"$ended"
                 patience=$$((SECONDS + 20))
                 while kill -0 "$follower" 2>/dev/null && ((SECONDS < patience)); do sleep 0.2; done
                 snippet=${snippet%$'\n'}
+                [[ $reason != PullBuilderImageFailed ]] || message+=' If the image is private, give the build a pullSecret.'
                 [[ $phase == Complete ]] ||
                   fail "build $build ended as $phase${reason:+ ($reason)}${message:+: $message}${snippet:+$'\nIts log ends:\n'$snippet}"
               }
@@ -366,7 +371,11 @@ spec:
               await_builder
               obtain_build
               await_build
-              until has_output; do not_yet "$OUTPUT" "build $build is complete, but its image has not appeared"; done
+              until has_output; do
+                [[ $state != refused ]] ||
+                  fail "build $build is complete, but the registry refuses to show $OUTPUT; let output.pushSecret pull it too: $answer"
+                not_yet "$OUTPUT" "build $build is complete, but its image has not appeared"
+              done
               say "Built $OUTPUT${digest:+, $digest}."
             - build
       volumes:
