@@ -8,7 +8,7 @@ import { isKnownProp } from '../core/known-props';
 import { recordOrigin } from '../core/origin';
 import { freeId, problem } from '../core/problems';
 import { inChart } from '../core/refusal';
-import { Resource, type ResourceManifest } from '../core/resource';
+import { Resource, type ResourceManifest, withOthers } from '../core/resource';
 import { Stack, dependOn, namespaceOf } from '../core/stack';
 import { copy, holdsLazy } from '../core/values';
 import { removesDefaults } from '../core/with-defaults';
@@ -93,13 +93,17 @@ export abstract class Component extends Construct {
     const { name = this.name, namespace = this._namespace, labels, annotations } = manifest.metadata ?? {};
     const allLabels = labels ? { ...this.#labels, ...copy(labels) } : this.#labels;
     const metadata = {
-      ...manifest.metadata,
       name,
       namespace,
       labels: nonEmptyMap(allLabels),
       annotations: nonEmptyMap(more ? { ...annotations, ...more } : annotations),
     };
-    const resource = new Resource<T>(this, id, Object.assign({}, manifest, { metadata }) as unknown as T, true);
+    const resource = new Resource<T>(
+      this,
+      id,
+      Object.assign({}, manifest, { metadata: withOthers(metadata, manifest.metadata) }) as unknown as T,
+      true,
+    );
     resource._labelProps = this.#inheritsLabels ? allLabels : null;
     return resource;
   }

@@ -1,7 +1,7 @@
 import type { Construct } from 'constructs';
 import { EnvStage } from '../core/env-stage';
 import { problem } from '../core/problems';
-import type { Resource } from '../core/resource';
+import { type Resource, withOthers } from '../core/resource';
 import type { DerivedProps, MetricsProps, ReplicaProps, WorkloadProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
 import type { Draft } from './component';
@@ -108,23 +108,28 @@ export abstract class Replicated<Props extends ReplicatedProps = ReplicatedProps
 
   /** @internal `addPodOwner` without the monitor, which may need a Service that comes later. */
   _replicatedResource<T extends k8s.Manifest>(given: object, template?: readonly string[]): Resource<T> {
-    const { spec, ...head } = given as k8s.Manifest;
+    const { apiVersion, kind, metadata, spec } = given as k8s.Manifest;
     const props: ReplicatedProps = this.mergedProps;
     const { adopt, autoscale } = props;
     const fixed = props.replicas ?? undefined;
     // `replicas: 0` is kept: it is how Kubernetes stops an autoscaled workload.
     const replicas = adopt || props.replicas === null ? fixed : (fixed ?? 1);
     const resource = this._podOwner<T>(
-      {
-        ...head,
-        spec: {
-          replicas,
-          revisionHistoryLimit: props.revisionHistoryLimit ?? undefined,
-          minReadySeconds: props.minReadySeconds ?? undefined,
-          selector: { matchLabels: this.selector },
-          ...spec,
+      withOthers(
+        {
+          apiVersion,
+          kind,
+          metadata,
+          spec: {
+            replicas,
+            revisionHistoryLimit: props.revisionHistoryLimit ?? undefined,
+            minReadySeconds: props.minReadySeconds ?? undefined,
+            selector: { matchLabels: this.selector },
+            ...spec,
+          },
         },
-      },
+        given,
+      ),
       template,
     );
     if (!adopt && replicas) {

@@ -161,8 +161,8 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
   }
 }
 
-/** Adds the fields that `first` lacks. This runs for every object, and Node 20 is slow at a rest and a spread. */
-function withOthers<T extends Record<string, unknown>>(first: T, others: object | undefined): T {
+/** @internal Adds the fields that `first` lacks. This runs for every object, and Node 20 is slow at a rest and a spread. */
+export function withOthers<T extends Record<string, unknown>>(first: T, others: object | undefined): T {
   for (const key in others) if (!Object.hasOwn(first, key)) setKey<unknown>(first, key, (others as T)[key]);
   return first;
 }

@@ -20,7 +20,10 @@ export function copy<T>(value: T, dropNulls = false, depth = 0): T {
   for (const key in value) {
     const field = value[key];
     if (field === undefined || (field === null && dropNulls)) continue;
-    setKey(result, key, typeof field === 'object' ? copy(field, dropNulls, depth + 1) : field);
+    const copied = typeof field === 'object' ? copy(field, dropNulls, depth + 1) : field;
+    // This is the synth's hottest line, and is faster with an assignment of its own.
+    if (key === '__proto__') setKey(result, key, copied);
+    else result[key] = copied;
   }
   return result as T;
 }

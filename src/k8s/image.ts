@@ -36,6 +36,7 @@ export function isMovingTag(tag: string | undefined): boolean {
 
 /** Whether the server's default pull policy for an image is `Always`. */
 export function isAlwaysPulled(image: unknown): boolean {
-  const parsed = typeof image === 'string' ? parseImage(image) : undefined;
-  return parsed !== undefined && (parsed.tag === 'latest' || (!parsed.tag && !parsed.digest));
+  return (
+    typeof image === 'string' && image.trim() !== '' && (/:latest(?:@|$)/.test(image) || !/[:@][^/]*$/.test(image))
+  );
 }

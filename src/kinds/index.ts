@@ -60,6 +60,7 @@ const DESCRIBED = new Map([...BUILT_IN, ...OPERATORS, ...LATE_HEALTH].map((kind)
 export const OPERATOR_TYPES = OPERATORS.map(({ type }) => type);
 
 const known = new Map<string, Kind>();
+const customTypes = new Map<string, boolean>();
 
 /** What we know or guess of a kind in any stage. A stage's model adds what its CRDs and the App's `kinds` say. */
 export function builtInKind(of: string | Pick<Manifest, 'apiVersion' | 'kind'>): Kind {
@@ -82,10 +83,12 @@ export const typeNamed = (kind: string): string => BY_KIND.get(kind) ?? kind;
 
 /** Whether a cluster has a type only through a CRD. */
 export function isCustom(type: string): boolean {
-  const group = groupOfType(type);
-  return (
-    group.includes('.') &&
-    !isOpenShiftType(type) &&
-    !/^(?!snapshot|gateway|policy|autoscaling|metrics)[a-z.]+\.k8s\.io$/.test(group)
-  );
+  return cached(customTypes, type, () => {
+    const group = groupOfType(type);
+    return (
+      group.includes('.') &&
+      !isOpenShiftType(type) &&
+      !/^(?!snapshot|gateway|policy|autoscaling|metrics)[a-z.]+\.k8s\.io$/.test(group)
+    );
+  });
 }

@@ -39,6 +39,7 @@ const FEW = 8;
 export class ObjectIndex implements Kinds {
   readonly #byType = new Map<string, Manifest[]>();
   readonly #byName = new Map<string, Map<string | undefined, Map<string | undefined, Manifest[]>>>();
+  readonly #byTrait = new Map<keyof Kind, Manifest[]>();
   readonly #needs = new Map<Manifest, Reference[]>();
   readonly #byLabel = new Map<string | undefined, Map<string, IndexedWorkload[]>>();
   #workloads?: IndexedWorkload[];
@@ -63,8 +64,12 @@ export class ObjectIndex implements Kinds {
   }
 
   /** The objects whose kind has a trait. */
-  having(trait: keyof Kind): Manifest[] {
-    return [...this.#byType].flatMap(([type, manifests]) => (this.kinds.of(type)[trait] ? manifests : []));
+  having(trait: keyof Kind): readonly Manifest[] {
+    return cached(this.#byTrait, trait, () =>
+      ([] as Manifest[]).concat(
+        ...[...this.#byType].map(([type, manifests]) => (this.kinds.of(type)[trait] ? manifests : [])),
+      ),
+    );
   }
 
   ofTypeIn(type: string, namespace: string | undefined): Manifest[] {

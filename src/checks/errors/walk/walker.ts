@@ -85,7 +85,8 @@ export class Walker implements RuleContext {
   /** Runs one check's rule on the value at `path`. */
   run<T>(id: string, rule: Rule<T>, value: T): void {
     this.#id = id;
-    this.report(rule(value, this));
+    const found = rule(value, this);
+    if (found) this.report(found);
   }
 
   /** Returns whether all of the value fits its shape. */
