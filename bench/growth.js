@@ -82,4 +82,17 @@ function customResources(count) {
   );
 }
 
-module.exports = { configReaders, customResources, dependencies };
+/** Isolated WebApps, each of which uses the first and the four before it. */
+function connections(count) {
+  return program(
+    'WebApp',
+    `const apps: WebApp[] = [];
+    for (let index = 0; index < ${count / 5}; index++) {
+      const app = new WebApp(stack, \`app-\${index}\`, { image: 'app:1.0.0', port: 8080, isolate: true });
+      for (const server of new Set([...apps.slice(0, 1), ...apps.slice(-4)])) app.use(server, { env: server.name });
+      apps.push(app);
+    }`,
+  );
+}
+
+module.exports = { configReaders, connections, customResources, dependencies };

@@ -82,3 +82,6 @@ export { Include, type IncludeProps } from './constructs/include';
 export type { Account, SubjectConfig } from './constructs/account';
 export type { JobProps } from './constructs/job';
 export type { KnownKinds, ManifestSet } from './constructs/manifest-set';
+export type { Peer } from './core/access';
+export { type Address, Endpoint, type EndpointProps, type Usable, type UseOptions } from './constructs/endpoint';
+export type { GrantTarget, GrantedKind, Verb } from './constructs/grants';

@@ -7,6 +7,7 @@ import { type Shape, structOfCustomKind, structOfKind } from '../k8s/schema';
 import type { Manifest } from '../k8s/types';
 import { isCustom } from '../kinds';
 import { CRD } from '../kinds/extensions';
+import { NETWORK_POLICY } from '../kinds/networking';
 import { podsOf, runsOnce } from '../kinds/pods';
 import { StageKinds } from '../model/stage-kinds';
 
@@ -26,7 +27,7 @@ export function makeApplicable(manifest: Manifest, kinds: StageKinds): void {
   if (type === 'AppProject.argoproj.io') for (const role of mapsIn<Manifest>(spec?.roles)) quoteGroups(role);
 
   // The server derives these from other fields once, and keeps them when those change, unless the manifest has them.
-  if (type === 'NetworkPolicy.networking.k8s.io' && spec?.egress?.length) spec.policyTypes ??= ['Ingress', 'Egress'];
+  if (type === NETWORK_POLICY && spec?.egress?.length) spec.policyTypes ??= ['Ingress', 'Egress'];
   const pod = isCustom(type) || runsOnce(manifest) ? undefined : podsOf(manifest, kinds)?.spec;
   if (!pod) return;
   const account = pod.serviceAccountName || pod.serviceAccount;

@@ -29,6 +29,14 @@ export const MOVED_TO = 'cdk8s-stages/moved-to';
 export const COPY_OF = 'cdk8s-stages/copy-of';
 /** A label on each Job of a hook of ours: the hook's name, without what tells its runs apart. */
 export const HOOK_LABEL = 'cdk8s-stages/hook';
+/** A label on the pods of a workload with `isolate`: its name. Our NetworkPolicies select by it. */
+export const ISOLATED = 'cdk8s-stages/isolated';
+/** On a NetworkPolicy of ours: what it lets through, in words. */
+export const CONNECTION = 'cdk8s-stages/connection';
+/** On a workload: the hosts of what it has called `use` for, with commas. */
+export const USES = 'cdk8s-stages/uses';
+/** On a role or binding that `grant` made: the workload that has its rights. */
+export const GRANTED_TO = 'cdk8s-stages/granted-to';
 /** On a pod template: a hash of the ExternalSecrets whose Secrets its pods read. */
 export const SECRET_CHECKSUM = 'cdk8s-stages/secret-checksum';
 /** On a pod template: a hash of the configuration that its pods read. */
@@ -45,6 +53,10 @@ export type Part =
 export function partOf(manifest: Manifest): Part | undefined {
   return annotationOf(manifest, PART) as Part | undefined;
 }
+
+/** Whether `use`, `isolate` or `grant` made the object. */
+export const isForAccess = (manifest: Manifest): boolean =>
+  (annotationOf(manifest, CONNECTION) ?? annotationOf(manifest, GRANTED_TO)) !== undefined;
 
 export const isStub = (manifest: Manifest): boolean => annotationOf(manifest, MOVED_TO) !== undefined;
 

@@ -1,6 +1,7 @@
 import type { StackAssembly, StageAssembly } from '../assembly/assembly';
 import { paint } from '../base/color';
 import { addTo } from '../base/data';
+import { type Party, usesIn } from '../graph/connections';
 import { reasonsOf, remarkOf, roleOf, stackLinksOf, stackStepsOf, wavesOf } from '../graph/steps';
 import { titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
@@ -42,4 +43,15 @@ function stackText(stage: StageAssembly, stack: StackAssembly, stream: { isTTY?:
     }
   }
   return `${lines.join('\n')}\n`;
+}
+
+/** One line for each workload that uses anything. */
+export function usesText(stages: readonly StageAssembly[]): string {
+  const nameOfParty = ({ stack, name }: Party): string => (stack ? `${stack}/${name}` : name);
+  const lines = stages.flatMap((stage) =>
+    [...usesIn(stage)].map(
+      ([client, used]) => `${stage.name}/${nameOfParty(client)} uses ${used.map(nameOfParty).join(', ')}`,
+    ),
+  );
+  return `${lines.map(printable).join('\n') || 'No workload uses another.'}\n`;
 }

@@ -47,7 +47,7 @@ export abstract class Component extends Construct {
     recordOrigin(this);
     this._props = props;
     this.name = props.name ?? id;
-    this._namespace = props.namespace ?? (isComposite(scope) ? scope._namespace : namespaceOf(this));
+    this._namespace = props.namespace ?? namespaceWithin(scope, this);
     const own = props.adopt ? undefined : { [NAME_LABEL]: fitName(this.name) };
     this.#inheritsLabels = !removesDefaults(props.labels);
     this.#labels = { ...(this.#inheritsLabels && { ...Chart.of(this).labels, ...own }), ...copy(props.labels) };
@@ -130,10 +130,10 @@ export abstract class Component extends Construct {
   }
 }
 
-/** Whether the construct extends Component itself, and none of our other classes. */
-function isComposite(scope: Construct): scope is Component {
-  const { _knownProps, mergedProps } = scope as Partial<Workload>;
-  return COMPONENT in scope && !_knownProps && !mergedProps;
+/** @internal A new construct's namespace. A composite, which extends Component and none of our other classes, hands its own on. */
+export function namespaceWithin(scope: Construct, construct: Construct): string | undefined {
+  const { _knownProps, _namespace, mergedProps } = scope as Partial<Workload>;
+  return COMPONENT in scope && !_knownProps && !mergedProps ? _namespace : namespaceOf(construct);
 }
 
 /** @internal `instanceof` for a class with a brand. Its subclasses inherit the test, and go by their prototypes. */

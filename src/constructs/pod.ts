@@ -1,4 +1,5 @@
 import type { Construct } from 'constructs';
+import { ISOLATED } from '../assembly/annotations';
 import type { ContainerProps } from '../core/container-props';
 import { EnvStage } from '../core/env-stage';
 import { problem } from '../core/problems';
@@ -83,7 +84,11 @@ export function renderPod(
     ...spreadOf(scope, options.spread, selector, affinity),
   };
   const own = {
-    labels: nonEmptyMap({ ...selector, ...copy(props.podLabels) }),
+    labels: nonEmptyMap({
+      ...selector,
+      ...copy(props.podLabels),
+      [ISOLATED]: props.isolate ? fitName(scope.name) : undefined,
+    }),
     annotations: nonEmptyMap(props.podAnnotations),
   };
   const metadata = copy(overlay<k8s.ObjectMeta>(own, props.podMetadata, []), true);

@@ -5,6 +5,7 @@ import { alone, removesDefaults } from '../core/with-defaults';
 import type { DerivedProps } from '../core/workload-props';
 import type * as k8s from '../k8s/types';
 import { mainPortOf, portsOf } from './container';
+import type { Address } from './endpoint';
 import type { Workload } from './workload';
 
 /** The Service of a workload. It takes any field of a Service's spec; `ports` replaces those derived. */
@@ -73,6 +74,34 @@ export function addService(
   });
   const isInternal = (type ?? 'ClusterIP') === 'ClusterIP' && !spec.externalIPs;
   return { resource, ports, takesPorts: isInternal && !given && !workload._adopted };
+}
+
+/** @internal Where a workload's Service answers on its port of this name, or on its main port. */
+export function addressOn(
+  workload: Workload,
+  service: BuiltService | undefined,
+  listening: ContainerProps['ports'],
+  name?: string,
+): Address | undefined {
+  const ports = service?.ports ?? [];
+  const served = name === undefined ? mainPortOf(ports) : ports.find((other) => other.name === name);
+  const target = served?.targetPort || served?.port;
+  const targetPort =
+    typeof target === 'string' ? portsOf(listening).find((own) => own.name === target)?.containerPort : target;
+  if (!served || !targetPort) return undefined;
+  const [host, { port, protocol }] = [hostOf(service!.resource.name, workload.namespace), served];
+  return {
+    values: { url: urlOf(host, served), host, port },
+    peer: { namespace: workload.namespace, labels: workload.selector },
+    targetPort,
+    protocol,
+  };
+}
+
+/** @internal */
+export function urlOf(host: string, { name, port = 80 }: Partial<k8s.ServicePort> = {}): string {
+  const [scheme, defaultPort] = name === 'https' ? ['https', 443] : ['http', 80];
+  return `${scheme}://${host}${port === defaultPort ? '' : `:${port}`}`;
 }
 
 /** @internal How other pods reach a Service. */

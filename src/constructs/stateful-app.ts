@@ -5,9 +5,18 @@ import type { Resource } from '../core/resource';
 import { withDefaults } from '../core/with-defaults';
 import type * as k8s from '../k8s/types';
 import { type StorageProps, claimSpec } from './claim';
+import type { Address, Usable } from './endpoint';
 import { addMonitor } from './metrics';
 import { Replicated, type ReplicatedProps } from './replicated';
-import { type PortProps, type ServiceOptions, addService, hostOf, withHttpPort } from './service';
+import {
+  type BuiltService,
+  type PortProps,
+  type ServiceOptions,
+  addService,
+  addressOn,
+  hostOf,
+  withHttpPort,
+} from './service';
 
 /** A disk for each pod. On a live StatefulSet, only `path` can change. */
 export interface StatefulStorage extends StorageProps {
@@ -46,7 +55,7 @@ export interface StatefulAppProps extends ReplicatedProps, PortProps {
 const DEFAULTS = { revisionHistoryLimit: 3, updateStrategy: { type: 'RollingUpdate' } } as const;
 
 /** A StatefulSet and its headless Service. */
-export class StatefulApp extends Replicated<StatefulAppProps> {
+export class StatefulApp extends Replicated<StatefulAppProps> implements Usable {
   /** The StatefulSet, to patch. */
   readonly statefulSet: Resource<k8s.StatefulSet>;
   /** None where `service` names one that is defined elsewhere. */
@@ -55,6 +64,7 @@ export class StatefulApp extends Replicated<StatefulAppProps> {
   readonly metricsMonitor?: Resource;
   /** The name by which other pods reach the app. One pod is at `<name>-<number>.<host>`. */
   readonly host: string;
+  readonly #service?: BuiltService;
 
   constructor(scope: Construct, id: string, props: StatefulAppProps) {
     super(scope, id, withHttpPort(props), DEFAULTS);
@@ -90,5 +100,11 @@ export class StatefulApp extends Replicated<StatefulAppProps> {
     this.service = built?.resource;
     this.metricsMonitor = addMonitor(this, built);
     this.host = hostOf(serviceName, this.statefulSet.metadata.namespace);
+    this.#service = built;
+  }
+
+  /** For `use`: the address of its Service's port of this name, or of its main port. */
+  address(port?: string): Address | undefined {
+    return addressOn(this, this.#service, this.mergedProps.ports, port);
   }
 }

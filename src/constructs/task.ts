@@ -71,6 +71,11 @@ export class Task extends Workload<TaskProps> {
     }
   }
 
+  /** @internal A Task runs once, and cannot try again until its server is there. */
+  override get _waitsByDefault(): boolean {
+    return true;
+  }
+
   /** Argo CD ignores Helm's hook annotation beside its own, which would make a clean-up Job run at every sync. */
   #defaultRun({ annotations }: TaskProps): 'every-sync' | undefined {
     const written = annotations?.[HELM_HOOK];

@@ -6,11 +6,21 @@ import { problem, warn } from '../core/problems';
 import type { Resource } from '../core/resource';
 import type * as k8s from '../k8s/types';
 import { isAppPort, mainPortOf } from './container';
+import type { Address, Usable } from './endpoint';
 import { type Expose, expose, exposeEntries } from './expose';
 import { addMonitor } from './metrics';
 import { Replicated } from './replicated';
 import { serveWithoutGaps } from './rolling';
-import { type PortProps, type ServiceOptions, addService, hostOf, withHttpPort } from './service';
+import {
+  type BuiltService,
+  type PortProps,
+  type ServiceOptions,
+  addService,
+  addressOn,
+  hostOf,
+  urlOf,
+  withHttpPort,
+} from './service';
 import { DEPLOYMENT_DEFAULTS, type WorkerProps, addDeployment } from './worker';
 
 /** The props of a `WebApp`. */
@@ -29,7 +39,7 @@ export interface WebAppProps extends WorkerProps, PortProps {
 }
 
 /** A Deployment with its Service and, if it is exposed, its Ingress, Route or HTTPRoute. */
-export class WebApp extends Replicated<WebAppProps> {
+export class WebApp extends Replicated<WebAppProps> implements Usable {
   /** The Deployment, to patch. */
   readonly deployment: Resource<k8s.Deployment>;
   /** The Service, to patch. */
@@ -46,6 +56,7 @@ export class WebApp extends Replicated<WebAppProps> {
   readonly url: string;
   /** Its address from outside, as in `https://shop.example.com`: that of the first entry of `expose` with a whole host. */
   readonly publicUrl: string | undefined;
+  readonly #service: BuiltService;
 
   constructor(scope: Construct, id: string, props: WebAppProps) {
     super(scope, id, withHttpPort(props), DEPLOYMENT_DEFAULTS);
@@ -77,9 +88,15 @@ export class WebApp extends Replicated<WebAppProps> {
     this.publicUrl = publicUrlOf(entries);
     this.metricsMonitor = addMonitor(this, service);
 
-    const { name, port = 80 } = mainPortOf(service.ports) ?? {};
-    const [scheme, defaultPort] = name === 'https' ? ['https', 443] : ['http', 80];
-    this.url = `${scheme}://${hostOf(this.service.name, this.service.metadata.namespace)}${port === defaultPort ? '' : `:${port}`}`;
+    this.#service = service;
+    this.url = urlOf(hostOf(this.service.name, this.service.metadata.namespace), mainPortOf(service.ports));
+  }
+
+  /** For `use`: the address of its Service's port of this name, or of its main port. */
+  address(port?: string): Address | undefined {
+    const { ports, sidecars } = this.mergedProps;
+    const listening = Object.assign({}, ...Object.values(sidecars ?? {}).map((sidecar) => sidecar?.ports), ports);
+    return addressOn(this, this.#service, listening, port);
   }
 }
 

@@ -1,5 +1,7 @@
 import type { Construct } from 'constructs';
+import { USES } from '../assembly/annotations';
 import { getKey, mapsIn, setKey } from '../base/data';
+import type { Access } from '../core/access';
 import { isTemplatePath } from '../core/app-kinds';
 import type { ContainerProps, Env, Mount, SidecarProps, VolumeSource } from '../core/container-props';
 import { EnvStage } from '../core/env-stage';
@@ -11,7 +13,7 @@ import type { AnyManifest, Resource } from '../core/resource';
 import { copy } from '../core/values';
 import { snapshot, withDefaults } from '../core/with-defaults';
 import type { WorkloadProps } from '../core/workload-props';
-import { typeOf, valueAt } from '../k8s/manifest';
+import { annotate, typeOf, valueAt } from '../k8s/manifest';
 import { NAME_LABEL, fitName } from '../k8s/names';
 import type * as k8s from '../k8s/types';
 import { builtInKind } from '../kinds';
@@ -20,9 +22,12 @@ import { Account } from './account';
 import { Component, type Draft, isInstance } from './component';
 import { addConfigChecksum } from './config-checksum';
 import { mainPortOf, portsOf } from './container';
+import type { Usable, UseOptions } from './endpoint';
+import { type GrantTarget, type Verb, grantOf } from './grants';
 import type { JobProps } from './job';
 import { type BuiltPod, type PodOptions, renderPod } from './pod';
 import { type PodTemplate, patchTemplate } from './pod-patch';
+import { connect } from './use';
 import type { WorkerProps } from './worker';
 import { withWorkloadDefaults } from './workload-defaults';
 
@@ -64,6 +69,10 @@ export abstract class Workload<Props extends WorkloadProps = WorkloadProps> exte
   readonly port: number | undefined;
   /** @internal */
   readonly _adopted: boolean;
+  /** @internal */
+  readonly _access: Access = { connections: [], grants: [] };
+  /** The variables of `use`. */
+  readonly #addresses = new Map<string, NonNullable<Env[string]>>();
   readonly #podPatches: ((pod: PodTemplate) => void)[] = [];
   readonly #isBatch: boolean;
   #podOptions?: PodOptions;
@@ -90,6 +99,9 @@ export abstract class Workload<Props extends WorkloadProps = WorkloadProps> exte
     this.#isBatch = 'restartPolicy' in defaults;
     this._adopted = all.adopt ?? false;
     this.selector = { ...(all.selector ?? (all.adopt ? {} : { [NAME_LABEL]: fitName(this.name) })) };
+    if (all.isolate && Object.keys(this.selector).length === 0)
+      problem(this, 'isolate needs a selector; give it the labels of its pods');
+    if (all.isolate) this._requireStack('isolate');
     this.namespace = this._namespace;
     this.image = all.image;
     this.port = mainPortOf(portsOf(all.ports))?.containerPort;
@@ -136,7 +148,8 @@ export abstract class Workload<Props extends WorkloadProps = WorkloadProps> exte
   #add(prop: 'env' | 'mounts' | 'sidecars' | 'initContainers', key: string, value: unknown): this {
     const props: WorkloadProps = this.mergedProps;
     const entry = `${prop}${accessorOf([key])}`;
-    const known = getKey<unknown>(props[prop] ?? undefined, key) ?? undefined;
+    const known =
+      getKey<unknown>(props[prop] ?? undefined, key) ?? (prop === 'env' ? this.#addresses.get(key) : undefined);
     // A container of the props that has no image is there to tune the one that is added.
     const isTuning = (prop === 'sidecars' || prop === 'initContainers') && (known as SidecarProps)?.image === undefined;
     const added = { [prop]: { [key]: snapshot(value) } };
@@ -148,6 +161,38 @@ export abstract class Workload<Props extends WorkloadProps = WorkloadProps> exte
       this._props = withDefaults<object>(props, withDefaults<object>(added, { [prop]: { [key]: known } }));
     }
     return this.#changed();
+  }
+
+  /**
+   * Connects the pods to a server of the same stage: its address in variables, the order, and for each side with `isolate`
+   * a NetworkPolicy.
+   */
+  use<Key extends string = never>(target: Usable<Key>, options: UseOptions<NoInfer<Key>> = {}): this {
+    const { wait = this._waitsByDefault, ...rest } = options;
+    for (const [name, value] of connect(this, target, { ...rest, wait })) {
+      if (this.#addresses.has(name) || getKey(this.mergedProps.env ?? undefined, name) != null) {
+        problem(this, `env${accessorOf([name])} is set already, so use cannot set it; remove one of the two`);
+      } else this.#addresses.set(name, value);
+    }
+    this.#rendered = undefined;
+    return this.#changed();
+  }
+
+  /** @internal */
+  get _waitsByDefault(): boolean {
+    return false;
+  }
+
+  /**
+   * Lets the pods call the Kubernetes API, as their `account()`.
+   * @param access `'read'` is get, list and watch. `'write'` adds create, update, patch and delete.
+   * @param targets Kinds in the workload's namespace, such as `'Pod'`, or single objects of the stage.
+   */
+  grant(access: 'read' | 'write' | readonly Verb[], ...targets: GrantTarget[]): this {
+    if (targets.length === 0) problem(this, "grant has no target; give it a kind, as in grant('read', 'Pod')");
+    if (this._requireStack('grant')) this.account();
+    this._access.grants.push(...targets.flatMap((target) => grantOf(this, access, target)));
+    return this;
   }
 
   /** The ServiceAccount that the pods run as. If the props name none, the first call makes one of the workload's name. */
@@ -226,9 +271,12 @@ export abstract class Workload<Props extends WorkloadProps = WorkloadProps> exte
     };
 
     const resource = this._mainResource<T>(manifest.kind, manifest as Draft<T>);
+    resource._access = this._access;
     resource._complete = (draft) => {
       const parent = path.slice(0, -1).reduce((map, field) => (map[field] ??= {}), draft);
       parent[path.at(-1)!] = copy(this._settle()!.template, true);
+      const hosts = new Set(this._access.connections.map(({ host }) => host));
+      if (hosts.size > 0) annotate(draft, USES, [...hosts].sort().join(','));
     };
     resource._prepare = (draft) => {
       for (const edit of this.#podPatches) patchTemplate(valueAt(draft, path), edit);
@@ -246,9 +294,20 @@ export abstract class Workload<Props extends WorkloadProps = WorkloadProps> exte
     if (!options)
       return void sharingOrigin(() => problem(this, 'it has no object that makes its pods; call addPodOwner'));
     if (this.#rendered?.props !== props || this.#rendered.builds !== builds) {
-      this.#rendered = { pod: sharingOrigin(() => renderPod(this, props, this.selector, options)), props, builds };
+      this.#rendered = {
+        pod: sharingOrigin(() => renderPod(this, this.#withAddresses(props), this.selector, options)),
+        props,
+        builds,
+      };
     }
     return this.#rendered.pod;
+  }
+
+  #withAddresses(props: WorkloadProps): WorkloadProps {
+    if (this.#addresses.size === 0) return props;
+    // The second time overrides a null of the props.
+    const first = Object.fromEntries(this.#addresses);
+    return { ...props, env: { ...first, ...props.env, ...first } };
   }
 
   /** A plain cdk8s App asks for problems before it renders anything. */

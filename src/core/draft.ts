@@ -126,7 +126,9 @@ export class Drafter {
   }
 
   roleOf(manifest: Manifest): ResourceRole | undefined {
-    return (this.sources.get(manifest) as Partial<Resource> | undefined)?._role;
+    const source = this.sources.get(manifest) as Partial<Resource> | undefined;
+    // A workload is the source of its policies and roles too.
+    return source?.kind === manifest.kind ? source._role : undefined;
   }
 
   #attempt<T>(source: IConstruct, work: () => T): T | undefined {

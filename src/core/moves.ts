@@ -1,13 +1,13 @@
 // `movedFrom` on a construct. Nothing orders two Applications, so the old one could prune what the new one is to adopt.
 import type { IConstruct } from 'constructs';
-import { MOVED_TO, partOf } from '../assembly/annotations';
+import { MOVED_TO } from '../assembly/annotations';
 import { firstIdOf } from '../assembly/assembly';
 import { cached } from '../base/data';
 import { nearest } from '../base/text';
 import { annotate, idOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { isOrdinary, HOOK } from '../model/hooks';
-import type { StackDraft, Drafter } from './draft';
+import { HOOK, isOrdinary } from '../model/hooks';
+import type { Drafter, StackDraft } from './draft';
 import { trace } from './origin';
 import { refuse } from './refusal';
 import type { Stack } from './stack';
@@ -56,10 +56,8 @@ export function handoversIn(
     const draft = drafts.get(stack)!;
     const own = draft.drafts.slice(span.start, span.end).filter((manifest) => manifest !== undefined);
     const makers = new Set(own.map((manifest) => drafter.sources.get(manifest)));
-    const copies = draft.manifests.filter(
-      (other) => partOf(other) === 'copy' && makers.has(drafter.sources.get(other)),
-    );
-    const objects = [...own, ...copies].filter(isOrdinary);
+    // With what the synth has added for them: copies, policies and roles.
+    const objects = draft.manifests.filter((other) => makers.has(drafter.sources.get(other)) && isOrdinary(other));
     if (old.namespace !== stack.namespace && objects.some(({ metadata }) => metadata.namespace === stack.namespace)) {
       const fact = `stack ${old.name} is in the namespace ${old.namespace}, and this is in ${stack.namespace}`;
       const fix = `give it, or stack ${stack.name}, namespace: '${old.namespace}'`;

@@ -18,6 +18,8 @@ import { type Declared, resolveDependencies } from './dependencies';
 import { Drafter, type StackDraft } from './draft';
 import { checkEdit } from './edit';
 import type { EnvStage } from './env-stage';
+import { addGrants } from './grant-roles';
+import { isolateWorkloads } from './isolation';
 import { linkReaders } from './link-readers';
 import { type Handover, handoversIn } from './moves';
 import { orderStack } from './order-stack';
@@ -54,6 +56,10 @@ export function render(app: App, root: App | EnvStage = app): Rendered {
   const helmOrder = new Map(drafts.flat().map((draft) => [draft.stack, settleReleases(draft, drafter.sources)]));
   const declared = resolveDependencies(tree, byStack, drafter.problems);
   for (const [stack, order] of helmOrder) for (const dependency of order) addTo(declared.objects, stack, dependency);
+  for (const stacks of drafts) {
+    isolateWorkloads(stacks, drafter);
+    addGrants(stacks, drafter);
+  }
   const handovers = handoversIn(tree, byStack, drafter);
   const appName = app._name;
   const repository = app._props.argoCd;

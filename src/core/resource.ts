@@ -6,10 +6,11 @@ import { typeOf } from '../k8s/manifest';
 import type { Manifest, ObjectMeta } from '../k8s/types';
 import { isClusterScoped } from '../kinds';
 import { ObjectIndex } from '../model/object-index';
+import type { Access } from './access';
 import type { StringMap } from './container-props';
 import { checkEdit } from './edit';
 import { RESOURCE, recordOrigin } from './origin';
-import { APP, freeId, problem, type ErrorId } from './problems';
+import { APP, type ErrorId, freeId, problem } from './problems';
 import { inChart } from './refusal';
 import { resolveFor } from './resolvers';
 import { copy, holdsTokens, resolved } from './values';
@@ -67,6 +68,8 @@ export class Resource<T extends Manifest = Manifest> extends ApiObject {
   _role?: ResourceRole;
   /** @internal The labels as its construct's props gave them. A null, for one or for all, keeps the stack's out. */
   _labelProps?: StringMap | null;
+  /** @internal Set on the object that makes a workload's pods. */
+  _access?: Access;
   /** @internal Fills in what its construct derives only at the synth. */
   _complete?: (manifest: Manifest) => void;
   /** @internal Edits that run before all patches. Returns whether there were any. */

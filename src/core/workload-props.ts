@@ -129,6 +129,12 @@ export interface WorkloadProps extends AdoptableProps, ContainerProps {
    * @default 'strict'; 'restricted' for the image of an `S2IBuild`; 'none' with `adopt`
    */
   readonly hardening?: 'strict' | 'restricted' | 'none' | null;
+  /**
+   * Lets the pods reach, and be reached by, only what `use`, `expose`, `metrics` and `grant` say. They keep DNS and each
+   * other. It takes a network plugin that enforces NetworkPolicies.
+   * @default false
+   */
+  readonly isolate?: boolean | null;
 }
 
 /** Whether pods should or must keep apart, and over what. */

@@ -88,7 +88,7 @@ export function rowsOf({ steps, arrows }: Panel): Box[][][] {
   });
 }
 
-function fits(panels: readonly Panel[]): boolean {
+export function fits(panels: readonly Panel[]): boolean {
   const steps = panels.flatMap((panel) => panel.steps);
   const boxes = steps.flatMap(({ items }) => items);
   const links = panels.flatMap((panel) => panel.arrows).length + steps.length + panels.length;
@@ -102,7 +102,7 @@ function listed(caption: string, names: readonly string[], role: Role, most: num
 }
 
 /** A panel of items and the links between them. Items of a step with the same key share a box. */
-function panelOf<Item>(
+export function panelOf<Item>(
   title: string,
   steps: readonly Group<Item>[],
   links: readonly { from: readonly Item[]; to: readonly Item[]; reason: string; waits: boolean }[],

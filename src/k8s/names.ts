@@ -26,3 +26,6 @@ export function splitsOf(name: string): [string, string][] {
   const words = name.split('-');
   return words.map((_, cut) => [words.slice(0, cut).join('-'), words.slice(cut).join('-')]);
 }
+
+/** The label by which the API server gives each namespace its name. */
+export const NAMESPACE_LABEL = 'kubernetes.io/metadata.name';

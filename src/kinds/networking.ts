@@ -41,6 +41,8 @@ function ingressAddresses(ingress: Manifest): Address[] {
   });
 }
 
+export const NETWORK_POLICY = 'NetworkPolicy.networking.k8s.io';
+
 export const NETWORKING: Kind[] = [
   {
     type: 'Ingress.networking.k8s.io',
@@ -58,7 +60,7 @@ export const NETWORKING: Kind[] = [
   },
   { type: 'IngressClass.networking.k8s.io', scope: 'cluster', updateRules: [immutable(['spec.controller'])] },
   {
-    type: 'NetworkPolicy.networking.k8s.io',
+    type: NETWORK_POLICY,
     forbids: ({ spec }) => !spec?.ingress?.length && !spec?.egress?.length,
     passive: true,
   },

@@ -1,5 +1,7 @@
 // Which hosts a workload's pods name, in their variables, their commands and the configuration that they read.
+import { USES } from '../assembly/annotations';
 import { cached, mapsIn } from '../base/data';
+import { listOf } from '../k8s/manifest';
 import { containersOf } from '../k8s/pods';
 import type { Manifest } from '../k8s/types';
 import type { Kinds } from '../kinds/kind';
@@ -31,12 +33,13 @@ function hostsOf(source: Manifest): Map<string, string[]> {
   });
 }
 
-/** Those in the pod template itself, which unlike a shared Config were written for these pods. */
+/** Those of `use` and of the pod template itself, which unlike a shared Config were written for these pods. */
 export function hostsWrittenIn(workload: Manifest, kinds: Kinds): string[] {
-  return containersOf(podsOf(workload, kinds)!.spec).flatMap(({ env, command, args }) => [
+  const written = containersOf(podsOf(workload, kinds)!.spec).flatMap(({ env, command, args }) => [
     ...mapsIn(env).flatMap(({ name, value }) => hostsIn(value, name)),
     ...hostsIn([command, args].flat().join(' ')),
   ]);
+  return written.concat(listOf(workload, USES));
 }
 
 export function hostsNamedBy(workload: Manifest, index: ObjectIndex): Set<string> {

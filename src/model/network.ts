@@ -2,10 +2,11 @@
 import { mapsIn } from '../base/data';
 import { matches } from '../k8s/selectors';
 import type { LabelSelector, Manifest } from '../k8s/types';
+import { NETWORK_POLICY } from '../kinds/networking';
 import { podsOf } from '../kinds/pods';
 import type { IndexedWorkload, ObjectIndex } from './object-index';
 
-interface Peer {
+export interface PolicyPeer {
   readonly ipBlock?: object;
   readonly namespaceSelector?: LabelSelector;
   readonly podSelector?: LabelSelector;
@@ -13,8 +14,8 @@ interface Peer {
 
 /** An ingress or egress rule. No peers mean all, and so do no ports. */
 export interface Rule {
-  readonly from?: Peer[];
-  readonly to?: Peer[];
+  readonly from?: PolicyPeer[];
+  readonly to?: PolicyPeer[];
   readonly ports?: { port?: string | number; endPort?: number; protocol?: string }[];
 }
 
@@ -27,6 +28,9 @@ const PLUGIN_POLICIES = [
   'AdminNetworkPolicy.policy.networking.k8s.io',
 ];
 
+export const hasPluginPolicies = (index: ObjectIndex): boolean =>
+  PLUGIN_POLICIES.some((type) => index.ofType(type).length > 0);
+
 /** A policy that isolates a workload's pods in one direction, if none of those that do has a rule that `allows`. */
 export function blockerOf(
   workload: Manifest,
@@ -35,18 +39,17 @@ export function blockerOf(
   index: ObjectIndex,
 ): Manifest | undefined {
   const policies = index
-    .ofTypeIn('NetworkPolicy.networking.k8s.io', workload.metadata.namespace)
+    .ofTypeIn(NETWORK_POLICY, workload.metadata.namespace)
     .filter(
       ({ spec }) => isolates(spec, direction) && matches(spec?.podSelector, podsOf(workload, index)?.metadata?.labels),
     );
   const isAllowed =
-    policies.some(({ spec }) => mapsIn<Rule>(spec?.[direction]).some(allows)) ||
-    PLUGIN_POLICIES.some((type) => index.ofType(type).length > 0);
+    policies.some(({ spec }) => mapsIn<Rule>(spec?.[direction]).some(allows)) || hasPluginPolicies(index);
   return isAllowed ? undefined : policies[0];
 }
 
 /** Without `policyTypes`, a policy covers ingress, and egress if it has rules for that. */
-function isolates(spec: Manifest['spec'], direction: 'ingress' | 'egress'): boolean {
+export function isolates(spec: Manifest['spec'], direction: 'ingress' | 'egress'): boolean {
   if (spec?.policyTypes?.length)
     return [spec.policyTypes].flat().includes(direction === 'egress' ? 'Egress' : 'Ingress');
   return direction === 'ingress' || spec?.egress?.length > 0;

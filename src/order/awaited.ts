@@ -1,5 +1,5 @@
-import { type Part, partOf } from '../assembly/annotations';
-import { typeOf } from '../k8s/manifest';
+import { CONNECTION, type Part, partOf } from '../assembly/annotations';
+import { annotationOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import type { Kinds } from '../kinds/kind';
 import { isOrdinary } from '../model/hooks';
@@ -27,5 +27,10 @@ export const withPart = ({ manifests }: ObjectIndex, part: Part): Manifest[] =>
 
 /** Whether the object belongs in the first wave: pods need it without naming it, or other stacks' hooks read it. */
 export function goesFirst(manifest: Manifest, kinds: Kinds): boolean {
-  return kinds.kindOf(manifest).beforePods || partOf(manifest) === 'start' || partOf(manifest) === 'rights';
+  return (
+    kinds.kindOf(manifest).beforePods ||
+    annotationOf(manifest, CONNECTION) !== undefined ||
+    partOf(manifest) === 'start' ||
+    partOf(manifest) === 'rights'
+  );
 }

@@ -1,4 +1,4 @@
-import { isCreatedOnce, isSyncSupport, partOf } from '../assembly/annotations';
+import { isCreatedOnce, isForAccess, isSyncSupport, partOf } from '../assembly/annotations';
 import { cached, compareText, mapsIn } from '../base/data';
 import { groupBy } from '../base/group-by';
 import { nameOf, titleOf, typeOf } from '../k8s/manifest';
@@ -11,6 +11,7 @@ import { automationOf, cascades } from '../model/applications';
 import { isHook, isOrdinary, isSkipped, phasesOf } from '../model/hooks';
 import { ignoresReplicas } from '../model/ignore-rules';
 import { abandonment, renameFix, repeatedInstall } from './abandoned';
+import { accessNotes } from './access';
 import { type Outcome, compareEffects, effectsOf } from './effects';
 import { type Owner, type Removal, clusterOf, declaredRemovalOf, deletes, ownerOf } from './fates';
 import type { Hazard } from './hazard';
@@ -45,9 +46,12 @@ const placeOf = ({ manifest, stack }: Placed): ObjectLocation => ({
   stack: stack.name,
   ...objectName(manifest),
 });
-/** Whether deleting the object loses nothing: a Job has done its work, and a hook is made anew at each sync. */
+/** Whether deleting the object loses nothing: a Job has done its work, and the synth makes hooks, policies and roles anew. */
 const isExpendable = (placed: Placed): boolean =>
-  kindOf(placed).runs === 'once' || isSyncSupport(placed.manifest) || !isOrdinary(placed.manifest);
+  kindOf(placed).runs === 'once' ||
+  isSyncSupport(placed.manifest) ||
+  isForAccess(placed.manifest) ||
+  !isOrdinary(placed.manifest);
 /** What else goes when the object does, as words that follow its name. */
 const alsoLost = (placed: Placed): string => {
   const [{ manifest }, kind] = [placed, kindOf(placed)];
@@ -321,7 +325,7 @@ class Comparison {
         ...stage.hazardsOf(draft, runs.effects, prunes.waves),
       ];
       plan.effects.push(...[...prunes.effects, ...runs.effects].sort(compareEffects));
-      plan.notes.push(...runs.notes, ...prunes.notes, ...abandonedWaits(draft));
+      plan.notes.push(...accessNotes(draft), ...runs.notes, ...prunes.notes, ...abandonedWaits(draft));
       for (const { manifest, type, message, fix } of hazards)
         this.#danger({ manifest, stack: after }, type, message, fix);
       if (after.application && !automationOf(after.application)) {

@@ -1,13 +1,18 @@
 // The requests that a sync fails although it prunes nothing too early, and that no order of waves can save.
+import { CONNECTION } from '../assembly/annotations';
 import { mapsIn } from '../base/data';
 import { plural } from '../base/text';
-import { nameOf, titleOf, typeOf } from '../k8s/manifest';
+import { annotationOf, nameOf, titleOf, typeOf } from '../k8s/manifest';
+import { matches } from '../k8s/selectors';
 import type { Manifest, ServicePort } from '../k8s/types';
 import { keepsRunning, podsOf, portsOf } from '../kinds/pods';
+import { PRUNE_LAST, hasSyncOption } from '../model/applications';
 import { backendsOf, hostsNamedBy, hostsWrittenIn, servicesAt, servicesBehind } from '../model/calls';
 import { isOrdinary, waveOf } from '../model/hooks';
 import { ignoresReplicas } from '../model/ignore-rules';
 import { ObjectIndex, type Reference } from '../model/object-index';
+import { portsBehind } from '../model/openings';
+import { Policies, servicesCalledBy } from '../model/reach';
 import { stopsFirst } from '../model/rollout';
 import { leadsTo } from '../model/stack-order';
 import type { Outcome } from './effects';
@@ -36,6 +41,7 @@ export class StageChange {
   readonly #after: ObjectIndex;
   readonly #outcomes = new Map<Manifest, { change: StackChange; outcome: Outcome }>();
   readonly #pruned = new Map<Manifest, StackChange>();
+  #policies?: Pair<Policies>;
   readonly #earlier: Map<string, readonly string[]>;
 
   constructor(changes: readonly StackChange[]) {
@@ -87,10 +93,16 @@ export class StageChange {
       return [
         restarts && previous.spec?.replicas !== 0 && this.#restartWithGap(manifest),
         result !== 'created' && this.#fallInReplicas(manifest, previous, change),
-        this.#brokenCall(manifest, previous, change, pruneWaves),
+        this.#brokenCall(manifest, previous, change, pruneWaves) ??
+          ((restarts || result === 'created') && this.#cutCall(manifest, previous, change)),
       ].flatMap((hazard) => hazard || []);
     });
-    return [...ofObjects, ...[...pruneWaves.keys()].flatMap((old) => this.#lastRequests(old, pruneWaves) ?? [])];
+    return [
+      ...ofObjects,
+      ...[...pruneWaves.keys()].flatMap(
+        (old) => this.#lastRequests(old, pruneWaves) ?? this.#earlyClose(old, change, pruneWaves) ?? [],
+      ),
+    ];
   }
 
   /** A controller may prefer the older of two routes, and Argo CD deletes all of a wave at once. */
@@ -103,6 +115,25 @@ export class StageChange {
     return message
       ? outage(route, message, `keep its name, with name: '${nameOf(route)}' in expose, so that it is edited in place`)
       : undefined;
+  }
+
+  /** In a stack that does not prune last, a connection may close while the old pods of its client still need it. */
+  #earlyClose(
+    policy: Manifest,
+    { outcomes }: StackChange,
+    pruneWaves: ReadonlyMap<Manifest, number>,
+  ): ObjectHazard | undefined {
+    const words = annotationOf(policy, CONNECTION);
+    if (!words || hasSyncOption(policy, PRUNE_LAST)) return undefined;
+    const selector = (policy.spec.ingress?.[0]?.from?.[0] ?? policy.spec).podSelector;
+    const wave = pruneWaves.get(policy)!;
+    const client = outcomes.find(({ manifest, previous, result }) => {
+      const pods =
+        previous && result !== 'same' && keepsRunning(previous, this.#before) && podsOf(previous, this.#before);
+      return pods && waveOf(manifest) >= wave && matches(selector, pods.metadata?.labels);
+    });
+    const message = `it closes the connection from ${words} in wave ${wave}, when old pods of ${client && titleOf(client.manifest)} may still run`;
+    return client && outage(policy, message, 'first merge argoCd: { pruneLast: true }');
   }
 
   #hostsOf(manifest: Manifest): string[] {
@@ -228,19 +259,59 @@ export class StageChange {
       : undefined;
   }
 
+  #follows(stack: StackChange, other: StackChange): boolean {
+    return stack !== other && leadsTo(this.#earlier, stack.after.name, other.after.name);
+  }
+
+  /** The policy that lets a client in lies in its server's stack, and nothing orders two Applications. */
+  #cutCall(workload: Manifest, previous: Manifest, change: StackChange): ObjectHazard | undefined {
+    const policies = (this.#policies ??= { before: new Policies(this.#before), after: new Policies(this.#after) });
+    const indexes = { before: this.#before, after: this.#after };
+    for (const [side, other, client] of [
+      ['after', 'before', workload],
+      ['before', 'after', previous],
+    ] as const) {
+      for (const service of policies[other].isEmpty ? [] : servicesCalledBy(client, indexes[side])) {
+        const [old, now] = [this.#before, this.#after].map((index) =>
+          index.find('Service', service.metadata.namespace, nameOf(service)),
+        );
+        const owner = now && this.#outcomes.get(now)!.change;
+        if (
+          !old ||
+          !owner ||
+          owner === change ||
+          (side === 'after' ? this.#follows(change, owner) : this.#follows(owner, change))
+        )
+          continue;
+        const isShut = (when: 'before' | 'after'): boolean =>
+          portsBehind({ before: old, after: now }[when], undefined, indexes[when]).every((port) =>
+            policies[when].blockerOf(port.workload, 'ingress', client, port),
+          );
+        if (isShut(side) || !isShut(other)) continue;
+        const what = `${titleOf(service)} of stack ${owner.after.name}`;
+        return side === 'after'
+          ? outage(
+              workload,
+              `its new pods call ${what}, whose policy may not let them in yet`,
+              'give use wait: true, or first merge a use that sets no variable',
+            )
+          : outage(
+              workload,
+              `its running pods call ${what}, whose policy may shut them out before they are gone`,
+              'keep a use that sets no variable for this merge, and remove it in the next',
+            );
+      }
+    }
+    return undefined;
+  }
+
   #brokenCall(
     workload: Manifest,
     previous: Manifest,
     change: StackChange,
     pruneWaves: ReadonlyMap<Manifest, number>,
   ): ObjectHazard | undefined {
-    const follows = (stack: StackChange, other: StackChange): boolean =>
-      stack !== other && leadsTo(this.#earlier, stack.after.name, other.after.name);
-    const called = (pod: Manifest, index: ObjectIndex): Manifest[] =>
-      [...servicesAt(hostsNamedBy(pod, index), pod.metadata.namespace, index)].filter(
-        (service) => !backendsOf(service, index).includes(pod),
-      );
-    const old = called(previous, this.#before);
+    const old = servicesCalledBy(previous, this.#before);
     // An old route may keep its host until it is pruned, and its pods then get requests for a moment longer.
     const leadsThere = (route: Manifest): boolean =>
       servicesBehind(route, this.#before).some((service) => backendsOf(service, this.#before).includes(previous));
@@ -248,7 +319,7 @@ export class StageChange {
     const lastWave = Math.max(waveOf(workload), ...routes.map(([, wave]) => wave));
     for (const service of old) {
       const owner = this.#pruned.get(service);
-      if (!owner || (owner === change ? pruneWaves.get(service)! > lastWave : follows(owner, change))) continue;
+      if (!owner || (owner === change ? pruneWaves.get(service)! > lastWave : this.#follows(owner, change))) continue;
       const where = owner === change ? `in wave ${pruneWaves.get(service)}` : `by stack ${owner.after.name}`;
       return outage(
         workload,
@@ -256,7 +327,7 @@ export class StageChange {
         'keep that app beside any successor in one commit, and remove it in the next',
       );
     }
-    for (const service of called(workload, this.#after).filter((each) => this.#isNew(each))) {
+    for (const service of servicesCalledBy(workload, this.#after).filter((each) => this.#isNew(each))) {
       const { change: owner, outcome } = this.#outcomes.get(service)!;
       const isLate = backendsOf(service, this.#after).some(
         (callee) => this.#isNew(callee) && waveOf(callee) >= waveOf(workload),
@@ -265,7 +336,7 @@ export class StageChange {
       const isSure =
         old.includes(outcome.previous!) ||
         servicesAt(hostsWrittenIn(workload, this.#after), workload.metadata.namespace, this.#after).has(service);
-      if (owner === change ? !(isLate && isSure) : follows(change, owner)) continue;
+      if (owner === change ? !(isLate && isSure) : this.#follows(change, owner)) continue;
       const where = owner === change ? '' : ` of stack ${owner.after.name}`;
       return outage(
         workload,

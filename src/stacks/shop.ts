@@ -37,6 +37,7 @@ export class Shop extends Stack {
     const password = existingSecret('db').key('password');
     const db = new StatefulApp(this, 'db', {
       image: stage.image('docker.io/library/postgres'),
+      isolate: true,
       ports: { postgres: 5432 },
       env: { POSTGRES_DB: 'shop', POSTGRES_PASSWORD: password, PGDATA: '/var/lib/postgresql/data/pgdata' },
       storage: { data: { path: '/var/lib/postgresql/data', size: diskSize } },
@@ -47,16 +48,17 @@ export class Shop extends Stack {
     });
 
     const settings = new Config(this, 'settings', {
-      data: { PGHOST: db.host, PGDATABASE: 'shop', PGUSER: 'postgres', LOG_LEVEL: logLevel },
+      data: { PGDATABASE: 'shop', PGUSER: 'postgres', LOG_LEVEL: logLevel },
     });
     const app = {
       image: stage.image('registry.example.com/shop/app'),
+      isolate: true,
       envFrom: [settings],
       env: { PGPASSWORD: password },
       resources: { requests: { cpu: '100m', memory: '128Mi' }, limits: { memory: '256Mi' } },
     };
-    const migrate = new Task(this, 'migrate', { ...app, args: ['migrate'], dependsOn: [db] });
-    new WebApp(this, 'api', {
+    const migrate = new Task(this, 'migrate', { ...app, args: ['migrate'] });
+    const api = new WebApp(this, 'api', {
       ...app,
       args: ['serve'],
       port: 8080,
@@ -68,8 +70,8 @@ export class Shop extends Stack {
       spread: 'prefer-nodes',
       dependsOn: [migrate],
     });
-    new Worker(this, 'worker', { ...app, args: ['work'], replicas: workers, dependsOn: [migrate] });
-    new CronTask(this, 'report', {
+    const worker = new Worker(this, 'worker', { ...app, args: ['work'], replicas: workers, dependsOn: [migrate] });
+    const report = new CronTask(this, 'report', {
       ...app,
       args: ['report'],
       schedule: '30 3 * * *',
@@ -77,10 +79,12 @@ export class Shop extends Stack {
       activeDeadlineSeconds: 3600,
       dependsOn: [migrate],
     });
+    for (const client of [migrate, api, worker, report]) client.use(db, { env: { PGHOST: 'host' } });
+
     new NodeAgent(this, 'metrics-agent', {
       image: stage.image('registry.example.com/platform/metrics-agent'),
       env: { NODE_NAME: { fieldRef: { fieldPath: 'spec.nodeName' } } },
       tolerations: [{ operator: 'Exists', effect: 'NoSchedule' }],
-    });
+    }).grant('read', 'Pod');
   }
 }

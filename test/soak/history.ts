@@ -32,9 +32,27 @@ export function seededHistory(seed: string): History {
     const editor = new Editor(random, last?.source);
     if (last) editor.change({ mayFail: !isLong }, accepted.at(-2)?.source);
     else editor.begin();
+    isolateSome(editor, new Random(`${seed} ${attempts} isolation`));
     const hurry = !isLong && random.percent(20) ? random.below(7) : undefined;
     return { source: editor.source, edits: editor.edits, hurry, disturbances: last && disturbancesOf(random) };
   };
+}
+
+/** Decides for each new workload, and now and then changes its mind about a rolling one. */
+function isolateSome({ source, edits }: Editor, random: Random) {
+  source.connects ??= random.percent(50);
+  if (!source.connects) return;
+  const set = (part: Part, isolated: boolean) => {
+    if (isolated || part.isolated) edits.push(`${isolated ? 'isolate' : 'stop isolating'} ${part.stack}/${part.name}`);
+    part.isolated = isolated;
+  };
+  const flipped =
+    random.percent(40) && random.pick(source.parts.filter((part) => rolls(part, source) && 'isolated' in part));
+  if (flipped) set(flipped, !flipped.isolated);
+  // A smoke test calls the ingress controller, which no construct stands for.
+  const isWorkload = ({ type, run }: Part) =>
+    ['web', 'worker', 'stateful', 'cron', 'task'].includes(type) && run !== 'post-sync';
+  for (const part of source.parts) if (isWorkload(part) && !('isolated' in part)) set(part, random.percent(70));
 }
 
 function disturbancesOf(random: Random): Disturbance[] {

@@ -67,6 +67,8 @@ export function appOf({ sdk }: Release, source: Source, stageName: string, proje
   }
 
   const made = new Map();
+  // Release 1.1 has no `use`.
+  const connects = source.connects && 'Endpoint' in sdk;
   const imageOf = (part: Part) => {
     const [build] = usedBy(part, 'build', source);
     return build ? made.get(build.id).image : IMAGES[(part.image ?? 0) % IMAGES.length];
@@ -84,8 +86,9 @@ export function appOf({ sdk }: Release, source: Source, stageName: string, proje
       image: part.fails && part.type === 'web' ? 'example.test/missing:1' : imageOf(sharer || part),
       env: Object.fromEntries([
         ...configs.map((config) => [config.id, made.get(config.id).key(keyIn(config))]),
-        ...callees.map((callee) => [`CALL_${callee.id}`, made.get(callee.id).url]),
+        ...(connects ? [] : callees).map((callee) => [`CALL_${callee.id}`, made.get(callee.id).url]),
       ]),
+      isolate: connects ? part.isolated : undefined,
       mounts: { '/tmp': { emptyDir: {} }, ...Object.fromEntries(used('claim').map((claim) => ['/data', claim])) },
       dependsOn: [...tasks.filter((task) => task !== sharer).map((task) => made.get(task.id)), ...used('wait')],
     };
@@ -148,6 +151,7 @@ export function appOf({ sdk }: Release, source: Source, stageName: string, proje
       },
     };
     made.set(id, makers[part.type]());
+    for (const callee of connects ? callees : []) made.get(id).use(made.get(callee.id), { env: `CALL_${callee.id}` });
   }
   return app;
 }

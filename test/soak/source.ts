@@ -34,6 +34,8 @@ export interface Part {
   autoscale?: boolean;
   /** An app has a readiness probe of its own. */
   hasProbe?: boolean;
+  /** It has `isolate`. */
+  isolated?: boolean;
   /** How often a Config's key has been renamed. */
   key?: number;
   expose?: 'ingress' | 'route';
@@ -49,6 +51,8 @@ export interface Source {
   hasController: boolean;
   production: boolean;
   sharesNamespace: boolean;
+  /** Apps call each other through `use`, and may be isolated. */
+  connects?: boolean;
   /** `hasGiven`: a part has moved out of it. */
   stacks: { name: string; dependsOn: string[]; hasGiven?: boolean }[];
   parts: Part[];

@@ -6,6 +6,7 @@ export { autoscalerReplicas } from './autoscaler-replicas';
 export { autoscalerRequests } from './autoscaler-requests';
 export { autoscalerTarget } from './autoscaler-target';
 export { bindingSubject } from './binding-subject';
+export { blockedCall } from './blocked-call';
 export { blockedHook } from './blocked-hook';
 export { buildStart } from './build-start';
 export { canaryWeights } from './canary-weights';

@@ -1,9 +1,11 @@
+import { CONNECTION } from '../../assembly/annotations';
 import { mapsIn } from '../../base/data';
-import { nameOf, titleOf } from '../../k8s/manifest';
+import { annotationOf, nameOf, titleOf } from '../../k8s/manifest';
 import { containersOf } from '../../k8s/pods';
 import { matches } from '../../k8s/selectors';
 import type { LabelSelector, Manifest, ServicePort } from '../../k8s/types';
 import { selectorOf } from '../../kinds/core';
+import { NETWORK_POLICY } from '../../kinds/networking';
 import { podsOf, portsOf } from '../../kinds/pods';
 import type { Rule } from '../../model/network';
 import type { StageModel } from '../../model/stage-model';
@@ -13,8 +15,9 @@ import type { BuiltInCheck } from '../check';
 export const policyPort: BuiltInCheck = {
   id: 'policy-port',
   severity: 'warning',
-  types: ['NetworkPolicy.networking.k8s.io'],
+  types: [NETWORK_POLICY],
   object(policy, { model, report }) {
+    if (annotationOf(policy, CONNECTION)) return;
     const vet = (rules: Rule[], selector: LabelSelector | undefined): void => {
       const opened = rules
         .flatMap(({ ports }) => mapsIn(ports))

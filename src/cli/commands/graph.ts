@@ -20,6 +20,7 @@ const EXTENSIONS = new Map<string, Format>([
 interface Options {
   format?: Format;
   output?: string;
+  connections?: boolean;
   dist: string;
 }
 
@@ -29,6 +30,7 @@ export function register(program: Command): void {
     .description('draw the waves of a stage or a stack, with the reason for each order')
     .argument('[stage[/stack]]', 'what to draw; without it, every stage')
     .addOption(new Option('--format <format>', "by default text, or what the file's extension says").choices(FORMATS))
+    .option('--connections', 'draw which workload uses which, in place of the waves')
     .option('-o, --output <file>', 'write to a file in place of stdout')
     .option('--dist <dir>', 'the folder that synth wrote', 'dist')
     .addHelpText('after', '\nExample:\n  cdk8s-stages graph prod/shop -o shop.svg')
@@ -36,7 +38,11 @@ export function register(program: Command): void {
     .action(graph);
 }
 
-async function graph(target: string | undefined, { format, output, dist }: Options, { args }: Command): Promise<void> {
+async function graph(
+  target: string | undefined,
+  { format, output, connections, dist }: Options,
+  { args }: Command,
+): Promise<void> {
   if (args.length > 1)
     throw new UserError('graph takes one stage, or one stack with its stage, as in "graph prod/shop"');
   const extension = path.extname(output ?? '').toLowerCase();
@@ -51,7 +57,7 @@ async function graph(target: string | undefined, { format, output, dist }: Optio
     throw new UserError(`${target ?? dist} has no stack to draw; add one, and run "cdk8s-stages synth"`);
   }
 
-  let text = await render(stages, format, output === undefined ? process.stdout : {});
+  let text = await render(stages, format, output === undefined ? process.stdout : {}, connections);
   if (output === undefined) return void process.stdout.write(text);
   if (format === 'mermaid' && extension === '.md') text = `\`\`\`mermaid\n${text}\`\`\`\n`;
   try {
@@ -62,9 +68,19 @@ async function graph(target: string | undefined, { format, output, dist }: Optio
   }
 }
 
-async function render(stages: StageAssembly[], format: Format, stream: { isTTY?: boolean }): Promise<string> {
-  if (format === 'text') return (await import('../graph-text.js')).graphText(stages, stream);
-  const diagram = (await import('../../graph/diagram.js')).diagramOf(stages);
+async function render(
+  stages: StageAssembly[],
+  format: Format,
+  stream: { isTTY?: boolean },
+  connections = false,
+): Promise<string> {
+  if (format === 'text') {
+    const { graphText, usesText } = await import('../graph-text.js');
+    return connections ? usesText(stages) : graphText(stages, stream);
+  }
+  const diagram = connections
+    ? (await import('../../graph/connections.js')).usesDiagram(stages)
+    : (await import('../../graph/diagram.js')).diagramOf(stages);
   if (diagram.omission) console.error(diagram.omission);
   if (format === 'svg') return (await import('../../graph/svg.js')).toSvg(diagram);
   if (format === 'dot') return (await import('../../graph/dot.js')).toDot(diagram);

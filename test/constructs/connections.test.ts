@@ -1,0 +1,272 @@
+import * as kplus from 'cdk8s-plus-27';
+import {
+  App,
+  Config,
+  CronTask,
+  Endpoint,
+  EnvStage,
+  Resource,
+  Stack,
+  StatefulApp,
+  Task,
+  Wait,
+  WebApp,
+  Worker,
+  existingSecret,
+  movedFrom,
+} from '../../src';
+import { usesText } from '../../src/cli/graph-text';
+import { usesDiagram } from '../../src/graph/connections';
+import { toSvg } from '../../src/graph/svg';
+import { manifestOf, testStack } from '../../src/testing';
+import { dangersIn, notesIn, planApps, planStack } from '../plan/planning';
+import { errorsOf, findingsOf, image, wavesOf } from '../support/stacks';
+
+const ISOLATE = { workloadDefaults: { isolate: true } };
+const server = (stack, name = 'api', props = {}) =>
+  new WebApp(stack, name, { image: `${name}:1`, port: 8080, ...props });
+const envOf = (stack, name) =>
+  Object.fromEntries(
+    manifestOf(stack, 'Deployment', name).spec.template.spec.containers[0].env.map(({ name, value, valueFrom }) => [
+      name,
+      value ?? valueFrom,
+    ]),
+  );
+const policiesOf = (stack) =>
+  stack
+    .toJson()
+    .flatMap(({ kind, metadata }) => (kind === 'NetworkPolicy' ? metadata.name : []))
+    .sort();
+
+describe('use', () => {
+  test("sets variables before the workload's own, and with no isolation makes no policy", () => {
+    const stack = testStack();
+    const api = server(stack, 'api', { ports: { admin: 9090 } });
+    const db = new Endpoint(stack, 'db', {
+      url: 'postgres://app@db-rw:5432/app',
+      pods: { a: 'db' },
+      values: { login: existingSecret('db').key('uri') },
+    });
+    new Worker(stack, 'w', { image, env: { DSN: '$(HOST)' } })
+      .use(api, { env: 'API' })
+      .use(api, { port: 'admin', env: { HOST: 'host', PORT: 'port' } })
+      .use(db, { env: { DB: 'url', LOGIN: 'login' } });
+    expect(Object.entries(envOf(stack, 'w'))).toEqual([
+      ['API', api.url],
+      ['HOST', 'api.test-test.svc'],
+      ['PORT', '9090'],
+      ['DB', 'postgres://app@db-rw.test-test.svc:5432/app'],
+      ['LOGIN', { secretKeyRef: { name: 'db', key: 'uri' } }],
+      ['DSN', '$(HOST)'],
+    ]);
+    expect([policiesOf(stack), findingsOf(stack)]).toEqual([[], []]);
+  });
+
+  test('puts the policies first, the server before its client, and what a Task uses before it', () => {
+    const stack = testStack(ISOLATE);
+    const db = new StatefulApp(stack, 'db', { image: 'db:1', ports: { pg: 5432 } });
+    new Task(stack, 'migrate', { image: 'api:1' })
+      .use(db)
+      .use(new Endpoint(stack, 'store', { url: 'https://store.example.com' }));
+    new Worker(stack, 'w', { image }).use(server(stack));
+    const waves = wavesOf(stack);
+    const order = ['StatefulSet db', 'Job migrate', 'Deployment api', 'Deployment w'].map((title) => waves[title]);
+    expect(order).toEqual([...new Set(order)].sort((a, b) => a - b));
+    expect(waves['Job migrate-awaits-store']).toBeLessThan(waves['Job migrate']);
+    expect(new Set(policiesOf(stack).map((name) => waves[`NetworkPolicy ${name}`]))).toEqual(new Set([order[0]]));
+    expect(findingsOf(stack)).toEqual([]);
+  });
+
+  const elsewhere = ({ stage }) => Stack.of(server(new Stack(stage, 'other')));
+  test.each([
+    [(w, stack) => w.use(server(stack), { port: 'htp' }), 'serves no port "htp"; write one of http'],
+    [(w, stack) => w.use(server(new Stack(new EnvStage(stack.stage.app, 'b'), 's'))), 'is in another stage'],
+    [(w, stack) => w.use(new Worker(stack, 'x', { image })), 'use takes a WebApp'],
+    [(w, stack) => w.use(server(stack), { env: { A: 'logon' } }), 'has no value "logon"'],
+    [(w, stack) => w.addEnv('A', 1).use(server(stack), { env: 'A' }), 'env.A is set already'],
+    [(w, stack) => w.use(server(stack), { env: 'A' }).addEnv('A', 1), 'env.A is set already'],
+    [
+      (w, stack) =>
+        w.use(new Endpoint(elsewhere(stack), 'e', { url: 'http://a', values: { a: existingSecret('s').key('a') } }), {
+          env: { A: 'a' },
+        }),
+      'cannot read it',
+    ],
+    [(_, stack) => new Endpoint(stack, 'e', { url: 'db:5432' }), 'url needs a scheme'],
+    [(_, stack) => new Endpoint(stack, 'e', { url: 'http://a', cidrs: [] }), 'is empty'],
+    [(_, stack) => new Endpoint(stack, 'e', { url: 'http://a', cidrs: ['10.0.0.1'] }), 'write a range'],
+    [(w) => w.grant('read', 'Node'), "{ kind: 'Node', clusterWide: true }"],
+    [(w) => w.grant('read', kplus.ApiResource.NODES), 'the whole cluster'],
+    [(w) => w.grant('read', 'Pods'), "did you mean 'Pod'"],
+    [(w) => w.grant(['reed'], 'Pod'), "write 'read', 'write'"],
+    [(w) => w.grant(['create'], existingSecret('s')), 'cannot limit create'],
+    [(w) => w.grant('read'), 'has no target'],
+  ])('mistake %# is an error at its line: %p %s', (make, text) => {
+    const stack = testStack();
+    make(new Worker(stack, 'w', { image }), stack);
+    expect(findingsOf(stack)).toMatchObject([
+      {
+        severity: 'error',
+        message: expect.stringContaining(text),
+        location: expect.stringContaining('connections.test.ts'),
+      },
+    ]);
+  });
+});
+
+test('isolation opens what routes, load balancers, monitors and Waits need, each in the stack of its pods', () => {
+  const stack = testStack(ISOLATE);
+  const front = new Stack(stack.stage, 'front');
+  const api = server(stack, 'api', { metrics: { port: 9100 } });
+  server(stack, 'lb', { service: { type: 'NodePort' }, ports: { dns: { containerPort: 5353, protocol: 'UDP' } } });
+  server(front, 'web', { ports: { admin: 9090 } })
+    .use(api)
+    .grant('read', 'Pod');
+  new Resource(front, 'web-route', {
+    apiVersion: 'gateway.networking.k8s.io/v1',
+    kind: 'HTTPRoute',
+    spec: { rules: [{ backendRefs: [{ name: 'web', port: 80 }] }] },
+  });
+  new Wait(front, 'up', { http: api.url });
+  new CronTask(front, 'plain', { image, schedule: '@daily', isolate: false }).use(api);
+  expect(policiesOf(stack)).toEqual([
+    ...[
+      'api-from-monitoring-9100',
+      'api-from-plain-front-test-8080',
+      'api-from-up-front-test-8080',
+      'api-from-web-front-test-8080',
+      'api-isolation',
+    ],
+    ...['lb-from-outside-5353-udp', 'lb-from-outside-8080', 'lb-isolation'],
+  ]);
+  expect(policiesOf(front)).toEqual([
+    'web-from-outside-8080',
+    'web-isolation',
+    'web-to-api-server-443-6443',
+    'web-to-api-test-test-8080',
+  ]);
+  expect(manifestOf(front, 'NetworkPolicy', 'web-isolation').spec.egress[1].ports).toContainEqual({
+    port: 5353,
+    protocol: 'UDP',
+  });
+  expect(findingsOf(stack)).toEqual([]);
+});
+
+describe('a pod that names a Service', () => {
+  const only = (port, from) => ({
+    podSelector: { matchLabels: { 'app.kubernetes.io/name': 'api' } },
+    ingress: [{ from, ports: [{ port }] }],
+  });
+  const pods = (name) => [{ podSelector: { matchLabels: { 'app.kubernetes.io/name': name } } }];
+  test.each([
+    ['its server is isolated', { api: true }, 'which isolate closes to it; call use(api)'],
+    ['it is isolated itself', { w: true }, 'call use(api)'],
+    ['a policy lets only others in', { spec: only(8080, pods('other')) }, 'NetworkPolicy own'],
+    ['a policy opens another port', { spec: only(9090) }, 'use(api)'],
+    ['a policy lets it in', { spec: only(8080, pods('w')) }, undefined],
+    ['it uses it', { api: true, w: true, uses: true }, undefined],
+  ])('is told if it is closed: %s', (_, { api, w, spec, uses }, text) => {
+    const stack = testStack();
+    const target = server(stack, 'api', { isolate: api });
+    const worker = new Worker(stack, 'w', {
+      image,
+      isolate: w,
+      envFrom: [new Config(stack, 'c', { data: { API: target.url } })],
+    });
+    if (uses) worker.use(target);
+    if (spec) new Resource(stack, 'own', { apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolicy', spec });
+    expect(findingsOf(stack).map(({ message }) => message)).toEqual(text ? [expect.stringContaining(text)] : []);
+  });
+});
+
+test("a grant takes a custom kind's plural from its CRD", () => {
+  const stack = testStack();
+  const spec = {
+    group: 'sea.example.com',
+    scope: 'Namespaced',
+    names: { kind: 'Octopus', plural: 'octopi' },
+    versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object' } } }],
+  };
+  new Worker(stack, 'w', { image }).grant(['list'], 'Octopus.sea.example.com', kplus.ApiResource.DEPLOYMENTS);
+  new Resource(stack, 'octopi.sea.example.com', {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    spec,
+  });
+  expect(manifestOf(stack, 'Role', 'w-grants').rules.flatMap(({ resources }) => resources)).toEqual([
+    'deployments',
+    'octopi',
+  ]);
+  expect(errorsOf(stack)).toEqual([]);
+});
+
+describe('plan', () => {
+  test('says what opens and closes', () => {
+    const plan = planStack((stack, first) => {
+      const [old, api] = [server(stack, 'old'), server(stack, 'api', { isolate: !first })];
+      const worker = new Worker(stack, 'w', { image, isolate: true }).use(first ? old : api);
+      worker.grant('read', first ? 'Pod' : existingSecret('login'));
+    });
+    expect(notesIn(plan)).toEqual([
+      'isolates Deployment api',
+      'opens the connection from w to api, on port 8080',
+      'opens the right of w to get, list, watch secrets login',
+      'closes the connection from w to old, on port 8080',
+      'closes the right of w to get, list, watch pods',
+    ]);
+    expect(plan.dangers).toEqual([]);
+  });
+
+  test.each([
+    [true, []],
+    [false, ['outage NetworkPolicy w-to-api-8080']],
+  ])('with pruneLast %s, ending a connection has the dangers %j', (pruneLast, dangers) => {
+    const build = (stack, first) => {
+      const [api, worker] = [server(stack), new Worker(stack, 'w', { image, isolate: true })];
+      if (first) worker.use(api, { env: 'API' });
+    };
+    expect(dangersIn(planStack(build, { argoCd: { pruneLast } }))).toEqual(dangers);
+  });
+
+  const across = (before, after) =>
+    planApps((app, first) => {
+      const stage = new EnvStage(app, 'dev', ISOLATE);
+      const [api, options] = [server(new Stack(stage, 'back')), first ? before : after];
+      const worker = new Worker(new Stack(stage, 'front'), options?.name ?? 'w', { image });
+      if (options) worker.use(api, options);
+    });
+  test.each([
+    [undefined, { env: 'API' }, 'may not let them in yet'],
+    [undefined, { env: 'API', wait: true }, undefined],
+    [undefined, {}, undefined],
+    [{}, { env: 'API' }, undefined],
+    [{ env: 'API' }, undefined, 'may shut them out'],
+    [{ env: 'API' }, {}, undefined],
+    [{}, undefined, undefined],
+    [{ env: 'API' }, { env: 'API', name: 'renamed' }, 'may not let them in yet'],
+  ])('from %j to %j between stacks reports: %s', (before, after, text) => {
+    const outages = across(before, after).dangers.filter(({ type }) => type === 'outage');
+    expect(outages.map(({ message }) => message)).toEqual(text ? [expect.stringContaining(text)] : []);
+  });
+
+  test('sees no danger when an isolated workload with rights moves to another stack', () => {
+    const plan = planApps((app, first) => {
+      const stage = new EnvStage(app, 'dev', { ...ISOLATE, namespace: 'shop' });
+      const stacks = ['a', 'b'].map((id) => new Stack(stage, id));
+      for (const stack of stacks) new Config(stack, stack.name, { data: { a: 1 } });
+      const worker = new Worker(stacks[first ? 0 : 1], 'w', { image }).grant('read', 'Pod');
+      if (!first) movedFrom(worker, 'a');
+    });
+    expect(dangersIn(plan)).toEqual([]);
+  });
+});
+
+test('graph draws who uses whom', async () => {
+  const stage = new EnvStage(new App(), 'dev', ISOLATE);
+  const [back, front] = [new Stack(stage, 'back'), new Stack(stage, 'front')];
+  const api = server(back).use(new Endpoint(back, 'pay', { url: 'https://pay.example.com' }));
+  new Worker(front, 'w', { image, env: { API: api.url } });
+  const { stages } = stage.app._renderAndCheck().rendered;
+  expect(usesText(stages)).toBe('dev/back/api uses pay.example.com\ndev/front/w uses back/api\n');
+  expect(await toSvg(usesDiagram(stages))).toContain('pay.example.com');
+});
