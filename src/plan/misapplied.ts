@@ -32,7 +32,7 @@ export function misapplied(update: Update, before: StackState, after: StackState
     return [...mishaps, ...(wasServerSide ? [] : changedChoice(update)), ...stayingRollingUpdate(old, now)];
 
   const kept = Object.keys(old.stringData ?? {}).filter((key) => !(key in { ...now.stringData, ...now.data }));
-  if (typeOf(now) === 'Secret' && kept.length > 0) {
+  if (kept.length > 0 && !isCustom(typeOf(now))) {
     mishaps.push({
       message: `a client-side apply would not remove ${kept.join(', ')}, which was in stringData`,
       fix: withOption('Replace=true'),

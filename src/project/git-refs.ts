@@ -25,7 +25,7 @@ async function listRemote(url: string, names: readonly string[]): Promise<Map<st
     seconds: TIMEOUT_SECONDS,
   });
   if (!ok) throw new UserError(`${url} cannot be read: ${causeIn(stderr)}`);
-  return new Map([...stdout.toString().matchAll(/^([0-9a-f]+)	(.+)$/gm)].map(([, commit, name]) => [name!, commit!]));
+  return new Map([...stdout.toString().matchAll(/^([0-9a-f]+)\t(.+)$/gm)].map(([, commit, name]) => [name!, commit!]));
 }
 
 function causeIn(stderr: string): string {

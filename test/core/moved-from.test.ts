@@ -6,7 +6,7 @@ import { writePins } from '../support/pins';
 import { Project, filesIn, scratch } from '../support/project';
 import { errorsOf, image } from '../support/stacks';
 
-const { App, Claim, Config, EnvStage, Resource, S2IBuild, Stack, Task, WebApp, Worker, movedFrom, suppress } = sdk;
+const { App, Claim, Config, EnvStage, Resource, S2IBuild, Stack, Task, WebApp, Worker, movedFrom } = sdk;
 const commit = 'a'.repeat(40);
 
 /** Each thing that is named after a stage or a stack. `ids` renames some, with `movedFrom` unless told otherwise. */

@@ -1,15 +1,4 @@
-import {
-  WITH_ARGO_CD,
-  annotated,
-  cases,
-  deployment,
-  findingsIn,
-  object,
-  service,
-  stackOf,
-  stageOf,
-  workload,
-} from './fixtures';
+import { annotated, cases, deployment, findingsIn, object, service, stackOf, stageOf, workload } from './fixtures';
 
 const listening = { ports: [{ name: 'web', containerPort: 3000 }] };
 const shop = deployment('shop', { container: listening });
