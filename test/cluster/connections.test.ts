@@ -12,6 +12,7 @@ import {
   existingSecret,
 } from '../../src';
 import { randomOf } from '../checks/errors/mutate';
+import { Site } from './deploy/site';
 import { APP_IMAGE, apply, deleteAfterAll, kubectl, list, namespace, request, until } from './support';
 
 const PORTS = { http: 8080, admin: 9090 };
@@ -149,4 +150,21 @@ test('the API server allows what each grant says, and nothing more', async () =>
     expect(await Promise.all(cases.map(allowed))).toEqual(cases);
     return true;
   });
+});
+
+test.concurrent('deploy applies the policies and roles, and prunes those that a commit ends', async () => {
+  const site = new Site();
+  const define = (isConnected) => (shop) => {
+    const props = { image: APP_IMAGE, port: 8080, isolate: true, replicas: 0 };
+    const [api, web] = [new WebApp(shop, 'api', props), new WebApp(shop, 'web', props)];
+    if (isConnected) web.use(api, { env: 'API' }).grant('read', 'Pod');
+  };
+  const live = async () =>
+    (await Promise.all(['NetworkPolicy', 'Role'].map((kind) => list(kind, site.namespace))))
+      .flat()
+      .map(({ metadata }) => metadata.name);
+  await site.synth(define(true)).deploy();
+  expect(await live()).toEqual(expect.arrayContaining(['api-from-web-8080', 'web-to-api-8080', 'web-grants']));
+  await site.synth(define(false)).deploy('--yes');
+  expect(await live()).toEqual(['api-isolation', 'web-isolation']);
 });

@@ -1,6 +1,7 @@
 import * as kplus from 'cdk8s-plus-27';
 import {
   App,
+  AppProject,
   Config,
   CronTask,
   Endpoint,
@@ -19,7 +20,7 @@ import { usesText } from '../../src/cli/graph-text';
 import { usesDiagram } from '../../src/graph/connections';
 import { toSvg } from '../../src/graph/svg';
 import { manifestOf, testStack } from '../../src/testing';
-import { dangersIn, notesIn, planApps, planStack } from '../plan/planning';
+import { argoCd, dangersIn, notesIn, planApps, planStack } from '../plan/planning';
 import { errorsOf, findingsOf, image, wavesOf } from '../support/stacks';
 
 const ISOLATE = { workloadDefaults: { isolate: true } };
@@ -198,6 +199,17 @@ test("a grant takes a custom kind's plural from its CRD", () => {
     'octopi',
   ]);
   expect(errorsOf(stack)).toEqual([]);
+});
+
+test('a project allows the roles of a grant, wherever they lie', () => {
+  const stack = testStack({ app: { argoCd }, argoCd: { project: 'team' } });
+  new AppProject(stack.stage, 'team');
+  new Worker(stack, 'w', { image }).grant('read', { kind: 'Node', clusterWide: true });
+  const { spec } = stack.stage.app.render().objects.find(({ manifest }) => manifest.kind === 'AppProject').manifest;
+  expect(spec.clusterResourceWhitelist.map(({ kind }) => kind)).toEqual(
+    expect.arrayContaining(['ClusterRole', 'ClusterRoleBinding']),
+  );
+  expect(findingsOf(stack)).toEqual([]);
 });
 
 describe('plan', () => {

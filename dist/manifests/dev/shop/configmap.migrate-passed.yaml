@@ -3,7 +3,7 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: migrate-passed-39d09702aa
+  name: migrate-passed-dc5b322bbc
   namespace: shop-dev
   annotations:
     cdk8s-stages/part: gate

@@ -3,7 +3,7 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: settings-copy-c2618d94ce
+  name: settings-copy-92ebc36b06
   namespace: shop-dev
   annotations:
     cdk8s-stages/part: copy
@@ -14,6 +14,5 @@ metadata:
 data:
   LOG_LEVEL: debug
   PGDATABASE: shop
-  PGHOST: db.shop-dev.svc
   PGUSER: postgres
 immutable: true

@@ -14,5 +14,4 @@ metadata:
 data:
   LOG_LEVEL: debug
   PGDATABASE: shop
-  PGHOST: db.shop-dev.svc
   PGUSER: postgres

@@ -8,4 +8,4 @@ metadata:
   annotations:
     cdk8s-stages/part: digest
 data:
-  hooks: "57ea0b3987253322d2a26b057ceb18ee"
+  hooks: c6f1989da02d18b64af7f85c963077bb

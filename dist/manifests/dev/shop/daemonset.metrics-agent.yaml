@@ -19,6 +19,7 @@ spec:
       labels:
         app.kubernetes.io/name: metrics-agent
     spec:
+      serviceAccountName: metrics-agent
       securityContext:
         runAsNonRoot: true
         seccompProfile:
@@ -46,3 +47,4 @@ spec:
       tolerations:
         - operator: Exists
           effect: NoSchedule
+      serviceAccount: metrics-agent

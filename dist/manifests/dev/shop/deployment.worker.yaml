@@ -8,6 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: worker
   annotations:
+    cdk8s-stages/uses: db.shop-dev.svc
     argocd.argoproj.io/sync-wave: "-1"
     argocd.argoproj.io/sync-options: PruneLast=true
 spec:
@@ -25,6 +26,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: worker
+        cdk8s-stages/isolated: worker
     spec:
       securityContext:
         runAsNonRoot: true
@@ -36,6 +38,8 @@ spec:
           args:
             - work
           env:
+            - name: PGHOST
+              value: db.shop-dev.svc
             - name: PGPASSWORD
               valueFrom:
                 secretKeyRef:
@@ -43,9 +47,9 @@ spec:
                   key: password
           envFrom:
             - configMapRef:
-                name: settings-copy-c2618d94ce
+                name: settings-copy-92ebc36b06
             - configMapRef:
-                name: migrate-passed-39d09702aa
+                name: migrate-passed-dc5b322bbc
           resources:
             requests:
               cpu: 100m

@@ -12,6 +12,7 @@ metadata:
     argocd.argoproj.io/hook-delete-policy: BeforeHookCreation
     cdk8s-stages/part: task
     cdk8s-stages/task: migrate
+    cdk8s-stages/uses: db.shop-dev.svc
     argocd.argoproj.io/sync-wave: "-2"
   generateName: migrate-
 spec:
@@ -21,6 +22,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: migrate
+        cdk8s-stages/isolated: migrate
     spec:
       restartPolicy: Never
       securityContext:
@@ -33,6 +35,8 @@ spec:
           args:
             - migrate
           env:
+            - name: PGHOST
+              value: db.shop-dev.svc
             - name: PGPASSWORD
               valueFrom:
                 secretKeyRef:

@@ -3,7 +3,7 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: migrate-passed-9d2b209b4c
+  name: migrate-passed-c74d9a968d
   namespace: shop-prod
   annotations:
     cdk8s-stages/part: gate

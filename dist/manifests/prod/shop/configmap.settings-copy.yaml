@@ -3,7 +3,7 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: settings-copy-b995441976
+  name: settings-copy-46f40ee067
   namespace: shop-prod
   annotations:
     cdk8s-stages/part: copy
@@ -14,6 +14,5 @@ metadata:
 data:
   LOG_LEVEL: info
   PGDATABASE: shop
-  PGHOST: db.shop-prod.svc
   PGUSER: postgres
 immutable: true

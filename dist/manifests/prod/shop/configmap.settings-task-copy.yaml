@@ -14,5 +14,4 @@ metadata:
 data:
   LOG_LEVEL: info
   PGDATABASE: shop
-  PGHOST: db.shop-prod.svc
   PGUSER: postgres

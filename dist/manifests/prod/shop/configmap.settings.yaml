@@ -12,5 +12,4 @@ metadata:
 data:
   LOG_LEVEL: info
   PGDATABASE: shop
-  PGHOST: db.shop-prod.svc
   PGUSER: postgres

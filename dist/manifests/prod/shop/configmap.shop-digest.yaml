@@ -8,4 +8,4 @@ metadata:
   annotations:
     cdk8s-stages/part: digest
 data:
-  hooks: beafb518475a948e2f51f438d7a3c45f
+  hooks: "0c9997cdfd1d2b5ac6bc05f2367a5f51"

@@ -8,6 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: report
   annotations:
+    cdk8s-stages/uses: db.shop-prod.svc
     argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   schedule: "30 3 * * *"
@@ -20,6 +21,7 @@ spec:
         metadata:
           labels:
             app.kubernetes.io/name: report
+            cdk8s-stages/isolated: report
         spec:
           restartPolicy: Never
           securityContext:
@@ -32,6 +34,8 @@ spec:
               args:
                 - report
               env:
+                - name: PGHOST
+                  value: db.shop-prod.svc
                 - name: PGPASSWORD
                   valueFrom:
                     secretKeyRef:

@@ -8,6 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: worker
   annotations:
+    cdk8s-stages/uses: db.shop-prod.svc
     argocd.argoproj.io/sync-wave: "-1"
     argocd.argoproj.io/sync-options: PruneLast=true
 spec:
@@ -25,6 +26,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: worker
+        cdk8s-stages/isolated: worker
     spec:
       securityContext:
         runAsNonRoot: true
@@ -36,6 +38,8 @@ spec:
           args:
             - work
           env:
+            - name: PGHOST
+              value: db.shop-prod.svc
             - name: PGPASSWORD
               valueFrom:
                 secretKeyRef:
@@ -43,9 +47,9 @@ spec:
                   key: password
           envFrom:
             - configMapRef:
-                name: settings-copy-b995441976
+                name: settings-copy-46f40ee067
             - configMapRef:
-                name: migrate-passed-9d2b209b4c
+                name: migrate-passed-c74d9a968d
           resources:
             requests:
               cpu: 100m

@@ -32,6 +32,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: db
+        cdk8s-stages/isolated: db
     spec:
       securityContext:
         runAsNonRoot: true
