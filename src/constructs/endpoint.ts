@@ -8,6 +8,7 @@ import { freeId, problem } from '../core/problems';
 import { inChart } from '../core/refusal';
 import { dependOn } from '../core/stack';
 import { snapshot } from '../core/with-defaults';
+import { serviceAt } from '../model/calls';
 import { namespaceWithin } from './component';
 import { REFUSED, shown } from './hook';
 import { hostOf } from './service';
@@ -57,10 +58,13 @@ export interface UseOptions<Key extends string = never> {
 
 /** The props of an `Endpoint`. */
 export interface EndpointProps<Key extends string = never> {
-  /** Its address, with a port unless the scheme is `http` or `https`, as in `'postgres://db-rw:5432'`. */
+  /**
+   * Its address, with a port unless the scheme is `http` or `https`, as in `'postgres://db-rw:5432'`. A host of one word
+   * gains the stack's namespace. The scheme `udp` opens UDP.
+   */
   readonly url: string;
   /**
-   * The labels of its pods, in the stack's namespace. A host of one word then gains that namespace.
+   * The labels of its pods, in the namespace that its host names.
    * @default it is outside the cluster
    */
   readonly pods?: Readonly<Record<string, string>>;
@@ -71,7 +75,7 @@ export interface EndpointProps<Key extends string = never> {
   readonly targetPort?: number;
   /**
    * Its address ranges. A NetworkPolicy knows no host names.
-   * @default an isolated client may reach its port on every address
+   * @default the address in `url`; if that is a name, an isolated client may reach its port on every address
    */
   readonly cidrs?: readonly string[];
   /**
@@ -95,6 +99,8 @@ const DEFAULT_PORTS = new Map([
 export class Endpoint<Key extends string = never> extends Construct implements Usable<Key> {
   /** The construct's id. */
   readonly name: string;
+  /** @internal Where the Secrets of its `values` are. */
+  readonly _namespace: string | undefined;
   readonly #address: Address<Key>;
 
   constructor(scope: Construct, id: string, props: EndpointProps<Key>) {
@@ -117,13 +123,19 @@ export class Endpoint<Key extends string = never> extends Construct implements U
     if (wrong !== undefined) problem(this, `cidrs has ${shown(wrong)}; write a range such as '10.20.0.0/16'`);
 
     const [namespace, written] = [namespaceWithin(scope, this), parsed?.hostname || REFUSED];
-    const host = pods && !written.includes('.') ? hostOf(written, namespace) : written;
+    this._namespace = namespace;
+    const host = /^(?!localhost$)[\w-]+$/.test(written) ? hostOf(written, namespace) : written;
     const whole = String(url).replace(/^([^/]*\/\/(?:[^/]*@)?)[^/:?#]+/, (all, start) =>
       host === written ? all : start + host,
     );
     this.#address = {
       values: { url: whole, host, port, ...values } as Address<Key>['values'],
-      peer: { namespace, labels: pods, cidrs },
+      peer: {
+        namespace: serviceAt(host, namespace)?.namespace ?? namespace,
+        labels: pods,
+        cidrs: cidrs ?? (!pods && net.isIPv4(host) ? [`${host}/32`] : undefined),
+      },
+      protocol: parsed?.protocol === 'udp:' ? 'UDP' : 'TCP',
       targetPort: props.targetPort ?? (port || 1),
     };
   }

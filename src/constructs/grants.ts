@@ -1,10 +1,12 @@
 import { ApiObject } from 'cdk8s';
 import type { Construct } from 'constructs';
+import { nearest } from '../base/text';
 import type { Grant } from '../core/access';
 import type { ObjectRef } from '../core/existing';
 import { ownTrace } from '../core/origin';
 import { problem } from '../core/problems';
 import { typeOf } from '../k8s/manifest';
+import { builtInTypes } from '../k8s/schema';
 import { typeNamed } from '../kinds';
 import { Component } from './component';
 import { shown } from './hook';
@@ -36,6 +38,7 @@ export type GrantTarget =
   | Component
   | { readonly apiGroup: string; readonly resourceType: string };
 
+const SUBRESOURCES = ['log', 'exec', 'attach', 'portforward', 'eviction', 'proxy', 'scale', 'status', 'finalizers'];
 const READ: Verb[] = ['get', 'list', 'watch'];
 const WRITE: Verb[] = [...READ, 'create', 'update', 'patch', 'delete'];
 
@@ -57,7 +60,14 @@ export function grantOf(workload: Construct, access: 'read' | 'write' | readonly
     if ('resourceType' in given) return [{ verbs, what: target as Exclude<Grant['what'], string>, at }];
     return refuse("takes a kind such as 'Pod', or one object such as a Config");
   }
-  const what = object ? typeOf(object) : typeNamed(kind);
+  const what = object
+    ? typeOf(object)
+    : (builtInTypes().find((type) => type === typeNamed(kind)) ??
+      builtInTypes().find((type) => type.startsWith(`${kind}.`)) ??
+      typeNamed(kind));
+  const meant =
+    given.subresource && !SUBRESOURCES.includes(given.subresource) && nearest(given.subresource, SUBRESOURCES);
+  if (meant) return refuse(`names the subresource "${given.subresource}"; did you mean "${meant}"?`);
   if (!name) return [{ verbs, what, subresource: given.subresource, clusterWide: given.clusterWide, at }];
   // The name of an object that is being created is not known when the request is authorized.
   if (access !== 'write' && verbs.includes('create'))

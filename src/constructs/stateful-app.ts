@@ -5,6 +5,7 @@ import type { Resource } from '../core/resource';
 import { withDefaults } from '../core/with-defaults';
 import type * as k8s from '../k8s/types';
 import { type StorageProps, claimSpec } from './claim';
+import { mainPortOf } from './container';
 import type { Address, Usable } from './endpoint';
 import { addMonitor } from './metrics';
 import { Replicated, type ReplicatedProps } from './replicated';
@@ -50,6 +51,9 @@ export interface StatefulAppProps extends ReplicatedProps, PortProps {
    */
   readonly storage?: Readonly<Record<string, StatefulStorage | null | undefined>> | null;
 }
+
+/** A port of such a name gives its URL that scheme. */
+const SCHEMES = ['postgres', 'postgresql', 'mysql', 'mongodb', 'redis', 'amqp', 'amqps', 'nats', 'mqtt'];
 
 // Without a type, the API server adds `rollingUpdate`, and then refuses a change to `OnDelete`.
 const DEFAULTS = { revisionHistoryLimit: 3, updateStrategy: { type: 'RollingUpdate' } } as const;
@@ -105,6 +109,10 @@ export class StatefulApp extends Replicated<StatefulAppProps> implements Usable 
 
   /** For `use`: the address of its Service's port of this name, or of its main port. */
   address(port?: string): Address | undefined {
-    return addressOn(this, this.#service, this.mergedProps.ports, port);
+    const address = addressOn(this, this.#service, this.mergedProps.ports, port);
+    const name = port ?? mainPortOf(this.#service?.ports ?? [])?.name ?? '';
+    if (!address || name.includes('http')) return address;
+    const url = `${SCHEMES.includes(name) ? name : 'tcp'}://${address.values.host}:${address.values.port}`;
+    return { ...address, values: { ...address.values, url } };
   }
 }

@@ -4,8 +4,9 @@ import type { Env } from '../core/container-props';
 import { EnvStage } from '../core/env-stage';
 import { pathOf } from '../core/origin';
 import { problem } from '../core/problems';
-import { dependOn } from '../core/stack';
+import { Stack, dependOn } from '../core/stack';
 import { fitName } from '../k8s/names';
+import { Component } from './component';
 import type { Address, Usable, UseOptions } from './endpoint';
 import { Wait } from './wait';
 import { Workload } from './workload';
@@ -46,13 +47,14 @@ export function connect<Key extends string>(
   });
   if (wait && client._requireStack('wait')) dependOn(client, awaitedFor(client, target, address));
 
+  const home = (target as Partial<Component>)._namespace ?? Stack._find(target)?.namespace ?? client.namespace;
   return Object.entries(typeof env === 'string' ? { [env]: 'url' } : (env ?? {})).flatMap(([name, key]) => {
     const value = getKey<NonNullable<Env[string]>>(values, key);
     if (value === undefined)
       return refuse(`${what}, which has no value "${key}"; write one of ${Object.keys(values).join(', ')}`);
-    if (typeof value === 'object' && (peer.namespace ?? client.namespace) !== client.namespace) {
+    if (typeof value === 'object' && home !== client.namespace) {
       return refuse(
-        `${what}, whose ${key} is in the namespace ${peer.namespace}, where its pods cannot read it; define it here too`,
+        `${what}, whose ${key} is in the namespace ${home}, where its pods cannot read it; define it here too`,
       );
     }
     return [[name, value]];

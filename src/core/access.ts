@@ -8,7 +8,7 @@ import { Resource } from './resource';
 /** The far end of a connection. With neither `labels` nor `cidrs`, it is every address. */
 export interface Peer {
   /**
-   * The namespace of its pods, and of the Secrets that its values read.
+   * The namespace of its pods.
    * @default that of the workload that uses it
    */
   readonly namespace?: string;

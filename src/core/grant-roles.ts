@@ -2,10 +2,10 @@ import { GRANTED_TO } from '../assembly/annotations';
 import { firstIdOf } from '../assembly/assembly';
 import { cached, canonicalJson, compareText } from '../base/data';
 import { nearest } from '../base/text';
-import { RBAC, groupOfType, typeOf } from '../k8s/manifest';
+import { RBAC, groupOfType } from '../k8s/manifest';
 import { fitName } from '../k8s/names';
 import { accountNameOf } from '../k8s/pods';
-import { knownKinds } from '../k8s/schema';
+import { builtInTypes } from '../k8s/schema';
 import { isCustom } from '../kinds';
 import { isOpenShiftType } from '../kinds/openshift';
 import { podsOf } from '../kinds/pods';
@@ -27,6 +27,13 @@ export function addGrants(drafts: readonly StackDraft[], drafter: Drafter): void
       if (grants.length === 0) continue;
       const { name } = source.node.scope as unknown as { name: string };
       const own = workload.metadata.namespace;
+      const pod = podsOf(workload, home.kinds)!.spec;
+      const fail = (message: string, at = grants[0]!.at): void =>
+        void drafter.problems.push({ severity: 'error', check: 'props', source, message: `grant ${message}`, at });
+      if (accountNameOf(pod) === 'default')
+        fail('would give its rights to every pod that runs as "default"; remove serviceAccount');
+      if (pod.automountServiceAccountToken === false)
+        fail('is of no use to pods that get no token; remove automountServiceAccountToken');
       const roles = new Map<string, { draft: StackDraft; namespace?: string; rules: Map<string, object> }>();
 
       for (const grant of grants) {
@@ -34,7 +41,7 @@ export function addGrants(drafts: readonly StackDraft[], drafter: Drafter): void
         const draft = stack ? drafts.find((other) => other.stack === stack) : home;
         const rule = draft ? ruleOf(grant, home.kinds) : 'names an object of another stage';
         if (typeof rule === 'string') {
-          drafter.problems.push({ severity: 'error', check: 'props', source, message: `grant ${rule}`, at: grant.at });
+          fail(rule, grant.at);
           continue;
         }
         const isWide = grant.clusterWide || isClusterWide(grant, home.kinds);
@@ -47,9 +54,7 @@ export function addGrants(drafts: readonly StackDraft[], drafter: Drafter): void
         role.rules.set(canonicalJson(rule), rule);
       }
 
-      const subjects = [
-        { kind: 'ServiceAccount', name: accountNameOf(podsOf(workload, home.kinds)!.spec), namespace: own },
-      ];
+      const subjects = [{ kind: 'ServiceAccount', name: accountNameOf(pod), namespace: own }];
       for (const { draft, namespace, rules } of roles.values()) {
         const kind = namespace ? 'Role' : 'ClusterRole';
         const parts = [namespace !== own && own, name, 'grants', draft !== home && firstIdOf(draft.stack)];
@@ -68,8 +73,6 @@ export function addGrants(drafts: readonly StackDraft[], drafter: Drafter): void
     }
   }
 }
-
-const builtInTypes = (): string[] => [...new Set(knownKinds().map(typeOf))];
 
 function isClusterWide({ what }: Grant, kinds: StageKinds): boolean {
   const isMeant = (type: string): boolean =>

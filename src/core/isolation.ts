@@ -1,6 +1,7 @@
 import { CONNECTION, HOOK_LABEL, ISOLATED, partOf } from '../assembly/annotations';
 import { canonicalJson, hashOf } from '../base/data';
 import { NAMESPACE_LABEL, fitName, slugOf } from '../k8s/names';
+import { accountNameOf } from '../k8s/pods';
 import type { Manifest } from '../k8s/types';
 import { podsOf } from '../kinds/pods';
 import { servicesAt } from '../model/calls';
@@ -54,8 +55,8 @@ export function isolateWorkloads(drafts: readonly StackDraft[], drafter: Drafter
     if (!own) return;
     const other = peer.labels && peer.namespace !== workload.metadata.namespace ? `${name}.${peer.namespace}` : name;
     const numbers = ports.map(({ port, protocol }) => (protocol === 'TCP' ? port : `${port}/${protocol}`));
-    const anywhere = way === 'to' && !peer.labels && !peer.cidrs ? ' of any address' : '';
-    const words = `${way === 'to' ? `${own} to ${other}` : `${other} to ${own}`}, on port ${numbers.join(' and ')}${anywhere}`;
+    const where = peer.labels ? other : `${other} (${peer.cidrs?.join(', ') ?? 'any address'})`;
+    const words = `${way === 'to' ? `${own} to ${where}` : `${where} to ${own}`}, on port ${numbers.join(' and ')}`;
     const rules = [{ [way]: peersOf(peer), ports: ports.map(({ port, protocol }) => ({ port, protocol })) }];
     addPolicy(
       workload,
@@ -64,6 +65,14 @@ export function isolateWorkloads(drafts: readonly StackDraft[], drafter: Drafter
       way === 'to' ? { egress: rules } : { ingress: rules },
     );
   };
+
+  const accountOf = (workload: Manifest): string =>
+    `${workload.metadata.namespace}/${accountNameOf(podsOf(workload, index)!.spec)}`;
+  const granted = new Set(
+    index.workloads.flatMap(({ manifest }) =>
+      accessOf(drafter.sources.get(manifest))?.grants.length ? accountOf(manifest) : [],
+    ),
+  );
 
   for (const { manifest: client } of index.workloads) {
     const [source, { namespace }] = [drafter.sources.get(client), client.metadata];
@@ -74,7 +83,7 @@ export function isolateWorkloads(drafts: readonly StackDraft[], drafter: Drafter
       const each = peersOf(self);
       const isolation = { ingress: [{ from: each }], egress: [{ to: each }, { ports: DNS }] };
       addPolicy(client, 'isolation', `${labelOf(client)} to DNS and to itself`, isolation);
-      if (access.grants.length > 0) allow(client, 'to', 'api-server', {}, API_SERVER);
+      if (granted.has(accountOf(client))) allow(client, 'to', 'api-server', {}, API_SERVER);
       for (const { peer: given, ...connection } of access.connections) {
         const peer = { ...given, namespace: given.namespace ?? namespace };
         allow(client, 'to', connection.name, peer, [connection]);

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { cached, isPlainMap } from '../base/data';
+import { typeOf } from './manifest';
 
 export type Scalar =
   'any' | 'base64' | 'boolean' | 'int32' | 'int64' | 'intOrString' | 'number' | 'quantity' | 'string' | 'time';
@@ -145,3 +146,8 @@ function shapeOfField(openApi: unknown): Shape {
   const shape = shapeOfOpenApi(openApi);
   return isPlainMap(openApi) && openApi.nullable ? { ...shape, nullable: true } : shape;
 }
+
+let types: string[] | undefined;
+
+/** The `typeOf` types of the kinds that the schemas have. */
+export const builtInTypes = (): string[] => (types ??= [...new Set(knownKinds().map(typeOf))]);

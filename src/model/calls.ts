@@ -1,6 +1,6 @@
 // Which hosts a workload's pods name, in their variables, their commands and the configuration that they read.
 import { USES } from '../assembly/annotations';
-import { cached, mapsIn } from '../base/data';
+import { addTo, cached, fieldOfEach, mapsIn } from '../base/data';
 import { listOf } from '../k8s/manifest';
 import { containersOf } from '../k8s/pods';
 import type { Manifest } from '../k8s/types';
@@ -40,6 +40,18 @@ export function hostsWrittenIn(workload: Manifest, kinds: Kinds): string[] {
     ...hostsIn([command, args].flat().join(' ')),
   ]);
   return written.concat(listOf(workload, USES));
+}
+
+/** The ports that the pod template gives with each host, as in `db:5432` or `https://api/`. */
+export function portsWrittenIn(workload: Manifest, kinds: Kinds): Map<string, number[]> {
+  const ports = new Map<string, number[]>();
+  for (const { env, command, args } of containersOf(podsOf(workload, kinds)!.spec)) {
+    const text = [fieldOfEach(env, 'value'), command, args].flat().join(' ');
+    for (const [, scheme, host, port] of text.matchAll(/(?<![\w.-])(?:(https?):\/\/)?([a-z][a-z\d.-]*)(?::(\d+))?/g)) {
+      if (port || scheme) addTo(ports, host!, Number(port ?? (scheme === 'https' ? 443 : 80)));
+    }
+  }
+  return ports;
 }
 
 export function hostsNamedBy(workload: Manifest, index: ObjectIndex): Set<string> {

@@ -1,5 +1,5 @@
 import { CONNECTION, GRANTED_TO, ISOLATED, isSyncSupport, lastingNameOf } from '../assembly/annotations';
-import { mapsIn } from '../base/data';
+import { addToSet, mapsIn } from '../base/data';
 import { annotationOf } from '../k8s/manifest';
 import type { Manifest, PolicyRule } from '../k8s/types';
 import { podsOf } from '../kinds/pods';
@@ -7,19 +7,28 @@ import type { Pair, StackState } from './states';
 
 // The connections and rights that a commit opens and closes, in words.
 
-/** One line for each thing that a stack's policies or roles allow. */
-function allowedBy(manifests: readonly Manifest[]): Set<string> {
-  return new Set(
-    manifests.flatMap((manifest) => {
-      const [connection, holder] = [annotationOf(manifest, CONNECTION), annotationOf(manifest, GRANTED_TO)];
-      if (connection) return manifest.spec?.policyTypes?.length > 1 ? [] : `the connection from ${connection}`;
-      const where = manifest.metadata.namespace ? '' : ' in the whole cluster';
-      return mapsIn<PolicyRule>(holder ? manifest.rules : []).map(
-        ({ verbs, resources, resourceNames = [] }) =>
-          `the right of ${holder} to ${verbs.join(', ')} ${[resources ?? [], resourceNames].flat().join(' ')}${where}`,
-      );
-    }),
-  );
+/** What a stack's policies and roles allow: each connection with no verb, and each resource with its verbs. */
+function allowedBy(manifests: readonly Manifest[]): Map<string, Set<string>> {
+  const allowed = new Map<string, Set<string>>();
+  for (const manifest of manifests) {
+    const [connection, holder] = [annotationOf(manifest, CONNECTION), annotationOf(manifest, GRANTED_TO)];
+    if (connection && manifest.spec?.policyTypes?.length === 1)
+      addToSet(allowed, `the connection from ${connection}`, '');
+    const where = manifest.metadata.namespace ? '' : ' in the whole cluster';
+    for (const { verbs, resources = [], resourceNames = [] } of mapsIn<PolicyRule>(holder ? manifest.rules : [])) {
+      for (const verb of verbs)
+        addToSet(allowed, `the right of ${holder} on ${[...resources, ...resourceNames].join(' ')}${where}`, verb);
+    }
+  }
+  return allowed;
+}
+
+function beyond(some: Map<string, Set<string>>, others: Map<string, Set<string>>): string[] {
+  const lines = [...some].flatMap(([what, verbs]) => {
+    const more = [...verbs].filter((verb) => !others.get(what)?.has(verb));
+    return more.length === 0 ? [] : [what, more.join(', ')].filter(Boolean).join(' to ');
+  });
+  return lines.sort();
 }
 
 const isolatedIn = ({ manifests, stage }: StackState): Map<string, boolean> =>
@@ -36,21 +45,20 @@ export function accessNotes({ before, after }: Pair<StackState>): string[] {
   const [was, is] = [allowedBy(before.manifests), allowedBy(after.manifests)];
   const [wereIsolated, areIsolated] = [isolatedIn(before), isolatedIn(after)];
   const switched = [...areIsolated].filter(([title, isolated]) => (wereIsolated.get(title) ?? isolated) !== isolated);
-  const freed = switched.flatMap(([title, isolated]) => (isolated ? [] : title.split(' ')[1]!));
-  // A policy that goes with the isolation of its pods closes nothing.
-  const isMoot = (line: string): boolean =>
-    freed.some((name) => line.includes(`from ${name} to `) || line.includes(` to ${name},`));
+  // A policy that comes or goes with the isolation of its pods lets through what was open anyway.
+  const concerns = (line: string, isolated: boolean): boolean =>
+    switched.some(
+      ([title, now]) =>
+        now === isolated &&
+        [`from ${title.split(' ')[1]} to `, ` to ${title.split(' ')[1]},`].some((part) => line.includes(part)),
+    );
   return [
     ...switched.map(([title, isolated]) =>
-      isolated ? `isolates ${title}` : `opens all connections of ${title}, which is no longer isolated`,
+      isolated
+        ? `isolates ${title}, which then reaches only DNS and what it uses`
+        : `opens all connections of ${title}, which is no longer isolated`,
     ),
-    ...[...is]
-      .filter((line) => !was.has(line))
-      .sort()
-      .map((line) => `opens ${line}`),
-    ...[...was]
-      .filter((line) => !is.has(line) && !isMoot(line))
-      .sort()
-      .map((line) => `closes ${line}`),
+    ...beyond(is, was).map((line) => `${concerns(line, true) ? 'allows' : 'opens'} ${line}`),
+    ...beyond(was, is).flatMap((line) => (concerns(line, false) ? [] : `closes ${line}`)),
   ];
 }

@@ -185,7 +185,7 @@ class Comparison {
       const goesWithNamespace = doomed.has(spaceOf(old, old.manifest.metadata.namespace));
       if (deletes(fate) && !goesWithNamespace) this.#hazard(old, forbiddenRemoval(old, next ?? this.#draft(old).after));
       if (!deletes(fate) && goesWithNamespace) fate = { action: 'delete', reason: 'with its namespace' };
-      const to = renamed.get(old);
+      const to = isForAccess(old.manifest) ? undefined : renamed.get(old);
       this.#list(old, { action: fate.action, to: to && placeOf(to), reason: fate.reason });
       if (!isExpendable(old)) {
         if (deletes(fate)) this.#lose(old, fate, to);
@@ -220,7 +220,9 @@ class Comparison {
     }
   }
 
-  #create(now: Placed, old: Placed | undefined): void {
+  #create(now: Placed, like: Placed | undefined): void {
+    // Our policies are all alike, and none is another's successor.
+    const old = isForAccess(now.manifest) ? undefined : like;
     const fields = old && updateOf(underNewName(old.manifest, now.manifest), now.manifest).written;
     const reason = isSkipped(now.manifest) ? 'in git only: no sync applies it' : undefined;
     this.#list(now, { action: 'create', from: old && placeOf(old), reason, fields });

@@ -273,7 +273,7 @@ export class StageChange {
     ] as const) {
       for (const service of policies[other].isEmpty ? [] : servicesCalledBy(client, indexes[side])) {
         const [old, now] = [this.#before, this.#after].map((index) =>
-          index.find('Service', service.metadata.namespace, nameOf(service)),
+          index.find(typeOf(service), service.metadata.namespace, nameOf(service)),
         );
         const owner = now && this.#outcomes.get(now)!.change;
         if (

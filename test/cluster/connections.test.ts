@@ -18,6 +18,8 @@ import { APP_IMAGE, apply, deleteAfterAll, kubectl, list, namespace, request, un
 const PORTS = { http: 8080, admin: 9090 };
 const command = ['sh', '-c', 'echo ok >/tmp/index.html; httpd -p 8080 -h /tmp; exec httpd -f -p 9090 -h /tmp'];
 
+const urlOf = ({ values }) => `http://${values.host}:${values.port}`;
+
 async function stacksOf(stageProps = {}) {
   const stage = new EnvStage(new App(), 'test', stageProps);
   const spaces = await Promise.all([namespace('one'), namespace('two')]);
@@ -51,7 +53,7 @@ test.concurrent.each([1, 2])(
       // Some go through an Endpoint, as for a chart's Service.
       const id = `${client.app.name}-${server.app.name}-${port}`;
       const endpoint = () =>
-        new Endpoint(Stack.of(server.app), id, { url: values.url, pods: server.app.selector, targetPort });
+        new Endpoint(Stack.of(server.app), id, { url: urlOf({ values }), pods: server.app.selector, targetPort });
       if (isUsed && chance(0.3)) client.app.use(endpoint());
       else if (isUsed) client.app.use(server.app, { port });
     }
@@ -66,7 +68,7 @@ test.concurrent.each([1, 2])(
         .filter(({ client }) => client.app === app)
         .map(
           (pair) =>
-            `(timeout 5 wget -qO /dev/null ${pair.server.app.address(pair.port).values.url} && echo '${titleOf(pair)}') &`,
+            `(timeout 5 wget -qO /dev/null ${urlOf(pair.server.app.address(pair.port))} && echo '${titleOf(pair)}') &`,
         );
       const { stdout } = await kubectl.try([
         'exec',

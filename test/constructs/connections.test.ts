@@ -101,6 +101,11 @@ describe('use', () => {
     [(w) => w.grant('read', 'Pods'), "did you mean 'Pod'"],
     [(w) => w.grant(['reed'], 'Pod'), "write 'read', 'write'"],
     [(w) => w.grant(['create'], existingSecret('s')), 'cannot limit create'],
+    [(w) => w.grant('read', { kind: 'Pod', subresource: 'logs' }), 'did you mean "log"'],
+    [
+      (_, stack) => new Worker(stack, 'd', { image, serviceAccount: 'default' }).grant('read', 'Lease'),
+      'every pod that runs as',
+    ],
     [(w) => w.grant('read'), 'has no target'],
   ])('mistake %# is an error at its line: %p %s', (make, text) => {
     const stack = testStack();
@@ -153,7 +158,45 @@ test('isolation opens what routes, load balancers, monitors and Waits need, each
   expect(findingsOf(stack)).toEqual([]);
 });
 
+test.each([
+  [
+    { url: 'postgres://pg.data.svc:5432', pods: { a: 'pg' } },
+    { to: [{ namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'data' } } }] },
+  ],
+  [{ url: 'udp://statsd.example.com:8125' }, { ports: [{ port: 8125, protocol: 'UDP' }] }],
+  [{ url: 'postgres://10.1.2.3:5432' }, { to: [{ ipBlock: { cidr: '10.1.2.3/32' } }] }],
+])('the Endpoint %j opens %j', (props, rule) => {
+  const stack = testStack(ISOLATE);
+  new Worker(stack, 'w', { image }).use(new Endpoint(stack, 'e', props));
+  expect(stack.toJson().find(({ metadata }) => metadata.name.startsWith('w-to-e')).spec.egress).toMatchObject([rule]);
+});
+
+test("a database's URL is not http, and whoever shares a granted account reaches the API server", () => {
+  const stack = testStack(ISOLATE);
+  const db = new StatefulApp(stack, 'db', { image, ports: { postgres: 5432, raft: 7000 } });
+  const worker = new Worker(stack, 'w', { image })
+    .use(db, { env: 'DB' })
+    .use(db, { env: 'RAFT', port: 'raft' })
+    .grant('read', 'Pod');
+  new Worker(stack, 'twin', { image, serviceAccount: worker.account() });
+  expect(envOf(stack, 'w')).toEqual({ DB: 'postgres://db.test-test.svc:5432', RAFT: 'tcp://db.test-test.svc:7000' });
+  expect(policiesOf(stack)).toContain('twin-to-api-server-443-6443');
+});
+
 describe('a pod that names a Service', () => {
+  test.each([
+    [{ A: 'http://api/' }, false, 'call use(api)'],
+    [{ API_HOST: 'api' }, false, 'call use(api)'],
+    [{ A: 'api:9090' }, true, 'use opens another port'],
+    [{ A: 'api:80', B: 'api:9100' }, true, undefined],
+  ])('as %j, with use %s, is judged by that port and not by an open one for metrics', (env, uses, text) => {
+    const stack = testStack();
+    const api = server(stack, 'api', { isolate: true, ports: { admin: 9090 }, metrics: { port: 9100 } });
+    const worker = new Worker(stack, 'w', { image, env });
+    if (uses) worker.use(api);
+    expect(findingsOf(stack).map(({ message }) => message)).toEqual(text ? [expect.stringContaining(text)] : []);
+  });
+
   const only = (port, from) => ({
     podSelector: { matchLabels: { 'app.kubernetes.io/name': 'api' } },
     ingress: [{ from, ports: [{ port }] }],
@@ -220,11 +263,11 @@ describe('plan', () => {
       worker.grant('read', first ? 'Pod' : existingSecret('login'));
     });
     expect(notesIn(plan)).toEqual([
-      'isolates Deployment api',
-      'opens the connection from w to api, on port 8080',
-      'opens the right of w to get, list, watch secrets login',
+      'isolates Deployment api, which then reaches only DNS and what it uses',
+      'allows the connection from w to api, on port 8080',
+      'opens the right of w on secrets login to get, list, watch',
       'closes the connection from w to old, on port 8080',
-      'closes the right of w to get, list, watch pods',
+      'closes the right of w on pods to get, list, watch',
     ]);
     expect(plan.dangers).toEqual([]);
   });

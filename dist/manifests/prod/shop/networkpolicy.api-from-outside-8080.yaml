@@ -6,7 +6,7 @@ metadata:
   name: api-from-outside-8080
   namespace: shop-prod
   annotations:
-    cdk8s-stages/connection: "outside to api, on port 8080"
+    cdk8s-stages/connection: "outside (any address) to api, on port 8080"
     argocd.argoproj.io/sync-wave: "-3"
     argocd.argoproj.io/sync-options: PruneLast=true
 spec:
