@@ -48,6 +48,7 @@ const SAMPLES = {
   runPolicy: 'Serial', successfulBuildsHistoryLimit: 0, failedBuildsHistoryLimit: 0, timeoutSeconds: 77, start: 'triggers',
   webhook: { type: 'github', secret }, spec: { postCommit: { script: 'true' } },
   metrics: { port: 9100 },
+  isolate: true,
   inputs: [{ image, as: 'a' }], pullSecret: secret, output: { repository: 'r.example.com/a' }, dockerfile: 'a', buildArgs: { A: 'a' }, from: image,
 };
 
