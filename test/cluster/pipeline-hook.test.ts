@@ -177,6 +177,14 @@ test.concurrent('an import that never ends is named at the deadline', async () =
   await failsWith(start(objects), 'timed out after 2s waiting for the builder site-builder:latest');
 });
 
+test.concurrent('a build that reaches the time limit between two looks is reported as timed out', async () => {
+  const { ns, objects } = await prepare({ builds: [{ match: 'v2', pendingSeconds: 3600 }] });
+  await passes(start(objects));
+  const more = { completionDeadlineSeconds: 15 };
+  const slow = await install(objectsFor(ns, { ref: 'v2', timeoutSeconds: 15, more }));
+  await failsWith(start(slow, { POLL_SECONDS: '18' }), 'timed out after 15s waiting for build site-2: it is ');
+});
+
 test.concurrent('with triggers, the hook starts only the builds that they would not', async () => {
   const { ns, objects } = await prepare(
     { builds: [{ match: 'v2', result: 'Failed', times: 1 }] },

@@ -142,13 +142,16 @@ await_build() {
     if [[ $phase == New || $phase == Pending ]]; then explain_delay "$build" "$reason" "$message"; else cause=; fi
     not_yet "build $build" "it is $phase${reason:+ ($reason)}${message:+: $message}${cause:+; $cause}"
   done
+  # The Build has the same time limit, and may reach it between two looks. OpenShift does not give that as the reason.
+  local outcome="build $build ended as"
+  (($(now) < deadline)) || outcome="timed out after ${TIMEOUT_SECONDS}s waiting for build $build: it is"
   : >"$ended"
   patience=$((SECONDS + 20))
   while kill -0 "$follower" 2>/dev/null && ((SECONDS < patience)); do sleep 0.2; done
   snippet=${snippet%$'\n'}
   [[ $reason != PullBuilderImageFailed ]] || message+=' If the image is private, give the build a pullSecret.'
   [[ $phase == Complete ]] ||
-    fail "build $build ended as $phase${reason:+ ($reason)}${message:+: $message}${snippet:+$'\nIts log ends:\n'$snippet}"
+    fail "$outcome $phase${reason:+ ($reason)}${message:+: $message}${snippet:+$'\nIts log ends:\n'$snippet}"
 }
 
 # A rollback needs no builder, and so works while the builder's registry is down.

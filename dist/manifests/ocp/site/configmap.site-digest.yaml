@@ -8,4 +8,4 @@ metadata:
   annotations:
     cdk8s-stages/part: digest
 data:
-  hooks: "2031bf617edfb8e8bb96c0508b375ac5"
+  hooks: "217c13ea7f9d821b583ef5dff30e6c8f"
