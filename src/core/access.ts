@@ -1,7 +1,7 @@
 import type { ApiObject } from 'cdk8s';
 import type { IConstruct } from 'constructs';
 import type { Trace } from './origin';
-import { Resource } from './resource';
+import type { Resource } from './resource';
 
 // What workloads ask for with `use` and `grant`. The synth turns it into objects, once the whole stage is known.
 

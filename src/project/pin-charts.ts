@@ -46,7 +46,7 @@ export function archiveOf(
     const pin = stage.pinsDir === pinsDir ? getKey(readPins(pinsDir, stage.name).charts, key) : undefined;
     if (pin?.version !== version || isEditedByHand(pinsDir, key, pin)) return [];
     const bytes = storedArchive(archiveFile(pinsDir, key, pin), pin);
-    // Release 1.1 pinned whatever a server sent.
+    // A stored archive that is no chart, such as a sign-in page, does not bind the version.
     return bytes && !versionIn(bytes) ? [] : { stage: stage.name, pin, bytes };
   });
   const bytes = pinned.find(({ bytes }) => bytes)?.bytes ?? download(key, version, pinned.length > 0);

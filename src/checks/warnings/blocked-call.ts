@@ -13,10 +13,10 @@ export const blockedCall: BuiltInCheck = {
   severity: 'warning',
   stage({ model, report }) {
     const policies = new Policies(model);
-    // Our hooks have a check of their own.
-    for (const { manifest: client } of policies.isEmpty
-      ? []
-      : model.workloads.filter(({ manifest }) => !isSyncSupport(manifest))) {
+    if (policies.isEmpty) return;
+    for (const { manifest: client } of model.workloads) {
+      // Our hooks have a check of their own.
+      if (isSyncSupport(client)) continue;
       const serviceOf = (host: string): Manifest[] => [...servicesAt([host], client.metadata.namespace, model)];
       const written = new Map<Manifest, number[]>();
       for (const [host, ports] of portsWrittenIn(client, model))
