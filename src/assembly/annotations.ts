@@ -31,7 +31,9 @@ export const COPY_OF = 'cdk8s-stages/copy-of';
 export const HOOK_LABEL = 'cdk8s-stages/hook';
 /** A label on the pods of a workload with `isolate`: its name. Our NetworkPolicies select by it. */
 export const ISOLATED = 'cdk8s-stages/isolated';
-/** On a NetworkPolicy of ours: what it lets through, in words. */
+/** A label on those pods too: a hash of what they use. Each version of their egress policy selects by it. */
+export const EGRESS = 'cdk8s-stages/egress';
+/** On a NetworkPolicy of ours: the connections that it lets through, in words, a line each. */
 export const CONNECTION = 'cdk8s-stages/connection';
 /** On a workload: the hosts of what it has called `use` for, with commas. */
 export const USES = 'cdk8s-stages/uses';

@@ -1,5 +1,5 @@
 import type { Construct } from 'constructs';
-import { ISOLATED } from '../assembly/annotations';
+import { type Access, connectionLabels } from '../core/access';
 import type { ContainerProps } from '../core/container-props';
 import { EnvStage } from '../core/env-stage';
 import { problem } from '../core/problems';
@@ -32,7 +32,7 @@ const RESTRICTED: Pick<WorkloadProps, 'podSecurityContext'> = {
 const CONCATENATED_LISTS = ['containers', 'initContainers', 'volumes', 'topologySpreadConstraints'];
 
 export function renderPod(
-  scope: Construct & { readonly name: string },
+  scope: Construct & { readonly name: string; readonly namespace?: string; readonly _access: Access },
   props: WorkloadProps,
   selector: Record<string, string>,
   options: PodOptions,
@@ -87,7 +87,7 @@ export function renderPod(
     labels: nonEmptyMap({
       ...selector,
       ...copy(props.podLabels),
-      [ISOLATED]: props.isolate ? fitName(scope.name) : undefined,
+      ...connectionLabels(scope._access.connections, scope, Boolean(props.isolate)),
     }),
     annotations: nonEmptyMap(props.podAnnotations),
   };

@@ -1,5 +1,8 @@
 import type { ApiObject } from 'cdk8s';
 import type { IConstruct } from 'constructs';
+import { EGRESS, ISOLATED } from '../assembly/annotations';
+import { canonicalJson, hashOf } from '../base/data';
+import { fitName, slugOf } from '../k8s/names';
 import type { Trace } from './origin';
 import type { Resource } from './resource';
 
@@ -54,3 +57,21 @@ export interface Access {
 /** What the construct that made a workload has asked for. */
 export const accessOf = (source: IConstruct | undefined): Access | undefined =>
   (source as Partial<Resource> | undefined)?._access;
+
+/** The label by which a server admits a pod of its own namespace, even once the policy that names that pod is pruned. */
+export function passOf({ name, peer, port, protocol }: Omit<Connection, 'host'>): Record<string, string> {
+  return { [`uses.cdk8s-stages/${fitName(slugOf(`${name}-${port}`))}`]: hashOf([peer.labels, protocol], 6) };
+}
+
+/** The labels that let a pod keep its connections until it ends, whatever a later commit does to its workload. */
+export function connectionLabels(
+  connections: readonly Connection[],
+  { name, namespace }: { readonly name: string; readonly namespace?: string },
+  isolate: boolean,
+): Record<string, string> {
+  const near = connections.filter(({ peer }) => peer.labels && (peer.namespace ?? namespace) === namespace);
+  const passes = Object.assign({}, ...near.map(passOf));
+  if (!isolate) return passes;
+  const rules = new Set(connections.map(({ peer, port, protocol }) => canonicalJson([peer, port, protocol])));
+  return { ...passes, [ISOLATED]: fitName(name), [EGRESS]: hashOf([...rules].sort(), 6) };
+}

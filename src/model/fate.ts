@@ -1,6 +1,6 @@
-import { partOf } from '../assembly/annotations';
+import { CONNECTION, partOf } from '../assembly/annotations';
 import { fieldOfEach } from '../base/data';
-import { typeOf } from '../k8s/manifest';
+import { annotationOf, typeOf } from '../k8s/manifest';
 import { containersOf } from '../k8s/pods';
 import type { Manifest } from '../k8s/types';
 import { builtInKind } from '../kinds';
@@ -30,8 +30,8 @@ export function fateOf(live: Manifest, event: 'prune' | 'delete', by: 'argocd' |
   if (typeOf(live) === CRD)
     return keep(`${by === 'argocd' ? 'Argo CD' : 'deploy'} deletes no CRD: all objects of its kind would go with it`);
   if (by === 'deploy') {
-    // A copy is kept only from Argo CD, which would prune it before the rollout.
-    if (partOf(live) === 'copy') return { action: 'delete' };
+    // These are kept only from Argo CD, which would prune them before the rollout.
+    if (partOf(live) === 'copy' || annotationOf(live, CONNECTION) !== undefined) return { action: 'delete' };
     if (isNamespace(live)) return keep('destroy --delete-namespaces deletes it');
     if (isStorage(live) && (event === 'delete' || hasSyncOption(live, option)))
       return keep('destroy --delete-claims deletes it');

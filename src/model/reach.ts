@@ -1,6 +1,5 @@
-import { CONNECTION } from '../assembly/annotations';
+import { isForAccess } from '../assembly/annotations';
 import { addTo, cached, mapsIn } from '../base/data';
-import { annotationOf } from '../k8s/manifest';
 import { NAMESPACE_LABEL } from '../k8s/names';
 import { matches } from '../k8s/selectors';
 import type { LabelSelector, Manifest } from '../k8s/types';
@@ -88,7 +87,7 @@ export class Policies {
       for (const peer of peers.length > 0 ? peers : [undefined])
         allowances.add(peer?.podSelector, { peer, ports: rule.ports });
     }
-    return { first: policies.find((policy) => annotationOf(policy, CONNECTION)) ?? policies[0], allowances };
+    return { first: policies.find(isForAccess) ?? policies[0], allowances };
   }
 
   #selects({ ipBlock, namespaceSelector, podSelector }: PolicyPeer, owner: Manifest, other: Manifest): boolean {

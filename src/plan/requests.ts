@@ -1,4 +1,5 @@
 // The requests that a sync fails although it prunes nothing too early, and that no order of waves can save.
+import { isDeepStrictEqual } from 'node:util';
 import { CONNECTION } from '../assembly/annotations';
 import { mapsIn } from '../base/data';
 import { plural } from '../base/text';
@@ -117,23 +118,25 @@ export class StageChange {
       : undefined;
   }
 
-  /** In a stack that does not prune last, a connection may close while the old pods of its client still need it. */
+  /** In a stack that does not prune last, a workload's policies may go one by one while its isolated pods still serve. */
   #earlyClose(
     policy: Manifest,
     { outcomes }: StackChange,
     pruneWaves: ReadonlyMap<Manifest, number>,
   ): ObjectHazard | undefined {
-    const words = annotationOf(policy, CONNECTION);
-    if (!words || hasSyncOption(policy, PRUNE_LAST)) return undefined;
-    const selector = (policy.spec.ingress?.[0]?.from?.[0] ?? policy.spec).podSelector;
+    if (!annotationOf(policy, CONNECTION) || hasSyncOption(policy, PRUNE_LAST)) return undefined;
     const wave = pruneWaves.get(policy)!;
-    const client = outcomes.find(({ manifest, previous, result }) => {
-      const pods =
-        previous && result !== 'same' && keepsRunning(previous, this.#before) && podsOf(previous, this.#before);
-      return pods && waveOf(manifest) >= wave && matches(selector, pods.metadata?.labels);
-    });
-    const message = `it closes the connection from ${words} in wave ${wave}, when old pods of ${client && titleOf(client.manifest)} may still run`;
-    return client && outage(policy, message, 'first merge argoCd: { pruneLast: true }');
+    const isSelected = (workload: Manifest, index: ObjectIndex): boolean =>
+      keepsRunning(workload, index) && matches(policy.spec.podSelector, podsOf(workload, index)?.metadata?.labels);
+    const server = outcomes.find(
+      ({ manifest, previous }) =>
+        previous &&
+        waveOf(manifest) >= wave &&
+        isSelected(previous, this.#before) &&
+        !isSelected(manifest, this.#after),
+    );
+    const message = `it may close the connection from ${annotationOf(policy, CONNECTION)} for a moment in wave ${wave}`;
+    return server && outage(policy, message, 'first merge argoCd: { pruneLast: true }');
   }
 
   #hostsOf(manifest: Manifest): string[] {
@@ -263,8 +266,15 @@ export class StageChange {
     return stack !== other && leadsTo(this.#earlier, stack.after.name, other.after.name);
   }
 
-  /** The policy that lets a client in lies in its server's stack, and nothing orders two Applications. */
+  /**
+   * The policy that lets a client in lies in its server's stack, and nothing orders two Applications. Only in its server's
+   * namespace does a pod that runs outlast that policy.
+   */
   #cutCall(workload: Manifest, previous: Manifest, change: StackChange): ObjectHazard | undefined {
+    // A `use` that sets no variable changes only labels, and no call.
+    const [was, is] = [podsOf(previous, this.#before)!, podsOf(workload, this.#after)!];
+    const runsTheSame = isDeepStrictEqual([was.spec, was.metadata?.annotations], [is.spec, is.metadata?.annotations]);
+    if (runsTheSame && !this.#isNew(workload)) return undefined;
     const policies = (this.#policies ??= { before: new Policies(this.#before), after: new Policies(this.#after) });
     const indexes = { before: this.#before, after: this.#after };
     for (const [side, other, client] of [
@@ -279,8 +289,7 @@ export class StageChange {
         if (
           !old ||
           !owner ||
-          owner === change ||
-          (side === 'after' ? this.#follows(change, owner) : this.#follows(owner, change))
+          (side === 'after' ? owner === change || this.#follows(change, owner) : this.#follows(owner, change))
         )
           continue;
         const isShut = (when: 'before' | 'after'): boolean =>

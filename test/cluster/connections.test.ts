@@ -166,7 +166,35 @@ test.concurrent('deploy applies the policies and roles, and prunes those that a 
       .flat()
       .map(({ metadata }) => metadata.name);
   await site.synth(define(true)).deploy();
-  expect(await live()).toEqual(expect.arrayContaining(['api-from-web-8080', 'web-to-api-8080', 'web-grants']));
+  expect(await live()).toEqual(expect.arrayContaining(['api-from-web-8080', 'web-grants']));
   await site.synth(define(false)).deploy('--yes');
-  expect(await live()).toEqual(['api-isolation', 'web-isolation']);
+  expect(await live()).toEqual(['api-egress-4f53cd', 'api-isolation', 'web-egress-4f53cd', 'web-isolation']);
+});
+
+test('a pod keeps its connections, and gains none, when the policies that name its workload are pruned', async () => {
+  const space = await namespace('prune');
+  const version = (client) => {
+    const stack = new Stack(new EnvStage(new App(), 'test', { workloadDefaults: { isolate: true } }), 's', {
+      namespace: space,
+    });
+    const props = { image: APP_IMAGE, command, ports: PORTS, terminationGracePeriodSeconds: 0 };
+    const [api, other] = ['api', 'other'].map((name) => new WebApp(stack, name, props));
+    if (client) new WebApp(stack, client, props).use(api);
+    return { stack, urls: [api, other].flatMap((app) => Object.keys(PORTS).map((port) => urlOf(app.address(port)))) };
+  };
+  const [before, after] = [version('old'), version(undefined)];
+  await applyAll([before.stack]);
+  const reached = async () => {
+    const script = before.urls.map((url) => `timeout 5 wget -qO /dev/null ${url} && echo ${url}`).join('\n');
+    return (await kubectl.try(['exec', '-n', space, 'deploy/old', '--', 'sh', '-c', script])).stdout.match(/.+/g);
+  };
+  await until('the connection', async () => (await reached())?.length === 1);
+  const policiesOf = ({ stack }) =>
+    stack.toJson().flatMap(({ kind, metadata }) => (kind === 'NetworkPolicy' ? metadata.name : []));
+  const pruned = policiesOf(before).filter((name) => !policiesOf(after).includes(name));
+  expect(pruned).toHaveLength(3);
+  for (const name of pruned) {
+    await kubectl(['delete', '-n', space, 'networkpolicy', name]);
+    expect([name, await reached()]).toEqual([name, [before.urls[0]]]);
+  }
 });

@@ -38,6 +38,8 @@ const policiesOf = (stack) =>
     .toJson()
     .flatMap(({ kind, metadata }) => (kind === 'NetworkPolicy' ? metadata.name : []))
     .sort();
+const egressOf = (stack, name) =>
+  stack.toJson().find(({ metadata }) => metadata.name?.startsWith(`${name}-egress-`)).spec.egress;
 
 describe('use', () => {
   test("sets variables before the workload's own, and with no isolation makes no policy", () => {
@@ -137,24 +139,22 @@ test('isolation opens what routes, load balancers, monitors and Waits need, each
   new CronTask(front, 'plain', { image, schedule: '@daily', isolate: false }).use(api);
   expect(policiesOf(stack)).toEqual([
     ...[
+      expect.stringMatching(/^api-egress-/),
       'api-from-monitoring-9100',
       'api-from-plain-front-test-8080',
       'api-from-up-front-test-8080',
       'api-from-web-front-test-8080',
       'api-isolation',
     ],
-    ...['lb-from-outside-5353-udp', 'lb-from-outside-8080', 'lb-isolation'],
+    ...[expect.stringMatching(/^lb-egress-/), 'lb-from-outside-5353-udp', 'lb-from-outside-8080', 'lb-isolation'],
   ]);
-  expect(policiesOf(front)).toEqual([
-    'web-from-outside-8080',
-    'web-isolation',
-    'web-to-api-server-443-6443',
-    'web-to-api-test-test-8080',
+  expect(policiesOf(front)).toEqual([expect.stringMatching(/^web-egress-/), 'web-from-outside-8080', 'web-isolation']);
+  expect(egressOf(front, 'web').map(({ ports }) => ports?.map(({ port }) => port))).toEqual([
+    undefined,
+    [53, 53, 5353, 5353],
+    [443, 6443],
+    [8080],
   ]);
-  expect(manifestOf(front, 'NetworkPolicy', 'web-isolation').spec.egress[1].ports).toContainEqual({
-    port: 5353,
-    protocol: 'UDP',
-  });
   expect(findingsOf(stack)).toEqual([]);
 });
 
@@ -168,7 +168,7 @@ test.each([
 ])('the Endpoint %j opens %j', (props, rule) => {
   const stack = testStack(ISOLATE);
   new Worker(stack, 'w', { image }).use(new Endpoint(stack, 'e', props));
-  expect(stack.toJson().find(({ metadata }) => metadata.name.startsWith('w-to-e')).spec.egress).toMatchObject([rule]);
+  expect(egressOf(stack, 'w').slice(2)).toMatchObject([rule]);
 });
 
 test("a database's URL is not http, and whoever shares a granted account reaches the API server", () => {
@@ -180,7 +180,7 @@ test("a database's URL is not http, and whoever shares a granted account reaches
     .grant('read', 'Pod');
   new Worker(stack, 'twin', { image, serviceAccount: worker.account() });
   expect(envOf(stack, 'w')).toEqual({ DB: 'postgres://db.test-test.svc:5432', RAFT: 'tcp://db.test-test.svc:7000' });
-  expect(policiesOf(stack)).toContain('twin-to-api-server-443-6443');
+  expect(egressOf(stack, 'twin').at(-1).ports).toContainEqual({ port: 6443, protocol: 'TCP' });
 });
 
 describe('a pod that names a Service', () => {
@@ -272,15 +272,36 @@ describe('plan', () => {
     expect(plan.dangers).toEqual([]);
   });
 
+  test.each([true, false])(
+    'with pruneLast %s, ending a connection is no danger, and opens no running pod',
+    (pruneLast) => {
+      const build = (stack, first) => {
+        const [api, worker] = [server(stack), new Worker(stack, 'w', { image })];
+        if (first) worker.use(api, { env: 'API' });
+      };
+      const plan = planStack(build, { ...ISOLATE, argoCd: { pruneLast } });
+      expect(dangersIn(plan)).toEqual([]);
+      const pruned = plan.stacks[0].objects.filter(({ action }) => action === 'prune').map(({ name }) => name);
+      expect(pruned.filter((name) => name.includes('egress'))).toHaveLength(Number(pruneLast));
+    },
+  );
+
   test.each([
     [true, []],
-    [false, ['outage NetworkPolicy w-to-api-8080']],
-  ])('with pruneLast %s, ending a connection has the dangers %j', (pruneLast, dangers) => {
-    const build = (stack, first) => {
-      const [api, worker] = [server(stack), new Worker(stack, 'w', { image, isolate: true })];
-      if (first) worker.use(api, { env: 'API' });
-    };
+    [false, ['outage NetworkPolicy api-from-w-8080']],
+  ])('with pruneLast %s, ending isolation has the dangers %j', (pruneLast, dangers) => {
+    const build = (stack, isolate) => new Worker(stack, 'w', { image }).use(server(stack, 'api', { isolate }));
     expect(dangersIn(planStack(build, { argoCd: { pruneLast } }))).toEqual(dangers);
+  });
+
+  test.each([
+    [undefined, []],
+    ['other', [expect.stringContaining('may shut them out')]],
+  ])('renaming a client whose server is in the namespace %s of its stack reports %j', (namespace, messages) => {
+    const build = (stack, first) =>
+      new Worker(stack, first ? 'w' : 'renamed', { image }).use(server(stack, 'api', { namespace }), { env: 'API' });
+    const outages = planStack(build, ISOLATE).dangers.filter(({ type }) => type === 'outage');
+    expect(outages.map(({ message }) => message)).toEqual(messages);
   });
 
   const across = (before, after) =>

@@ -1,6 +1,6 @@
-import { CONNECTION, USES, isSyncSupport } from '../../assembly/annotations';
+import { USES, isForAccess, isSyncSupport } from '../../assembly/annotations';
 import { addTo, mapsIn } from '../../base/data';
-import { annotationOf, listOf, nameOf, titleOf } from '../../k8s/manifest';
+import { listOf, nameOf, titleOf } from '../../k8s/manifest';
 import type { Manifest, ServicePort } from '../../k8s/types';
 import { portsWrittenIn, servicesAt } from '../../model/calls';
 import { portsBehind } from '../../model/openings';
@@ -52,7 +52,7 @@ export const blockedCall: BuiltInCheck = {
 
 function adviceOn(policy: Manifest, service: Manifest, isUsed: boolean): string {
   const call = `call use(${nameOf(service)}) on this workload`;
-  if (!annotationOf(policy, CONNECTION)) {
+  if (!isForAccess(policy)) {
     const otherwise = isUsed ? '' : `, or replace that policy with isolate and ${call}`;
     return `which ${titleOf(policy)} of namespace ${policy.metadata.namespace} closes to it; open it there${otherwise}`;
   }

@@ -1,6 +1,6 @@
-import { CONNECTION } from '../../assembly/annotations';
+import { isForAccess } from '../../assembly/annotations';
 import { mapsIn } from '../../base/data';
-import { annotationOf, nameOf, titleOf } from '../../k8s/manifest';
+import { nameOf, titleOf } from '../../k8s/manifest';
 import { containersOf } from '../../k8s/pods';
 import { matches } from '../../k8s/selectors';
 import type { LabelSelector, Manifest, ServicePort } from '../../k8s/types';
@@ -17,7 +17,7 @@ export const policyPort: BuiltInCheck = {
   severity: 'warning',
   types: [NETWORK_POLICY],
   object(policy, { model, report }) {
-    if (annotationOf(policy, CONNECTION)) return;
+    if (isForAccess(policy)) return;
     const vet = (rules: Rule[], selector: LabelSelector | undefined): void => {
       const opened = rules
         .flatMap(({ ports }) => mapsIn(ports))

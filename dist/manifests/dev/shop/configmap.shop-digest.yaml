@@ -8,4 +8,4 @@ metadata:
   annotations:
     cdk8s-stages/part: digest
 data:
-  hooks: c6f1989da02d18b64af7f85c963077bb
+  hooks: "57ab817a3898ef2f823ac744ca0a62ff"

@@ -26,7 +26,9 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: worker
+        uses.cdk8s-stages/db-5432: "8fe239"
         cdk8s-stages/isolated: worker
+        cdk8s-stages/egress: bd0261
     spec:
       securityContext:
         runAsNonRoot: true

@@ -6,7 +6,7 @@ metadata:
   name: api-isolation
   namespace: shop-dev
   annotations:
-    cdk8s-stages/connection: api to DNS and to itself
+    cdk8s-stages/connection: ""
     argocd.argoproj.io/sync-wave: "-3"
     argocd.argoproj.io/sync-options: PruneLast=true
 spec:
@@ -15,7 +15,6 @@ spec:
       cdk8s-stages/isolated: api
   policyTypes:
     - Ingress
-    - Egress
   ingress:
     - from:
         - namespaceSelector:
@@ -24,20 +23,10 @@ spec:
           podSelector:
             matchLabels:
               app.kubernetes.io/name: api
-  egress:
-    - to:
-        - namespaceSelector:
+    - from:
+        - podSelector:
             matchLabels:
-              kubernetes.io/metadata.name: shop-dev
-          podSelector:
-            matchLabels:
-              app.kubernetes.io/name: api
-    - ports:
-        - port: 53
-          protocol: UDP
-        - port: 53
-          protocol: TCP
-        - port: 5353
-          protocol: UDP
-        - port: 5353
+              uses.cdk8s-stages/api-8080: "838080"
+      ports:
+        - port: 8080
           protocol: TCP

@@ -6,7 +6,7 @@ metadata:
   name: migrate-isolation
   namespace: shop-dev
   annotations:
-    cdk8s-stages/connection: migrate to DNS and to itself
+    cdk8s-stages/connection: ""
     argocd.argoproj.io/sync-wave: "-3"
     argocd.argoproj.io/sync-options: PruneLast=true
 spec:
@@ -15,7 +15,6 @@ spec:
       cdk8s-stages/isolated: migrate
   policyTypes:
     - Ingress
-    - Egress
   ingress:
     - from:
         - namespaceSelector:
@@ -24,20 +23,3 @@ spec:
           podSelector:
             matchLabels:
               app.kubernetes.io/name: migrate
-  egress:
-    - to:
-        - namespaceSelector:
-            matchLabels:
-              kubernetes.io/metadata.name: shop-dev
-          podSelector:
-            matchLabels:
-              app.kubernetes.io/name: migrate
-    - ports:
-        - port: 53
-          protocol: UDP
-        - port: 53
-          protocol: TCP
-        - port: 5353
-          protocol: UDP
-        - port: 5353
-          protocol: TCP

@@ -8,4 +8,4 @@ metadata:
   annotations:
     cdk8s-stages/part: digest
 data:
-  hooks: "0c9997cdfd1d2b5ac6bc05f2367a5f51"
+  hooks: "2e00405741b0b6a64d2706f781f37d42"

@@ -21,7 +21,9 @@ spec:
         metadata:
           labels:
             app.kubernetes.io/name: report
+            uses.cdk8s-stages/db-5432: "8fe239"
             cdk8s-stages/isolated: report
+            cdk8s-stages/egress: "28167b"
         spec:
           restartPolicy: Never
           securityContext:

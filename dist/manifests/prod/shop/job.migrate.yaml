@@ -22,7 +22,9 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: migrate
+        uses.cdk8s-stages/db-5432: "8fe239"
         cdk8s-stages/isolated: migrate
+        cdk8s-stages/egress: "28167b"
     spec:
       restartPolicy: Never
       securityContext:

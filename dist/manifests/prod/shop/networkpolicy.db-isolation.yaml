@@ -6,7 +6,7 @@ metadata:
   name: db-isolation
   namespace: shop-prod
   annotations:
-    cdk8s-stages/connection: db to DNS and to itself
+    cdk8s-stages/connection: ""
     argocd.argoproj.io/sync-wave: "-3"
     argocd.argoproj.io/sync-options: PruneLast=true
 spec:
@@ -15,7 +15,6 @@ spec:
       cdk8s-stages/isolated: db
   policyTypes:
     - Ingress
-    - Egress
   ingress:
     - from:
         - namespaceSelector:
@@ -24,20 +23,10 @@ spec:
           podSelector:
             matchLabels:
               app.kubernetes.io/name: db
-  egress:
-    - to:
-        - namespaceSelector:
+    - from:
+        - podSelector:
             matchLabels:
-              kubernetes.io/metadata.name: shop-prod
-          podSelector:
-            matchLabels:
-              app.kubernetes.io/name: db
-    - ports:
-        - port: 53
-          protocol: UDP
-        - port: 53
-          protocol: TCP
-        - port: 5353
-          protocol: UDP
-        - port: 5353
+              uses.cdk8s-stages/db-5432: "8fe239"
+      ports:
+        - port: 5432
           protocol: TCP

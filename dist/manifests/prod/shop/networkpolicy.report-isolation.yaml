@@ -6,7 +6,7 @@ metadata:
   name: report-isolation
   namespace: shop-prod
   annotations:
-    cdk8s-stages/connection: report to DNS and to itself
+    cdk8s-stages/connection: ""
     argocd.argoproj.io/sync-wave: "-3"
     argocd.argoproj.io/sync-options: PruneLast=true
 spec:
@@ -15,7 +15,6 @@ spec:
       cdk8s-stages/isolated: report
   policyTypes:
     - Ingress
-    - Egress
   ingress:
     - from:
         - namespaceSelector:
@@ -24,20 +23,3 @@ spec:
           podSelector:
             matchLabels:
               app.kubernetes.io/name: report
-  egress:
-    - to:
-        - namespaceSelector:
-            matchLabels:
-              kubernetes.io/metadata.name: shop-prod
-          podSelector:
-            matchLabels:
-              app.kubernetes.io/name: report
-    - ports:
-        - port: 53
-          protocol: UDP
-        - port: 53
-          protocol: TCP
-        - port: 5353
-          protocol: UDP
-        - port: 5353
-          protocol: TCP

@@ -33,6 +33,7 @@ spec:
       labels:
         app.kubernetes.io/name: db
         cdk8s-stages/isolated: db
+        cdk8s-stages/egress: "4f53cd"
     spec:
       securityContext:
         runAsNonRoot: true

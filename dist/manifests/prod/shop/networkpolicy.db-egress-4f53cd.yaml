@@ -3,16 +3,17 @@
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  name: report-to-db-5432
+  name: db-egress-4f53cd
   namespace: shop-prod
   annotations:
-    cdk8s-stages/connection: "report to db, on port 5432"
+    cdk8s-stages/connection: ""
     argocd.argoproj.io/sync-wave: "-3"
     argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   podSelector:
     matchLabels:
-      cdk8s-stages/isolated: report
+      cdk8s-stages/isolated: db
+      cdk8s-stages/egress: "4f53cd"
   policyTypes:
     - Egress
   egress:
@@ -23,6 +24,12 @@ spec:
           podSelector:
             matchLabels:
               app.kubernetes.io/name: db
-      ports:
-        - port: 5432
+    - ports:
+        - port: 53
+          protocol: UDP
+        - port: 53
+          protocol: TCP
+        - port: 5353
+          protocol: UDP
+        - port: 5353
           protocol: TCP

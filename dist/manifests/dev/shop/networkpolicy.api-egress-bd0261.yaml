@@ -3,7 +3,7 @@
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  name: api-to-db-5432
+  name: api-egress-bd0261
   namespace: shop-dev
   annotations:
     cdk8s-stages/connection: "api to db, on port 5432"
@@ -13,9 +13,26 @@ spec:
   podSelector:
     matchLabels:
       cdk8s-stages/isolated: api
+      cdk8s-stages/egress: bd0261
   policyTypes:
     - Egress
   egress:
+    - to:
+        - namespaceSelector:
+            matchLabels:
+              kubernetes.io/metadata.name: shop-dev
+          podSelector:
+            matchLabels:
+              app.kubernetes.io/name: api
+    - ports:
+        - port: 53
+          protocol: UDP
+        - port: 53
+          protocol: TCP
+        - port: 5353
+          protocol: UDP
+        - port: 5353
+          protocol: TCP
     - to:
         - namespaceSelector:
             matchLabels:

@@ -3,8 +3,8 @@
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  name: worker-to-db-5432
-  namespace: shop-dev
+  name: worker-egress-28167b
+  namespace: shop-prod
   annotations:
     cdk8s-stages/connection: "worker to db, on port 5432"
     argocd.argoproj.io/sync-wave: "-3"
@@ -13,13 +13,30 @@ spec:
   podSelector:
     matchLabels:
       cdk8s-stages/isolated: worker
+      cdk8s-stages/egress: "28167b"
   policyTypes:
     - Egress
   egress:
     - to:
         - namespaceSelector:
             matchLabels:
-              kubernetes.io/metadata.name: shop-dev
+              kubernetes.io/metadata.name: shop-prod
+          podSelector:
+            matchLabels:
+              app.kubernetes.io/name: worker
+    - ports:
+        - port: 53
+          protocol: UDP
+        - port: 53
+          protocol: TCP
+        - port: 5353
+          protocol: UDP
+        - port: 5353
+          protocol: TCP
+    - to:
+        - namespaceSelector:
+            matchLabels:
+              kubernetes.io/metadata.name: shop-prod
           podSelector:
             matchLabels:
               app.kubernetes.io/name: db

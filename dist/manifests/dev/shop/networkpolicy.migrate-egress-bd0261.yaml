@@ -3,8 +3,8 @@
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  name: migrate-to-db-5432
-  namespace: shop-prod
+  name: migrate-egress-bd0261
+  namespace: shop-dev
   annotations:
     cdk8s-stages/connection: "migrate to db, on port 5432"
     argocd.argoproj.io/sync-wave: "-3"
@@ -13,13 +13,30 @@ spec:
   podSelector:
     matchLabels:
       cdk8s-stages/isolated: migrate
+      cdk8s-stages/egress: bd0261
   policyTypes:
     - Egress
   egress:
     - to:
         - namespaceSelector:
             matchLabels:
-              kubernetes.io/metadata.name: shop-prod
+              kubernetes.io/metadata.name: shop-dev
+          podSelector:
+            matchLabels:
+              app.kubernetes.io/name: migrate
+    - ports:
+        - port: 53
+          protocol: UDP
+        - port: 53
+          protocol: TCP
+        - port: 5353
+          protocol: UDP
+        - port: 5353
+          protocol: TCP
+    - to:
+        - namespaceSelector:
+            matchLabels:
+              kubernetes.io/metadata.name: shop-dev
           podSelector:
             matchLabels:
               app.kubernetes.io/name: db

@@ -3,19 +3,36 @@
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  name: api-to-db-5432
+  name: migrate-egress-28167b
   namespace: shop-prod
   annotations:
-    cdk8s-stages/connection: "api to db, on port 5432"
+    cdk8s-stages/connection: "migrate to db, on port 5432"
     argocd.argoproj.io/sync-wave: "-3"
     argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   podSelector:
     matchLabels:
-      cdk8s-stages/isolated: api
+      cdk8s-stages/isolated: migrate
+      cdk8s-stages/egress: "28167b"
   policyTypes:
     - Egress
   egress:
+    - to:
+        - namespaceSelector:
+            matchLabels:
+              kubernetes.io/metadata.name: shop-prod
+          podSelector:
+            matchLabels:
+              app.kubernetes.io/name: migrate
+    - ports:
+        - port: 53
+          protocol: UDP
+        - port: 53
+          protocol: TCP
+        - port: 5353
+          protocol: UDP
+        - port: 5353
+          protocol: TCP
     - to:
         - namespaceSelector:
             matchLabels:
