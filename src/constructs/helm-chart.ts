@@ -14,6 +14,7 @@ import type { Chart } from '../helm/chart';
 import { type Notes, type Render, notesOn, renderForCluster } from '../helm/render';
 import { HelmError } from '../helm/run';
 import type { Release } from '../helm/template';
+import { mergeValues, readValuesFile } from '../helm/values-files';
 import { varyingFields } from '../helm/varying';
 import { titleOf } from '../k8s/manifest';
 import { isDnsLabel, slugOf } from '../k8s/names';
@@ -35,7 +36,14 @@ export interface HelmChartProps extends Pick<ComponentProps, 'dependsOn'> {
    */
   readonly repo?: string;
   /**
-   * As in a values file. A null removes the chart's default.
+   * Values files, from the project's folder. They merge in order, as with Helm's `-f`: maps key by key, while a list
+   * replaces an earlier one.
+   * @default none
+   */
+  readonly valuesFiles?: readonly string[];
+  /**
+   * As in a values file, over those of `valuesFiles`. A null removes the chart's default. A whole number is printed in
+   * full, where Helm would print 10000000 as `1e+07`.
    * @default the chart's own
    */
   readonly values?: Readonly<Record<string, unknown>>;
@@ -55,7 +63,11 @@ type Renderer = (apis: ApisAround) => Render;
 
 const LONGEST_RELEASE_NAME = 53;
 
-/** A Helm chart's objects as part of a stack. Helm renders them at the synth, with no cluster and no network. */
+/**
+ * A Helm chart's objects as part of a stack. Helm renders them at the synth, with no cluster and no network, so values
+ * are not validated against a schema that has a remote `$ref`. The chart sees the built-in kinds of the stage's version
+ * and platform, and every built-in API group that Helm knows, even removed ones.
+ */
 export class HelmChart extends ManifestSet {
   #notes?: Notes;
 
@@ -90,18 +102,24 @@ export class HelmChart extends ManifestSet {
     return this._list();
   }
 
-  #release(id: string, { releaseName: name = id, namespace, values: given }: HelmChartProps): Omit<Release, 'apis'> {
+  #release(id: string, props: HelmChartProps): Omit<Release, 'apis'> {
+    const { releaseName: name = id, valuesFiles, values: given } = props;
     if (typeof name !== 'string' || name.length > LONGEST_RELEASE_NAME || !name.split('.').every(isDnsLabel)) {
       const example = slugOf(String(name)).slice(0, 30) || 'web';
       const rule = `up to ${LONGEST_RELEASE_NAME} lower-case letters, digits and dashes`;
       throw new UserError(`the release name "${name}" must be ${rule}; set releaseName: '${example}'`);
     }
-    const values = resolved(copy(given ?? {}));
-    if (!isPlainMap(values)) throw new UserError('values must be a map, as a values file is');
-    const fault = badValues({ values }).find(({ check }) => check === 'value');
+    const own = resolved(copy(given ?? {}));
+    if (!isPlainMap(own)) throw new UserError('values must be a map, as a values file is');
+    const fault = badValues({ values: own }).find(({ check }) => check === 'value');
     if (fault) throw new UserError(fault.message);
+    const files: unknown = valuesFiles ?? [];
+    if (!Array.isArray(files) || files.some((file) => typeof file !== 'string' || file === '')) {
+      throw new UserError("valuesFiles takes a list of paths, as in ['values.yaml', 'values-prod.yaml']");
+    }
+    const values = mergeValues([...files.map(readValuesFile), own]);
     const { platform = 'kubernetes', kubernetesVersion } = EnvStage._find(this) ?? {};
-    namespace ??= namespaceOf(this) ?? 'default';
+    const namespace = props.namespace ?? namespaceOf(this) ?? 'default';
     return { name, namespace, values, platform, kubernetesVersion };
   }
 

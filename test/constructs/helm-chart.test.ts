@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { gzipSync } from 'node:zlib';
@@ -30,6 +31,7 @@ const chartOf = (template, files = {}) =>
       }).map(([name, text]) => [`web/${name}`, text]),
     ),
   ).path('web');
+const fileOf = (text) => new Project({ 'values.yaml': text }).path('values.yaml');
 const configMap = (name, data = '', metadata = '') =>
   `---\napiVersion: v1\nkind: ConfigMap\nmetadata: { name: ${name}, ${metadata} }\ndata:\n  ${data}\n`;
 const crd = (kind) => ({
@@ -68,6 +70,13 @@ test.each([
   [{ chart: chartOf(''), version: '1.0.0' }, /no prop "version"/],
   [{ chart: chartOf(''), releaseName: 'My Web' }, /set releaseName: 'my-web'/],
   [{ chart: chartOf(''), values: { a: [NaN] } }, /values.a\[0\] is NaN/],
+  [{ chart: chartOf(''), valuesFiles: ['prod.yaml'] }, /^prod.yaml does not exist \(looked for /],
+  [{ chart: chartOf(''), valuesFiles: 'prod.yaml' }, /valuesFiles takes a list/],
+  [{ chart: chartOf(''), valuesFiles: [undefined] }, /valuesFiles takes a list/],
+  [{ chart: chartOf(''), valuesFiles: [__dirname] }, /is a folder/],
+  [{ chart: chartOf(''), valuesFiles: ['https://example.com/v.yaml'] }, /is a URL; download it/],
+  [{ chart: chartOf(''), valuesFiles: [fileOf('a: 1\n---\n- b')] }, /values.yaml:\d: values must be a map/],
+  [{ chart: chartOf(''), valuesFiles: [fileOf('a: 1\nb: [')] }, /values.yaml:\d: /],
 ])('mistake %# is one error', (props, message) => {
   const stack = stackIn();
   new HelmChart(stack, 'web', props as never).get('Service', 'web').patch(() => {});
@@ -101,6 +110,38 @@ describeWithProgram('helm')('with Helm', () => {
       expect(findingsOf(stack).filter(({ severity }) => severity === 'error')).toMatchObject([{ check: 'construct' }]);
     },
   );
+
+  describe('valuesFiles', () => {
+    const chart = chartOf(configMap('web', 'all: {{ toJson .Values | quote }}'), {
+      'values.yaml': 'a: { own: 1, b: { own: 2 } }\nlist: [1, 2, 3]\ntext: own',
+    });
+    const valuesOf = (props) => JSON.parse(dataOf({ chart, ...props }).all);
+
+    test.each([
+      ['maps', ['a: { b: { x: 1, y: 1 } }', 'a: { b: { y: 2 }, c: 3 }']],
+      ['lists', ['list: [{ x: 1 }, 5]', 'list: [{ z: 1 }]', 'other: []']],
+      ['nulls', ['a: { b: { x: 1 }, c: 1 }\ntext: ~', 'a: { b: null, c: null, d: }']],
+      ['a map after a null', ['a: { x: 1 }', 'a: null', 'a: { z: 1 }']],
+      ['a map between scalars', ['k: 1\nm: { x: 1 }', 'k: { x: 1 }\nm: 2', 'm: { z: 1 }\na: {}']],
+      ['empty files', ['', '# nothing\n', 'k: 1', '---\n', 'null', '{}']],
+      ['YAML 1.1', ['k: [on, No, y, 0440, 0o17, 0x1F, 1_000, 12:30, 2031-04-05, 1e3, 1.10, "on", ~]\non: 1\n2: x']],
+      ['anchors and repeated keys', ['m: &m { x: 1 }\nk: { <<: *m, z: 1 }\nt: 1\nt: 2', 'm: { x: 2 }']],
+      ['JSON, CRLF and a byte order mark', ['{"a": {"x": 1}}', '\ufefftext: |\r\n  one\r\n  two\r\n']],
+      ['keys that every object has', ['constructor: { x: 1 }\n__proto__: { x: 1 }', '__proto__: { z: 1 }']],
+    ])("merge %s as Helm's -f does", (_, texts) => {
+      const valuesFiles = texts.map(fileOf);
+      const output = execFileSync('helm', ['template', chart, ...valuesFiles.flatMap((file) => ['-f', file])]);
+      expect(dataOf({ chart, valuesFiles }).all).toBe(JSON.parse(/all: (.*)/.exec(String(output))[1]));
+    });
+
+    test('lose to values, and an edit reaches the next render', () => {
+      const valuesFiles = [fileOf('a: { x: 1, z: 1 }\n---\ntext: file')];
+      const values = { a: { x: 2, z: undefined } };
+      expect(valuesOf({ valuesFiles, values })).toMatchObject({ a: { own: 1, x: 2, z: 1 }, text: 'file' });
+      fs.writeFileSync(valuesFiles[0], 'text: edited');
+      expect(valuesOf({ valuesFiles, values }).text).toBe('edited');
+    });
+  });
 
   const LIST = `---\n{ apiVersion: v1, kind: List, metadata: { name: l }, items: [{ apiVersion: v1, kind: ServiceAccount, metadata: { name: listed } }] }\n`;
 
