@@ -1,7 +1,11 @@
+import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { PART, isSyncSupport } from '../assembly/annotations';
 import type { Changes } from '../assembly/publish';
 import type { UserError } from '../base/errors';
 import { plural } from '../base/text';
+import { DEFAULT_HOOK_IMAGES } from '../hooks/settings';
+import { parseManifests } from '../k8s/read/parse';
 import { formatFindings } from './findings/text';
 import type { Finding } from './findings/findings';
 import { showIfUncaught } from './refusal';
@@ -34,4 +38,25 @@ export function printSummary(
 ): void {
   const counts = `${added.length} added, ${changed.length} changed, ${removed.length} removed`;
   stream.write(`${dist}: ${plural(objects, 'object')} in ${plural(stages, 'stage')}; files: ${counts}\n`);
+  for (const [prop, image] of Object.entries(DEFAULT_HOOK_IMAGES)) {
+    const file = firstHookOf(image, dist, added);
+    if (!file) continue;
+    const fix = `a stage's hookImages.${prop} replaces it`;
+    stream.write(`note  ${path.join(dist, file)} is a hook Job that runs the public image ${image}; ${fix}\n`);
+  }
+}
+
+/** A new file with a hook of ours that runs the image, unless a file that dist/ had before has one too. */
+function firstHookOf(image: string, dist: string, added: readonly string[]): string | undefined {
+  const runsImage = (file: string): boolean => {
+    if (!/^manifests\/.*\/job\.[^/]*\.yaml$/.test(file)) return false;
+    const text = fs.readFileSync(path.join(dist, file), 'utf8');
+    if (!text.includes(image) || !text.includes(PART)) return false;
+    return parseManifests(text, file).objects.some(({ manifest }) => isSyncSupport(manifest));
+  };
+  const first = added.find(runsImage);
+  if (!first) return undefined;
+  const isNew = new Set(added);
+  const all = fs.readdirSync(dist, { recursive: true, encoding: 'utf8' }).map((file) => file.replaceAll(path.sep, '/'));
+  return all.some((file) => !isNew.has(file) && runsImage(file)) ? undefined : first;
 }

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { loadAll } from 'js-yaml';
+import { describeWithProgram } from '../support/optional';
 import { CLI, MODULES, Project, filesIn } from '../support/project';
 
 const main = (props = '', appProps = '') => `const { App, EnvStage, Stack, WebApp } = require('cdk8s-stages');
@@ -129,6 +130,56 @@ test('--watch follows changes, new folders included, and outlives an error', asy
   } finally {
     child.kill();
   }
+});
+
+describeWithProgram('helm')('with Helm', () => {
+  test('--watch follows an edit to a values file', async () => {
+    const project = new Project({
+      'main.js': main()
+        .replace(/WebApp/g, 'HelmChart')
+        .replace(/image:.*8080,/, "chart: 'api', valuesFiles: ['dev.yaml']"),
+      'api/Chart.yaml': '{ apiVersion: v2, name: api, version: 1.0.0 }',
+      'api/templates/all.yaml': 'apiVersion: v1\nkind: ConfigMap\nmetadata: { name: api }\ndata: {{ toJson .Values }}',
+      'dev.yaml': 'text: first',
+    });
+    const child = spawn(process.execPath, [CLI, 'synth', '--watch'], { cwd: project.dir });
+    const textWhenIdle = async () => {
+      while (!String(await once(child.stderr, 'data')).endsWith('ends it.\n'));
+      return /text: (.*)/.exec(project.read('dist/manifests/dev/shop/configmap.api.yaml'))[1];
+    };
+    try {
+      expect(await textWhenIdle()).toBe('first');
+      project.write({ 'dev.yaml': 'text: second' });
+      expect(await textWhenIdle()).toBe('second');
+    } finally {
+      child.kill();
+    }
+  });
+});
+
+test('the first hook with a public image gets one notice, which --strict passes', () => {
+  const withWaits = (ids, stage = '{}') => ({
+    'main.js': `const { App, EnvStage, Stack, Wait, Worker } = require('cdk8s-stages');
+      const app = new App();
+      const stack = new Stack(new EnvStage(app, 'dev', ${stage}), 'shop');
+      const dependsOn = ${JSON.stringify(ids)}.map((id) => new Wait(stack, id, { http: 'https://example.com/' + id }));
+      new Worker(stack, 'api', { image: 'api:1.0.0', dependsOn });
+      app.synth();`,
+  });
+  const noticesOf = (project, files) => {
+    project.write(files);
+    const { status, stdout, stderr } = project.cli('synth', '--strict');
+    expect([status, stderr]).toEqual([0, '']);
+    return stdout.split('\n').slice(1, -1);
+  };
+  const project = new Project();
+  expect(noticesOf(project, withWaits([]))).toEqual([]);
+  expect(noticesOf(project, withWaits(['a', 'b']))).toEqual([
+    expect.stringMatching(/^note {2}dist\S+job\.a\S* .* public image quay.io\/curl\/curl:\S+; .*hookImages.shell/),
+  ]);
+  expect(noticesOf(project, withWaits(['a', 'b']))).toEqual([]);
+  expect(noticesOf(project, withWaits(['a', 'b', 'c']))).toEqual([]);
+  expect(noticesOf(new Project(), withWaits(['a'], "{ hookImages: { shell: 'own/curl:1' } }"))).toEqual([]);
 });
 
 test('--watch runs again for an edit that was undone during a run', () => {
