@@ -6,7 +6,7 @@ import { problem } from '../core/problems';
 import type { Resource } from '../core/resource';
 import { Stack } from '../core/stack';
 import { copy } from '../core/values';
-import type { ComponentProps } from '../core/workload-props';
+import type { AdoptableProps } from '../core/workload-props';
 import { RBAC } from '../k8s/manifest';
 import { fitName } from '../k8s/names';
 import type * as k8s from '../k8s/types';
@@ -14,7 +14,7 @@ import { MANAGED_BY_LABEL } from '../model/applications';
 import { Component } from './component';
 
 /** The props of a `Project`. */
-export interface ProjectProps extends ComponentProps {
+export interface ProjectProps extends AdoptableProps {
   /**
    * The name that OpenShift's console shows.
    * @default the namespace's name
@@ -49,7 +49,7 @@ export interface ProjectProps extends ComponentProps {
 
 /**
  * The stack's Namespace, which on OpenShift is its project. It survives a prune. The construct's name is that of the
- * quota and the limit range; the Namespace's is the stack's `namespace`.
+ * quota and the limit range; the Namespace's is the `namespace` prop, or else the stack's.
  */
 export class Project extends Component {
   /** The Namespace, to patch. */
@@ -70,7 +70,7 @@ export class Project extends Component {
 
     const stack = Stack._find(this);
     const openShift = stack?.stage.platform === 'openshift';
-    const repository = openShift ? stack.stage.app._props.argoCd : undefined;
+    const repository = openShift && !props.adopt ? stack.stage.app._props.argoCd : undefined;
     this.namespace = this._mainResource<k8s.Namespace>('Namespace', {
       apiVersion: 'v1',
       kind: 'Namespace',

@@ -8,6 +8,7 @@ import { COMPARE_OPTIONS, SYNC_OPTIONS } from '../model/applications';
 import { WAVE } from '../model/hooks';
 import { StageKinds } from '../model/stage-kinds';
 import { settleHelmHooks } from '../order/helm-hooks';
+import { withRouteDefaults } from './route-defaults';
 
 /** An object that did not come back as it went in. */
 export interface Difference {
@@ -22,11 +23,11 @@ const OUR_OPTIONS = new Map([
   [COMPARE_OPTIONS, ['IgnoreExtraneous']],
 ]);
 
-/** Compares field by field, with no allowance for defaults, nulls or spellings. */
+/** Compares field by field, with no allowance for nulls or spellings, nor for any defaults but an HTTPRoute's. */
 export function compareStage(given: readonly Manifest[], output: readonly Manifest[]): Difference[] {
-  const input = asSynthesized(given);
+  const input = asSynthesized(given).map(withRouteDefaults);
   // Objects with one `generateName` share an id, and are told apart by their order.
-  const made = groupBy(output, idOf);
+  const made = groupBy(output.map(withRouteDefaults), idOf);
   const differences = input.flatMap((manifest): Difference[] => {
     const counterpart = made.get(idOf(manifest))?.shift();
     if (!counterpart) return [{ manifest, kind: 'missing', changes: [] }];

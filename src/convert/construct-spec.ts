@@ -1,7 +1,7 @@
 import type { Manifest } from '../k8s/types';
 
 export type ConstructName =
-  'WebApp' | 'Worker' | 'StatefulApp' | 'NodeAgent' | 'Task' | 'CronTask' | 'Config' | 'Claim' | 'Resource';
+  'WebApp' | 'Worker' | 'StatefulApp' | 'NodeAgent' | 'Task' | 'CronTask' | 'Config' | 'Claim' | 'Project' | 'Resource';
 
 export type Props = Record<string, unknown>;
 export type Path = readonly (string | number)[];

@@ -28,8 +28,7 @@ export function matchAcrossStages(stages: readonly StageSpecs[]): MatchedConstru
     (name, at) => withoutWord(unhashed(name), stages[at]!.name),
     (name, at) => unhashed(name).slice(affixes[at]![0], unhashed(name).length - affixes[at]![1]),
     // The only one of its kind that is left in each stage.
-    (_, __, { construct, manifests }) =>
-      construct !== 'Resource' || manifests[0].kind === 'Namespace' ? '' : undefined,
+    (_, __, { construct }) => (construct === 'Resource' ? undefined : ''),
   ];
 
   const all = stages.flatMap(({ constructSpecs }, at) => constructSpecs.map((own) => [at, own] as const));

@@ -81,7 +81,7 @@ export class StackModel {
     }
 
     const names = [...byStage.values()].map(({ manifests }) => nameOf(manifests[0]));
-    const needsName = construct !== 'Resource' && names.some((name) => name !== id);
+    const needsName = construct !== 'Resource' && construct !== 'Project' && names.some((name) => name !== id);
     const props = [...byStage.values()].map(({ props }, at) => (needsName ? { name: names[at], ...props } : props));
     const stageNames = scope.stages.map((at) => this.stages[at]!.name);
     const written = construct === 'Config' ? this.sideFiles.moveOut(id, props, stageNames) : props;

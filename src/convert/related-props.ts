@@ -1,3 +1,4 @@
+import { mapsIn } from '../base/data';
 import { mainPortOf } from '../constructs/container';
 import type * as k8s from '../k8s/types';
 import { compact, isSame } from './pod-props';
@@ -58,12 +59,31 @@ export function budgetProps(budget: k8s.Manifest, workload: k8s.Manifest): Props
 
 /** Each way is a list of `expose` entries. */
 export function exposeProps(ingress: k8s.Manifest, workload: k8s.Manifest, openshift: boolean): Props[][] {
-  const kind = ingress.kind === (openshift ? 'Route' : 'Ingress') ? undefined : ingress.kind;
+  const kind = ['HTTPRoute', openshift ? 'Route' : 'Ingress'].includes(ingress.kind) ? undefined : ingress.kind;
   const common = { kind, ...derivedProps(ingress, workload) };
-  const entries =
-    ingress.kind === 'Route' ? routeEntries(ingress as k8s.Route) : ingressEntries(ingress as k8s.Ingress);
+  const entries = entriesOf(ingress);
   const ways = [entries.map(({ port, ...entry }) => entry), entries];
   return entries.length > 0 ? ways.map((way) => way.map((entry) => ({ ...entry, ...common }))) : [];
+}
+
+function entriesOf(manifest: k8s.Manifest): Props[] {
+  if (manifest.kind === 'HTTPRoute') return httpRouteEntries(manifest);
+  return manifest.kind === 'Route' ? routeEntries(manifest as k8s.Route) : ingressEntries(manifest as k8s.Ingress);
+}
+
+/** Only the first parent, host, match and backend count. A route that has more does not come back, and stays as it is. */
+function httpRouteEntries({ spec }: k8s.Manifest): Props[] {
+  const { name, namespace, sectionName } = spec?.parentRefs?.[0] ?? {};
+  return mapsIn<k8s.Manifest>(spec?.rules).map(({ matches, backendRefs }) => {
+    const { type, value } = matches?.[0]?.path ?? {};
+    return {
+      host: spec.hostnames?.[0],
+      path: value === '/' ? undefined : value,
+      pathType: type === 'Exact' ? type : undefined,
+      port: backendRefs?.[0]?.port,
+      gateway: { name, namespace, sectionName },
+    };
+  });
 }
 
 function ingressEntries({ spec }: k8s.Ingress): Props[] {

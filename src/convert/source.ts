@@ -24,7 +24,7 @@ interface MainOptions {
 
 const PACKAGE = 'cdk8s-stages';
 const RESERVED_CLASS_NAMES =
-  `App EnvStage Stack WebApp Worker StatefulApp NodeAgent Task CronTask Config Claim Resource Spread Object
+  `App EnvStage Stack WebApp Worker StatefulApp NodeAgent Task CronTask Config Claim Project Resource Spread Object
   Record Promise`.split(/\s+/);
 /** Stage props with more characters than this are exported from the stack's file, to keep main.ts short. */
 const LONGEST_IN_MAIN = 1000;

@@ -2,9 +2,11 @@ import { groupBy } from '../base/group-by';
 import { idOf, nameOf, typeOf } from '../k8s/manifest';
 import { structNamed, structOfKind } from '../k8s/schema';
 import type * as k8s from '../k8s/types';
+import { isNamespace } from '../kinds/core';
 import { ObjectIndex } from '../model/object-index';
 import type { ConstructSpec, Props } from './construct-spec';
 import { compact } from './pod-props';
+import { HTTP_ROUTE } from './route-defaults';
 import { typedPart } from './shapes';
 import { type StackSettings, patchesFor, renderConstruct } from './trial';
 import { type RelatedObjects, WORKLOADS, metadataProps, storageProps, typed, workloadSpec } from './workload-spec';
@@ -13,6 +15,7 @@ const RELATED_TYPES = new Set([
   'Service',
   'Ingress.networking.k8s.io',
   'Route.route.openshift.io',
+  HTTP_ROUTE,
   'HorizontalPodAutoscaler.autoscaling',
   'PodDisruptionBudget.policy',
 ]);
@@ -33,16 +36,19 @@ export function constructSpecsOf(manifests: readonly k8s.Manifest[], stack: Stac
   }
   return manifests.flatMap((manifest) => {
     if (included.has(manifest)) return constructSpecs.get(manifest) ?? [];
-    return dataSpec(manifest, stack) ?? resourceSpec(manifest, stack, whyResource(manifest, passedOver.has(manifest)));
+    const own = isNamespace(manifest) ? projectSpec(manifest, stack) : dataSpec(manifest, stack);
+    return own ?? resourceSpec(manifest, stack, whyResource(manifest, passedOver.has(manifest)));
   });
 }
 
 function whyResource(manifest: k8s.Manifest, isRelated: boolean): string | undefined {
   const type = typeOf(manifest);
-  const hasConstruct = WORKLOADS.has(type) || type === 'ConfigMap' || type === 'PersistentVolumeClaim';
+  const hasConstruct = WORKLOADS.has(type) || ['ConfigMap', 'PersistentVolumeClaim', 'Namespace'].includes(type);
   if (!hasConstruct && !RELATED_TYPES.has(type)) return undefined;
   if (!manifest.metadata.name) return 'a construct needs a fixed name';
-  if (!structOfKind(manifest.apiVersion, manifest.kind) || manifest.apiVersion === 'autoscaling/v1') {
+  const isKnown =
+    type === HTTP_ROUTE ? manifest.apiVersion.endsWith('/v1') : structOfKind(manifest.apiVersion, manifest.kind);
+  if (!isKnown || manifest.apiVersion === 'autoscaling/v1') {
     return `no construct writes ${manifest.apiVersion}`;
   }
   if (hasConstruct) return 'a field that the construct needs is missing or malformed';
@@ -62,6 +68,15 @@ function dataSpec(manifest: k8s.Manifest, stack: StackSettings): ConstructSpec |
   const made = renderConstruct(construct, nameOf(manifest), props, stack).get(idOf(manifest));
   const patches = patchesFor(target, made, manifest);
   return patches && { construct, manifests: [manifest], props, patches };
+}
+
+function projectSpec(manifest: k8s.Manifest, stack: StackSettings): ConstructSpec | undefined {
+  const known = manifest.metadata.name && typed(manifest);
+  if (!known) return undefined;
+  const props = metadataProps({ ...known, metadata: { ...known.metadata, namespace: nameOf(known) } }, stack);
+  const made = renderConstruct('Project', 'project', props, stack).get(idOf(manifest));
+  const patches = patchesFor('namespace', made, manifest);
+  return patches && { construct: 'Project', manifests: [manifest], props, patches };
 }
 
 function claimProps(spec: k8s.PersistentVolumeClaimSpec | undefined): Props | undefined {

@@ -26,7 +26,7 @@ export interface Statement {
 }
 
 export function isWorkload({ construct }: { construct: ConstructName }): boolean {
-  return !['Config', 'Claim', 'Resource'].includes(construct);
+  return !['Config', 'Claim', 'Project', 'Resource'].includes(construct);
 }
 
 /** Ids and variables for the groups, in the order of the code: what others use first, and what is optional last. */
@@ -41,7 +41,10 @@ export function statementsFor(groups: readonly MatchedConstruct[], stageCount: n
     const kind = slugOf(construct === 'Resource' ? manifests[0].kind : construct) || 'object';
     const namesKind = construct === 'Resource' && baseName.endsWith(kind);
     const qualified = namesKind ? baseName : [baseName, kind].filter(Boolean).join('-');
-    const id = construct === 'Resource' || !baseName ? ids.take(qualified) : ids.take(baseName, qualified);
+    const id =
+      construct === 'Resource' || construct === 'Project' || !baseName
+        ? ids.take(qualified)
+        : ids.take(baseName, qualified);
     const variable = variables.take(camelCase(id), camelCase(id, kind));
     named.set(group, { construct, id, variable, byStage: group.byStage, patches: [] });
   }

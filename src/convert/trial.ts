@@ -4,6 +4,7 @@ import { Claim } from '../constructs/claim';
 import { Config } from '../constructs/config';
 import { CronTask } from '../constructs/cron-task';
 import { NodeAgent } from '../constructs/node-agent';
+import { Project } from '../constructs/project';
 import { StatefulApp } from '../constructs/stateful-app';
 import { Task } from '../constructs/task';
 import { WebApp } from '../constructs/web-app';
@@ -18,7 +19,7 @@ import type { Manifest } from '../k8s/types';
 import { isSame } from './pod-props';
 import { type ConstructName, type Patch, type Path, type Props, plainProps } from './construct-spec';
 
-const CLASSES = { WebApp, Worker, StatefulApp, NodeAgent, Task, CronTask, Config, Claim };
+const CLASSES = { WebApp, Worker, StatefulApp, NodeAgent, Task, CronTask, Config, Claim, Project };
 
 export interface StackSettings {
   readonly namespace: string;

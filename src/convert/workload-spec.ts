@@ -6,13 +6,14 @@ import { OUTSIDE_STAGES } from '../model/stage-kinds';
 import type { ConstructName, ConstructSpec, Patch, Props } from './construct-spec';
 import { asMap, compact, isSame, podProps } from './pod-props';
 import { autoscaleProps, budgetProps, exposeProps, serviceProps } from './related-props';
+import { HTTP_ROUTE, withRouteDefaults } from './route-defaults';
 import { typedPart } from './shapes';
 import { type StackSettings, patchesFor, renderConstruct } from './trial';
 
 /** Objects that may be part of a workload's construct. */
 export interface RelatedObjects {
   readonly service?: k8s.Manifest;
-  /** Ingresses and Routes that lead to that Service. */
+  /** Ingresses, Routes and HTTPRoutes that lead to that Service. */
   readonly ingresses: readonly k8s.Manifest[];
   readonly autoscalers: readonly k8s.Manifest[];
   readonly budgets: readonly k8s.Manifest[];
@@ -81,11 +82,13 @@ export function workloadSpec(
   const manifests: [k8s.Manifest, ...k8s.Manifest[]] = [wanted];
   /** Takes the first way to write a related object that makes it exactly, and changes no other. */
   const include = (relatedObject: k8s.Manifest, ways: (typed: k8s.Manifest) => Props[]): boolean => {
-    const known = typed(relatedObject);
+    const known = typeOf(relatedObject) === HTTP_ROUTE ? withRouteDefaults(relatedObject) : typed(relatedObject);
     const way = (known ? ways(known) : []).find((way) => {
       const made = render({ ...props, ...way });
       const others = manifests.filter(({ kind }) => kind === relatedObject.kind);
-      return [relatedObject, ...others].every((manifest) => isSame(made.get(idOf(manifest)), manifest));
+      return [relatedObject, ...others].every((manifest) =>
+        isSame(made.get(idOf(manifest)), withRouteDefaults(manifest)),
+      );
     });
     if (!way) return false;
     props = { ...props, ...way };

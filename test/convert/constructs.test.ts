@@ -131,3 +131,56 @@ test("what repeats is written once, and labels that all objects have are the sta
   expect(code.match(/mono:1|team/g)).toHaveLength(2);
   expect(code.match(/image: monoImage/g)).toHaveLength(3);
 });
+
+test('a Namespace is a Project, in each stage and beside the stack’s own', async () => {
+  const namespace = (name, labels?) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } });
+  const stage = (name) => [
+    namespace(name, { team: 'a' }),
+    namespace('tools'),
+    object('v1', 'ConfigMap', 'flags', {}, { namespace: name }),
+  ];
+  const { code } = await converted({ dev: stage('shop-dev'), prod: stage('shop-prod') });
+  expect(code).toContain("new Project(this, 'project', { adopt: true, labels: { team: 'a' } });");
+  expect(code).toContain("new Project(this, 'tools-project', { adopt: true, namespace: 'tools' });");
+});
+
+describe('an HTTPRoute', () => {
+  const backendRefs = [{ name: 'api', port: 80 }];
+  const withRoute = (spec, version = 'v1') =>
+    of(
+      deployment('api', HTTP),
+      service('api'),
+      object(`gateway.networking.k8s.io/${version}`, 'HTTPRoute', 'api', {
+        spec: {
+          parentRefs: [{ name: 'public', namespace: 'gateways' }],
+          hostnames: ['api.example.com'],
+          rules: [{ backendRefs }],
+          ...spec,
+        },
+      }),
+    );
+
+  test("is expose, with or without the API server's defaults", async () => {
+    const exact = { path: { type: 'Exact', value: '/ping' } };
+    const full = { matches: [exact], backendRefs: [{ group: '', kind: 'Service', weight: 1, ...backendRefs[0] }] };
+    const { code } = await withRoute({ rules: [{ backendRefs }, full] });
+    expect(constructsIn(code)).toEqual(['WebApp api']);
+    expect(code).toContain("{ host: 'api.example.com', gateway: { name: 'public', namespace: 'gateways' } }");
+    expect(code).toMatch(/path: '\/ping',\s+pathType: 'Exact'/);
+  });
+
+  test.each([
+    ['a filter', { rules: [{ backendRefs, filters: [{ type: 'RequestRedirect', requestRedirect: { port: 443 } }] }] }],
+    ['a header to match', { rules: [{ backendRefs, matches: [{ headers: [{ name: 'a', value: 'b' }] }] }] }],
+    ['a weight', { rules: [{ backendRefs: [{ ...backendRefs[0], weight: 0 }] }] }],
+    ['two hosts', { hostnames: ['a.example.com', 'b.example.com'] }],
+    ['two Gateways', { parentRefs: [{ name: 'public' }, { name: 'internal' }] }],
+    ['a Service for its parent', { parentRefs: [{ group: '', kind: 'Service', name: 'api' }] }],
+    ['no parent', { parentRefs: undefined }],
+    ['an older version', {}, 'v1beta1'],
+  ])('with %s stays a Resource', async (_, spec, version: string = 'v1') => {
+    const { code, notes } = await withRoute(spec, version);
+    expect(constructsIn(code)).toEqual(['WebApp api', 'Resource api-httproute']);
+    expect(notes).toContain('kept as Resource: HTTPRoute api (');
+  });
+});
