@@ -12,12 +12,15 @@ import {
 } from '../plan/report';
 import { describeChange, printable } from './field-change';
 
-/** A line of a stack's plan. Its mark says whether something comes, goes, changes or stays. */
-export interface Line {
-  readonly mark: string;
+/** One thing that a stack's plan says: an object, one of its fields, an effect or a note. */
+export interface Fact {
+  readonly type: 'object' | 'effect' | 'note';
+  /** The name of the object that it is about. */
+  readonly subject: string;
+  /** A line, and those of a field below it. Each starts with a mark that says whether something comes, goes or changes. */
   readonly text: string;
-  /** Whether it is a detail of the line above. */
-  readonly nested?: boolean;
+  /** For an effect. */
+  readonly wave?: number;
 }
 
 const WORDS: Record<Action, readonly [mark: string, done: string]> = {
@@ -34,6 +37,8 @@ const WORDS: Record<Action, readonly [mark: string, done: string]> = {
 /** For more stacks than this, a hint names their stages. */
 const MOST_FLAGS = 5;
 
+export const scopeOf = ({ stage, stack }: { stage: string; stack: string }): string => `${stage}/${stack}`;
+
 function baseOf({ base: { revision, commit } }: Plan): string {
   if (!commit) return 'an empty repository';
   return commit.startsWith(revision) ? commit.slice(0, 7) : `${revision} (${commit.slice(0, 7)})`;
@@ -42,9 +47,10 @@ function baseOf({ base: { revision, commit } }: Plan): string {
 /** As in `2 created, 1 pruned`. A move between two stacks counts once. */
 export function countsOf(stacks: readonly StackPlan[]): string {
   const objects = stacks.flatMap((stack) => stack.objects);
+  const counted = new Set(stacks.map(scopeOf));
   const counts = ACTIONS.map((action) => {
     const matching = objects.filter((object) => object.action === action);
-    const count = matching.filter(({ to }) => action !== 'move' || stacks.length === 1 || !to).length;
+    const count = matching.filter(({ to }) => action !== 'move' || !to || !counted.has(scopeOf(to))).length;
     return count > 0 ? `${count} ${WORDS[action][1]}` : '';
   });
   return counts.filter(Boolean).join(', ');
@@ -60,45 +66,41 @@ export function summaryOf(plan: Plan): string {
 /** For the plan's deletions and for its other outages, the flags that would say that they are meant. */
 export function allowFlagsOf({ dangers }: Plan): { what: string; flags: string }[] {
   const deletions = dangers.filter(isRemoval);
-  const isDeleted = (danger: Danger): boolean => deletions.some((other) => subjectOf(other) === subjectOf(danger));
-  const outages = dangers.filter((danger) => danger.type === 'outage' && !isDeleted(danger));
+  const objectOf = (danger: Danger): string => `${scopeOf(danger)} ${danger.kind} ${danger.name}`;
+  const deleted = new Set(deletions.map(objectOf));
+  const outages = dangers.filter((danger) => danger.type === 'outage' && !deleted.has(objectOf(danger)));
   const hint = (what: string, flag: string, meant: readonly Danger[]): { what: string; flags: string }[] => {
-    const stacks = new Set(meant.map(({ stage, stack }) => `${stage}/${stack}`));
+    const stacks = new Set(meant.map(scopeOf));
     const scopes = stacks.size > MOST_FLAGS ? new Set(meant.map(({ stage }) => stage)) : stacks;
     return meant.length === 0 ? [] : [{ what, flags: [...scopes].map((scope) => `${flag} ${scope}`).join(' ') }];
   };
   return [...hint('deletions', '--allow-delete', deletions), ...hint('outages', '--allow-outage', outages)];
 }
 
-export function headingOf({ stage, stack, production }: StackPlan): string {
-  return `${stage}/${stack}${production ? ' (production)' : ''}`;
-}
-
-export function subjectOf({ stage, stack, kind, name }: Danger): string {
-  return `${stage}/${stack}: ${kind} ${name}`;
-}
-
-export function linesOf(stack: StackPlan): Line[] {
+export function factsOf(stack: StackPlan): Fact[] {
   const namespaces = new Set(
     stack.objects.flatMap(({ kind, namespace }) => (kind !== 'Application' && namespace) || []),
   );
-  const lines = stack.objects.flatMap((object): Line[] => {
+  const objects = stack.objects.flatMap((object): Fact[] => {
     const { action, kind, name, namespace, from, to, reason, fields } = object;
     const where = namespaces.size > 1 && namespace && kind !== 'Application' ? ` in ${namespace}` : '';
     const remarks = [from && relation(stack, object, from, 'from'), to && relation(stack, object, to, 'to'), reason];
     const remark = remarks.filter(Boolean).join('; ');
-    return [
-      { mark: WORDS[action][0], text: `${action.padEnd(8)} ${kind} ${name}${where}${remark && `: ${remark}`}` },
-      ...fields.flatMap(describeChange).map((line) => ({ mark: line[0]!, text: line.slice(2), nested: true })),
-    ];
+    const head = printable(`${WORDS[action][0]} ${action.padEnd(8)} ${kind} ${name}${where}${remark && `: ${remark}`}`);
+    const texts = fields.length > 0 ? fields.map((field) => [head, ...describeChange(field)].join('\n')) : [head];
+    return texts.map((text) => ({ type: 'object', subject: name, text }));
   });
-  if (stack.effects.length > 0) lines.push({ mark: ' ', text: 'then, in this order:' });
-  for (const { phase, wave, kind, name, reason } of stack.effects) {
-    const when = `${phase === 'Sync' ? '' : `${phase} `}wave ${wave}`;
-    lines.push({ mark: '>', text: `${when.padEnd(7)}  ${kind} ${name} ${reason}`, nested: true });
-  }
-  for (const note of stack.notes) lines.push({ mark: '!', text: note });
-  return lines.map((line) => ({ ...line, text: printable(line.text) }));
+  const effects = stack.effects.map(({ phase, wave, kind, name, reason }): Fact => {
+    const text = printable(`> ${phase === 'Sync' ? '' : `${phase} `}wave ${kind} ${name} ${reason}`);
+    return { type: 'effect', subject: name, text, wave };
+  });
+  // A note on an object starts with its kind and name.
+  const notes = stack.notes.map((note): Fact => ({
+    type: 'note',
+    subject: note.split(' ')[1] ?? '',
+    text: `! ${printable(note)}`,
+  }));
+  return [...objects, ...effects, ...notes];
 }
 
 /** How an object relates to its other self, as in `renamed from web`. */

@@ -1,18 +1,19 @@
 import { plural } from '../base/text';
-import type { Danger, Plan, StackPlan } from '../plan/report';
+import type { Plan } from '../plan/report';
 import { printable } from './field-change';
-import { allowFlagsOf, countsOf, headingOf, linesOf, subjectOf, summaryOf } from './plan-lines';
+import { allowFlagsOf, countsOf, summaryOf } from './plan-lines';
+import { type DangerEntry, type Line, type Section, outlineOf } from './plan-outline';
 
 /** GitHub takes 65,536 characters in a comment. This is in bytes, and leaves room for a line that a workflow adds. */
 const LIMIT = 64_000;
 /** What the lines that say what was left out may take. */
 const RESERVE = 600;
 const LONGEST_LINE = 400;
-/** Each stack gets at least this many bytes, so that one huge stack does not crowd out the others. */
+/** Each section gets at least this many bytes, so that a huge one does not crowd out the others. */
 const SMALLEST_SHARE = 2_000;
 /** Up to this many stacks are shown unfolded. */
 const MOST_OPEN = 3;
-const SEE_ALL = 'run `cdk8s-stages plan` to see everything';
+const SEE_ALL = 'run `cdk8s-stages plan --long` to see everything';
 
 const size = (text: string): number => Buffer.byteLength(text);
 
@@ -32,37 +33,34 @@ function code(text: string): string {
 
 /** Text that stays text, with commands as code. GitHub finds no mention or link across an empty comment. */
 function prose(text: string): string {
-  const parts = shortened(printable(text)).split(/"((?:kubectl|git|cdk8s-stages) [^"]*)"/);
+  const parts = printable(text).split(/"((?:kubectl|git|cdk8s-stages) [^"]*)"/);
   const escape = (part: string): string =>
     part.replace(/[\\`*_[\]<>&~$|]/g, '\\$&').replace(/[@#](?=\w)|:(?=\S)/g, '$&<!---->');
   return parts.map((part, at) => (at % 2 === 1 ? code(part) : escape(part))).join('');
 }
 
-function allowedItem(danger: Danger): string {
-  const subject = code(shortened(printable(subjectOf(danger))));
-  return `- **${danger.type}** ${subject}: ${prose(danger.message)}\n`;
+/** Its places and its fix are never shortened. */
+function dangerItem({ type, subject, message, places, fix }: DangerEntry, withFix: boolean): string {
+  const rows = places.length > 0 ? places.join('\n').replaceAll(/\n +/g, ' ').split('\n') : [];
+  const details = [...rows.map(code), ...(withFix ? [prose(fix)] : [])].map((detail) => `  - ${detail}\n`);
+  return `- **${type}** ${code(shortened(subject))}: ${prose(shortened(message))}\n${details.join('')}`;
 }
 
-const dangerItem = (danger: Danger): string => `${allowedItem(danger)}  - ${prose(danger.fix)}\n`;
-
-function diffLines(stack: StackPlan): string[] {
-  return linesOf(stack).map(({ mark, text, nested }) => `${mark} ${nested ? '    ' : ''}${shortened(text)}\n`);
-}
-
-function stackSection(stack: StackPlan, share: number, open: boolean): string {
-  const lines = diffLines(stack);
+/** A stack can be folded. What repeats cannot, and has its places above it as comments. */
+function sectionText({ stack, heading, lines }: Section, share: number, open: boolean): string {
+  const written = (list: readonly Line[]): string[] =>
+    list.map(({ mark, text, nested }) => `${mark} ${nested ? '    ' : ''}${shortened(text)}\n`);
+  const all = written(lines);
   // Where not all fits, objects and effects say more than fields do.
-  const outline = { ...stack, objects: stack.objects.map((object) => ({ ...object, fields: [] })) };
-  const shown = size(lines.join('')) > share ? fitting(diffLines(outline), share) : lines;
-  const body = shown.join('');
+  const outline = (): string[] => written(lines.filter(({ mark, nested }) => !nested || mark === '>'));
+  const shown = size(all.join('')) > share ? fitting(outline(), share) : all;
+  const body = [...(stack ? [] : heading.map((line) => `# ${line}\n`)), ...shown].join('');
   const fence = fenceFor(body, 3);
-  const cut = shown === lines ? '' : `\n${plural(lines.length - shown.length, 'line')} left out; ${SEE_ALL}.\n`;
-  const heading = shortened(printable(headingOf(stack))).replace(
-    /[&<>@#]/g,
-    (character) => `&#${character.charCodeAt(0)};`,
-  );
-  const summary = `<summary><code>${heading}</code> ${countsOf([stack])}</summary>`;
-  return `\n<details${open ? ' open' : ''}>${summary}\n\n${fence}diff\n${body}${fence}\n${cut}\n</details>\n`;
+  const cut = shown === all ? '' : `\n${plural(all.length - shown.length, 'line')} left out; ${SEE_ALL}.\n`;
+  const block = `${fence}diff\n${body}${fence}\n${cut}`;
+  if (!stack) return block;
+  const title = shortened(heading.join(' ')).replace(/[&<>@#]/g, (character) => `&#${character.charCodeAt(0)};`);
+  return `<details${open ? ' open' : ''}><summary><code>${title}</code> ${countsOf([stack])}</summary>\n\n${block}\n</details>\n\n`;
 }
 
 /** As many of the first items as fit. */
@@ -77,34 +75,57 @@ function fitting(items: Iterable<string>, room: number): string[] {
 }
 
 /** A plan as a pull request comment that GitHub accepts, however large the change. */
-export function planMarkdown(plan: Plan): string {
-  let text = `### Plan\n\n${prose(summaryOf(plan))}\n`;
+export function planMarkdown(plan: Plan, long?: boolean): string {
+  const { dangers, allowed, sections, legend } = outlineOf(plan, long);
+  let text = `### Plan\n\n${prose(shortened(summaryOf(plan)))}${legend ? `\n${prose(legend)}` : ''}\n`;
   const room = (): number => LIMIT - RESERVE - size(text);
-  const append = (heading: string, items: Iterable<string>, total: number, noun: string, most: number): void => {
-    if (total === 0) return;
+  /** `counts` says how many of the noun each item stands for. */
+  const append = (heading: string, items: Iterable<string>, counts: number[], noun: string, most: number): void => {
+    if (counts.length === 0) return;
     const kept = fitting(items, Math.min(most, room()));
+    const rest = counts.slice(kept.length).reduce((sum, count) => sum + count, 0);
     text += `${heading}${kept.join('')}`;
-    if (kept.length < total) text += `\n**${plural(total - kept.length, `more ${noun}`)}** did not fit; ${SEE_ALL}.\n`;
+    if (rest > 0) text += `\n**${plural(rest, `more ${noun}`)}** did not fit; ${SEE_ALL}.\n`;
+  };
+  const appendDangers = (title: string, entries: readonly DangerEntry[], most: number): void => {
+    const items = entries.map((entry) => dangerItem(entry, entries === dangers));
+    append(
+      `\n#### ${title}\n\n`,
+      items,
+      entries.map(({ count }) => count),
+      'danger',
+      most,
+    );
   };
 
-  append('\n#### Dangers\n\n', plan.dangers.map(dangerItem), plan.dangers.length, 'danger', LIMIT * 0.75);
+  appendDangers('Dangers', dangers, LIMIT * 0.7);
   for (const { what, flags } of allowFlagsOf(plan))
-    text += `\nIf the ${what} are meant, run plan with ${code(shortened(printable(flags)))}.\n`;
-  const allowed = (plan.allowed ?? []).map(allowedItem);
-  append('\n#### Allowed\n\n', allowed, allowed.length, 'danger', LIMIT * 0.5);
+    text += `\nIf the ${what} are meant, run plan with ${code(printable(flags))}.\n`;
+  appendDangers('Allowed', allowed, room() * 0.5);
   const notes = plan.notes.map((note) => `- ${prose(note)}\n`);
-  append('\n#### Notes\n\n', notes, notes.length, 'note', LIMIT * 0.1);
+  append(
+    '\n#### Notes\n\n',
+    notes,
+    notes.map(() => 1),
+    'note',
+    room() * 0.7,
+  );
 
-  // If some must go, production stays.
-  const stacks = [...plan.stacks].sort((a, b) => Number(b.production) - Number(a.production));
-  function* sections(left: number): Iterable<string> {
-    for (const [at, stack] of stacks.entries()) {
-      const share = Math.max(SMALLEST_SHARE, left / (stacks.length - at) - RESERVE);
-      const section = stackSection(stack, share, stacks.length <= MOST_OPEN);
-      left -= size(section);
-      yield section;
+  const open = sections.filter(({ stack }) => stack).length <= MOST_OPEN;
+  function* texts(left: number): Iterable<string> {
+    for (const [at, section] of sections.entries()) {
+      const written = sectionText(section, Math.max(SMALLEST_SHARE, left / (sections.length - at) - RESERVE), open);
+      left -= size(written);
+      yield written;
     }
   }
-  append('', sections(room()), stacks.length, 'stack', LIMIT);
-  return text;
+  append(
+    '\n',
+    texts(room()),
+    sections.map(() => 1),
+    legend ? 'section' : 'stack',
+    LIMIT,
+  );
+  // What repeats shares one block of code.
+  return text.replace(/^(`{3,})\n\1diff\n/gm, '');
 }

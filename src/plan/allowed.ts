@@ -1,6 +1,6 @@
-import { type StageEntry, findNamed } from '../assembly/assembly';
-import { UserError } from '../base/errors';
+import type { StageEntry } from '../assembly/assembly';
 import { isRemoval, type Danger, type Plan } from './report';
+import { isIn, vetScope } from './scopes';
 
 /** The stages and stacks, as `STAGE` or `STAGE/STACK`, in which some dangers are meant. */
 export interface Allowed {
@@ -17,8 +17,6 @@ export function withoutAllowed(
   if (allowDelete.length + allowOutage.length === 0) return plan;
   for (const scope of allowDelete) vetScope('--allow-delete', scope, plan, known);
   for (const scope of allowOutage) vetScope('--allow-outage', scope, plan, known);
-  const isIn = (scopes: readonly string[], { stage, stack }: Danger): boolean =>
-    scopes.includes(stage) || scopes.includes(`${stage}/${stack}`);
   const isMeant = (danger: Danger): boolean => isRemoval(danger) && isIn(allowDelete, danger);
   const objectOf = ({ stage, apiVersion, kind, namespace, name }: Danger): string =>
     [stage, apiVersion, kind, namespace, name].join(' ');
@@ -30,17 +28,4 @@ export function withoutAllowed(
     dangers: plan.dangers.filter((danger) => !isAllowed(danger)),
     allowed: plan.dangers.filter(isAllowed),
   };
-}
-
-function vetScope(flag: string, scope: string, plan: Plan, known: readonly StageEntry[]): void {
-  const [, stageName, stackName] = /^([^/]+)(?:\/([^/]+))?$/.exec(scope) ?? [];
-  if (!stageName) throw new UserError(`${flag} takes STAGE or STAGE/STACK, and "${scope}" is neither`);
-  findNamed([...new Map(known.map((stage) => [stage.name, stage])).values()], stageName, 'stage', 'dist/');
-  const stacks = [
-    ...known.flatMap(({ name, stacks }) => (name === stageName ? stacks.map((stack) => stack.name) : [])),
-    // A project, or an Application that is written by hand, has a heading of its own and is in no index.
-    ...plan.stacks.flatMap(({ stage, stack }) => (stage === stageName ? stack : [])),
-  ];
-  const named = [...new Set(stacks)].map((name) => ({ name }));
-  if (stackName) findNamed(named, stackName, 'stack', `stage ${stageName}`);
 }

@@ -4,22 +4,34 @@ import { refuseHalfWritten } from '../assembly/lock';
 import { type Allowed, withoutAllowed } from './allowed';
 import { compareStacks } from './compare';
 import { changesSince } from './git';
+import { derivedHashes } from './hashes';
 import { bootstrapNote, nameNote, moveNotes } from './notes';
 import type { Plan } from './report';
+import { narrowed } from './scopes';
 import { staleWaits } from './stale-waits';
 import { readChanged } from './states';
 
+export interface PlanOptions extends Allowed {
+  /** The stages and stacks to show, if not all. All are compared, since an object may move between them. */
+  readonly only?: readonly string[];
+}
+
 /** What syncing `dist` would do to a cluster that runs `dist` as it is at a git revision. */
-export function makePlan(dist: string, revision: string, allowed: Allowed = {}): Plan {
+export function makePlan(dist: string, revision: string, options: PlanOptions = {}): Plan {
+  const { only = [] } = options;
   refuseHalfWritten(dist);
   const { commit, files, warnings: gitWarnings } = changesSince(revision, dist);
   const { stages, stacks, linked, entries, warnings } = readChanged(dist, files);
   const { dangers, stacks: plans } = compareStacks(stacks);
+  const isShown = ({ name }: { name: string }): boolean =>
+    only.length === 0 || only.some((scope) => scope.split('/')[0] === name);
   const notes = [
     ...gitWarnings,
     ...warnings,
-    ...stages.flatMap((stage) => [bootstrapNote(stage, dist) ?? [], nameNote(stage) ?? []].flat()),
-    ...moveNotes(entries),
+    ...stages
+      .filter(({ after }) => isShown(after))
+      .flatMap((stage) => [bootstrapNote(stage, dist) ?? [], nameNote(stage) ?? []].flat()),
+    ...moveNotes({ ...entries, after: entries.after.filter(isShown) }),
   ];
   if (commit && files.has(INDEX_FILE) && !files.get(INDEX_FILE)) {
     notes.unshift(
@@ -32,6 +44,8 @@ export function makePlan(dist: string, revision: string, allowed: Allowed = {}):
     dangers: [...linked.flatMap(staleWaits), ...dangers],
     stacks: plans,
     notes,
+    hashes: derivedHashes(stacks),
   };
-  return withoutAllowed(plan, allowed, [...entries.before, ...entries.after]);
+  const known = [...entries.before, ...entries.after];
+  return narrowed(withoutAllowed(plan, options, known), only, known);
 }

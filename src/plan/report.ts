@@ -69,6 +69,8 @@ export interface Plan {
   readonly allowed?: readonly Danger[];
   readonly stacks: readonly StackPlan[];
   readonly notes: readonly string[];
+  /** Not in the JSON: the hashes by which two changes may differ and still be the same change. */
+  readonly hashes?: ReadonlySet<string>;
 }
 
 export function objectName(manifest: Manifest): ObjectName {

@@ -14,7 +14,10 @@ describe('the command', () => {
     });
   const project = new Project({
     'dist/index.json': JSON.stringify({
-      stages: [{ name: 'prod', production: true, stacks: [{ name: 'shop', namespace: 'shop' }] }],
+      stages: [
+        { name: 'prod', production: true, stacks: [{ name: 'shop', namespace: 'shop' }] },
+        { name: 'dev', stacks: [] },
+      ],
     }),
     'dist/manifests/prod/shop/secret.yaml': secret('hunter2'),
     'dist/manifests/prod/shop/web.yaml': JSON.stringify({
@@ -72,6 +75,32 @@ describe('the command', () => {
     });
   });
 
+  test.each(['text', 'markdown', 'json'])(
+    '%s shows the stages that are asked for, and says what that leaves out',
+    (format) => {
+      const plan = (...args) => project.cli('plan', '--format', format, ...args);
+      const other = plan('dev');
+      expect(other.status).toBe(0);
+      expect(other.stdout).toContain(
+        'this shows only dev, and leaves out 1 danger in prod, and 1 changed stack in prod',
+      );
+      expect(other.stdout).not.toContain('Service');
+      expect(plan('dev', 'prod/shop')).toEqual(plan());
+      expect(plan('--allow-delete', 'prod/shop', 'prod', '--long')).toMatchObject({
+        status: 0,
+        stdout: expect.stringContaining('Service'),
+      });
+    },
+  );
+
+  test('an unknown stage is an error', () => {
+    expect(project.cli('plan', 'prd')).toMatchObject({
+      status: 1,
+      stdout: '',
+      stderr: expect.stringContaining('dist/ has no stage "prd"; did you mean "prod"?'),
+    });
+  });
+
   test('a failure exits 1 and prints no plan', () => {
     expect(project.cli('plan', '--base', 'nope')).toMatchObject({
       status: 1,
@@ -113,7 +142,10 @@ describe('Markdown', () => {
       fix: 'put it back',
     });
     const stacks = times(1000, (at) => stackOf(`s${at}`, [changed('c', fields)], at === 999));
-    const text = planMarkdown({ ...planOf(stacks, times(1000, danger)), notes: times(1000, (at) => `note ${at}`) });
+    const text = planMarkdown(
+      { ...planOf(stacks, times(1000, danger)), notes: times(3000, (at) => `note ${at}`) },
+      true,
+    );
     expect(Buffer.byteLength(text)).toBeLessThan(65_536);
     for (const noun of ['dangers', 'notes', 'stacks'])
       expect(text).toMatch(new RegExp(`\\d+ more ${noun}\\*\\* did not fit`));
@@ -130,6 +162,7 @@ describe('Markdown', () => {
         ),
         stackOf('small', [changed('last', [])]),
       ]),
+      true,
     );
     expect(Buffer.byteLength(text)).toBeLessThan(65_536);
     expect(text).toMatch(/lines left out[^]*ConfigMap last/);

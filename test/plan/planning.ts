@@ -1,6 +1,7 @@
 import * as path from 'node:path';
 import { App, EnvStage, Stack } from '../../src';
 import { compareStacks } from '../../src/plan/compare';
+import { derivedHashes } from '../../src/plan/hashes';
 import type { Plan } from '../../src/plan/report';
 import { readChanged } from '../../src/plan/states';
 import { filesIn, scratch } from '../support/project';
@@ -32,6 +33,7 @@ export function planApps(build: (app: App, first: boolean) => unknown, props: ob
     base: { revision: 'HEAD', commit: 'a'.repeat(40) },
     ...compareStacks(stacks),
     notes: warnings,
+    hashes: derivedHashes(stacks),
   };
 }
 

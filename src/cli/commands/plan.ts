@@ -6,6 +6,7 @@ interface Options {
   base: string;
   dist: string;
   format: 'text' | 'markdown' | 'json';
+  long?: boolean;
 }
 
 const DANGER_EXIT_CODE = 2;
@@ -15,8 +16,10 @@ export function register(program: Command): void {
   program
     .command('plan')
     .description('show what syncing dist/ would do, against dist/ at a git revision, with no cluster')
+    .argument('[stage...]', 'show only these, each a STAGE or a STAGE/STACK; dangers elsewhere give no exit 2')
     .option('--base <rev>', 'the revision that the cluster runs', 'HEAD')
     .addOption(new Option('--format <format>', 'how to print it').choices(['text', 'markdown', 'json']).default('text'))
+    .option('--long', 'list every stack in full, even where many change alike')
     .option(
       '--allow-delete <stage[/stack]>',
       'the deletions there are meant, and give no exit 2; it can be repeated',
@@ -30,13 +33,17 @@ export function register(program: Command): void {
         'or delete something of yours, or a project would keep Argo CD from pruning it.\n' +
         '\nExample:\n  cdk8s-stages plan --base origin/main --format markdown',
     )
-    .action(async ({ base, dist, format, ...allowed }: Options) => {
+    .action(async (only: string[], { base, dist, format, long, ...allowed }: Options) => {
       const { makePlan } = await import('../../plan/plan.js');
-      const plan = makePlan(dist, base, allowed);
-      if (format === 'json') process.stdout.write(`${JSON.stringify(plan, undefined, 2)}\n`);
-      else if (format === 'markdown') process.stdout.write((await import('../plan-markdown.js')).planMarkdown(plan));
-      else process.stdout.write((await import('../plan-text.js')).planText(plan, process.stdout));
-      if (plan.stacks.length === 0 && process.stderr.isTTY) console.error(`plan reads ${dist} as it is; synth first.`);
+      const plan = makePlan(dist, base, { ...allowed, only });
+      const print = {
+        json: async () => `${JSON.stringify({ ...plan, hashes: undefined }, undefined, 2)}\n`,
+        markdown: async () => (await import('../plan-markdown.js')).planMarkdown(plan, long),
+        text: async () => (await import('../plan-text.js')).planText(plan, process.stdout, long),
+      };
+      process.stdout.write(await print[format]());
+      if (plan.stacks.length + only.length === 0 && process.stderr.isTTY)
+        console.error(`plan reads ${dist} as it is; synth first.`);
       if (plan.dangers.length > 0) process.exitCode = DANGER_EXIT_CODE;
     });
 }
