@@ -138,7 +138,8 @@ export function formatIndex(stages: readonly StageEntry[]): string {
       }),
     ),
   };
-  return `${JSON.stringify(index, undefined, 2)}\n`;
+  // The name of an on-change Task's Job has a hash, and git merges no changes to neighbouring lines.
+  return `${JSON.stringify(index, undefined, 2).replace(/"Job\b.*",\n(?= *"Job\b)/g, '$&\n')}\n`;
 }
 
 /** Reads the text of dist/index.json. `where` names it in errors. */

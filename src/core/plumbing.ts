@@ -3,13 +3,14 @@ import { addSyncOption } from '../argocd/sync-options';
 import { PROMOTED_FROM, type Part, isSyncSupport, partOf } from '../assembly/annotations';
 import { firstIdOf } from '../assembly/assembly';
 import { recordOf } from '../assembly/records';
-import { addToSet, cached, compareText, hashOf } from '../base/data';
+import { addToSet, cached, compareText } from '../base/data';
 import { connectBuilds } from '../builds/connect';
 import { NO_TAG } from '../builds/promotion';
 import { keepAccountLogins } from '../builds/pull-logins';
 import { crdWait } from '../hooks/crd-wait';
-import { digestName, stackWait, startName } from '../hooks/stack-wait';
-import { annotationOf, idOf, titleOf, typeOf } from '../k8s/manifest';
+import { type Digest, digestOf, digestText, joinDigests } from '../hooks/digest';
+import { digestName, stackWait, startName, withoutAwaitedDigest } from '../hooks/stack-wait';
+import { annotationOf, titleOf, typeOf } from '../k8s/manifest';
 import { fitName } from '../k8s/names';
 import type { Manifest } from '../k8s/types';
 import { isCustom } from '../kinds';
@@ -27,8 +28,6 @@ import type { Stack } from './stack';
 
 /** For each stack, those that it waits for. */
 export type StackGraph = Map<Stack, Set<Stack>>;
-
-const DIGEST_LENGTH = 32;
 
 /** A stack as its live objects know it. */
 const asLive = (stack: Stack): { name: string; namespace: string } => ({
@@ -170,16 +169,17 @@ export function connectStacks(drafts: readonly StackDraft[], graph: StackGraph, 
   }
 
   const awaited = new Set(sorted.order.flatMap(earlierOf));
-  const contents = new Map<Stack, string>();
+  const contents = new Map<Stack, Digest>();
   for (const stack of sorted.order) {
-    const draft = byStack.get(stack)!;
+    const [draft, id] = [byStack.get(stack)!, firstIdOf(stack)];
+    const earlier = earlierOf(stack).map((other) => contents.get(other)!);
     // With the earlier stacks' digests in it, a change reaches the stacks beyond one that did not change itself.
     if (awaited.has(stack)) {
       // A promotion changes only its hook, and another stack may run that image.
       const own = draft.manifests.filter(
         (manifest) => !isSyncSupport(manifest) || annotationOf(manifest, PROMOTED_FROM),
       );
-      contents.set(stack, hashOf([digestOf(own), earlierOf(stack).map((other) => contents.get(other))], DIGEST_LENGTH));
+      contents.set(stack, joinDigests(id, [digestOf(id, own, draft.kinds), ...earlier]));
     }
     for (const other of earlierOf(stack)) {
       const settings = stack.stage._hookSettings;
@@ -188,7 +188,7 @@ export function connectStacks(drafts: readonly StackDraft[], graph: StackGraph, 
       const wait = stackWait({
         stack: asLive(stack),
         other: asLive(other),
-        digest: contents.get(other)!,
+        digest: digestText(contents.get(other)!),
         retries,
         startsLate,
         settings,
@@ -202,9 +202,9 @@ export function connectStacks(drafts: readonly StackDraft[], graph: StackGraph, 
     if (hooks.length === 0 && !awaited.has(stack)) continue;
     const record = (name: string, part: Part, data: object, annotations?: object): void =>
       void addPlumbing(draft, recordOf(part, name, stack.namespace, { data, annotations }), drafter);
-    const id = firstIdOf(stack);
-    const ofHooks = hooks.length > 0 ? { hooks: digestOf(hooks) } : {};
-    const content = awaited.has(stack) ? { content: contents.get(stack) } : {};
+    const own = digestOf(id, hooks.map(withoutAwaitedDigest), draft.kinds);
+    const ofHooks = hooks.length > 0 ? { hooks: digestText(joinDigests(id, [own, ...earlier])) } : {};
+    const content = awaited.has(stack) ? { content: digestText(contents.get(stack)!) } : {};
     if (awaited.has(stack)) record(startName(id), 'start', content);
     if (awaited.has(stack) && draft.manifests.some((manifest) => phasesOf(manifest)[0] === 'PostSync')) {
       // Later stacks wait for those hooks too, and only a hook can follow them.
@@ -212,13 +212,6 @@ export function connectStacks(drafts: readonly StackDraft[], graph: StackGraph, 
       record(fitName(`${id}-hooks`), 'digest', ofHooks);
     } else record(digestName(id), 'digest', { ...ofHooks, ...content });
   }
-}
-
-function digestOf(manifests: readonly Manifest[]): string {
-  return hashOf(
-    [...manifests].sort((a, b) => compareText(idOf(a), idOf(b))),
-    DIGEST_LENGTH,
-  );
 }
 
 export function addPlumbing(

@@ -1,3 +1,4 @@
+import { partOf } from '../assembly/annotations';
 import { fitName } from '../k8s/names';
 import type { Manifest } from '../k8s/types';
 import { clientOn, hookJob } from './job';
@@ -64,4 +65,10 @@ export function stackWait({ stack, other, digest, retries, startsLate, settings 
     own: [hookAccount(account), job],
     other: grant(account, { ...account, namespace: other.namespace }, [reads]),
   };
+}
+
+/** A hook as its own stack's digest counts it. That lists the awaited digest's parts one by one instead. */
+export function withoutAwaitedDigest(hook: Manifest): Manifest {
+  if (partOf(hook) !== 'stack-wait') return hook;
+  return JSON.parse(JSON.stringify(hook, (_, value) => (value?.name === 'VALUE' ? undefined : value)));
 }

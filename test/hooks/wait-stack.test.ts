@@ -11,7 +11,7 @@ const settings = { platform: 'kubernetes', images: {}, pod: {} } as const;
 /** Each state is `<started> <synced>`, and the last one stays. The hook waits for `b`. */
 function wait(states, idleSeconds) {
   const dir = scratch();
-  const answers = states.map((state) => state.replace(/(\w+) (\w+)/, 'api-started=$1 api-digest=$2'));
+  const answers = states.map((state) => state.replace(/(\w+) (\w+)/, 'api-started=$1;api-digest=$2;'));
   fs.writeFileSync(path.join(dir, 'states'), `${answers.join('\n')}\n`);
   const client = path.join(dir, 'client');
   const script = `cd '${dir}'; head -n 1 states; [ "$(wc -l <states)" -eq 1 ] || { tail -n +2 states >rest; mv rest states; }`;

@@ -17,6 +17,7 @@ import {
   Worker,
   existingSecret,
 } from '../../src';
+import { inputOf } from '../../src/model/waits';
 import { manifestOf, testStack } from '../../src/testing';
 import { errorsOf, findingsOf, image, wavesOf } from '../support/stacks';
 
@@ -334,7 +335,7 @@ describe('between stacks', () => {
       'Ingress db': 0,
     });
     expect(wavesOf(api)).toMatchObject({ 'Job api-after-test': -2, 'Deployment api': -1, 'ConfigMap api-digest': 0 });
-    expect(JSON.stringify(manifestOf(api, 'Job', 'api-after-test'))).toContain(digestOf(db).content);
+    expect(inputOf(manifestOf(api, 'Job', 'api-after-test'), 'VALUE')).toBe(digestOf(db).content);
     expect(errorsOf(db)).toEqual([]);
   });
 
@@ -352,7 +353,7 @@ describe('between stacks', () => {
     expect(errorsOf(db)).toEqual([]);
     expect(manifestOf(db, 'ConfigMap', 'test-digest').metadata.annotations['argocd.argoproj.io/hook']).toBe('PostSync');
     expect(wavesOf(db)).toMatchObject({ 'Job smoke': -1, 'ConfigMap test-digest': 0 });
-    expect(JSON.stringify(manifestOf(api, 'Job', 'api-after-test'))).toContain(digestOf(db).content);
+    expect(inputOf(manifestOf(api, 'Job', 'api-after-test'), 'VALUE')).toBe(digestOf(db).content);
     // Argo CD compares no hook, so another object must change with the Task.
     expect(manifestOf(db, 'ConfigMap', 'test-hooks').data).toEqual({ hooks: expect.any(String) });
   });

@@ -4,19 +4,21 @@
 # The hook fails if that stack moves on from VALUE, or is in no sync for IDLE_SECONDS, when it probably has moved on. A
 # running sync blocks newer commits, so it must end.
 # shellcheck source-path=SCRIPTDIR
-set -eu
+set -euf
 . "${0%/*}/api.sh"
 : "${STACK:?}" "${STARTED:?}" "${NAME:?}" "${VALUE:?}" "${IDLE_SECONDS:?}"
 
-fields='{range .items[*]}{.metadata.name}={.data.content} {end}'
+fields='{range .items[*]}{.metadata.name}={.data.content};{end}'
 last='' begun=''
 since=$(now)
 while :; do
   started='' synced=''
   if ask get --ignore-not-found --output="jsonpath=$fields" -- configmaps "$STARTED" "$NAME"; then
+    IFS=';'
     for entry in $answer; do
       case $entry in "$STARTED="*) started=${entry#*=} ;; "$NAME="*) synced=${entry#*=} ;; esac
     done
+    unset IFS
     answer='it has not begun to sync this commit'
   fi
   [ "$synced" != "$VALUE" ] || break

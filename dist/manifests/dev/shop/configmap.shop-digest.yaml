@@ -8,4 +8,8 @@ metadata:
   annotations:
     cdk8s-stages/part: digest
 data:
-  hooks: "57ab817a3898ef2f823ac744ca0a62ff"
+  hooks: |-
+    shop
+    eb910d929674
+    shop/migrate
+    ebcbc84f81c9

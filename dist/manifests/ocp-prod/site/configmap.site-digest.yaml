@@ -8,4 +8,8 @@ metadata:
   annotations:
     cdk8s-stages/part: digest
 data:
-  hooks: "06a12303d18bd2ef346925ba9356333f"
+  hooks: |-
+    site/migrate
+    28979efdf9d5
+    site/site-build
+    4f5feec8d984

@@ -8,4 +8,8 @@ metadata:
   annotations:
     cdk8s-stages/part: digest
 data:
-  hooks: "217c13ea7f9d821b583ef5dff30e6c8f"
+  hooks: |-
+    site/migrate
+    d4081e092228
+    site/site-build
+    3782f912ae36

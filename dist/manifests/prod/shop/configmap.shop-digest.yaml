@@ -8,4 +8,8 @@ metadata:
   annotations:
     cdk8s-stages/part: digest
 data:
-  hooks: "2e00405741b0b6a64d2706f781f37d42"
+  hooks: |-
+    shop
+    0097b0a0ca64
+    shop/migrate
+    b4f86a97e5e2
