@@ -2,10 +2,12 @@
 
 import { isCreatedOnce } from '../assembly/annotations';
 import { nameOf, titleOf } from '../k8s/manifest';
+import { shellWord } from '../k8s/read/parse';
 import { isNamespace } from '../kinds/core';
 import { holdsData } from '../kinds/kind';
 import type { Removal } from './fates';
 import type { Hazard } from './hazard';
+import { isLeftToArgoCd } from './removed-stage';
 import type { Placed } from './renames';
 import type { Pair, StackState } from './states';
 
@@ -14,6 +16,14 @@ export function renameFix({ before, after }: Pair<StackState>): string | undefin
   if (!before.entry || after.entry) return undefined;
   const [what, id] = after.stage.entry ? ['stack', before.folder] : ['stage', before.stage.folder];
   return `if the ${what} is renamed, give it movedFrom: '${id}'`;
+}
+
+function removalFix({ before, after }: Pair<StackState>): string {
+  const { name, entry } = after.stage;
+  if (isLeftToArgoCd({ before: before.stage, after: after.stage }))
+    return "end it with the command in this plan's notes";
+  if (entry || before.application) return 'delete its objects yourself after the merge';
+  return `first run "cdk8s-stages destroy ${shellWord(name)}" in a checkout that still has it`;
 }
 
 /** `states` are those of the object's stack. The hazard is the same for all objects that one edit would save. */
@@ -30,7 +40,7 @@ export function abandonment(
     if (!rename) return hazard(message, 'undo that, or delete the old objects yourself after the merge');
     return hazard(
       `${message}, and a stack of a new id starts with empty claims`,
-      `${rename}; if it is removed, delete its objects yourself after the merge`,
+      `${rename}; if it is removed, ${removalFix(states)}`,
     );
   }
   const kind = states.before.stage.kinds.kindOf(manifest);

@@ -22,6 +22,7 @@ import { handoverNote } from './notes';
 import type { Leaving } from './outages';
 import { forbiddenRemoval, narrowingNotes, prunedInUse } from './projects';
 import { prunesOf } from './prunes';
+import { isLeftToArgoCd } from './removed-stage';
 import { type Placed, kindOf, underNewName } from './renames';
 import { ACTIONS, type Danger, type ObjectChange, type ObjectLocation, type StackPlan, objectName } from './report';
 import { StageChange } from './requests';
@@ -135,6 +136,8 @@ class Comparison {
       const loses = isApplication(old.manifest) ? cascades(old.manifest) && !isOurs : true;
       if (deletes(fate) && loses) this.#lose(old, fate, to);
       if (deletes(fate)) this.#hazard(old, prunedInUse(old, stack.stage));
+      else if (isOurs && isLeftToArgoCd({ before: old.stack.stage, after: stack.stage }))
+        this.#hazard(old, abandonment(old, this.#draft(old), fate, undefined));
     }
     for (const now of after) {
       const old = same.get(now);

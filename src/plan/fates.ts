@@ -30,7 +30,7 @@ export function clusterOf({ application, stage }: StackState): string {
 /** The fate of an Application, or of anything else that a stage's app of apps manages. */
 export function declaredRemovalOf(manifest: Manifest, { before, after }: Pair<StageState>): Removal {
   if (!after.hasApplications) {
-    return { action: 'orphan', reason: 'the app of apps prunes nothing once its folder is gone; delete this by hand' };
+    return { action: 'orphan', reason: 'the app of apps prunes nothing once its folder is gone' };
   }
   const bootstraps = [before.bootstrap, after.bootstrap].filter((bootstrap) => bootstrap !== undefined);
   return pruneRemovalOf(manifest, bootstraps, 'the app of apps');

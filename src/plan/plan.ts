@@ -6,6 +6,7 @@ import { compareStacks } from './compare';
 import { changesSince } from './git';
 import { derivedHashes } from './hashes';
 import { bootstrapNote, nameNote, moveNotes } from './notes';
+import { endingNotes } from './removed-stage';
 import type { Plan } from './report';
 import { narrowed } from './scopes';
 import { staleWaits } from './stale-waits';
@@ -30,7 +31,9 @@ export function makePlan(dist: string, revision: string, options: PlanOptions = 
     ...warnings,
     ...stages
       .filter(({ after }) => isShown(after))
-      .flatMap((stage) => [bootstrapNote(stage, dist) ?? [], nameNote(stage) ?? []].flat()),
+      .flatMap((stage) =>
+        [endingNotes(stage, stacks, plans) ?? bootstrapNote(stage, dist) ?? [], nameNote(stage) ?? []].flat(),
+      ),
     ...moveNotes({ ...entries, after: entries.after.filter(isShown) }),
   ];
   if (commit && files.has(INDEX_FILE) && !files.get(INDEX_FILE)) {

@@ -2,6 +2,7 @@ import * as path from 'node:path';
 import { App, EnvStage, Stack } from '../../src';
 import { compareStacks } from '../../src/plan/compare';
 import { derivedHashes } from '../../src/plan/hashes';
+import { endingNotes } from '../../src/plan/removed-stage';
 import type { Plan } from '../../src/plan/report';
 import { readChanged } from '../../src/plan/states';
 import { filesIn, scratch } from '../support/project';
@@ -27,12 +28,13 @@ export function planApps(build: (app: App, first: boolean) => unknown, props: ob
   const changed = Object.keys({ ...before, ...after })
     .filter((file) => before[file] !== after[file])
     .map((file) => [file, file in before ? Buffer.from(before[file]) : undefined] as const);
-  const { stacks, warnings } = readChanged(outdir, new Map(changed));
+  const { stages, stacks, warnings } = readChanged(outdir, new Map(changed));
+  const compared = compareStacks(stacks);
   return {
     formatVersion: 1,
     base: { revision: 'HEAD', commit: 'a'.repeat(40) },
-    ...compareStacks(stacks),
-    notes: warnings,
+    ...compared,
+    notes: [...warnings, ...stages.flatMap((stage) => endingNotes(stage, stacks, compared.stacks) ?? [])],
     hashes: derivedHashes(stacks),
   };
 }

@@ -4,6 +4,7 @@ import {
   APP_IMAGE,
   ArgoApp,
   GitOpsProject,
+  command,
   deleteAfterAll,
   get,
   lastRun,
@@ -85,7 +86,11 @@ if (first) {
   config(cascaded, 'marked', options('Delete=false'));
   config(cascaded, 'marked-for-pruning-only', options('Prune=false'));
   stack('removed', {}, unpruned);
-  stack('removed', { argoCd: { cascadeDelete: true } }, new EnvStage(app, '${id}-gone'));
+  const gone = new EnvStage(app, '${id}-gone');
+  stack('removed', { argoCd: { cascadeDelete: true } }, gone);
+  const running = new Stack(gone, 'running');
+  new Worker(running, 'worker', { image, command: ['sleep', '3600'], terminationGracePeriodSeconds: 1 });
+  new Claim(running, 'data', { size: '1Gi' });
 }
 app.synth();
 `;
@@ -217,4 +222,23 @@ test('a sync fails exactly where plan says that it is refused', async () => {
   expect(failed).toEqual(refused);
   expect(refused).toEqual([`replace-${id}`, `selector-${id}`]);
   expect(exitCode).toBe(2);
+});
+
+test('the command that plan gives for a removed stage deletes its Applications and their pods, and no claim', async () => {
+  const notes = plan.notes.join('\n');
+  const namespace = `running-${id}-gone`;
+  const namesOf = async (types, where) => (await kubectl(['get', types, '-n', where, '-o', 'name'])).split('\n');
+  const applications = async () => (await namesOf('applications', 'argocd')).filter((name) => name.includes(id));
+  const before = await applications();
+  expect(before.filter((name) => name.includes('-gone'))).toHaveLength(3);
+  expect(await namesOf('pods', namespace)).toContainEqual(expect.stringContaining('worker'));
+
+  await command('sh')(['-c', /"(kubectl delete --ignore-not-found [^"]*)"/.exec(notes)[1]]);
+  expect(await applications()).toEqual(before.filter((name) => !name.includes('-gone')));
+  expect(await namesOf('deployments,pods,persistentvolumeclaims', namespace)).toEqual([
+    'persistentvolumeclaim/data',
+    '',
+  ]);
+  expect(await get('ConfigMap', 'stays', `removed-${id}-gone`)).toBeUndefined();
+  expect(notes).toContain(`so these stay: PersistentVolumeClaim data in ${namespace}`);
 });
