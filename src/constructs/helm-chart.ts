@@ -27,7 +27,8 @@ import { ManifestSet, RenderError } from './manifest-set';
 export interface HelmChartProps extends Pick<ComponentProps, 'dependsOn'> {
   /**
    * A folder or an archive, from the project's folder; an address such as `oci://ghcr.io/org/charts/web`; or a name in
-   * `repo`. The version of a remote chart is in the stage's pins.
+   * `repo`. The version of a remote chart is in the stage's pins. A registry on `localhost` is read without TLS. A
+   * folder's `file://` subchart is read from its own folder, and needs `helm dependency update` only for a new version.
    */
   readonly chart: string;
   /**
@@ -97,7 +98,7 @@ export class HelmChart extends ManifestSet {
     if (stage && this._isBroken) explainEarlyEnd(stage);
   }
 
-  /** All of the chart's objects. */
+  /** All of the chart's objects. It is empty until a remote chart has its pin. */
   get resources(): readonly Resource[] {
     return this._list();
   }

@@ -4,7 +4,7 @@ import { groupBy } from '../base/group-by';
 import { type FieldChange, diffManifests } from '../k8s/diff';
 import { idOf, listOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { COMPARE_OPTIONS, SYNC_OPTIONS } from '../model/applications';
+import { COMPARE_OPTIONS, PRUNE_LAST, SKIP_DRY_RUN, SYNC_OPTIONS } from '../model/applications';
 import { WAVE } from '../model/hooks';
 import { StageKinds } from '../model/stage-kinds';
 import { settleHelmHooks } from '../order/helm-hooks';
@@ -17,10 +17,10 @@ export interface Difference {
   readonly changes: readonly FieldChange[];
 }
 
-/** What a synth may add to Argo CD's lists of options: for keeping an object, and for applying a very large one. */
+/** What a synth may add to Argo CD's lists of options: to keep an object, to prune it late, and to get it applied. */
 const OUR_OPTIONS = new Map([
-  [SYNC_OPTIONS, ['Prune=false', 'Delete=false', 'ServerSideApply=true']],
-  [COMPARE_OPTIONS, ['IgnoreExtraneous']],
+  [SYNC_OPTIONS, ['Prune=false', 'Delete=false', 'ServerSideApply=true', PRUNE_LAST, SKIP_DRY_RUN]],
+  [COMPARE_OPTIONS, ['IgnoreExtraneous', 'ServerSideDiff=true']],
 ]);
 
 /** Compares field by field, with no allowance for nulls or spellings, nor for any defaults but an HTTPRoute's. */

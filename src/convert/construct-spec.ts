@@ -1,7 +1,17 @@
 import type { Manifest } from '../k8s/types';
 
 export type ConstructName =
-  'WebApp' | 'Worker' | 'StatefulApp' | 'NodeAgent' | 'Task' | 'CronTask' | 'Config' | 'Claim' | 'Project' | 'Resource';
+  | 'WebApp'
+  | 'Worker'
+  | 'StatefulApp'
+  | 'NodeAgent'
+  | 'Task'
+  | 'CronTask'
+  | 'Config'
+  | 'Claim'
+  | 'Project'
+  | 'HelmChart'
+  | 'Resource';
 
 export type Props = Record<string, unknown>;
 export type Path = readonly (string | number)[];
@@ -14,6 +24,8 @@ export interface Patch {
   readonly object: Manifest;
   readonly path: Path;
   readonly value: unknown;
+  /** Whether the value is a list of items to add to those that the field has. */
+  readonly appends?: boolean;
 }
 
 /** One construct of one stage. */

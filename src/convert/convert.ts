@@ -1,93 +1,63 @@
 import * as fs from 'node:fs';
-import * as path from 'node:path';
 import { UserError } from '../base/errors';
-import { isEsModule } from '../base/module-format';
-import type { AppProps, RenderResult } from '../core/app';
-import type { Finding } from '../core/findings/findings';
+import { nameOf } from '../k8s/manifest';
 import { readManifests } from '../k8s/read/read';
-import { type Difference, compareStage } from './compare';
-import { type Note, prepareStage } from './input';
+import { isApplication } from '../kinds/argo';
+import { convertApplications } from './applications/convert-applications';
+import { compareStage } from './compare';
+import type { Conversion, ConvertRequest } from './conversion';
+import { prepareStage } from './input';
 import { StackModel } from './model';
-import { holdsOther, withTemporaryFiles, writeFiles } from './output';
-import { mergeNotes, largeObjectNotes, resourceAndPatchNotes, suppressionsFor, lastingHookNotes } from './report';
-import { formatSources, printSources } from './source';
-import { OWN_PACKAGE, type Program, type Sdk, findPackage, loadSdk, renderProgram, typeErrorsOf } from './toolchain';
-
-export interface ConvertRequest {
-  readonly stack: string;
-  readonly stages: readonly { name: string; path: string; namespace?: string }[];
-  readonly out: string;
-  /** Replaces the stack's files. An app's main.ts is never replaced. */
-  readonly force?: boolean;
-  /** The name of the App in a new main.ts. Undefined if the project has an app, and so gets no main.ts. */
-  readonly appName?: string;
-}
-
-export interface Conversion {
-  readonly files: readonly string[];
-  /** For the app that is there already; undefined if main.ts is among the files. */
-  readonly linesToAdd?: string;
-  readonly notes: readonly Note[];
-
-  /** What the compiler said against the code. Undefined if the project has no TypeScript. */
-  readonly typeErrors?: string;
-  /** What would fail a synth. */
-  readonly errors: readonly Finding[];
-  readonly stages: readonly { name: string; count: number; differences: readonly Difference[] }[];
-}
+import { printProgram } from './program';
+import { largeObjectNotes, lastingHookNotes, mergeNotes, resourceAndPatchNotes, suppressionsFor } from './report';
+import type { Sdk } from './toolchain';
+import { Workbench } from './workbench';
 
 const ANY_REPOSITORY = { repoUrl: 'https://git.example.com/gitops.git' };
+const SYNC_POLICY =
+  'a stack syncs automatically, with prune, unless its stage says otherwise; to keep the policy of an Application, convert that';
 
-/** Makes a Stack class of existing manifests, runs it, compares what it makes with them, and only then writes it. */
-export async function convert(request: ConvertRequest, givenSdk?: Sdk): Promise<Conversion> {
-  const { stack: name, out } = request;
+/** Makes Stack classes of existing manifests, runs them, compares what they make with the input, and only then writes. */
+export async function convert(request: ConvertRequest, sdk?: Sdk): Promise<Conversion> {
+  const { stack: name, out, keep = [] } = request;
   if (fs.statSync(out, { throwIfNoEntry: false })?.isFile())
     throw new UserError(`${out} is a file; give --out a folder`);
-  const inputs = request.stages.map((stage) =>
-    prepareStage(stage.name, name, readManifests(stage.path), stage.namespace),
+  const readings = request.stages.map(({ path }) => readManifests(path));
+  const bench = new Workbench(request, sdk);
+  const follows = readings.map(({ objects }) =>
+    objects.some(({ manifest }) => isApplication(manifest) && !keep.includes(nameOf(manifest))),
   );
-  const [stackFile, mainFile] = [path.join(out, `${name}.ts`), path.join(out, 'main.ts')];
-  const model = new StackModel(name, inputs, isEsModule(stackFile));
-  const notes = [...inputs.flatMap((input) => input.notes), ...resourceAndPatchNotes(model)];
-
-  const installed = findPackage('cdk8s-stages', out);
-  const typescript = findPackage('typescript', out);
-  const lacking = [...(installed ? [] : ['cdk8s-stages']), ...(typescript ? [] : ['typescript'])];
-  if (lacking.length > 0) {
-    const text = `${out} is in no project that has ${lacking.join(' or ')} installed, and the code needs that to run`;
-    notes.push({ level: 'warning', text: `${text}; "cdk8s-stages init" makes such a project` });
+  if (follows.every(Boolean)) return convertApplications(request, readings, bench);
+  if (follows.some(Boolean)) {
+    const [one, other] = [true, false].map((has) => request.stages[follows.indexOf(has)]!.path);
+    throw new UserError(`${one} has Argo CD Applications, and ${other} has none; convert them one at a time`);
   }
-  const sdk = givenSdk ?? loadSdk(installed ?? OWN_PACKAGE);
+  if (name === undefined) throw new UserError('the input has no Application to name the stack after; add --name');
 
-  const sideFiles = new Map([...model.sideFiles.contents].map(([file, text]) => [path.join(out, file), text]));
-  // The stack's file is written last, so a side file with the right text may be left from an interrupted run.
-  const taken = fs.lstatSync(stackFile, { throwIfNoEntry: false })
-    ? stackFile
-    : [...sideFiles].find(([file, text]) => holdsOther(file, text))?.[0];
-  if (taken && !request.force) {
-    throw new UserError(`${taken} is there already; give another --name or --out, or --force to replace it`);
-  }
-  const render = (program: Program, props?: AppProps): RenderResult =>
-    withTemporaryFiles(model.sideFiles.contents, (dir) => renderProgram(program, sdk, dir, props));
-
+  const inputs = request.stages.map((stage, at) => prepareStage(stage.name, name, readings[at]!, stage.namespace));
+  const model = new StackModel(name, inputs, bench.isEsModule);
+  bench.requireRoom([model]);
+  const stages = inputs.map(({ name, openshift }) => ({ name, props: openshift ? { platform: 'openshift' } : {} }));
   // Some checks run only on a stack that has an Application, which it will have in the user's app.
   // Only that app knows which stages share a cluster, so what they have in common is for its synth to judge.
-  const draft = render(printSources(model, new Map(), { apart: true }), { argoCd: ANY_REPOSITORY });
+  const apart = stages.map(({ name, props }) => ({ name, props: { ...props, cluster: { context: name } } }));
+  const draft = bench.render(printProgram([model], { stages: apart, app: { argoCd: ANY_REPOSITORY } }));
   const ofInput = draft.findings.filter(({ check }) => check !== 'application');
   const { suppressions, notes: suppressed } = suppressionsFor(ofInput, name);
-  const sources = await formatSources(printSources(model, suppressions, { appName: request.appName }));
-  const typeErrors = typescript && typeErrorsOf(sources, typescript, installed ?? OWN_PACKAGE);
-  const { objects, findings } = render(sources);
 
-  const addsMain = request.appName !== undefined && !fs.lstatSync(mainFile, { throwIfNoEntry: false });
-  const main = addsMain ? [[mainFile, sources.main] as const] : [];
-  writeFiles(new Map([...sideFiles, ...main, [stackFile, sources.stack]]));
+  const options = { stages, app: { name: request.appName }, suppressions: [suppressions] };
+  const { objects, notes, ...result } = await bench.finish(printProgram([model], options));
   return {
-    files: [stackFile, ...sideFiles.keys(), ...(addsMain ? [mainFile] : [])],
-    linesToAdd: addsMain ? undefined : sources.linesToAdd,
-    notes: mergeNotes([...notes, ...largeObjectNotes(inputs, objects), ...lastingHookNotes(inputs), ...suppressed]),
-    typeErrors,
-    errors: findings.filter(({ severity }) => severity === 'error'),
+    ...result,
+    notes: mergeNotes([
+      ...inputs.flatMap((input) => input.notes),
+      ...resourceAndPatchNotes(model),
+      ...notes,
+      ...largeObjectNotes(inputs, objects),
+      ...lastingHookNotes(inputs),
+      ...suppressed,
+      { level: 'note', text: SYNC_POLICY },
+    ]),
     stages: inputs.map(({ name, manifests }) => {
       const made = objects.flatMap(({ stage, manifest }) => (stage === name ? [manifest] : []));
       return { name, count: manifests.length, differences: compareStage(manifests, made) };

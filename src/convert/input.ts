@@ -8,6 +8,7 @@ import { isNamespace } from '../kinds/core';
 import { isOpenShiftType } from '../kinds/openshift';
 import { namespacedTest } from '../model/move';
 import { ObjectIndex } from '../model/object-index';
+import type { ConstructSpec, Patch } from './construct-spec';
 import { removeServerFields, whyClusterMade } from './server-fields';
 
 /** Something that the user must be told. */
@@ -26,11 +27,25 @@ export interface StageInput {
   readonly manifests: readonly Manifest[];
   /** The names of the Secrets that were left out. */
   readonly secrets: readonly string[];
+  /** What was read and is in no stack: what holds a secret, and what the cluster made. */
+  readonly leftOut: readonly Manifest[];
   readonly notes: readonly Note[];
+  /** Where the stack replaces an Application: how it is synced, and its charts. */
+  readonly settings?: { readonly argoCd: object; readonly patches: readonly Patch[] };
+  readonly charts?: readonly ConstructSpec[];
+}
+
+/** `sortOut`, for a stage that must have an object. */
+export function prepareStage(name: string, stack: string, reading: Reading, given?: string): StageInput {
+  const input = sortOut(name, stack, reading, given);
+  if (input.manifests.length > 0) return input;
+  throw new UserError(
+    `stage ${name} has no objects to convert${input.leftOut.some(holdsSecret) ? ' but Secrets' : ''}`,
+  );
 }
 
 /** Sorts out what was read for a stage. `given` is the namespace for objects that name none. */
-export function prepareStage(name: string, stack: string, reading: Reading, given?: string): StageInput {
+export function sortOut(name: string, stack: string, reading: Reading, given?: string): StageInput {
   const notes: Note[] = [];
   const tell = (level: Note['level'], text: string): void => void notes.push({ level, stage: name, text });
   for (const warning of reading.warnings) tell('warning', warning);
@@ -60,15 +75,17 @@ export function prepareStage(name: string, stack: string, reading: Reading, give
     const fix = 'manage it elsewhere, or annotate the live one with argocd.argoproj.io/sync-options=Prune=false';
     tell('warning', `left out ${titleOf(manifest)}, since ${why}. A prune would now delete it: ${fix}`);
   }
-  if (unique.length === secret.size) {
-    throw new UserError(`stage ${name} has no objects to convert${secret.size > 0 ? ' but Secrets' : ''}`);
+  for (const set of unique.filter((manifest) => typeOf(manifest) === 'ApplicationSet.argoproj.io')) {
+    tell('warning', `${titleOf(set)} stays as it is, since only Argo CD knows which Applications it makes`);
   }
+  const isOwned = new Set(owned);
   return {
     name,
     namespace,
     openshift: unique.some((manifest) => isOpenShiftType(typeOf(manifest))),
     manifests: unique.filter((manifest) => !secret.has(manifest)),
     secrets: [...secret].filter((manifest) => typeOf(manifest) === 'Secret').map(nameOf),
+    leftOut: [...secret, ...reading.objects.flatMap((object) => (isOwned.has(object) ? [] : [object.manifest]))],
     notes,
   };
 }
@@ -80,7 +97,7 @@ export function listTitles(manifests: readonly Manifest[]): string {
   return (more ? manifests.slice(0, 3) : manifests).map(titleOf).join(', ') + more;
 }
 
-function withoutClusterMade(objects: readonly ReadObject[], tell: Tell): ReadObject[] {
+export function withoutClusterMade(objects: readonly ReadObject[], tell: Tell): ReadObject[] {
   const index = new ObjectIndex(objects.map(({ manifest }) => manifest));
   const byReason = groupBy(objects, ({ manifest }) => whyClusterMade(manifest, index));
   for (const [reason, made] of byReason) {
@@ -90,7 +107,10 @@ function withoutClusterMade(objects: readonly ReadObject[], tell: Tell): ReadObj
 }
 
 /** The namespace that most objects name or, if none does, the one Namespace among them. */
-function commonNamespace(manifests: readonly Manifest[], isNamespaced: (m: Manifest) => boolean): string | undefined {
+export function commonNamespace(
+  manifests: readonly Manifest[],
+  isNamespaced: (m: Manifest) => boolean,
+): string | undefined {
   const placed = manifests.filter((manifest) => isNamespaced(manifest) && manifest.metadata.namespace);
   const members = groupBy(placed, ({ metadata }) => metadata.namespace);
   const [largest] = [...members].sort(([, a], [, b]) => b.length - a.length);
@@ -98,7 +118,7 @@ function commonNamespace(manifests: readonly Manifest[], isNamespaced: (m: Manif
   return largest?.[0] ?? (defined.size === 1 ? [...defined][0] : undefined);
 }
 
-function withoutRepeats(objects: readonly ReadObject[], tell: Tell): Manifest[] {
+export function withoutRepeats(objects: readonly ReadObject[], tell: Tell): Manifest[] {
   const seen = new Map<string, ReadObject>();
   const kept: Manifest[] = [];
   for (const object of objects) {

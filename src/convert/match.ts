@@ -55,7 +55,7 @@ export function matchAcrossStages(stages: readonly StageSpecs[]): MatchedConstru
   return [...new Set(matched)];
 }
 
-function withoutWord(name: string, word: string): string {
+export function withoutWord(name: string, word: string): string {
   return `-${name}-`.replace(`-${word}-`, '-').slice(1, -1);
 }
 

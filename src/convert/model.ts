@@ -3,7 +3,7 @@ import { groupBy } from '../base/group-by';
 import { idFor, idOf, nameOf } from '../k8s/manifest';
 import { type Shape, structOfKind } from '../k8s/schema';
 import { Constants } from './constants';
-import { ObjectRef, type Props } from './construct-spec';
+import { type ConstructSpec, ObjectRef, type Props } from './construct-spec';
 import { Variables, camelCase } from './identifiers';
 import type { StageInput } from './input';
 import { quote } from './literals';
@@ -17,7 +17,7 @@ import { sharedLabelKeys, withoutLabels } from './shared-labels';
 import { SideFiles } from './side-files';
 import { stageExpression } from './stage-expression';
 import { constructSpecsOf } from './stage-specs';
-import { type Statement, isWorkload, statementsFor } from './statements';
+import { type MergedPatch, type Statement, isWorkload, statementsFor } from './statements';
 
 /** One Stack class for all stages, ready to be printed. */
 export class StackModel {
@@ -26,6 +26,7 @@ export class StackModel {
   readonly constants: Constants;
   readonly statements: Statement[];
   readonly stackProps: unknown;
+  readonly applicationPatches: readonly MergedPatch[];
   /** Functions of the package that props call. */
   readonly functions = new Set<string>();
   readonly #hasOneWorkload: boolean;
@@ -43,11 +44,12 @@ export class StackModel {
     this.scope = new PropsScope(stages.map((_, at) => at));
     this.sideFiles = new SideFiles(name, isEsModule);
     this.#objectNames = stages.map(({ manifests }) => new Set(manifests.map(nameOf)));
-    const labels = sharedLabelKeys(stages);
+    // A stack's labels would reach its charts and its Application too.
+    const labels = stages[0]!.settings ? [] : sharedLabelKeys(stages);
     const groups = matchAcrossStages(
       stages.map((stage) => {
         const manifests = stage.manifests.map((manifest) => withoutLabels(manifest, labels));
-        return { ...stage, constructSpecs: constructSpecsOf(manifests, stage) };
+        return { ...stage, constructSpecs: [...(stage.charts ?? []), ...constructSpecsOf(manifests, stage)] };
       }),
     );
     const variables = new Variables();
@@ -58,12 +60,15 @@ export class StackModel {
     this.#peers = groupBy(this.statements, ({ byStage }) => `${[...byStage.keys()]}`);
 
     const existing = [...new Set(stages.flatMap(({ secrets }) => secrets))].map((secret) => `Secret/${secret}`);
-    const own = stages.map(({ namespace, manifests: [first] }) => ({
+    const own = stages.map(({ namespace, settings, manifests: [first] }) => ({
       namespace,
       labels: compact(Object.fromEntries(labels.map((key) => [key, first!.metadata.labels![key]]))),
       existing: existing.length > 0 ? existing : undefined,
+      argoCd: settings?.argoCd,
     }));
     this.stackProps = mergeValues(own, this.#context(this.scope, undefined));
+    const patches = new Map(stages.map(({ settings }, at) => [at, settings ?? { patches: [] }]));
+    this.applicationPatches = this.#mergePatches(patches, this.scope, undefined);
     for (const statement of this.statements) this.#merge(statement);
     this.scope.assignNames();
   }
@@ -81,14 +86,24 @@ export class StackModel {
     }
 
     const names = [...byStage.values()].map(({ manifests }) => nameOf(manifests[0]));
-    const needsName = construct !== 'Resource' && construct !== 'Project' && names.some((name) => name !== id);
+    const needsName = !['Resource', 'Project', 'HelmChart'].includes(construct) && names.some((name) => name !== id);
     const props = [...byStage.values()].map(({ props }, at) => (needsName ? { name: names[at], ...props } : props));
     const stageNames = scope.stages.map((at) => this.stages[at]!.name);
     const written = construct === 'Config' ? this.sideFiles.moveOut(id, props, stageNames) : props;
     statement.props = mergeValues(written, this.#context(scope, statement));
+    statement.patches.push(...this.#mergePatches(byStage, scope, statement));
+  }
 
+  /** Without a statement, they are those of the stack's Application. */
+  #mergePatches(
+    byStage: ReadonlyMap<number, Pick<ConstructSpec, 'patches'>>,
+    scope: PropsScope,
+    statement: Statement | undefined,
+  ): MergedPatch[] {
+    const id = statement?.id ?? '';
     const all = [...byStage].flatMap(([at, { patches }]) => patches.map((patch) => [at, patch] as const));
-    for (const members of groupBy(all, ([, { target, path }]) => JSON.stringify([target, path])).values()) {
+    const groups = groupBy(all, ([, { target, path, appends }]) => JSON.stringify([target, path, appends]));
+    return [...groups.values()].map((members) => {
       const [, patch] = members[0]!;
       const field = String(patch.path.findLast((step) => typeof step === 'string'));
       const only = members.map(([at]) => at);
@@ -102,8 +117,8 @@ export class StackModel {
       // The type of a claim template asks for an apiVersion and a kind, which the schema does not.
       const isTyped = patch.target !== '' && field !== 'volumeClaimTemplates' && isSame && fits(values[0], shape);
       const value = mergeValues(values, context, patch.path, [field]);
-      statement.patches.push({ ...patch, value, isTyped, condition: part?.test });
-    }
+      return { ...patch, value, isTyped, condition: part?.test };
+    });
   }
 
   #context(scope: PropsScope, statement: Statement | undefined): MergeContext {

@@ -3,13 +3,13 @@ import * as os from 'node:os';
 import * as path from 'node:path';
 import { UserError, codeOf, messageOf } from '../base/errors';
 
-/** Texts by their paths. */
-export type Files = ReadonlyMap<string, string>;
+/** Contents by their paths. */
+export type Files = ReadonlyMap<string, string | Buffer>;
 
 /** Whether something other than this text is at the path. */
-export function holdsOther(file: string, text: string): boolean {
+export function holdsOther(file: string, text: string | Buffer): boolean {
   const stats = fs.lstatSync(file, { throwIfNoEntry: false });
-  return !!stats && !(stats.isFile() && fs.readFileSync(file, 'utf8') === text);
+  return !!stats && !(stats.isFile() && fs.readFileSync(file).equals(Buffer.from(text)));
 }
 
 /** Writes every file under another name first, so that none is ever seen in part, and then renames them in order. */
@@ -41,7 +41,7 @@ export function withTemporaryFiles<T>(files: Files, use: (dir: string) => T): T 
   }
 }
 
-function write(file: string, text: string): void {
+function write(file: string, text: string | Buffer): void {
   fs.mkdirSync(path.dirname(file), { recursive: true });
   fs.writeFileSync(file, text);
 }

@@ -15,6 +15,8 @@ import type { Suppressions } from './source';
 
 const FATAL: readonly string[] = OWN_CHECKS.fatal;
 
+export const isSuppressible = (check: string): boolean => !FATAL.includes(check) && check !== 'secret-value';
+
 /** The suppressions that let the stack synthesize as it came, and a warning for each thing that they silence. */
 export function suppressionsFor(
   findings: readonly Finding[],

@@ -23,7 +23,10 @@ function isLive({ metadata }: Manifest): boolean {
   return Boolean(uid ?? resourceVersion ?? creationTimestamp);
 }
 
-/** Takes the fields that the server owns out of an object, and returns their names. Its defaults stay. */
+/**
+ * Takes the fields that the server owns out of an object, and returns their names. Its defaults stay, so
+ * code from an export is longer than code from the original files.
+ */
 export function removeServerFields(manifest: Manifest, isAutoscaled = false): string[] {
   const removed: string[] = [];
   const remove = (map: unknown, ...keys: string[]): void => {

@@ -3,43 +3,39 @@ import { type Shape, structOfKind } from '../k8s/schema';
 import { camelCase, pascalCase } from './identifiers';
 import { accessor, isIdentifier, quote } from './literals';
 import type { StackModel } from './model';
-import { ObjectLiteral, formatCode, printValue } from './print';
+import { Expression, ObjectLiteral, printValue } from './print';
 import { shapeAt } from './shapes';
 import type { MergedPatch, Statement } from './statements';
-import type { Program } from './toolchain';
 
 /** Checks to silence, each with its reason, by the id of a construct; by the empty id for the stack. */
 export type Suppressions = ReadonlyMap<string, ReadonlyMap<string, string>>;
 
-export interface Sources extends Program {
-  /** What an app that is there already needs of `main`. */
-  readonly linesToAdd: string;
+/** A Stack class, and how an app uses it. */
+export interface StackSource {
+  readonly source: string;
+  /** What the app imports from it. */
+  readonly exports: readonly string[];
+  /** The statement that adds it to each of its stages, by the stage's name. It takes the code for the stage. */
+  readonly calls: ReadonlyMap<string, (stage: string) => string>;
 }
 
-interface MainOptions {
-  readonly appName?: string;
-  /** Puts each stage on a cluster of its own. */
-  readonly apart?: boolean;
-}
-
-const PACKAGE = 'cdk8s-stages';
+export const PACKAGE = 'cdk8s-stages';
 const RESERVED_CLASS_NAMES =
-  `App EnvStage Stack WebApp Worker StatefulApp NodeAgent Task CronTask Config Claim Project Resource Spread Object
-  Record Promise`.split(/\s+/);
+  `App EnvStage Stack WebApp Worker StatefulApp NodeAgent Task CronTask Config Claim Project HelmChart Resource Spread
+  Object Record Promise`.split(/\s+/);
 /** Stage props with more characters than this are exported from the stack's file, to keep main.ts short. */
 const LONGEST_IN_MAIN = 1000;
 
-function classNameOf(stack: string): string {
+export function classNameOf(stack: string): string {
   const name = pascalCase(/^\d/.test(stack) ? `stack ${stack}` : stack);
   return RESERVED_CLASS_NAMES.includes(name) ? `${name}Stack` : name;
 }
 
 /** Prints the model as TypeScript, with no layout but its line breaks. */
-export function printSources(model: StackModel, suppressions: Suppressions, { appName, apart }: MainOptions): Sources {
-  const name = classNameOf(model.name);
+export function printStack(model: StackModel, name: string, suppressions: Suppressions): StackSource {
   const hasProps = !model.scope.isEmpty;
   const values = model.stages.map((_, at) => printValue(model.scope.valuesFor(at)));
-  const constants = model.stages.map((stage) => camelCase(model.name, stage.name, 'props'));
+  const constants = model.stages.map((stage) => camelCase(name, stage.name, 'props'));
   const exportsOwn = values.join('').length > LONGEST_IN_MAIN && new Set(constants).size === constants.length;
 
   const typeText = model.scope.declarations();
@@ -52,12 +48,14 @@ export function printSources(model: StackModel, suppressions: Suppressions, { ap
     ...(/[ (<]k8s\.[A-Z]/.test(typeText) ? ['type k8s'] : []),
   ];
   const parameters = `stage: EnvStage${hasProps ? `, props: ${name}Props` : ''}`;
+  const edits = model.applicationPatches.map(printPatch);
   const stack = [
     importOf(imported, PACKAGE),
     ...(hasProps ? [`/** What differs between the stages. */\nexport interface ${name}Props {\n${typeText}\n}`] : []),
     [
       `export class ${name} extends Stack { constructor(${parameters}) {`,
       `super(stage, ${quote(model.name)}, ${printValue(model.stackProps)});`,
+      ...(edits.length > 0 ? [`this.patchApplication((manifest) => { ${edits.join('\n')} });`] : []),
       ...suppressLines('this', suppressions.get('')),
       '',
       ...[...model.constants.values].map(([name, value]) => `const ${name} = ${printValue(value)};`),
@@ -68,45 +66,14 @@ export function printSources(model: StackModel, suppressions: Suppressions, { ap
     ...(exportsOwn ? values.map((value, at) => `export const ${constants[at]}: ${name}Props = ${value};`) : []),
   ];
 
-  const calls = model.stages.map(({ name: stage, openshift }, at) => {
-    const options = [
-      ...(openshift ? ["platform: 'openshift'"] : []),
-      ...(/^prod(uction)?$/.test(stage) ? ['production: true'] : []),
-      ...(apart ? [`cluster: { context: ${quote(stage)} }`] : []),
-    ];
-    const start = `new ${name}(new EnvStage(app, ${quote(stage)}${options.length > 0 ? `, { ${options.join(', ')} }` : ''})`;
-    return hasProps ? `${start}, ${exportsOwn ? constants[at] : values[at]});` : `${start});`;
+  const calls = model.stages.map(({ name: stage }, at) => {
+    const props = hasProps ? `, ${exportsOwn ? constants[at] : values[at]}` : '';
+    return [stage, (code: string) => `new ${name}(${code}${props});`] as const;
   });
-  const ownModule = `./${model.name}${model.isEsModule ? '.js' : ''}`;
-  const ownImport = importOf([name, ...(exportsOwn ? constants : [])], ownModule);
-  const main = [
-    importOf(['App', 'EnvStage'], PACKAGE),
-    ownImport,
-    '',
-    "// With argoCd: { repoUrl: '…' }, the App writes Argo CD's Applications too.",
-    `const app = new App(${appName ? `{ name: ${quote(appName)} }` : ''});`,
-    ...calls,
-    'app.synth();',
-  ];
-  return {
-    name: model.name,
-    isEsModule: model.isEsModule,
-    stack: stack.join('\n\n'),
-    main: main.join('\n'),
-    linesToAdd: [ownImport, '', ...calls].join('\n'),
-  };
+  return { source: stack.join('\n\n'), exports: [name, ...(exportsOwn ? constants : [])], calls: new Map(calls) };
 }
 
-export async function formatSources(sources: Sources): Promise<Sources> {
-  return {
-    ...sources,
-    stack: await formatCode(sources.stack),
-    main: await formatCode(sources.main),
-    linesToAdd: (await formatCode(sources.linesToAdd)).trimEnd(),
-  };
-}
-
-function importOf(names: readonly string[], from: string): string {
+export function importOf(names: readonly string[], from: string): string {
   const bare = (name: string): string => name.replace(/^type /, '');
   const sorted = names.toSorted((a, b) => (bare(a) < bare(b) ? -1 : 1));
   return `import { ${sorted.join(', ')} } from ${quote(from)};`;
@@ -139,7 +106,7 @@ function statementLines(statement: Statement, checks: ReadonlyMap<string, string
   return [...lines, ...suppressLines(variable, checks)];
 }
 
-function printPatch({ object, path, value, isTyped, condition }: MergedPatch): string {
+function printPatch({ object, path, value: given, isTyped, appends, condition }: MergedPatch): string {
   let shape: Shape | undefined = structOfKind(object.apiVersion, object.kind);
   let parent = 'manifest';
   for (const step of path.slice(0, -1)) {
@@ -150,6 +117,8 @@ function printPatch({ object, path, value, isTyped, condition }: MergedPatch): s
     shape = shapeAt(shape, step);
   }
   const field = path.at(-1)!;
+  const items = printValue(given).replace(/^\[(.*)\]$|^/s, (_, inner) => inner ?? '...');
+  const value = appends ? new Expression(() => `[...(${parent}${accessor(field)} ?? []), ${items}]`) : given;
   const line = isTyped
     ? `${parent}${accessor(field)} = ${printValue(value, String(field))};`
     : `Object.assign(${parent}, ${printValue(new ObjectLiteral([[String(field), value]]))});`;

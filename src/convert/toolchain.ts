@@ -8,10 +8,9 @@ import type { App, AppProps, RenderResult } from '../core/app';
 import { withTemporaryFiles } from './output';
 import { dirnameExpression } from './side-files';
 
-/** A stack's module, and the app that imports it as `./<name>`. */
+/** Modules, and the app that imports them as `./<name>`. */
 export interface Program {
-  readonly name: string;
-  readonly stack: string;
+  readonly modules: ReadonlyMap<string, string>;
   readonly main: string;
   readonly isEsModule: boolean;
 }
@@ -50,7 +49,7 @@ export function typeErrorsOf(program: Program, typescriptDir: string, packageDir
     noEmit: true,
   };
   const files = {
-    [`${program.name}.ts`]: program.stack,
+    ...Object.fromEntries([...program.modules].map(([name, source]) => [`${name}.ts`, source])),
     'main.ts': program.main,
     'node_globals.d.ts': program.isEsModule
       ? 'interface ImportMeta { dirname: string }'
@@ -84,7 +83,8 @@ export function renderProgram(program: Program, sdk: Sdk, dir: string, props?: A
   const load = (source: string): object => {
     const { code } = transformSync(source, { loader: 'ts', format: 'cjs', define });
     const module = { exports: {} };
-    const find = (name: string): object => (name === 'cdk8s-stages' ? { ...sdk, App: DryApp } : load(program.stack));
+    const find = (name: string): object =>
+      name === 'cdk8s-stages' ? { ...sdk, App: DryApp } : load(program.modules.get(path.basename(name, '.js'))!);
     new Function('module', 'require', code)(module, find);
     return module.exports;
   };

@@ -28,7 +28,7 @@ export interface StackSettings {
 
 /** The objects that a construct makes of these props, by `idOf`. None if it refuses them. */
 export function renderConstruct(
-  construct: Exclude<ConstructName, 'Resource'>,
+  construct: Exclude<ConstructName, 'Resource' | 'HelmChart'>,
   name: string,
   props: Props,
   { namespace, openshift }: StackSettings,

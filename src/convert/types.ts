@@ -22,7 +22,7 @@ export function typeFor(given: readonly unknown[], construct: ConstructName | 'S
   const named =
     isUsersKey || path[0] === 'expose' || typeof path.at(-1) === 'number' ? undefined : namedType(values, field);
   const type = named ?? structuralType(values, isUsersKey ? '' : field);
-  const isUntyped = construct === 'Resource' && path[0] !== 'metadata';
+  const isUntyped = construct === 'HelmChart' || (construct === 'Resource' && path[0] !== 'metadata');
   if (!isUntyped || type.length <= 60) return type;
   return values.every(Array.isArray) ? 'unknown[]' : values.every(isPlainMap) ? 'Record<string, unknown>' : 'unknown';
 }

@@ -26,7 +26,7 @@ const CRON = `schedule timeZone concurrencyPolicy startingDeadlineSeconds succes
   failedJobsHistoryLimit suspend`;
 
 /** For each kind: its construct, the property that shows the object, and the fields of its spec that are props. */
-export const WORKLOADS = new Map<string, readonly [Exclude<ConstructName, 'Resource'>, string, string]>([
+export const WORKLOADS = new Map<string, readonly [Exclude<ConstructName, 'Resource' | 'HelmChart'>, string, string]>([
   ['Deployment.apps', ['Worker', 'deployment', `replicas strategy ${ROLLOUT} progressDeadlineSeconds`]],
   ['StatefulSet.apps', ['StatefulApp', 'statefulSet', `replicas podManagementPolicy updateStrategy ${ROLLOUT}`]],
   ['DaemonSet.apps', ['NodeAgent', 'daemonSet', `updateStrategy ${ROLLOUT}`]],

@@ -43,7 +43,7 @@ export function crdsUsedBy(stacks: readonly StackDraft[]): CrdEntry[] {
 }
 
 /** An operator's release file has other objects beside its CRDs, which are passed over. */
-function crdsAt(location: unknown): Manifest[] {
+export function crdsAt(location: unknown): Manifest[] {
   if (typeof location !== 'string' || location === '') {
     throw new UserError("an entry is no path; give files or folders, as in ['crds']");
   }

@@ -22,13 +22,16 @@ export interface Release {
   readonly apis: readonly string[];
 }
 
-/** Helm's output. With no Kubernetes version given, it is for the oldest that both we and the chart support. */
-export function template(chart: Chart, release: Release): HelmOutput {
+/**
+ * Helm's output. With no Kubernetes version given, it is for the oldest that both we and the chart support.
+ * With `flags`, which go before the release's values, numbers are printed as plain Helm prints them.
+ */
+export function template(chart: Chart, release: Release, flags?: readonly string[]): HelmOutput {
   let version = release.kubernetesVersion ?? `1.${OLDEST_ASSUMED}`;
   let untried: string[] | undefined;
   for (;;) {
     try {
-      return withWholeNumbers(chart, release, version);
+      return flags ? runTemplate(chart, release, version, flags) : withWholeNumbers(chart, release, version);
     } catch (error) {
       const range = error instanceof HelmError && /requires kubeVersion: (.*) which is/.exec(error.message)?.[1];
       if (!range) throw error;
@@ -76,15 +79,15 @@ function runTemplate(chart: Chart, release: Release, version: string, flags: rea
       release.name,
       chart.pathIn(scratch),
       `--namespace=${release.namespace}`,
-      // A file would be left behind if the synth is stopped, and values may be secrets.
-      '--values=-',
-      ...flags,
       // Helm 3 shows a version without its patch number to charts as it was given, and Helm 4 does not.
       `--kube-version=${version.split('.').length === 2 ? `${version}.0` : version}`,
       ...[...apis].map((api) => `--api-versions=${api}`),
       '--include-crds',
       '--skip-tests',
       ...(hasRemoteSchema(chart) ? ['--skip-schema-validation'] : []),
+      ...flags,
+      // A file would be left behind if the synth is stopped, and values may be secrets.
+      '--values=-',
     ];
     try {
       return runHelm(args, { KUBECONFIG: os.devNull, TZ: 'UTC' }, valuesText(release.values));

@@ -2,6 +2,7 @@
 import { spawn } from 'node:child_process';
 import * as fs from 'node:fs';
 import { archiveDigest, archiveFile } from '../../src/assembly/archives';
+import { application, quickProject } from '../convert/support';
 import { Project, filesIn } from '../support/project';
 
 const SERVER = `
@@ -35,6 +36,7 @@ function helm(...args) {
 function release(version, text = version) {
   vendor.write({
     'web/Chart.yaml': `{ apiVersion: v2, name: web, version: ${version} }`,
+    'web/values-prod.yaml': 'size: large',
     'web/templates/all.yaml': `{ apiVersion: v1, kind: ConfigMap, metadata: { name: web }, data: { text: '${text}' } }`,
   });
   helm('package', 'web');
@@ -65,6 +67,37 @@ const archivesOf = (project) => Object.keys(filesIn(project.path('pins/charts'))
 const textOf = (project, stage) =>
   /text: (.*)/.exec(project.read(`dist/manifests/${stage}/site/configmap.web.yaml`))[1];
 const fails = (message) => ({ status: 1, stderr: expect.stringMatching(message) });
+
+test('convert pins the charts of Applications, from a repository and from a registry, and one version of each', () => {
+  const app = (name, source) => JSON.stringify(application(name, { chart: 'web', targetRevision: '1.0.0', ...source }));
+  const project = quickProject({
+    'cdk8s.yaml': 'app: node -r cdk8s-stages/register src/main.ts\n',
+    'tsconfig.json': '{ "compilerOptions": { "module": "node16", "types": ["node"], "skipLibCheck": true } }',
+    'pins/dev.json': '{ "images": { "example.com/api": "1.2.3" } }',
+    'apps/a.json': app('from-repo', { repoURL: `${repo}/`, helm: { valueFiles: ['values-prod.yaml'] } }),
+    'apps/b.json': app('from-registry', { repoURL: registry.replace('oci://', '') }),
+    'apps/c.json': app('from-artifact', { repoURL: `${registry}/web`, chart: undefined, path: '.' }),
+    'apps/d.json': app('newer', { repoURL: repo, targetRevision: '1.1.0-rc.1+b' }),
+    'lost.json': app('lost', { repoURL: repo, targetRevision: '9.9.9' }),
+  });
+  expect(project.cli('convert', 'dev=lost.json', '--out', 'src')).toMatchObject(
+    fails(/cannot be downloaded.*--keep lost/),
+  );
+  expect(archivesOf(project)).toEqual([]);
+
+  expect(project.cli('convert', 'dev=apps', '--out', 'src')).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('converted 3 of 4 Applications'),
+    stderr: expect.stringMatching(/newer stays as it is, since .* a stage pins one version, here 1.0.0/),
+  });
+  expect(project.read('src/from-repo.ts')).toContain("values: { size: 'large' }");
+  const { images, charts } = JSON.parse(project.read('pins/dev.json'));
+  expect([images, Object.keys(charts)]).toEqual([{ 'example.com/api': '1.2.3' }, [`${repo}/web`, `${registry}/web`]]);
+  expect(project.cli('synth')).toMatchObject({ status: 0 });
+  for (const stack of ['from-repo', 'from-registry', 'from-artifact']) {
+    expect(project.read(`dist/manifests/dev/${stack}/configmap.web.yaml`)).toContain('text: ');
+  }
+});
 
 test("a registry's chart is pinned, bumped and promoted, and only archives in use are kept", () => {
   const project = projectWith({ chart: `${registry}/web` }, ['dev', 'prod']);

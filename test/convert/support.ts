@@ -104,3 +104,22 @@ export function withoutArgoCd(manifest) {
     metadata: { ...manifest.metadata, annotations: own.length ? Object.fromEntries(own) : undefined },
   };
 }
+
+export const REPO_URL = 'https://git.example.com/team/apps';
+
+/** An Application that syncs by hand, into a namespace of its own name. */
+export const application = (name, source, spec = {}, metadata = {}) =>
+  object(
+    'argoproj.io/v1alpha1',
+    'Application',
+    name,
+    {
+      spec: {
+        project: 'default',
+        source: { repoURL: REPO_URL, ...source },
+        destination: { server: 'https://kubernetes.default.svc', namespace: name },
+        ...spec,
+      },
+    },
+    { namespace: 'argocd', ...metadata },
+  );

@@ -12,7 +12,7 @@ test('writes the stack and an app, compiles and runs them, and makes no dist/', 
   expect(project.cli(...ARGS)).toEqual({
     status: 0,
     stdout: 'Wrote src/shop.ts, src/main.ts\nIt compiles under strict\ndev: its object comes back equal\n',
-    stderr: '',
+    stderr: expect.stringMatching(/^note {2}a stack syncs automatically, with prune.*\n$/),
   });
   expect(Object.keys(filesIn(project.path('src')))).toEqual(['main.ts', 'shop.ts']);
   expect(fs.existsSync(project.path('dist'))).toBe(false);

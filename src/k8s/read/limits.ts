@@ -1,4 +1,4 @@
-/** Limits on one file or folder of manifests. Each is far above real use; docs/convert.md states them. */
+/** Limits on one file or folder of manifests. Each is far above real use, and its error states it. */
 export const LIMITS = {
   /** Bytes of all its files together. */
   bytes: 64 * 1024 * 1024,
