@@ -19,7 +19,7 @@ export type {
   StringMap,
 } from './core/container-props';
 export type { Transform } from './core/draft';
-export { EnvStage, type EnvStageProps } from './core/env-stage';
+export { EnvStage, type EnvStageProps, type ImageOptions } from './core/env-stage';
 export { type KeyRef, type ObjectRef, existingConfig, existingSecret, type ExistingData } from './core/existing';
 export type { Finding } from './core/findings/findings';
 export type { GatewayRef } from './core/gateway';

@@ -1,5 +1,5 @@
 import { TASK_NAME, lastingNameOf } from './assembly/annotations';
-import type { Pins } from './assembly/pins';
+import { type Pins, noPins } from './assembly/pins';
 import { UserError } from './base/errors';
 import { App, type AppProps } from './core/app';
 import { EnvStage, type EnvStageProps } from './core/env-stage';
@@ -16,10 +16,13 @@ export interface TestOptions {
    */
   readonly app?: AppProps;
   /**
-   * The tag or digest that `stage.image()` gives each repository, in place of a pins file.
+   * The tag or digest that `stage.image()` gives each repository, and the flags, in place of a pins file.
    * @default those of `pins/test.json`
    */
-  readonly pins?: { readonly images: Readonly<Record<string, string>> };
+  readonly pins?: {
+    readonly images?: Readonly<Record<string, string>>;
+    readonly flags?: Readonly<Record<string, boolean>>;
+  };
 }
 
 /** An empty stack `test`, in a stage `test` of an App of its own. */
@@ -35,7 +38,7 @@ export function testStack({
   ...props
 }: TestOptions & { stage?: new (scope: App, id: string, props: object) => EnvStage } = {}): Stack {
   const root = new App(app);
-  if (pins) root._pinsOf = (): Pins => ({ images: { ...pins.images }, builds: {}, charts: {} });
+  if (pins) root._pinsOf = (): Pins => ({ ...noPins(), images: { ...pins.images }, flags: { ...pins.flags } });
   return new Stack(new Stage(root, 'test', props), 'test');
 }
 

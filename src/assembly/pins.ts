@@ -23,8 +23,11 @@ export interface ChartPin {
   readonly digest: string;
 }
 
-/** Format 1 has no `formatVersion`, no charts and no tags of builds. Format 2 has no `output` or `digest` of builds. */
-const FORMAT_VERSIONS: readonly unknown[] = [1, 2, 3];
+/**
+ * Format 1 has no `formatVersion`, no charts and no tags of builds. Format 2 has no `output` or `digest` of builds.
+ * Format 3 has no flags.
+ */
+const FORMAT_VERSIONS: readonly unknown[] = [1, 2, 3, 4];
 
 /** The versions that a stage runs. */
 export interface Pins {
@@ -34,17 +37,29 @@ export interface Pins {
   readonly builds: Record<string, BuildPin>;
   /** By the chart's address: `oci://…/<name>`, or `<repo>/<name>`. */
   readonly charts: Record<string, ChartPin>;
+  /** By name. One that is left out is false. */
+  readonly flags: Record<string, boolean>;
 }
 
-type PinsToWrite = Omit<Pins, 'charts'> & Partial<Pins>;
+export const noPins = (): Pins => ({ images: {}, builds: {}, charts: {}, flags: {} });
+
+/** Whether the text can name a flag, in a pins file and on a command line. */
+export function isFlagName(text: unknown): text is string {
+  return typeof text === 'string' && /^[\w@][\w@./-]*$/.test(text);
+}
+
+type PinsToWrite = Pick<Pins, 'images' | 'builds'> & Partial<Pins>;
 
 export function pinsFile(dir: string, stage: string): string {
   return path.join(dir, `${stage}.json`);
 }
 
 /** Whether the text is a tag, a digest, or `<tag>@<digest>`. */
-export function isImageVersion(text: string): boolean {
-  return /^(?:\w[\w.-]{0,127}|(?:\w[\w.-]{0,127}@)?(?:sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}))$/.test(text);
+export function isImageVersion(text: unknown): boolean {
+  return (
+    typeof text === 'string' &&
+    /^(?:\w[\w.-]{0,127}|(?:\w[\w.-]{0,127}@)?(?:sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}))$/.test(text)
+  );
 }
 
 /** Whether the text is one version of a chart, and no range. */
@@ -67,24 +82,24 @@ export function readPins(dir: string, stage: string, draft?: string): Pins {
   try {
     return parsePins(decodeText(fs.readFileSync(draft ?? file)));
   } catch (error) {
-    if (codeOf(error) === 'ENOENT') return { images: {}, builds: {}, charts: {} };
+    if (codeOf(error) === 'ENOENT') return noPins();
     throw new UserError(`${path.relative('.', file)}: ${messageOf(error)}`);
   }
 }
 
 function parsePins(text: string): Pins {
   const data = text.trim() === '' ? {} : parseJson(text);
-  if (!isPlainMap(data)) throw new UserError('this must be a map with "images", "builds" or "charts"');
-  const { formatVersion = 1, images = {}, builds = {}, charts = {}, ...others } = data;
+  if (!isPlainMap(data)) throw new UserError('this must be a map with "images", "builds", "charts" or "flags"');
+  const { formatVersion = 1, images = {}, builds = {}, charts = {}, flags = {}, ...others } = data;
   if (!FORMAT_VERSIONS.includes(formatVersion)) {
     throw new UserError(`this release cannot read format ${JSON.stringify(formatVersion)}; upgrade cdk8s-stages`);
   }
-  if (!isPlainMap(images) || !isPlainMap(builds) || !isPlainMap(charts)) {
-    throw new UserError('"images", "builds" and "charts" must be maps');
+  if (!isPlainMap(images) || !isPlainMap(builds) || !isPlainMap(charts) || !isPlainMap(flags)) {
+    throw new UserError('"images", "builds", "charts" and "flags" must be maps');
   }
 
   const faults = Object.keys(others).map(
-    (key) => `"${key}" is not known here; pins go under "images", "builds" or "charts"`,
+    (key) => `"${key}" is not known here; pins go under "images", "builds", "charts" or "flags"`,
   );
   for (const [repository, version] of Object.entries(images)) {
     if (typeof version !== 'string') faults.push(`the tag of ${repository} must be text; put it in quotes`);
@@ -110,8 +125,12 @@ function parsePins(text: string): Pins {
       faults.push(`chart ${address} needs a "version" and a "digest"; remove it and run "cdk8s-stages pin"`);
     }
   }
+  for (const [name, value] of Object.entries(flags)) {
+    if (typeof value !== 'boolean')
+      faults.push(`flag ${name} is ${JSON.stringify(value)}; write true or false, with no quotes`);
+  }
   if (faults.length > 0) throw new UserError(faults.join('\n'));
-  return { images, builds, charts } as Pins;
+  return { images, builds, charts, flags } as Pins;
 }
 
 function isDigest(text: unknown): boolean {
@@ -149,14 +168,17 @@ function parseJson(text: string): unknown {
  * The text of a stage's file. Git merges two changes only if a line stands between them, so pins are set apart by blank
  * lines, which Prettier keeps.
  */
-export function formatPins({ images, builds, charts = {} }: PinsToWrite): string {
+export function formatPins({ images, builds, charts = {}, flags = {} }: PinsToWrite): string {
   const sorted = (map: object): object => Object.fromEntries(Object.entries(map).sort(([a], [b]) => compareText(a, b)));
+  const ifAny = (map: object): object | undefined => (Object.keys(map).length > 0 ? sorted(map) : undefined);
+  // An earlier release would ignore these fields and run another image, so it must refuse the file.
+  const namesImage = Object.values(builds).some(({ output, digest }) => output ?? digest);
   const data = {
-    // An earlier release would ignore these fields and run another image, so it must refuse the file.
-    formatVersion: Object.values(builds).some(({ output, digest }) => output ?? digest) ? 3 : 2,
+    formatVersion: ifAny(flags) ? 4 : namesImage ? 3 : 2,
     images: sorted(images),
-    builds: Object.keys(builds).length > 0 ? sorted(builds) : undefined,
-    charts: Object.keys(charts).length > 0 ? sorted(charts) : undefined,
+    builds: ifAny(builds),
+    charts: ifAny(charts),
+    flags: ifAny(flags),
   };
   return `${JSON.stringify(data, undefined, 2).replace(/,\n(?= {4}")/g, ',\n\n')}\n`;
 }

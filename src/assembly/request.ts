@@ -14,6 +14,8 @@ export interface SynthRequest {
   readonly stacks?: boolean;
   /** The stage that is being pinned. Of other stages, only what is in that pin's way is printed. */
   readonly pinned?: string;
+  /** Flags that count in place of those in pins/, by stage. They tell what else a stage would use. */
+  readonly flags?: Readonly<Record<string, Readonly<Record<string, boolean>>>>;
   readonly transaction?: Transaction;
   /**
    * Where each App adds its `SynthAnswer` as a line, before it renders. The command removes the file when it stops
@@ -70,6 +72,8 @@ export interface StackAnswer {
   readonly name: string;
   /** The pinned repositories and the builds, by key, whose images its objects name. */
   readonly pins: readonly string[];
+  /** Those of them that it runs only beside the main containers of its pods. */
+  readonly sidecars?: readonly string[];
   /** A hash of its objects, without those that only order the sync. */
   readonly content: string;
   /** Whether dist/ holds what the code and the pins now give. */
@@ -81,6 +85,12 @@ export interface StageAnswer {
   readonly production: boolean;
   /** The repositories that the stage's code passed to `image()`. */
   readonly images: readonly string[];
+  /** Those of them that need no pin, since each call gave a default. */
+  readonly defaulted?: readonly string[];
+  /** The names that it passed to `flag()`. */
+  readonly flags?: readonly string[];
+  /** The pins that it uses only with the flags that it is about to get. They go with those flags. */
+  readonly brought?: readonly string[];
   readonly builds: readonly PinnableBuild[];
   readonly charts?: readonly PinnableChart[];
   readonly stacks?: readonly StackAnswer[];

@@ -3,7 +3,7 @@ import type { IConstruct } from 'constructs';
 import { realPath } from '../assembly/journal';
 import { type Pins, pinsFile, readPins } from '../assembly/pins';
 import type { PinnableChart } from '../assembly/request';
-import { addToSet, cached } from '../base/data';
+import { addToSet, cached, getKey } from '../base/data';
 import type { App } from './app';
 
 const given = new WeakMap<App, Map<string, Pins>>();
@@ -23,7 +23,8 @@ export function changedPinsFile(app: App): string | undefined {
 }
 
 function currentPins(app: App, stage: string): Pins {
-  return readPins(app._pinsDir, stage, draftOf(app, pinsFile(app._pinsDir, stage)));
+  const pins = readPins(app._pinsDir, stage, draftOf(app, pinsFile(app._pinsDir, stage)));
+  return { ...pins, flags: { ...pins.flags, ...getKey(app._request?.flags, stage) } };
 }
 
 /** Where a file's new content is, while a command is changing it. */

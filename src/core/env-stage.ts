@@ -4,7 +4,7 @@ import { Construct, type IConstruct } from 'constructs';
 import type { ArgoCdOptions } from '../argocd/application';
 import type { Cluster, Platform } from '../assembly/assembly';
 import { isDeviceName } from '../assembly/files';
-import { type BuildPin, type Pins, pinnedImage, pinsFile } from '../assembly/pins';
+import { type BuildPin, type Pins, isFlagName, isImageVersion, pinnedImage, pinsFile } from '../assembly/pins';
 import type { PinnableBuild, StageAnswer } from '../assembly/request';
 import { getKey } from '../base/data';
 import { messageOf } from '../base/errors';
@@ -99,6 +99,15 @@ export interface EnvStageProps {
   readonly checks?: readonly Check[];
 }
 
+/** The options of `EnvStage.image`. */
+export interface ImageOptions {
+  /**
+   * The tag or digest to run while the stage has no pin for the repository.
+   * @default a missing pin is an error
+   */
+  readonly default?: string;
+}
+
 const STAGE = Symbol.for('cdk8s-stages.EnvStage');
 
 /** An environment. It says where its stacks run: cluster, platform, sync policy and image pins. */
@@ -143,7 +152,10 @@ export class EnvStage extends Construct {
   readonly _buildsFrom?: EnvStage;
   /** @internal */
   readonly _props: EnvStageProps;
-  readonly #images = new Set<string>();
+  /** @internal Each image that `image` has given, with its repository. */
+  readonly _images = new Map<string, string>();
+  readonly #withoutDefault = new Set<string>();
+  readonly #flags = new Set<string>();
   readonly #builds: PinnableBuild[] = [];
   #pins?: Pins | 'unreadable';
 
@@ -193,14 +205,19 @@ export class EnvStage extends Construct {
   }
 
   /** The repository with the tag or digest that `pins/<stage>.json` gives it. */
-  image(repository: string): string {
+  image(repository: string, options: ImageOptions = {}): string {
     if (typeof repository !== 'string' || /@|:[^/]*$|^$/.test(repository)) {
       problem(this, `image() takes a repository, and "${repository}" is none; leave the tag to the pins file`, 'pin');
       return repository;
     }
-    this.#images.add(repository);
+    const { default: fallback, ...others } = options ?? {};
+    if (Object.keys(others).length > 0 || (fallback !== undefined && !isImageVersion(fallback))) {
+      const given = JSON.stringify(options);
+      problem(this, `image() has ${given} for ${repository}; write a tag or digest, as in { default: '2.1' }`, 'pin');
+    }
+    if (fallback === undefined) this.#withoutDefault.add(repository);
     const pins = this.#readPins();
-    const version = getKey(pins?.images, repository);
+    const version = getKey(pins?.images, repository) ?? fallback;
     if (pins && version === undefined) {
       const near = nearest(repository, Object.keys(pins.images));
       const renamed =
@@ -208,7 +225,19 @@ export class EnvStage extends Construct {
       const fix = `run "npx cdk8s-stages pin ${this.name} ${repository}=TAG"${renamed}`;
       problem(this, `${repository} has no pin${near ? ` (${near} has one)` : ''}; ${fix}`, 'pin');
     }
-    return pinnedImage(repository, version ?? '0.0.0-unpinned');
+    const image = pinnedImage(repository, version ?? '0.0.0-unpinned');
+    this._images.set(image, repository);
+    return image;
+  }
+
+  /** Whether `pins/<stage>.json` turns a flag on. Code behind a flag reaches the stages one by one, as an image does. */
+  flag(name: string): boolean {
+    if (!isFlagName(name)) {
+      problem(this, `flag() has ${JSON.stringify(name)}; write a name with no spaces, like 'acme/json-logs'`, 'pin');
+      return false;
+    }
+    this.#flags.add(name);
+    return getKey(this.#readPins()?.flags, name) ?? false;
   }
 
   /** @internal Makes a build known to `pin` and `promote`. */
@@ -237,7 +266,17 @@ export class EnvStage extends Construct {
   /** @internal */
   _describe(): StageAnswer {
     const { name, production } = this;
-    return { name, production, images: [...this.#images], builds: this.#builds, charts: chartsOf(this) };
+    const images = [...new Set(this._images.values())];
+    const defaulted = images.filter((repository) => !this.#withoutDefault.has(repository));
+    return {
+      name,
+      production,
+      images,
+      defaulted,
+      flags: [...this.#flags],
+      builds: this.#builds,
+      charts: chartsOf(this),
+    };
   }
 
   /** Without its pins, a build would take the newest commit of its branch. */

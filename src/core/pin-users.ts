@@ -4,8 +4,12 @@ import { BUILT_IMAGE, isSyncSupport } from '../assembly/annotations';
 import { firstIdOf, manifestsPath } from '../assembly/assembly';
 import { fileNames, formatManifest } from '../assembly/files';
 import type { StackAnswer } from '../assembly/request';
-import { hashOf } from '../base/data';
+import { hashOf, mapsIn } from '../base/data';
 import { annotationOf } from '../k8s/manifest';
+import type { Manifest } from '../k8s/types';
+import type { Kinds } from '../kinds/kind';
+import { podsOf } from '../kinds/pods';
+import { kindsOf } from '../model/stage-kinds';
 import type { App } from './app';
 import type { EnvStage } from './env-stage';
 import { type Rendered, type RenderedStack, type RenderedStage, render } from './render';
@@ -15,10 +19,11 @@ export function describeStacks(app: App): Map<EnvStage, StackAnswer[]> {
   const { stages, sources } = render(app);
   return new Map(
     stages.map((stage) => {
-      const pins = pinsByImage(stage, sources);
+      const [pins, kinds] = [pinsByImage(stage, sources), kindsOf(stage)];
       const answers = stage.stacks.map((stack) => ({
         name: stack.name,
-        pins: pinsIn(stack, pins),
+        pins: pinsIn(stack.manifests, pins),
+        sidecars: sidecarsIn(stack.manifests, pins, kinds),
         content: hashOf([stack.application, stack.manifests.filter((manifest) => !isSyncSupport(manifest))], 32),
         isPublished: isPublished(stack, path.join(app.outdir, manifestsPath(firstIdOf(stage), firstIdOf(stack)))),
       }));
@@ -29,7 +34,7 @@ export function describeStacks(app: App): Map<EnvStage, StackAnswer[]> {
 
 /** For the full name of each pinned or built image, the name of its pin. */
 function pinsByImage({ construct, stacks }: RenderedStage, sources: Rendered['sources']): Map<string, string> {
-  const pins = new Map(construct._describe().images.map((repository) => [construct.image(repository), repository]));
+  const pins = new Map(construct._images);
   for (const stack of stacks) {
     for (const hook of stack.manifests) {
       const image = annotationOf(hook, BUILT_IMAGE);
@@ -40,8 +45,17 @@ function pinsByImage({ construct, stacks }: RenderedStage, sources: Rendered['so
   return pins;
 }
 
-function pinsIn({ manifests }: RenderedStack, pins: ReadonlyMap<string, string>): string[] {
-  const text = JSON.stringify(manifests).replace(/\\./g, ' ');
+function sidecarsIn(manifests: readonly Manifest[], pins: ReadonlyMap<string, string>, kinds: Kinds): string[] {
+  const specs = manifests.flatMap((manifest) => podsOf(manifest, kinds)?.spec ?? []);
+  const mains = pinsIn(
+    specs.map(({ containers }) => mapsIn(containers)[0]?.image),
+    pins,
+  );
+  return pinsIn(specs, pins).filter((pin) => !mains.includes(pin));
+}
+
+function pinsIn(values: readonly unknown[], pins: ReadonlyMap<string, string>): string[] {
+  const text = JSON.stringify(values).replace(/\\./g, ' ');
   const used = [...new Set(text.match(/[\w.:@/-]+/g))].flatMap((word) => {
     // A mirror's address may stand before the image.
     const endings = word.split('/').map((_, start, parts) => parts.slice(start).join('/'));

@@ -6,13 +6,14 @@ import { realPath } from '../assembly/journal';
 import { type Pins, formatPins, pinsFile, readPins } from '../assembly/pins';
 import type { Draft, StageAnswer, SynthAnswer } from '../assembly/request';
 import { getKey, setKey } from '../base/data';
+import { flagKey, isFlagKey } from './flags';
 import { isChange } from './pin';
 import type { Promotion } from './promotion';
 import { runApp } from './run-app';
 import type { PinnedStage } from './stages';
 
 /**
- * Adds to each stack's pins those that it changes with. The app runs once for each image and build that these
+ * Adds to each stack's pins those that it changes with. The app runs once for each image, build and flag that these
  * promotions change, with the source and its targets trading that one pin.
  */
 export async function withProbedPins(
@@ -40,9 +41,10 @@ export async function withProbedPins(
   return known;
 }
 
-/** Gives `pins` the image or build that `other` has under a name, or none. */
-function withPinOf(other: Pins, name: string, pins: Pins): Pins {
-  for (const section of ['images', 'builds'] as const) {
+/** Gives `pins` the image, build or flag that `other` has under a key, or none. */
+function withPinOf(other: Pins, key: string, pins: Pins): Pins {
+  const name = isFlagKey(key) ? key.slice(flagKey('').length) : key;
+  for (const section of isFlagKey(key) ? (['flags'] as const) : (['images', 'builds'] as const)) {
     const pin = getKey<unknown>(other[section], name);
     if (pin === undefined) delete pins[section][name];
     else setKey<unknown>(pins[section], name, pin);

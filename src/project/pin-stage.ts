@@ -5,7 +5,7 @@ import { withLock } from '../assembly/lock';
 import { readPins } from '../assembly/pins';
 import { explainingFailures } from '../assembly/publish';
 import { type SynthAnswer, awaitingPins } from '../assembly/request';
-import { type PinChange, type PinResult, filesFor, pin, pinCharts, sortOut } from './pin';
+import { type PinChange, type PinRequest, type PinResult, filesFor, pin, pinCharts, sortOut } from './pin';
 import { type Archive, absentFiles, archiveOf, chartNamed, ignoredByGit } from './pin-charts';
 import { type AppRun, answersOf, runApp } from './run-app';
 import { findStage, stagesOf } from './stages';
@@ -15,16 +15,17 @@ interface Supplied {
   readonly change: PinChange;
 }
 
-export async function pinStage(name: string, versions: ReadonlyMap<string, string>): Promise<PinResult> {
+export async function pinStage(request: PinRequest): Promise<PinResult> {
+  const flags = { [request.stage]: Object.fromEntries(request.flags) };
   const supplied: Supplied[] = [];
   for (;;) {
-    const run = await runApp({ mode: 'describe' }, { quiet: true });
-    const more = endedIn(run) === name ? supplyCharts(run.answers, name, versions) : [];
+    const run = await runApp({ mode: 'describe', flags }, { quiet: true });
+    const more = endedIn(run) === request.stage ? supplyCharts(run.answers, request) : [];
     supplied.push(...more);
     if (more.length > 0) continue;
-    if (!run.ok && supplied.length > 0) return unfinished(run, name, versions, supplied);
+    if (!run.ok && supplied.length > 0) return unfinished(run, request, supplied);
 
-    const result = await pin(answersOf(run), name, versions, supplied.length > 0);
+    const result = await pin(answersOf(run), request, supplied.length > 0);
     const changes = result.changes.map(
       (late) => supplied.find(({ change }) => change.name === late.name)?.change ?? late,
     );
@@ -35,13 +36,13 @@ export async function pinStage(name: string, versions: ReadonlyMap<string, strin
 const endedIn = ({ answers }: AppRun): string | undefined => answers.at(-1)?.endedIn;
 
 /** Stores the pins and archives of the charts that the program has got to, with no synth. Gives those that are new. */
-function supplyCharts(apps: readonly SynthAnswer[], name: string, versions: ReadonlyMap<string, string>): Supplied[] {
-  const stage = findStage(apps, name);
-  const archives = [...sortOut(stage, versions).charts].map(([key, version]) =>
+function supplyCharts(apps: readonly SynthAnswer[], request: PinRequest): Supplied[] {
+  const stage = findStage(apps, request.stage);
+  const archives = [...sortOut(stage, request).charts].map(([key, version]) =>
     archiveOf(stagesOf(apps), stage, key, version),
   );
   const store = (claim: string): Supplied[] => {
-    const pins = readPins(stage.pinsDir, name);
+    const pins = readPins(stage.pinsDir, stage.name);
     const changes = pinCharts(stage, pins, archives, false);
     const absent = new Map(absentFiles(archives));
     const files = [...absent, ...filesFor(stage, pins, changes)];
@@ -56,14 +57,13 @@ function supplyCharts(apps: readonly SynthAnswer[], name: string, versions: Read
 /** The program still fails, in this stage or for lack of another's chart. */
 function unfinished(
   run: AppRun,
-  name: string,
-  versions: ReadonlyMap<string, string>,
+  { stage: name, versions, flags }: PinRequest,
   supplied: readonly Supplied[],
 ): PinResult {
   const other = endedIn(run) ?? name;
   process.stderr.write(other === name ? run.held : `${awaitingPins([other])}\n`);
   const stage = stagesOf(run.answers).find((stage) => stage.name === name);
-  const left = [...versions.keys()].filter((key) => !stage || !chartNamed(stage, key));
+  const left = [...versions.keys(), ...flags.keys()].filter((key) => !stage || !chartNamed(stage, key));
   if (left.length > 0) process.stderr.write(`Not pinned: ${left.join(', ')}. Try again once the app runs.\n`);
   const changes = supplied.map(({ change }) => change);
   return { ok: false, keepOnFailure: true, changes, ignored: ignoredByGit(supplied.map(({ archive }) => archive)) };

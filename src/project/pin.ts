@@ -14,6 +14,7 @@ import type { PinnableBuild, SynthAnswer } from '../assembly/request';
 import { getKey, setKey } from '../base/data';
 import { UserError, messageOf } from '../base/errors';
 import { nearest } from '../base/text';
+import { dropUnusedFlags, refuseUnknownFlags, setFlag } from './flags';
 import { resolveRef } from './git-refs';
 import { type Archive, absentFiles, archiveOf, chartKeysOf, chartNamed, ignoredByGit } from './pin-charts';
 import { type PinnedStage, findStage, stagesOf } from './stages';
@@ -51,6 +52,17 @@ function noTag(name: string, version: string): string {
   return `"${version}" for ${name} is no tag or digest; write one like 1.4.2 or sha256:…`;
 }
 
+/** What `pin` is asked to set. */
+export interface PinRequest {
+  readonly stage: string;
+  /** For images and charts. */
+  readonly versions: ReadonlyMap<string, string>;
+  readonly flags: ReadonlyMap<string, boolean>;
+}
+
+/** With nothing to set, `pin` resolves the builds' commits, restores the charts' archives and drops what is not used. */
+const tidies = ({ versions, flags }: PinRequest): boolean => versions.size + flags.size === 0;
+
 /** Changes a stage's pins in place, and says how. */
 type PinEdit = (pins: Pins) => PinChange[];
 
@@ -63,26 +75,22 @@ export interface PinResult {
 }
 
 /**
- * Sets these tags and charts' versions, and synthesizes. Without any, it resolves the builds' commits and restores the
- * charts' archives.
+ * Changes a stage's pins, and synthesizes.
  * @param keep Keeps the new pins even if the synth fails.
  */
-export async function pin(
-  apps: readonly SynthAnswer[],
-  stageName: string,
-  versions: ReadonlyMap<string, string>,
-  keep = false,
-): Promise<PinResult> {
-  const stage = findStage(apps, stageName);
-  const { images, charts } = sortOut(stage, versions);
+export async function pin(apps: readonly SynthAnswer[], request: PinRequest, keep = false): Promise<PinResult> {
+  const stage = findStage(apps, request.stage);
+  const [{ images, charts }, tidy] = [sortOut(stage, request), tidies(request)];
+  refuseUnknownFlags(stage, request.flags.keys());
   // Git hosts and registries are asked before the lock is taken, so that a slow one holds up no other command.
-  const edit = versions.size > 0 ? pinImages(stage, images) : await pinBuilds(stage);
+  const edit = tidy ? await pinBuilds(stage) : pinImages(stage, images);
   const archives = [...charts].map(([key, version]) => archiveOf(stagesOf(apps), stage, key, version));
   const result = await changeWithDist(apps, () => {
     const pins = readPins(stage.pinsDir, stage.name);
     // No synth could pass before a chart's first pin, and its errors are best fixed with the archive at hand.
     const isFirst = archives.some(({ key }) => !getKey(pins.charts, key));
-    const changes = [...edit(pins), ...pinCharts(stage, pins, archives, versions.size === 0)];
+    const flags = tidy ? dropUnusedFlags(stage, pins) : [...request.flags].map((flag) => setFlag(pins, ...flag));
+    const changes = [...edit(pins), ...pinCharts(stage, pins, archives, tidy), ...flags];
     const absent = absentFiles(archives);
     // Another stage may lack an archive too.
     const onlyRestores = absent.length > 0 && !changes.some(isChange);
@@ -95,17 +103,14 @@ export async function pin(
 }
 
 /** The versions of images, and those of charts by their keys. With none asked for, the charts keep theirs. */
-export function sortOut(
-  stage: PinnedStage,
-  versions: ReadonlyMap<string, string>,
-): Record<'images' | 'charts', Map<string, string>> {
+export function sortOut(stage: PinnedStage, request: PinRequest): Record<'images' | 'charts', Map<string, string>> {
   const [images, charts] = [new Map<string, string>(), new Map<string, string>()];
-  for (const [name, version] of versions) {
+  for (const [name, version] of request.versions) {
     const key = stage.images.includes(name) ? undefined : chartNamed(stage, name);
     if (key && (charts.get(key) ?? version) !== version) throw new UserError(`${key} is given two versions; keep one`);
     (key ? charts : images).set(key ?? name, version);
   }
-  for (const key of versions.size === 0 ? chartKeysOf(stage) : []) {
+  for (const key of tidies(request) ? chartKeysOf(stage) : []) {
     const pin = getKey(readPins(stage.pinsDir, stage.name).charts, key);
     if (pin) charts.set(key, pin.version);
   }
@@ -130,11 +135,12 @@ export function pinCharts(stage: PinnedStage, pins: Pins, archives: readonly Arc
  */
 export function missingPins(apps: readonly SynthAnswer[], changed: PinnedStage, pins: Pins): Set<keyof Pins> {
   const missing = new Set<keyof Pins>();
-  for (const { name, pinsDir, images, builds, charts = [] } of stagesOf(apps)) {
+  for (const { name, pinsDir, images, defaulted, builds, charts = [] } of stagesOf(apps)) {
     const promoted = builds.filter(({ sources }) => sources);
     if (images.length + promoted.length + charts.length === 0) continue;
     const known = name === changed.name && pinsDir === changed.pinsDir ? pins : readPins(pinsDir, name);
-    if (images.some((image) => getKey(known.images, image) === undefined)) missing.add('images');
+    if (images.some((image) => getKey(known.images, image) === undefined && !defaulted?.includes(image)))
+      missing.add('images');
     if (promoted.some(({ key }) => !getKey(known.builds, key)?.tag)) missing.add('builds');
     if (charts.some(({ key }) => !getKey(known.charts, key))) missing.add('charts');
   }
@@ -166,6 +172,7 @@ function pinImages(stage: PinnedStage, versions: ReadonlyMap<string, string>): P
   const faults = [...versions.keys()]
     .filter((repository) => !stage.images.includes(repository))
     .map((repository) => {
+      if (stage.flags?.includes(repository)) return `${repository} is a flag; put --flag before it`;
       const used = [...stage.images, ...chartKeysOf(stage)];
       const meant = used.find((name) => name.endsWith(`/${repository}`)) ?? nearest(repository, used);
       const known = used.length > 0 ? `it has ${used.join(', ')}` : 'its code never calls stage.image()';

@@ -5,9 +5,11 @@ import { unlessAbsent } from '../assembly/journal';
 import type { SynthAnswer } from '../assembly/request';
 import { canonicalJson, getKey } from '../base/data';
 import { UserError } from '../base/errors';
+import { flagKey } from './flags';
 import { filesFor, isChange, missingPins } from './pin';
 import { withProbedPins } from './pin-probes';
-import { type Promotion, type PromotionRequest, promotionOf, usersOf } from './promotion';
+import { type Promotion, type PromotionRequest, pinNamesOf, promotionOf, usersOf } from './promotion';
+import { describeApps } from './run-app';
 import { type PinnedStage, findStage, stagesOf } from './stages';
 import { changeWithDist } from './transaction';
 
@@ -41,10 +43,39 @@ export function promotionsOf(apps: readonly SynthAnswer[], request: RolloutReque
   return promotions;
 }
 
-/** The same apps, in which each stack lists every pin that it uses of those that the request could change. */
-export function withPinUsers(apps: readonly SynthAnswer[], request: RolloutRequest): Promise<readonly SynthAnswer[]> {
-  const promotions = request.to.map((to) => promotionOf(apps, { ...request, to, stacks: [] }));
-  return withProbedPins(apps, findStage(apps, request.from), promotions);
+/**
+ * What the apps have, with the targets as the promoted flags leave them. Under `stacks` or `verify`, each stack lists every
+ * pin that it uses of those that the request could change.
+ */
+export async function describeFor(request: RolloutRequest): Promise<readonly SynthAnswer[]> {
+  const needsUsers = Boolean(request.stacks ?? request.verify);
+  let first = await describeApps({ stacks: needsUsers });
+  if (needsUsers) {
+    const promotions = request.to.map((to) => promotionOf(first, { ...request, to, stacks: [] }));
+    first = await withProbedPins(first, findStage(first, request.from), promotions);
+  }
+  const flags: Record<string, Record<string, boolean>> = {};
+  // A flag may bring another one.
+  for (let apps = first; ; apps = withBrought(await describeApps({ flags }), first)) {
+    const known = canonicalJson(flags);
+    for (const { stage, pins, changes } of request.to.map((to) => promotionOf(apps, { ...request, to }))) {
+      const changed = new Set(changes.filter(isChange).map(({ name }) => name));
+      for (const name of stage.flags?.filter((flag) => changed.has(flagKey(flag))) ?? [])
+        flags[stage.name] = { ...getKey(flags, stage.name), [name]: getKey(pins.flags, name) ?? false };
+    }
+    if (canonicalJson(flags) === known) return apps;
+  }
+}
+
+function withBrought(apps: readonly SynthAnswer[], before: readonly SynthAnswer[]): SynthAnswer[] {
+  return apps.map((app, at) => ({
+    ...app,
+    stages: app.stages.map((stage) => {
+      const was = before[at]?.stages.find(({ name }) => name === stage.name) ?? stage;
+      const known = new Set(pinNamesOf(was));
+      return { ...stage, stacks: was.stacks, brought: pinNamesOf(stage).filter((name) => !known.has(name)) };
+    }),
+  }));
 }
 
 /**

@@ -1,10 +1,11 @@
 // Which of one stage's pins another stage gets.
 import { type BuildPin, type Pins, isCommit, readPins } from '../assembly/pins';
-import type { PinnableBuild, SynthAnswer } from '../assembly/request';
+import type { PinnableBuild, StageAnswer, SynthAnswer } from '../assembly/request';
 import { getKey, setKey } from '../base/data';
 import { UserError } from '../base/errors';
-import { nearest } from '../base/text';
+import { nearest, plural } from '../base/text';
 import { isMovingTag } from '../k8s/image';
+import { flagKey, isFlagKey, setFlag } from './flags';
 import { type PinChange, buildPinText, chartPinText, isChange } from './pin';
 import { chartKeysOf, chartNamed } from './pin-charts';
 import { type PinnedStage, findStage } from './stages';
@@ -12,7 +13,7 @@ import { type PinnedStage, findStage } from './stages';
 export interface PromotionRequest {
   readonly from: string;
   readonly to: string;
-  /** Repositories, charts, or builds as `<stack>/<name>`. None means all that both stages use. */
+  /** Repositories, charts, flags, or builds as `<stack>/<name>`. None means all that both stages use. */
   readonly only: readonly string[];
   /** Only the pins of these stacks of the target. None means those of all. */
   readonly stacks?: readonly string[];
@@ -43,17 +44,37 @@ export function promotionOf(
   const [source, pins] = [readPins(from.pinsDir, from.name), readPins(to.pinsDir, to.name)];
   const keyOf = (name: string): string =>
     to.builds.find((build) => build.name === name)?.key ?? chartNamed(to, name) ?? name;
-  const only = request.only.map((name) => (to.images.includes(name) ? name : keyOf(name)));
+  const only = request.only.map((name) =>
+    to.images.includes(name) ? name : to.flags?.includes(name) ? flagKey(name) : keyOf(name),
+  );
   const faults = only.flatMap((name) => unusedIn(to, name) ?? unusedIn(from, name) ?? []);
   const changes: PinChange[] = [];
   const skipped: string[] = [];
   // What was asked for by name may not be passed over.
   const skip = (reason: string): unknown => (only.length > 0 ? faults : skipped).push(reason);
+  /** What a platform adds to many stacks is no part of one team's release. */
+  const isLeftForAll = (name: string, users: readonly string[]): boolean => {
+    const own = to.stacks?.filter((stack) => stacks.includes(stack.name) && users.includes(stack.name)) ?? [];
+    const others = users.filter((user) => !stacks.includes(user));
+    if (only.length > 0 || others.length === 0) return false;
+    if (!isFlagKey(name) && !(own.length > 0 && own.every(({ sidecars }) => sidecars?.includes(name)))) return false;
+    const plain = name.replace(flagKey(''), '');
+    const versionIn = ({ images, builds, flags }: Pins): unknown =>
+      isFlagKey(name) ? Boolean(getKey(flags, plain)) : (getKey(images, name) ?? getKey(builds, name)?.commit);
+    if (versionIn(source) !== versionIn(pins)) {
+      const command = `cdk8s-stages promote ${from.name} ${to.name} ${plain}`;
+      skip(
+        `${name} is shared with ${plural(others.length, 'other stack')} of ${to.name}; to move it for all, run "${command}"`,
+      );
+    }
+    return true;
+  };
   const wanted = (name: string): boolean => {
+    if (to.brought?.includes(name)) return true;
     if (only.length > 0 && !only.includes(name)) return false;
     if (stacks.length === 0) return true;
     const users = usersOf(to, name);
-    if (users.some((user) => stacks.includes(user))) return true;
+    if (users.some((user) => stacks.includes(user))) return !isLeftForAll(name, users);
     if (users.length === 0) skip(`no stack of ${to.name} is seen to use ${name}; promote it by name, without --stack`);
     else if (only.length > 0)
       faults.push(`${name} is used in ${to.name} only by ${users.join(', ')}; add that to --stack`);
@@ -64,6 +85,11 @@ export function promotionOf(
   for (const name of new Set(to.images)) {
     if (!sourceImages.has(name) || !wanted(name)) continue;
     const change = { name, from: getKey(pins.images, name), to: getKey(source.images, name) };
+    if (change.to === undefined && [from, to].every(({ defaulted }) => defaulted?.includes(name))) {
+      delete pins.images[name];
+      changes.push(change);
+      continue;
+    }
     if (change.to === undefined) {
       skip(`${from.name} has no pin for ${name}; run "cdk8s-stages pin ${from.name} ${name}=TAG"`);
       continue;
@@ -107,6 +133,11 @@ export function promotionOf(
     setKey(pins.charts, key, pin);
   }
 
+  for (const name of to.flags ?? []) {
+    if (from.flags?.includes(name) && wanted(flagKey(name)))
+      changes.push(setFlag(pins, name, getKey(source.flags, name) ?? false));
+  }
+
   // Leaving a shared pin out would ship a mix of versions that the source never ran.
   for (const { name } of stacks.length > 0 ? changes.filter(isChange) : []) {
     const others = usersOf(to, name).filter((user) => !stacks.includes(user));
@@ -118,7 +149,7 @@ export function promotionOf(
   }
   if (faults.length === 0 && changes.length === 0) {
     const user = stacks.length > 0 ? `${stacks.join(' or ')} in ${to.name}` : to.name;
-    faults.push(...skipped, `${from.name} has no pinned image or build that ${user} uses`);
+    faults.push(...skipped, `${from.name} has no pin that ${user} uses`);
   }
   return { stage: to, pins, changes, skipped, faults };
 }
@@ -161,9 +192,15 @@ function promotedText(pin: BuildPin | undefined): string | undefined {
   return pin && `${buildPinText(pin)}${pin.digest ? `@${pin.digest}` : ''}${pin.output ? ` in ${pin.output}` : ''}`;
 }
 
+/** Each pin that a stage uses, by the name that its changes have. */
+export function pinNamesOf({ images, builds, charts = [], flags = [] }: StageAnswer): string[] {
+  return [...images, ...[...builds, ...charts].map(({ key }) => key), ...flags.map(flagKey)];
+}
+
 function unusedIn(stage: PinnedStage, name: string): string | undefined {
-  const used = [...stage.images, ...stage.builds.map(({ key }) => key), ...chartKeysOf(stage)];
+  const used = pinNamesOf(stage);
   if (used.includes(name)) return undefined;
-  const meant = used.find((other) => other.endsWith(`/${name}`)) ?? nearest(name, used);
-  return `stage ${stage.name} uses no image or build ${name}${meant ? `; did you mean ${meant}?` : ''}`;
+  const plain = used.map((other) => other.replace(flagKey(''), ''));
+  const meant = plain.find((other) => other.endsWith(`/${name}`)) ?? nearest(name, plain);
+  return `stage ${stage.name} uses no ${isFlagKey(name) ? '' : 'image, build or flag '}${name}${meant ? `; did you mean ${meant}?` : ''}`;
 }

@@ -76,8 +76,8 @@ function makeScratch(): string {
 }
 
 /** What each App of the program has, without checking or writing it: this works while pins are missing. */
-export async function describeApps({ stacks = false } = {}): Promise<readonly SynthAnswer[]> {
-  return answersOf(await runApp({ mode: 'describe', stacks }));
+export async function describeApps(request: Pick<Request, 'stacks' | 'flags'> = {}): Promise<readonly SynthAnswer[]> {
+  return answersOf(await runApp({ mode: 'describe', ...request }));
 }
 
 /** Throws if the app failed, after printing what was held back. */

@@ -8,15 +8,21 @@ export type PinnedStage = StageAnswer & Pick<SynthAnswer, 'outdir' | 'pinsDir'>;
 export function stagesOf(apps: readonly SynthAnswer[]): PinnedStage[] {
   const stages = new Map<string, PinnedStage>();
   for (const { outdir, pinsDir, stages: own } of apps) {
-    for (const { name, production, images, builds, charts = [], stacks = [] } of own) {
+    for (const { name, production, images, builds, charts = [], stacks = [], ...more } of own) {
       const id = JSON.stringify([pinsDir, name]);
       const earlier = stages.get(id);
+      const union = (list: 'flags' | 'brought' | 'defaulted'): string[] => [
+        ...new Set([...(earlier?.[list] ?? []), ...(more[list] ?? [])]),
+      ];
       stages.set(id, {
         name,
         outdir,
         pinsDir,
         production: production || (earlier?.production ?? false),
         images: [...new Set([...(earlier?.images ?? []), ...images])],
+        defaulted: union('defaulted'),
+        flags: union('flags'),
+        brought: union('brought'),
         builds: [...new Map([...(earlier?.builds ?? []), ...builds].map((build) => [build.key, build])).values()],
         charts: [...(earlier?.charts ?? []), ...charts],
         stacks: [...(earlier?.stacks ?? []), ...stacks],

@@ -48,7 +48,7 @@ test.each([
     `{"builds": {"a/b": {"ref": "main", "commit": "${'f'.repeat(40)}", "digest": "abc"}}}`,
     /invalid "output" or "digest"/,
   ],
-  ['{"formatVersion": 4, "later": {}}', /cannot read format 4; upgrade/],
+  ['{"formatVersion": 5, "later": {}}', /cannot read format 5; upgrade/],
 ])('%j is one error', (content, message) => {
   const { stage, messages } = stageWith(content);
   stage.image('web');
@@ -60,7 +60,7 @@ test('what is written is read back, sorted', () => {
   const dir = path.join(scratch(), 'pins');
   const pins = { images: { b: '2', a: '1' }, builds: { 's/b': { ref: 'main', commit: 'f'.repeat(40) } } };
   writePins(dir, 'dev', pins);
-  expect(readPins(dir, 'dev')).toEqual({ ...pins, charts: {} });
+  expect(readPins(dir, 'dev')).toEqual({ ...pins, charts: {}, flags: {} });
   expect(Object.keys(readPins(dir, 'dev').images)).toEqual(['a', 'b']);
 });
 
@@ -73,14 +73,14 @@ test.each([
   const pins = { images: {}, builds: { 's/b': { ref: 'main', commit: 'f'.repeat(40), tag: '0123456789ab', ...more } } };
   writePins(dir, 'dev', pins);
   expect(JSON.parse(fs.readFileSync(path.join(dir, 'dev.json'), 'utf8')).formatVersion).toBe(format);
-  expect(readPins(dir, 'dev')).toEqual({ ...pins, charts: {} });
+  expect(readPins(dir, 'dev')).toEqual({ ...pins, charts: {}, flags: {} });
 });
 
 test("a chart's pin is read back, from a file of format 2", () => {
   const dir = scratch();
   const pins = { images: {}, builds: {}, charts: { 'oci://r/c': { version: '1.0.0-rc.1+b', digest: DIGEST } } };
   writePins(dir, 'dev', pins);
-  expect(readPins(dir, 'dev')).toEqual(pins);
+  expect(readPins(dir, 'dev')).toEqual({ ...pins, flags: {} });
   expect(JSON.parse(fs.readFileSync(path.join(dir, 'dev.json'), 'utf8')).formatVersion).toBe(2);
 });
 
@@ -111,5 +111,5 @@ test('git merges two branches that bump neighbouring pins, also after Prettier',
   commit(['b']);
   project.git('merge', '-q', '--no-edit', theirs);
   expect(project.read('pins/formatted/dev.json')).toContain('\t\t"b": { "version": "2.0.0"');
-  for (const folder of folders) expect(readPins(folder, 'dev')).toEqual(pinsWith(names));
+  for (const folder of folders) expect(readPins(folder, 'dev')).toEqual({ ...pinsWith(names), flags: {} });
 });

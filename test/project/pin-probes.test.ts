@@ -19,12 +19,10 @@ const project = new Project({
     app.synth();`,
   'verify.js': `
     const load = (file) => require(require('node:path').join(require.resolve('cdk8s-stages'), '..', file));
-    const { promote, withPinUsers } = load('project/promote');
+    const { promote, describeFor } = load('project/promote');
     const stacks = ({ stacks }) => (console.log(stacks.join()), process.exit());
     const request = { from: 'dev', to: ['prod'], only: ['r/db'], verify: { stacks } };
-    load('project/run-app')
-      .describeApps({ stacks: true })
-      .then(async (apps) => promote(await withPinUsers(apps, request), request));`,
+    describeFor(request).then((apps) => promote(apps, request));`,
 });
 
 test('--stack names each stack that changes with a pin, however its code takes the image apart', () => {

@@ -104,9 +104,9 @@ describe('what is promoted', () => {
 
   test.each([
     [all, { only: ['web'] }, 'did you mean r/web?'],
-    [all, { only: ['r/debug'] }, 'stage prod uses no image or build r/debug'],
+    [all, { only: ['r/debug'] }, 'stage prod uses no image, build or flag r/debug'],
     [{}, { only: ['r/web'] }, 'dev has no pin for r/web'],
-    [{}, {}, 'dev has no pinned image or build that prod uses'],
+    [{}, {}, 'dev has no pin that prod uses'],
     [all, { from: 'prod' }, 'give two stages'],
     [all, { from: 'deb' }, 'did you mean "dev"?'],
   ])('mistake %#', (source, options, message) => {

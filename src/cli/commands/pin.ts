@@ -1,29 +1,35 @@
 import type { Command } from 'commander';
 import { UserError } from '../../base/errors';
-import type { PinChange } from '../../project/pin';
+import { pinLine } from '../pin-line';
 
 export function register(program: Command): void {
   program
     .command('pin')
-    .description("set images' tags and charts' versions, or resolve the builds' git refs to commits; then synth")
+    .description("set images' tags, charts' versions and flags, or resolve the builds' git refs to commits; then synth")
     .argument('<stage>', 'the stage whose file in pins/ is edited')
     .argument(
       '[repository=tag...]',
       'an image and its tag or digest, or a chart and its version; without any, the git refs are resolved',
     )
+    .option('--flag <name=value...>', 'a flag that the code reads with stage.flag(), and true or false')
     .addHelpText(
       'after',
-      '\nExample:\n  cdk8s-stages pin dev registry.example.com/demo/web=1.4.2\n  cdk8s-stages pin dev podinfo=6.9.0\n  cdk8s-stages pin ocp',
+      '\nExample:\n  cdk8s-stages pin dev registry.example.com/demo/web=1.4.2\n  cdk8s-stages pin dev podinfo=6.9.0\n  cdk8s-stages pin dev --flag acme/json-logs=true\n  cdk8s-stages pin ocp',
     )
     .action(run);
 }
 
-async function run(stage: string, assignments: string[]): Promise<void> {
+async function run(stage: string, assignments: string[], { flag = [] }: { flag?: string[] }): Promise<void> {
+  const { parseFlags } = await import('../../project/flags.js');
   const { isChange, parseAssignments } = await import('../../project/pin.js');
   const { pinStage } = await import('../../project/pin-stage.js');
-  const { ok, keepOnFailure, changes, ignored } = await pinStage(stage, parseAssignments(assignments));
+  const { ok, keepOnFailure, changes, ignored } = await pinStage({
+    stage,
+    versions: parseAssignments(assignments),
+    flags: parseFlags(flag),
+  });
   if (!ok && !keepOnFailure) throw new UserError(`the synth failed, so ${stage} keeps its pins. Nothing was changed.`);
-  for (const change of changes) console.log(`${stage}: ${lineFor(change)}`);
+  for (const change of changes) console.log(`${stage}: ${pinLine(change)}`);
   for (const file of ignored) {
     console.error(
       `Git ignores ${file}, and no other checkout can synthesize without it; add "!**/charts/*.tgz" to .gitignore.`,
@@ -36,10 +42,4 @@ async function run(stage: string, assignments: string[]): Promise<void> {
   if (ok) return;
   if (changes.some(isChange)) console.error('The new pins are kept, and dist/ follows once the synth passes.');
   process.exitCode = 1;
-}
-
-function lineFor({ name, from, to }: PinChange): string {
-  if (to === undefined) return `${name} is no longer pinned: no build or chart of that name needs it`;
-  if (from === to) return `${name} stays ${to}`;
-  return `${name} is now ${to}${from === undefined ? '' : ` (was ${from})`}`;
 }

@@ -2,6 +2,7 @@ import * as path from 'node:path';
 import type { Command } from 'commander';
 import { UserError } from '../../base/errors';
 import { withClusterOptions } from '../deploy/options';
+import { pinLine } from '../pin-line';
 
 interface Options {
   stack?: string[];
@@ -13,12 +14,12 @@ interface Options {
 
 export function register(program: Command): void {
   withClusterOptions(program.command('promote'))
-    .description("copy one stage's pins of images, builds and charts to others, synth, and show the plan")
+    .description("copy one stage's pins of images, builds, charts and flags to others, synth, and show the plan")
     .argument('<from>', 'the stage whose pins are copied')
     .argument('<to>', 'the stage that gets them, or several with commas; all get them or none does')
     .argument(
       '[repository...]',
-      'only these images, charts, or builds as STACK/NAME; without any, all that both stages use',
+      'only these images, charts, flags, or builds as STACK/NAME; without any, all that both stages use',
     )
     .option('--stack <name...>', 'only the pins that these stacks use')
     .option('--verify', "only if the source's stacks that use these pins are synced and healthy, as status finds them")
@@ -31,8 +32,7 @@ export function register(program: Command): void {
 }
 
 async function run(from: string, targets: string, only: string[], options: Options): Promise<void> {
-  const { describeApps } = await import('../../project/run-app.js');
-  const { promote, withPinUsers } = await import('../../project/promote.js');
+  const { describeFor, promote } = await import('../../project/promote.js');
   const { stack: stacks, allowMovingTag, kubeconfig, context } = options;
   if (!options.verify && (kubeconfig ?? context) !== undefined) {
     throw new UserError('--kubeconfig and --context only say where --verify looks; add --verify');
@@ -40,17 +40,10 @@ async function run(from: string, targets: string, only: string[], options: Optio
   const verify = options.verify ? (await import('../status/verify.js')).verifier({ kubeconfig, context }) : undefined;
   const to = targets.split(',').map((name) => name.trim());
   const request = { from, to, only, stacks, allowMovingTag, verify };
-  const apps =
-    stacks || verify ? await withPinUsers(await describeApps({ stacks: true }), request) : await describeApps();
-  const { promotions, ok } = await promote(apps, request);
+  const { promotions, ok } = await promote(await describeFor(request), request);
   for (const reason of new Set(promotions.flatMap(({ skipped }) => skipped))) console.error(`Not promoted: ${reason}`);
-  for (const { stage, changes } of promotions) {
-    for (const { name, from: was, to: now } of changes) {
-      console.log(
-        `${stage.name}: ${name} ${was === now ? `stays ${now}` : `is now ${now}${was ? ` (was ${was})` : ''}`}`,
-      );
-    }
-  }
+  for (const { stage, changes } of promotions)
+    for (const change of changes) console.log(`${stage.name}: ${pinLine(change)}`);
   if (!ok) {
     console.error(
       'The new pins are kept, but dist/ is as it was until every chart and every build with buildsFrom has a pin.',

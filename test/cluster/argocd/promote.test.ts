@@ -16,7 +16,8 @@ test("promote --verify refuses a version whose migration failed, and lets anothe
           const [stack, image] = [new Stack(stage, team), stage.image('example.test/${id}/' + team)];
           const command = ['sh', '-c', team === 'shop' ? 'echo no such column; exit 1' : 'true'];
           const dependsOn = [new Task(stack, 'migrate', { image, command, backoffLimit: 0 })];
-          new Worker(stack, 'web', { image, dependsOn });
+          const env = team === 'blog' && stage.flag('acme/json-logs') ? { LOG_FORMAT: 'json' } : {};
+          new Worker(stack, 'web', { image, dependsOn, env });
         }
       }
       app.synth();`,
@@ -39,6 +40,20 @@ test("promote --verify refuses a version whose migration failed, and lets anothe
 
   expect(promote('--stack', 'blog')).toMatchObject({ status: 0 });
   expect(JSON.parse(project.read('pins/prod.json')).images).toEqual({ [shop]: '1', [blog]: '2' });
+
+  // A flag goes only once the stacks that read it run it.
+  project.commit();
+  const flagged = await project.publish('pin', id, '--flag', 'acme/json-logs=true');
+  expect(promote('acme/json-logs')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('Nothing was changed'),
+  });
+  await working.synced(flagged);
+  await working.until('Healthy', ({ status }) => status.health.status === 'Healthy');
+  expect(project.cli('status', id, 'blog', '--wait', '--kubeconfig', KUBECONFIG)).toMatchObject({ status: 0 });
+  expect(project.read('dist/manifests/prod/blog/deployment.web.yaml')).not.toContain('LOG_FORMAT');
+  expect(promote('acme/json-logs')).toMatchObject({ status: 0 });
+  expect(project.read('dist/manifests/prod/blog/deployment.web.yaml')).toContain('LOG_FORMAT');
 
   // A pin that was edited and never synthesized has not run.
   project.write({ [`pins/${id}.json`]: pins('3') });
