@@ -53,9 +53,9 @@ export function groupAlike<T extends Text>(items: readonly T[], hashes: Readonly
 
   // An app called "env" has its name also where the others have that word, so their templates are tried on its texts.
   for (const template of [...counts.keys()].sort((a, b) => countOf(b) - countOf(a)).slice(0, MOST_TRIED)) {
-    const [start = ''] = template.split(MARKS, 1);
-    for (const { item, text, names, readings } of start === template ? [] : candidates) {
-      if (!text.startsWith(start) || readings.has(template)) continue;
+    const parts = template.split(MARKS);
+    for (const { item, text, names, readings } of parts.length === 1 ? [] : candidates) {
+      if (readings.has(template) || !parts.every((part) => text.includes(part))) continue;
       const name = names.find((each) => filled(template, each, item) === text);
       if (name === undefined) continue;
       readings.set(template, name);

@@ -77,12 +77,16 @@ export function allowFlagsOf({ dangers }: Plan): { what: string; flags: string }
   return [...hint('deletions', '--allow-delete', deletions), ...hint('outages', '--allow-outage', outages)];
 }
 
-export function factsOf(stack: StackPlan): Fact[] {
+export function factsOf(stack: StackPlan, hashes: Plan['hashes']): Fact[] {
+  // A stack's digest is left out: it has a line for each workload, whose changes the plan shows anyway.
+  const isDigest = (value: unknown): boolean =>
+    typeof value === 'string' && value.includes('\n') && Boolean(hashes?.has(value));
   const namespaces = new Set(
     stack.objects.flatMap(({ kind, namespace }) => (kind !== 'Application' && namespace) || []),
   );
   const objects = stack.objects.flatMap((object): Fact[] => {
-    const { action, kind, name, namespace, from, to, reason, fields } = object;
+    const { action, kind, name, namespace, from, to, reason } = object;
+    const fields = object.fields.filter(({ before, after }) => !isDigest(before) && !isDigest(after));
     const where = namespaces.size > 1 && namespace && kind !== 'Application' ? ` in ${namespace}` : '';
     const remarks = [from && relation(stack, object, from, 'from'), to && relation(stack, object, to, 'to'), reason];
     const remark = remarks.filter(Boolean).join('; ');

@@ -28,6 +28,8 @@ export interface DangerEntry {
 export interface Section {
   /** Set if the section is about one stack. */
   readonly stack?: StackPlan;
+  /** Set if all that it has repeats, and only follows from other changes. */
+  readonly follows?: boolean;
   readonly heading: readonly string[];
   readonly lines: readonly Line[];
 }
@@ -56,7 +58,13 @@ const LEGEND =
 export function outlineOf(plan: Plan, long = false): Outline {
   const facts = plan.stacks.flatMap((stackPlan) => {
     const { stage, stack, production } = stackPlan;
-    return factsOf(stackPlan).map((fact): StackFact => ({ ...fact, stage, stack, production, plan: stackPlan }));
+    return factsOf(stackPlan, plan.hashes).map((fact): StackFact => ({
+      ...fact,
+      stage,
+      stack,
+      production,
+      plan: stackPlan,
+    }));
   });
   const dangerLines = 2 * plan.dangers.length + (plan.allowed?.length ?? 0);
   const linesOfStacks = (): number =>
@@ -104,23 +112,24 @@ function sectionsOf(groups: readonly Alike<StackFact>[]): Section[] {
   const single = groups.filter(({ members }) => members.length === 1);
   const own = [...groupBy(single, ({ members }) => members[0]!.item.plan).values()];
 
-  const causesFirst = withFirst(
-    [...shared, ...own],
-    (alike) => alike[0]!.members.length === 1 || !alike.every(follows),
-  );
+  const causesFirst = withFirst([...shared, ...own], (alike) => !isAftermath(alike));
   return withFirst(causesFirst, ([first]) => inProduction(first!)).map((alike): Section => {
     const { members } = alike[0]!;
     const lines = linesOf(alike);
-    if (members.length > 1) return { heading: placesOf(members, alike.every(follows) ? 1 : MOST_PLACE_LINES), lines };
+    const follows = isAftermath(alike);
+    if (members.length > 1) return { follows, heading: placesOf(members, follows ? 1 : MOST_PLACE_LINES), lines };
     const { plan } = members[0]!.item;
     const remarks = `${plan.production ? ' (production)' : ''}${sharers.has(plan) ? ', besides what it shares' : ''}`;
     return { stack: plan, heading: [printable(`${scopeOf(plan)}${remarks}`)], lines };
   });
 }
 
-/** Whether it only follows from another change: an effect, a new hash, or a copy that changes with its Config. */
-function follows({ template, members }: Alike<StackFact>): boolean {
-  return members[0]!.item.type === 'effect' || /<hash>|^~ change .*$/.test(template);
+/** Effects, new hashes, and changes with no field to show, as of copies and digests. */
+function isAftermath(groups: readonly Alike<StackFact>[]): boolean {
+  return groups.every(
+    ({ template, members }) =>
+      members.length > 1 && (members[0]!.item.type === 'effect' || /<hash>|^~ change .*$/.test(template)),
+  );
 }
 
 function linesOf(groups: readonly Alike<StackFact>[]): Line[] {

@@ -29,12 +29,13 @@ export function planText(plan: Plan, stream: { isTTY?: boolean }, long?: boolean
   }
   if (allowed.length > 0)
     blocks.push([paint(stream, 'bold', 'Allowed'), ...allowed.flatMap((danger) => entry(danger, true))]);
-  for (const { heading, lines } of sections) {
+  for (const [at, { heading, lines, follows }] of sections.entries()) {
     const painted = lines.map(({ mark, text, nested }) => {
       const [line, color] = [`${mark} ${text}`, COLORS[mark]];
       return `${nested ? '      ' : '  '}${color ? paint(stream, color, line) : line}`;
     });
-    blocks.push([...heading.map((line) => paint(stream, 'bold', line)), ...painted]);
+    if (!follows || !sections[at - 1]?.follows) blocks.push([]);
+    blocks.at(-1)!.push([...heading.map((line) => paint(stream, 'bold', line)), ...painted].join('\n'));
   }
   if (plan.notes.length > 0) blocks.push(plan.notes.map((note) => paint(stream, 'yellow', `! ${printable(note)}`)));
   blocks.push([...(legend ? [paint(stream, 'dim', legend)] : []), printable(summaryOf(plan))]);

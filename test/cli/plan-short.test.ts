@@ -16,6 +16,7 @@ function fleet(isShared: boolean, change: (name: string, stage: string) => objec
     for (const id of ['dev', 'staging', 'prod']) {
       const stage = new EnvStage(app, id, { production: id === 'prod' });
       const teams = isShared ? [0, 1, 2].map((at) => new Stack(stage, `team-${at}`)) : [];
+      teams[1]?.node.addDependency(teams[0]);
       APPS.forEach((name, at) => {
         const stack = teams[at % 3] ?? new Stack(stage, name);
         const given = { level: 'info', format: 'text', tag: '1', exposed: true, ...(!first && change(name, id)) };
@@ -165,7 +166,10 @@ describe('the short form of a random plan', () => {
         said.push(`${place.stage}/${place.stack} ${own}`);
       }
     };
-    for (const block of text.split('\n\n').slice(0, -1)) {
+    for (const block of text
+      .replace(/^( +[-~>!] .*\n)(?=\w)/gm, '$1\n')
+      .split('\n\n')
+      .slice(0, -1)) {
       if (/^\d+ dangers?\n/.test(block)) {
         for (const entry of block
           .replace(/\n {2}If the .*/, '')
