@@ -63,6 +63,11 @@ function cases() {
   const ours = (name, files, more) => ({ dir: project(name, files, 'template'), command: `${CLI} synth`, ...more });
   const sized = (name, apps, more) => ours(name, fleet.stages(apps), { apps, ...more });
   const commit = 'git add -A dist && git -c user.name=bench -c user.email=bench@example.com commit -qm fleet';
+  const bumped = (name, command) =>
+    ours(name, fleet.stages(APPS), {
+      setup: `${CLI} synth && ${commit} && sed -i.old 's/\\.0"/.1"/' pins/*.json && rm pins/*.old && ${CLI} synth`,
+      command,
+    });
   const [cached, templated] = [helmCharts.ours(CLI), helmCharts.helm()];
   const all = {
     'synth, a new project': ours('new', {}),
@@ -93,6 +98,8 @@ function cases() {
       setup: `${CLI} synth && ${commit} && FIRST_PORT=8081 ${CLI} synth`,
       command: `${CLI} plan`,
     }),
+    'plan, 1,000 apps, all changed': bumped('plan-all', `${CLI} plan`),
+    'git diff, 1,000 apps, all changed': bumped('diff-all', 'git diff dist'),
   };
   return Object.entries(all).filter(([name, { slow }]) => new RegExp(flags.only).test(name) && !(slow && flags.quick));
 }
@@ -173,6 +180,7 @@ function report(results) {
     ]),
     ['synth, 6 charts in 5 stages', 'Helm, 6 charts in 5 stages', 'cpu', 1],
     ['plan, 1,000 apps, one changed', 'synth, 1,000 apps', 'cpu', 0.5],
+    ['plan, 1,000 apps, all changed', 'git diff, 1,000 apps, all changed', 'cpu', 4],
   ].filter(([name, other]) => results.has(name) && (!other || results.has(other)));
 
   console.log('\n| Case | Against | In | Result | Target |\n| --- | --- | --- | --: | --: |');

@@ -1,16 +1,13 @@
 // `node -r cdk8s-stages/register src/main.ts` type-checks the project, and then has tsx run it.
 /* eslint-disable @typescript-eslint/no-require-imports -- each module must load at its place in this order */
-import { setFlagsFromString } from 'node:v8';
 import { isMainThread } from 'node:worker_threads';
 import { messageOf } from './base/errors';
 import { isEsModule } from './base/module-format';
+import { tuneForOneRun } from './base/tune';
 import { typeCheck } from './project/type-check';
 
-/** On Node 20, inlining and the collector's helper threads cost a synth more CPU time than they save. */
-const FLAGS = process.versions.node.startsWith('20.') ? ['--no-turbo-inlining', '--no-parallel-scavenge'] : [];
-
 function register(entry = ''): void {
-  FLAGS.forEach((flag) => setFlagsFromString(flag));
+  tuneForOneRun();
   const tsconfig = typeCheck(entry);
   // tsx turns source maps on. Node then reads the map of each module that it loads, and cdk8s's are large.
   require('./index');

@@ -35,7 +35,7 @@ export function diffManifests(before: Manifest, after: Manifest): FieldChange[] 
   };
 
   const compare = (path: string, field: string, a: Side, b: Side): void => {
-    if (a.real === b.real) return;
+    if (isSame(a.real, b.real)) return;
     const [x, y] = [a.real ?? emptyLike(b.real, field), b.real ?? emptyLike(a.real, field)];
     const visible = a.shown !== HIDDEN && b.shown !== HIDDEN;
     const found = changes.length;
@@ -67,6 +67,15 @@ export function diffManifests(before: Manifest, after: Manifest): FieldChange[] 
 
   compare('', '', { real: before, shown: hideSecrets(before) }, { real: after, shown: hideSecrets(after) });
   return changes;
+}
+
+/** A quick test for what nearly all of two versions is: the same data, in the same order. */
+function isSame(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, at) => isSame(item, b[at]));
+  if (!isPlainMap(a) || !isPlainMap(b)) return false;
+  const [keys, others] = [Object.keys(a), Object.keys(b)];
+  return keys.length === others.length && keys.every((key, at) => key === others[at] && isSame(a[key], b[key]));
 }
 
 /** What stands for a missing value, where the other side is better reported item by item. */

@@ -14,7 +14,7 @@ import {
   parseIndex,
 } from '../assembly/assembly';
 import { filesBelow, MANIFEST_FILE, parseFile, useOf } from '../assembly/directory';
-import { addTo, compareText } from '../base/data';
+import { addTo, cached, compareText } from '../base/data';
 import { UserError, codeOf, messageOf } from '../base/errors';
 import { groupOfType } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
@@ -121,9 +121,13 @@ export function readChanged(dist: string, changed: ReadonlyMap<string, Buffer | 
   return { stages, stacks, linked, entries, warnings: [...warnings] };
 }
 
+const byFolder = new WeakMap<readonly Named[], Map<string, Named>>();
+
 /** The stage or stack whose folder has this name. */
 export function inFolder<T extends Named>(list: readonly T[] | undefined, folder: string): T | undefined {
-  return list?.find((item) => firstIdOf(item) === folder);
+  if (!list) return undefined;
+  const folders = cached(byFolder, list, () => new Map(list.toReversed().map((item) => [firstIdOf(item), item])));
+  return folders.get(folder) as T | undefined;
 }
 
 /** dist/ as it is on disk or, given what changed since, as it was at the base. */
@@ -131,6 +135,7 @@ class Tree {
   readonly #parsed = new Map<string, Manifest[]>();
   readonly #listings = new Map<string, string[]>();
   readonly #oldFiles = new Map<string, string[]>();
+  readonly #declaring = new Map<string, Set<string>>();
   #projects?: DefinedProject[];
 
   constructor(
@@ -190,8 +195,10 @@ class Tree {
 
   stack(stage: StageState, id: string, name: string): StackState {
     const entry = inFolder(stage.entry?.stacks, id);
+    const declaring = cached(this.#declaring, stage.folder, () => new Set(this.#files(applicationsPath(stage.folder))));
     const declared = ['yaml', 'yml', 'json']
-      .flatMap((extension) => this.#objects(`${applicationsPath(stage.folder)}/${id}.${extension}`))
+      .map((extension) => `${applicationsPath(stage.folder)}/${id}.${extension}`)
+      .flatMap((file) => (declaring.has(file) ? this.#objects(file) : []))
       .map((manifest) => stage.kinds.inNamespace(manifest, stage.bootstrap?.spec?.destination?.namespace));
     const application = declared.find(isApplication);
     const namespace: string | undefined = application?.spec?.destination?.namespace ?? entry?.namespace;
@@ -229,9 +236,9 @@ class Tree {
     if (this.since?.changed.has(file)) return this.since.changed.get(file);
     const place = path.join(this.dist, file);
     try {
-      return fs.existsSync(place) ? fs.readFileSync(place) : undefined;
+      return fs.readFileSync(place);
     } catch (error) {
-      if (codeOf(error) === 'ENOTDIR' || codeOf(error) === 'EISDIR') return undefined;
+      if (['ENOENT', 'ENOTDIR', 'EISDIR', 'ELOOP'].includes(codeOf(error) ?? '')) return undefined;
       throw new UserError(`${place} cannot be read: ${messageOf(error)}`);
     }
   }

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { tuneForOneRun } from '../../base/tune';
 
 interface Options {
   allowDelete?: string[];
@@ -35,6 +36,7 @@ export function register(program: Command): void {
     )
     .action(async (only: string[], { base, dist, format, long, ...allowed }: Options) => {
       const { makePlan } = await import('../../plan/plan.js');
+      tuneForOneRun();
       const plan = makePlan(dist, base, { ...allowed, only });
       const print = {
         json: async () => `${JSON.stringify({ ...plan, hashes: undefined }, undefined, 2)}\n`,
