@@ -5,7 +5,6 @@ module.exports = {
   ...base,
   roots: ['<rootDir>/test/cluster'],
   testPathIgnorePatterns: ['/test/fixtures/'],
-  globalSetup: '<rootDir>/test/cluster/support/global-setup.js',
   testSequencer: '<rootDir>/test/cluster/support/sequencer.js',
   testTimeout: 900_000,
   // These tests mostly wait, so more of them run at once than there are cores.

@@ -44,7 +44,7 @@ const SILENCE_MS = 70_000;
 export const UNFIT_FOR_SCHEMA = /failed to create typed (patch|live) object|failed to convert new object/;
 
 /**
- * The API server, as plain JSON: the library's typed clients drop the fields that they do not know.
+ * The API server, as plain JSON: typed clients drop the fields that they do not know.
  * Every request may be sent twice, so callers make only requests that are safe to repeat.
  */
 export class Api {

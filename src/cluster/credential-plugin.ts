@@ -1,37 +1,21 @@
-// The client library runs plugins too, but keeps the terminal from them, so that a login prompt looks like a hang.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import * as fs from 'node:fs';
 import { text } from 'node:stream/consumers';
-import type { Cluster, User } from '@kubernetes/client-node' with { 'resolution-mode': 'import' };
 import { mapsIn } from '../base/data';
 import { codeOf } from '../base/errors';
+import type { Cluster, Plugin } from './kubeconfig-file';
 
-/** A kubeconfig user's `exec`. */
-export interface Plugin {
-  readonly apiVersion?: string;
-  readonly command: string;
-  readonly args?: readonly string[] | null;
-  readonly env?: readonly { name: string; value: string }[] | null;
-  readonly installHint?: string;
-  readonly interactiveMode?: 'Never' | 'IfAvailable' | 'Always';
-  readonly provideClusterInfo?: boolean;
+interface Credential {
+  readonly token?: string;
+  readonly cert?: string;
+  readonly key?: string;
 }
-
-export interface PluginCluster extends Cluster {
-  /** What the cluster's entry in the kubeconfig holds for plugins. */
-  readonly pluginConfig?: unknown;
-}
-
-type Credential = Pick<User, 'token' | 'certData' | 'keyData'>;
-
-const base64 = (pem: string): string => Buffer.from(pem).toString('base64');
 
 /** Runs a plugin as kubectl does: it writes to our stderr, and may read from the terminal. */
-export async function runPlugin(plugin: Plugin, cluster: PluginCluster): Promise<Credential> {
+export async function runPlugin(plugin: Plugin, cluster: Cluster, ca: Buffer | undefined): Promise<Credential> {
   const interactive = plugin.interactiveMode !== 'Never' && Boolean(process.stdin.isTTY);
   if (plugin.interactiveMode === 'Always' && !interactive) throw new Error('it needs a terminal');
-  const spec = { interactive, cluster: plugin.provideClusterInfo ? clusterInfo(cluster) : undefined };
+  const spec = { interactive, cluster: plugin.provideClusterInfo ? clusterInfo(cluster, ca) : undefined };
   const env = {
     ...process.env,
     ...Object.fromEntries(mapsIn(plugin.env).map(({ name, value }) => [name, value])),
@@ -56,15 +40,14 @@ export async function runPlugin(plugin: Plugin, cluster: PluginCluster): Promise
   }
 }
 
-function clusterInfo(cluster: PluginCluster): object {
-  const { server, tlsServerName, skipTLSVerify, caData, caFile, proxyUrl, pluginConfig } = cluster;
+function clusterInfo(cluster: Cluster, ca: Buffer | undefined): object {
   return {
-    server,
-    'tls-server-name': tlsServerName,
-    'insecure-skip-tls-verify': skipTLSVerify,
-    'certificate-authority-data': caFile ? fs.readFileSync(caFile, 'base64') : caData,
-    'proxy-url': proxyUrl,
-    config: pluginConfig,
+    server: cluster.server,
+    'tls-server-name': cluster['tls-server-name'],
+    'insecure-skip-tls-verify': cluster['insecure-skip-tls-verify'],
+    'certificate-authority-data': ca?.toString('base64'),
+    'proxy-url': cluster['proxy-url'],
+    config: mapsIn(cluster.extensions).find(({ name }) => name === 'client.authentication.k8s.io/exec')?.extension,
   };
 }
 
@@ -77,5 +60,5 @@ function credentialIn(output: string): Credential {
   }
   const { token, clientCertificateData: cert, clientKeyData: key } = status ?? {};
   if (!token && !(cert && key)) throw new Error('it printed no ExecCredential with a token or a certificate');
-  return { token, ...(cert && key && { certData: base64(cert), keyData: base64(key) }) };
+  return { token, ...(cert && key && { cert, key }) };
 }

@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import * as http from 'node:http';
 import * as path from 'node:path';
 import { formatIndex } from '../../../src/assembly/assembly';
+import { kubeconfigOfPod } from '../../../src/cluster/kubeconfig-file';
 import { CLI, Project } from '../../support/project';
 
 // Every kubeconfig here names this server, which refuses all comers.
@@ -74,6 +75,19 @@ test('a credential plugin that fails is named, with what it said', async () => {
   };
   const { stderr } = await deploy({ config: kubeconfig('sso', { user: { exec }, scheme: 'https' }) });
   expect(stderr).toMatch(/^session over\n.*the credential plugin .* failed \(exit code 1\); log in again\n$/);
+});
+
+test('an auth-provider that kubectl has dropped is refused, with the fix', async () => {
+  const user = { 'auth-provider': { name: 'gcp', config: { 'access-token': 'old' } } };
+  const { stderr } = await deploy({ config: kubeconfig('gke', { user, scheme: 'https' }) });
+  expect(stderr).toMatch(/user "u": .*no auth-provider "gcp" any more; use your cloud's credential plugin/);
+});
+
+test("a pod reaches its own cluster, with its account's token", () => {
+  const { clusters, users } = kubeconfigOfPod('fd00::1', '6443');
+  const folder = '/var/run/secrets/kubernetes.io/serviceaccount';
+  expect(clusters).toMatchObject([{ server: 'https://[fd00::1]:6443', 'certificate-authority': `${folder}/ca.crt` }]);
+  expect(users).toMatchObject([{ tokenFile: `${folder}/token` }]);
 });
 
 test('a mistyped stack is an error that offers the right name', async () => {
