@@ -55,6 +55,7 @@ export {
   type ExternalSecretSpec,
 } from './constructs/external-secret';
 export { NodeAgent, type NodeAgentProps } from './constructs/node-agent';
+export { Previews, type PreviewsProps } from './constructs/previews';
 export { Project, type ProjectProps } from './constructs/project';
 export { type Autoscale, Replicated, type ReplicatedProps, type ScalingTarget } from './constructs/replicated';
 export type { ServiceOptions, PortProps } from './constructs/service';

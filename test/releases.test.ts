@@ -56,7 +56,7 @@ test.each([
 ])('the pins of %s for %s open whole', (release, stage) => {
   const folder = path.join(FIXTURES, release, 'pins');
   const { formatVersion, ...stored } = JSON.parse(fs.readFileSync(path.join(folder, `${stage}.json`), 'utf8'));
-  expect(readPins(folder, stage)).toEqual({ images: {}, builds: {}, charts: {}, ...stored });
+  expect(readPins(folder, stage)).toEqual({ images: {}, builds: {}, charts: {}, flags: {}, ...stored });
 });
 
 test.each([

@@ -35,6 +35,10 @@ export const ISOLATED = 'cdk8s-stages/isolated';
 export const EGRESS = 'cdk8s-stages/egress';
 /** On a NetworkPolicy of ours: the connections that it lets through, in words, a line each. */
 export const CONNECTION = 'cdk8s-stages/connection';
+/** On the Application that follows the branch of a `Previews`: that construct's id. */
+export const PREVIEWS = 'cdk8s-stages/previews';
+/** On a preview's app of apps: the name of the Application that brings it. */
+export const BROUGHT_BY = 'cdk8s-stages/brought-by';
 /** On a workload: the hosts of what it has called `use` for, with commas. */
 export const USES = 'cdk8s-stages/uses';
 /** On a role or binding that `grant` made: the workload that has its rights. */

@@ -1,13 +1,16 @@
 import * as os from 'node:os';
 import { UserError, messageOf } from '../base/errors';
 import type { BuildPin } from './pins';
+import type { PreviewsEntry } from './previews';
 
 /** The environment variable through which the `cdk8s-stages` command speaks to the App that it runs. */
 export const REQUEST_VARIABLE = 'CDK8S_STAGES_REQUEST';
 
 export interface SynthRequest {
-  /** `check` compares with dist/ and writes nothing. `describe` only answers: it neither renders nor prints. */
+  /** `check` compares with dist/ and writes nothing. `describe` only answers, and renders nothing unless asked below. */
   readonly mode: 'publish' | 'check' | 'describe';
+  /** Has the answer hold the files of one preview, in place of the stages. */
+  readonly preview?: PreviewRequest;
   /** Fails on warnings. */
   readonly strict?: boolean;
   /** Has each stage's answer tell of its `stacks`, which takes a render. */
@@ -22,6 +25,21 @@ export interface SynthRequest {
    * waiting, and then the App may no longer write.
    */
   readonly answerFile: string;
+}
+
+export interface PreviewRequest {
+  readonly id: string;
+  /** The id of the `Previews`, where there are several. */
+  readonly of?: string;
+  /** Tags by repository, and commits by build, in place of the pins. */
+  readonly versions: Readonly<Record<string, string>>;
+}
+
+export interface PreviewAnswer extends PreviewsEntry {
+  readonly stage: string;
+  /** The text of each file, by its path within the preview's own dist/. */
+  readonly files: Readonly<Record<string, string>>;
+  readonly hosts: readonly string[];
 }
 
 /** The line that an App adds to the answers if its pins changed under it. */
@@ -101,6 +119,8 @@ export interface SynthAnswer {
   readonly outdir: string;
   readonly pinsDir: string;
   readonly stages: readonly StageAnswer[];
+  /** If a preview was asked for: the App's `Previews`, each with the preview if it was the one asked for. */
+  readonly previews?: readonly { readonly name: string; readonly preview?: PreviewAnswer }[];
   /** Set if the program failed before `synth()`, after a chart of this stage gave no objects. Much may be missing. */
   readonly endedIn?: string;
 }

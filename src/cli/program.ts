@@ -13,6 +13,7 @@ const COMMANDS = new Map<string, () => Promise<{ register(program: Command): voi
   ['graph', () => import('./commands/graph.js')],
   ['pin', () => import('./commands/pin.js')],
   ['promote', () => import('./commands/promote.js')],
+  ['preview', () => import('./commands/preview.js')],
   ['convert', () => import('./commands/convert.js')],
   ['status', () => import('./commands/status.js')],
   ['deploy', () => import('./commands/deploy.js')],

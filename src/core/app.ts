@@ -21,6 +21,7 @@ import { type DetailedFinding, type Finding, toFindings } from './findings/findi
 import { verify } from './findings/verify';
 import { checkProps } from './known-props';
 import { recordOrigin } from './origin';
+import type { PreviewSource } from './preview';
 import { APP, problem } from './problems';
 import { type Rendered, render } from './render';
 import type { Stack } from './stack';
@@ -80,7 +81,7 @@ export interface AppProps {
 
 /** One final object, and where it comes from and goes. */
 export interface RenderedObject {
-  /** The stage's name. */
+  /** The stage's name, or the id of a `Previews`. */
   readonly stage: string;
   /** None for a stage's app of apps and its projects. */
   readonly stack?: string;
@@ -112,6 +113,8 @@ export class App extends Cdk8sApp {
   readonly _crds: readonly CrdEntry[];
   /** @internal The image of each S2IBuild, and its stage. */
   readonly _builtImages = new Map<string, EnvStage>();
+  /** @internal */
+  readonly _previews: PreviewSource[] = [];
   /** @internal */
   readonly _pinsDir: string;
   /** @internal What the `cdk8s-stages` command asks, if that runs the app. */
@@ -152,8 +155,8 @@ export class App extends Cdk8sApp {
 
   /** Renders and checks everything, then publishes it. On an error it throws, and dist/ stays as it was. */
   override synth(): void {
-    synthesize(this, () => {
-      const { rendered, findings } = this._renderAndCheck();
+    synthesize(this, (root) => {
+      const { rendered, findings } = this._renderAndCheck(root);
       return { stages: rendered.stages, objects: objectsOf(rendered), findings };
     });
   }
@@ -167,8 +170,8 @@ export class App extends Cdk8sApp {
   }
 
   /** @internal */
-  _renderAndCheck(): { rendered: Rendered; findings: DetailedFinding[] } {
-    const rendered = render(this);
+  _renderAndCheck(root: IConstruct = this): { rendered: Rendered; findings: DetailedFinding[] } {
+    const rendered = render(this, root);
     return { rendered, findings: toFindings([...rendered.problems, ...verify(this, rendered)]) };
   }
 
@@ -186,7 +189,7 @@ export class App extends Cdk8sApp {
   }
 }
 
-function objectsOf({ stages, sources }: Rendered): RenderedObject[] {
+function objectsOf({ stages, previews, sources }: Rendered): RenderedObject[] {
   const objects: RenderedObject[] = [];
   for (const stage of stages) {
     const add = (file: string, manifest: Manifest | undefined, stack?: string): void => {
@@ -203,5 +206,7 @@ function objectsOf({ stages, sources }: Rendered): RenderedObject[] {
     for (const project of stage.projects ?? []) add(projectFile(stageId, nameOf(project)), project);
     add(bootstrapFile(stageId), stage.bootstrap);
   }
+  for (const [name, manifest] of previews)
+    if (manifest) objects.push({ stage: name, file: bootstrapFile(name), manifest, source: sources.get(manifest)! });
   return objects;
 }

@@ -18,6 +18,7 @@ import type { Check } from './findings/custom-checks';
 import { type GatewayRef, gatewayProblem } from './gateway';
 import { checkProps } from './known-props';
 import { recordOrigin } from './origin';
+import type { PreviewSettings } from './preview';
 import { APP, problem } from './problems';
 import { refuse, requireScope } from './refusal';
 import { constructIdFor, recordRename } from './renames';
@@ -152,6 +153,8 @@ export class EnvStage extends Construct {
   readonly _buildsFrom?: EnvStage;
   /** @internal */
   readonly _props: EnvStageProps;
+  /** @internal Set for the stage of a preview. */
+  readonly _preview?: PreviewSettings;
   /** @internal Each image that `image` has given, with its repository. */
   readonly _images = new Map<string, string>();
   readonly #withoutDefault = new Set<string>();
@@ -173,6 +176,7 @@ export class EnvStage extends Construct {
     this.production = props.production ?? false;
     this.kubernetesVersion = props.kubernetesVersion;
     this._props = copy(props);
+    this._preview = this.app._previews.find((previews) => previews === scope)?._settings;
     this.cluster = this._props.cluster ?? {};
     this._checks = [props.checks ?? []].flat();
 
@@ -222,7 +226,9 @@ export class EnvStage extends Construct {
       const near = nearest(repository, Object.keys(pins.images));
       const renamed =
         Object.keys(pins.images).length === 0 ? ', or if you renamed the stage, rename its pins file too' : '';
-      const fix = `run "npx cdk8s-stages pin ${this.name} ${repository}=TAG"${renamed}`;
+      const fix = this._preview
+        ? `add ${repository}=TAG to "preview up", or give image() a default`
+        : `run "npx cdk8s-stages pin ${this.name} ${repository}=TAG"${renamed}`;
       problem(this, `${repository} has no pin${near ? ` (${near} has one)` : ''}; ${fix}`, 'pin');
     }
     const image = pinnedImage(repository, version ?? '0.0.0-unpinned');
@@ -293,7 +299,7 @@ export class EnvStage extends Construct {
 
   #readPins(): Pins | undefined {
     try {
-      this.#pins ??= this.app._pinsOf(this.name);
+      this.#pins ??= this._preview?.pins() ?? this.app._pinsOf(this.name);
     } catch (error) {
       problem(this, messageOf(error), 'pin');
       this.#pins = 'unreadable';

@@ -6,7 +6,7 @@ import { type Trace, locationOf, ownTrace, trace } from './origin';
 /** The ids of what constructs and the renderer find, beside those of src/checks. */
 export const OWN_CHECKS = {
   /** These leave nothing right to write, so `suppress` does not silence them. */
-  fatal: ['props', 'pin', 'value', 'cycle', 'construct'],
+  fatal: ['props', 'pin', 'value', 'cycle', 'construct', 'preview'],
   error: [
     'after-synth',
     'argocd-path',

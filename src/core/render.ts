@@ -4,11 +4,15 @@ import { type ApplicationSettings, type ArgoCdRepository, appOfApps, stackApplic
 import { ignoreCanaryWeights } from '../argocd/ignored-differences';
 import { pruneLast } from '../argocd/prune-last';
 import { applyServerSideIfNeeded, diffOnServerIfNeeded, keepStatefulObjects } from '../argocd/sync-options';
+import { BROUGHT_BY } from '../assembly/annotations';
 import { applicationsPath, firstIdOf, manifestsPath } from '../assembly/assembly';
 import { addTo, compareText } from '../base/data';
 import { patchedBuilds } from '../builds/inputs';
+import { annotate } from '../k8s/manifest';
 import { fitName } from '../k8s/names';
 import type { Application, Manifest } from '../k8s/types';
+import { isNamespace } from '../kinds/core';
+import { CASCADE_FINALIZER } from '../model/applications';
 import type { DefinedProject } from '../model/projects';
 import type { ModelStack, ModelStage } from '../model/stage-model';
 import type { App } from './app';
@@ -24,6 +28,7 @@ import { linkReaders } from './link-readers';
 import { type Handover, handoversIn } from './moves';
 import { orderStack } from './order-stack';
 import { connectStacks, linkBuilds, linkCrds } from './plumbing';
+import { type PreviewSource, previewFaults } from './preview';
 import type { Problem } from './problems';
 import { renderProjects } from './projects';
 import { settleReleases } from './releases';
@@ -43,12 +48,14 @@ export interface RenderedStage extends ModelStage {
 /** The final objects, not yet checked. */
 export interface Rendered extends Pick<Tree, 'suppressions'> {
   readonly stages: readonly RenderedStage[];
+  /** The Application of each `Previews`, by its id. */
+  readonly previews: ReadonlyMap<string, Manifest | undefined>;
   readonly sources: ReadonlyMap<Manifest, IConstruct>;
   readonly problems: Problem[];
 }
 
-/** Renders the app, or one stage of it. It can run any number of times. */
-export function render(app: App, root: App | EnvStage = app): Rendered {
+/** Renders the app, or the stages within one construct of it. It can run any number of times. */
+export function render(app: App, root: IConstruct = app): Rendered {
   const tree = walk(root);
   const drafter = new Drafter(app._props.transforms ?? [], tree.problems);
   const drafts = tree.stages.map((stage) => drafter.draftStage(stage));
@@ -90,7 +97,16 @@ export function render(app: App, root: App | EnvStage = app): Rendered {
     };
   });
   const projects = repository ? renderProjects(stages, repository, drafter) : [];
+  for (const stage of stages)
+    if (stage.construct._preview) drafter.problems.push(...previewFaults(stage, drafter.sources));
+  const followerOf = (previews: PreviewSource): Manifest | undefined => {
+    const application = previews._application();
+    return application && drafter.finish(previews, () => application);
+  };
   return {
+    previews: new Map(
+      app._previews.flatMap((one) => (one.node.scopes.includes(root) ? [[one.name, followerOf(one)]] : [])),
+    ),
     stages: repository ? stages.map((stage) => withAppOfApps(stage, repository, projects, drafter)) : stages,
     sources: drafter.sources,
     problems: drafter.problems,
@@ -98,9 +114,15 @@ export function render(app: App, root: App | EnvStage = app): Rendered {
   };
 }
 
-function settingsOf({ platform, _props }: EnvStage, repository: ArgoCdRepository): Omit<ApplicationSettings, 'folder'> {
-  return { repository, platform, options: _props.argoCd ?? {}, labels: _props.labels ?? {} };
+function settingsOf(
+  { platform, _props, _preview }: EnvStage,
+  repository: ArgoCdRepository,
+): Omit<ApplicationSettings, 'folder'> {
+  return { repository, platform, options: { ..._props.argoCd, ..._preview?.argoCd }, labels: _props.labels ?? {} };
 }
+
+/** A folder of the stage's, within dist/ as git has it. */
+const inGit = ({ _preview }: EnvStage, folder: string): string => (_preview ? `${_preview.folder}/${folder}` : folder);
 
 function withAppOfApps(
   stage: RenderedStage,
@@ -117,7 +139,17 @@ function withAppOfApps(
   // A derived project does not allow Applications, and is not there before the app of apps has run.
   const isDerived = defined.some(({ manifest }) => manifest.metadata.name === project);
   const options = { ...settings.options, project: appOfAppsProject ?? (isDerived ? undefined : project) };
-  const make = (): Manifest => appOfApps(appName, name, { ...settings, options, folder: applicationsPath(name) });
+  const make = (): Manifest => {
+    const application = appOfApps(appName, name, {
+      ...settings,
+      options,
+      folder: inGit(construct, applicationsPath(name)),
+    });
+    if (!construct._preview) return application;
+    application.metadata.finalizers = [CASCADE_FINALIZER];
+    annotate(application, BROUGHT_BY, construct._preview.broughtBy);
+    return application;
+  };
   return { ...stage, projects, bootstrap: drafter.finish(construct, make) };
 }
 
@@ -135,7 +167,8 @@ function renderStack(
     const source = drafter.sources.get(manifest)!;
     drafter.problems.push({ severity: 'error', check: 'patched-build', source, message });
   }
-  keepStatefulObjects(manifests, kinds);
+  // A preview's claims go with its namespaces.
+  keepStatefulObjects(stack.stage._preview ? manifests.filter((one) => !isNamespace(one)) : manifests, kinds);
   if (prunesLast(stack, index)) pruneLast(index);
   for (const manifest of manifests) {
     makeApplicable(manifest, kinds);
@@ -170,7 +203,7 @@ function applicationFor(
   const { stage, namespace, labels, _argoCd: options } = stack;
   const application = stackApplication(
     options.name ?? fitName(`${firstIdOf(stack)}-${firstIdOf(stage)}`),
-    { folder: manifestsPath(firstIdOf(stage), firstIdOf(stack)), ...settings, options, labels },
+    { folder: inGit(stage, manifestsPath(firstIdOf(stage), firstIdOf(stack))), ...settings, options, labels },
     { cluster: stage.cluster, namespace, manifests, stageIndex },
   );
   const patched = stack._applicationPatches.reduce((draft, edit) => {

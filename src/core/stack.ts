@@ -113,7 +113,7 @@ export class Stack extends Chart {
     checkProps(this, 'Stack', props, new.target !== Stack);
     this.name = id;
     this.stage = stage;
-    this._argoCd = { ...stage._props.argoCd, ...copy(props.argoCd) };
+    this._argoCd = { ...stage._props.argoCd, ...copy(props.argoCd), ...stage._preview?.argoCd };
 
     checkFolderName(this, 'stack', id);
     if (given !== undefined && !isDnsLabel(given)) {

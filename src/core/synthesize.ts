@@ -1,11 +1,21 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import type { IConstruct } from 'constructs';
 import { pathInGit } from '../argocd/application';
 import { isStub } from '../assembly/annotations';
-import { INDEX_FILE, type StageAssembly, firstIdOf, formatIndex } from '../assembly/assembly';
+import { INDEX_FILE, firstIdOf, formatIndex } from '../assembly/assembly';
 import { formatManifest } from '../assembly/files';
+import { previewStage, previewsEntryOf } from '../assembly/previews';
 import { type Changes, type Files, commandEnded, compare, explainingFailures, publish } from '../assembly/publish';
-import { RUN_AGAIN, type StackAnswer, type SynthAnswer, awaitingPins, temporaryFolderError } from '../assembly/request';
+import {
+  type PreviewAnswer,
+  type PreviewRequest,
+  RUN_AGAIN,
+  type StackAnswer,
+  type SynthAnswer,
+  awaitingPins,
+  temporaryFolderError,
+} from '../assembly/request';
 import { addTo } from '../base/data';
 import { UserError, codeOf } from '../base/errors';
 import { plural } from '../base/text';
@@ -13,11 +23,13 @@ import { guardUntilExit } from './after-synth';
 import type { App, RenderResult } from './app';
 import { changedPinsFile } from './app-pins';
 import { EnvStage } from './env-stage';
-import { formatFindings } from './findings/text';
 import { type Finding, toFindings } from './findings/findings';
+import { formatFindings } from './findings/text';
 import { concerningPin } from './pin-findings';
 import { describeStacks } from './pin-users';
+import { type PreviewSource, hostsServedBy } from './preview';
 import { type ErrorId, PROBLEM, type Problem } from './problems';
+import type { RenderedStage } from './render';
 import { asOnlyApp } from './shared-outdir';
 import { printComparison, printFindings, printIfUncaught, printSummary } from './synth-output';
 
@@ -25,13 +37,14 @@ import { printComparison, printFindings, printIfUncaught, printSummary } from '.
 const CLI_SCRATCH = '.cdk8s.out';
 
 export interface Synthesis extends RenderResult {
-  readonly stages: readonly StageAssembly[];
+  readonly stages: readonly RenderedStage[];
 }
 
 /** Does what `App.synth` is asked to do, by the cdk8s CLI, by our own command or by a plain call. */
-export function synthesize(app: App, render: () => Synthesis): void {
+export function synthesize(app: App, render: (root?: IConstruct) => Synthesis): void {
   unfinished.delete(app);
   try {
+    if (app._request?.preview) return answer(app, JSON.stringify(previewAnswer(app, app._request.preview, render)));
     if (app._request) answer(app, JSON.stringify(describe(app, app._request.stacks ? describeStacks(app) : undefined)));
     if (app._request?.mode === 'describe') return;
     deliver(app, render());
@@ -73,6 +86,41 @@ function describe(app: App, stacks?: Map<EnvStage, StackAnswer[]>): SynthAnswer 
       EnvStage._is(construct) ? { ...construct._describe(), stacks: stacks?.get(construct) } : [],
     );
   return { outdir: path.resolve(app.outdir), pinsDir: app._pinsDir, stages };
+}
+
+function previewAnswer(
+  app: App,
+  { id, of, versions }: PreviewRequest,
+  render: (root: IConstruct) => Synthesis,
+): SynthAnswer {
+  const renderOne = (source: PreviewSource): PreviewAnswer => {
+    const stage = previewStage(source.name, id);
+    source._start(stage, versions);
+    const { stages, objects, findings } = render(source);
+    printFindings(findings.filter(({ severity }) => severity === 'warning'));
+    failOnErrors(findings, '; the preview is unchanged');
+    const [own, [follower]] = [
+      objects.filter((one) => one.stage === stage),
+      objects.filter((one) => one.stage !== stage),
+    ];
+    if (!own.some(({ stack }) => stack))
+      throw new UserError(`the stacks of Previews ${source.name} add no stack; add one`);
+    const files = Object.fromEntries(filesOf({ stages, objects: own }));
+    return { ...previewsEntryOf(follower!.manifest)!, stage, files, hosts: hostsServedBy(stages[0]!) };
+  };
+  const isAsked = ({ name }: PreviewSource): boolean => (of === undefined ? app._previews.length === 1 : name === of);
+  const previews = app._previews.map((source) => ({
+    name: source.name,
+    preview: isAsked(source) ? renderOne(source) : undefined,
+  }));
+  return { outdir: path.resolve(app.outdir), pinsDir: app._pinsDir, stages: [], previews };
+}
+
+function filesOf({ stages, objects }: Pick<Synthesis, 'stages' | 'objects'>): Files {
+  return new Map(objects.map(({ file, manifest }) => [file, formatManifest(manifest)])).set(
+    INDEX_FILE,
+    formatIndex(stages),
+  );
 }
 
 function answer(app: App, line: string): void {
@@ -122,8 +170,7 @@ function deliver(app: App, { stages, objects, findings }: Synthesis): void {
     );
   }
 
-  const files = new Map(objects.map(({ file, manifest }) => [file, formatManifest(manifest)]));
-  files.set(INDEX_FILE, formatIndex(stages));
+  const files = filesOf({ stages, objects });
   const vet = ({ strays }: Changes): void => {
     refuseOutdated(app, dist);
     const more = toFindings(strays.map((file) => strayFile(app, path.join(dist, file))));

@@ -15,7 +15,7 @@ export interface InitResult {
 }
 
 const TEMPLATE = path.join(__dirname, 'template');
-const WORKFLOW = '.github/workflows/plan.yaml';
+const WORKFLOWS = ['.github/workflows/plan', '.github/workflows/preview'];
 const PLACEHOLDER_URL = 'https://git.example.com/team/infrastructure.git';
 // A repository often has these before it has a project.
 const MAY_EXIST = new Set(['README.md', '.gitignore', '.gitattributes', '.prettierignore']);
@@ -47,12 +47,13 @@ export function init(dir: string, repoUrl: string | undefined): InitResult {
     argoCd: oneLine.length < 100 ? oneLine : `{\n${fields.map((field) => `      ${field},\n`).join('')}    }`,
     folder: git?.folder ? JSON.stringify(git.folder) : '.',
     workflow: git?.folder ? JSON.stringify(`plan ${git.folder}`) : 'plan',
+    previewWorkflow: git?.folder ? JSON.stringify(`preview ${git.folder}`) : 'preview',
     branch: `'${(git?.branch ?? 'main').replaceAll("'", "''")}'`,
   });
-  if (git?.folder) {
-    // The workflows of all of a repository's projects share one folder.
-    files.set(`.github/workflows/plan-${slugOf(git.folder)}.yaml`, files.get(WORKFLOW)!);
-    files.delete(WORKFLOW);
+  // The workflows of all of a repository's projects share one folder.
+  for (const workflow of git?.folder ? WORKFLOWS : []) {
+    files.set(`${workflow}-${slugOf(git!.folder!)}.yaml`, files.get(`${workflow}.yaml`)!);
+    files.delete(`${workflow}.yaml`);
   }
   // A subfolder follows its repository's style.
   if (git?.folder || (fs.existsSync(dir) && fs.readdirSync(dir).some((name) => PRETTIER_CONFIG.test(name))))

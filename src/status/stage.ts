@@ -1,4 +1,5 @@
 import * as path from 'node:path';
+import { BROUGHT_BY } from '../assembly/annotations';
 import {
   type StackAssembly,
   type StageAssembly,
@@ -16,7 +17,7 @@ import type { Client } from '../cluster/client';
 import type { StackStatus } from '../cluster/events';
 import { refOf } from '../cluster/objects';
 import type { KubeObject } from '../k8s/kube-object';
-import { idOf } from '../k8s/manifest';
+import { annotationOf, idOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { conditionsOf, hasFailed, operationOf, revisionOf, specChanges } from './application';
 import { Content } from './content';
@@ -177,12 +178,27 @@ export class StageReader {
     };
   }
 
+  /** Why a preview has no app of apps. */
+  async #awaitFollower(name: string): Promise<Omit<Verdict, 'state'>> {
+    const { bootstrap } = this.stage;
+    const follower = await this.#get({ ...bootstrap!, metadata: { name, namespace: bootstrap!.metadata.namespace } });
+    if (!follower) {
+      const message = `the Application ${name}, which brings all previews, is not in context "${this.argoCd.api.connection.context}"`;
+      return { message, fix: "apply the previews' file of dist/bootstrap/ once, with kubectl", patienceMs: 0 };
+    }
+    // Its errors say little: before the first preview it has no branch to read.
+    const fix = `wait: Argo CD polls git about every three minutes, or at once with "argocd app get ${name} --refresh"`;
+    return { message: `the Application ${name} has not brought this preview yet`, fix };
+  }
+
   /** Adds why the app of apps has not made a stack's Application as dist/ has it. */
   async #blameParent(stack: StackAssembly, verdict: Verdict): Promise<Verdict> {
     const { stage, clone } = this;
     const parent = await this.#getParent();
     const apply = (file: string): string => `kubectl apply -f ${path.join(clone.dist, file)}`;
     if (parent === 'hidden') return { ...verdict, fix: `look at the Application ${stage.bootstrap!.metadata.name}` };
+    const follower = stage.bootstrap && annotationOf(stage.bootstrap, BROUGHT_BY);
+    if (!parent && follower) return { ...verdict, ...(await this.#awaitFollower(follower)) };
     if (!parent) {
       const message = `${verdict.message}, and the stage is not bootstrapped in context "${this.argoCd.api.connection.context}"`;
       return { ...verdict, message, fix: apply(bootstrapFile(firstIdOf(stage))), patienceMs: 0 };

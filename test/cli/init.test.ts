@@ -117,7 +117,7 @@ test("in a repository's subfolder it takes the remote, the branch and the path f
   );
   expect(fs.existsSync(project.path('ops/.git'))).toBe(false);
   // Another project's workflow may lie beside it.
-  expect(fs.readdirSync(project.path('ops/.github/workflows'))).toEqual(['plan-ops.yaml']);
+  expect(fs.readdirSync(project.path('ops/.github/workflows'))).toEqual(['plan-ops.yaml', 'preview-ops.yaml']);
   expect(project.read('ops/.github/workflows/plan-ops.yaml')).toMatch(/^name: "plan ops"[^]*\n {4}name: "plan ops"\n/);
 });
 

@@ -79,3 +79,12 @@ export class Project {
     return this.git('rev-parse', 'HEAD');
   }
 }
+
+/** Commits a project, and gives it a bare repository as its origin, with main pushed. */
+export function withOrigin(project: Project, origin = new Project()) {
+  origin.git('init', '-q', '--bare');
+  project.commit();
+  project.git('remote', 'add', 'origin', origin.dir);
+  project.git('push', '-q', 'origin', 'main');
+  return origin;
+}

@@ -5,7 +5,7 @@ import type { Options } from '../status/run';
 export function register(program: Command): void {
   withClusterOptions(program.command('status'))
     .description("say whether Argo CD runs this checkout's dist/, and if not, why")
-    .argument('<stage>', 'the stage')
+    .argument('<stage>', 'the stage, or a preview such as pr-12')
     .argument('[stacks...]', 'its stacks; all if none is named')
     .option('--wait', "follow the sync, with its hooks' logs, until each stack is ready or has failed")
     .option(

@@ -1,6 +1,9 @@
+import { readPreviews } from '../../assembly/previews';
 import { paint } from '../../base/color';
 import { UserError } from '../../base/errors';
 import type { RunEvent } from '../../cluster/events';
+import { readIndex } from '../../model/read-stage';
+import { PreviewBranch } from '../../project/preview-branch';
 import { Status } from '../../status/status';
 import type { RunOptions } from '../deploy/options';
 import { printable } from '../field-change';
@@ -45,7 +48,7 @@ export function run(stage: string, stacks: string[], options: Options): Promise<
   const view = new StatusView(wait || format === 'json' ? viewFor(format) : new PlainView(process.stdout), options);
   return runInView('status', { view, timeout }, async (run) => {
     const status = new Status(
-      { ...options, stage, stacks, hasTimeout: timeout !== undefined },
+      { ...options, dist: await distOf(stage, options.dist), stage, stacks, hasTimeout: timeout !== undefined },
       run.reporter,
       run.connect,
     );
@@ -57,4 +60,14 @@ export function run(stage: string, stacks: string[], options: Options): Promise<
     const names = notReady(status.stacks).map(({ name }) => name);
     if (names.length > 0) throw new UserError(`not ready in stage ${stage}: ${names.join(', ')}`);
   });
+}
+
+/** A preview's dist/ is on its branch. */
+async function distOf(stage: string, dist: string): Promise<string> {
+  const [previews] = readPreviews(dist)
+    .filter(({ name }) => stage.startsWith(`${name}-`))
+    .sort((a, b) => b.name.length - a.name.length);
+  return previews && !readIndex(dist).some(({ name }) => name === stage)
+    ? new PreviewBranch(previews).checkOut(stage)
+    : dist;
 }
