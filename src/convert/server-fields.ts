@@ -18,7 +18,7 @@ const FINALIZERS = /^kubernetes\.io\/pvc?-protection$|^service\.kubernetes\.io\/
 const JOB_LABELS = ['controller-uid', 'job-name'].flatMap((label) => [label, `batch.kubernetes.io/${label}`]);
 
 /** Whether the object was read from a cluster. */
-function isLive({ metadata }: Manifest): boolean {
+export function isLive({ metadata }: Manifest): boolean {
   const { uid, resourceVersion, creationTimestamp } = metadata as Record<string, unknown>;
   return Boolean(uid ?? resourceVersion ?? creationTimestamp);
 }

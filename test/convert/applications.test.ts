@@ -129,7 +129,7 @@ test("an app of apps gives way to the stage's, which is no bolder, and keeps its
   });
   const { stdout, stderr } = synthesized();
   expect(stderr).toContain('ApplicationSet fleet stays as it is');
-  expect(stdout.match(/(?<=kubectl )\w+ (?:--save-config\W+-f|\S+) \S+/g)).toEqual([
+  expect(stdout.match(/(?<= {2}kubectl )\w+ (?:--save-config\W+-f|\S+) \S+/g)).toEqual([
     'patch applications.argoproj.io root',
     'delete applications.argoproj.io root',
     'patch applications.argoproj.io inner',
@@ -197,6 +197,25 @@ test('what only Argo CD can tell stays an Application, in a stack that syncs by 
     expect(dist(`manifests/prod/argocd-objects/application.${name}`).spec.source).toMatchObject(source);
   }
   expect(dist('applications/prod/argocd-objects').spec.syncPolicy.automated).toBeUndefined();
+  expect(JSON.stringify(filesIn(project.path('src')))).not.toContain('hunter2');
+});
+
+test('an export of Applications converts, and one that stays is not copied from the cluster to git', () => {
+  const exported = (name, source, metadata = {}) => ({
+    ...application(name, source, {}, { uid: name, resourceVersion: '7', ...metadata }),
+    status: { sync: { status: 'Synced' } },
+  });
+  const { project, synthesized, dist } = repository({
+    'apps/export.yaml': json(
+      exported('shop', { path: 'shop' }, { annotations: { 'argocd.argoproj.io/tracking-id': 'root:a' } }),
+      exported('made', { path: 'shop' }, { ownerReferences: [{ kind: 'ApplicationSet', name: 'fleet' }] }),
+      exported('db', { chart: 'db', targetRevision: '*', helm: { values: 'password: hunter2' } }),
+    ),
+    'shop/flags.yaml': FLAGS,
+  });
+  expect(synthesized().stderr).toContain('left out Application made: its ApplicationSet makes it');
+  expect(Object.keys(filesIn(project.path('dist/applications')))).toEqual(['prod/shop.yaml']);
+  expect(dist('applications/prod/shop').metadata).toEqual({ name: 'shop', namespace: 'argocd' });
   expect(JSON.stringify(filesIn(project.path('src')))).not.toContain('hunter2');
 });
 
@@ -310,6 +329,21 @@ describeWithProgram('helm')('with Helm', () => {
     expect(Object.keys(filesIn(project.path('src')))).toEqual(['argocd-stacks.ts', 'main.ts', 'web.ts']);
     expect(dist('manifests/dev/web/configmap.web-dev').data.all).toContain('dev-text');
     expect(dist('manifests/prod/web/configmap.web-prod').data.all).toContain('prod-text');
+  });
+
+  test('a chart gets the subcharts that Argo CD would fetch, unless the conversion fails', () => {
+    const umbrella = (dependency) => `{ apiVersion: v2, name: all, version: 1.0.0, dependencies: [${dependency}] }`;
+    const { project, convert, synthesized, dist } = repository({
+      ...CHART,
+      '.gitignore': 'node_modules\n*.tgz',
+      'all/Chart.yaml': umbrella("{ name: web, version: '*', repository: 'file://../chart' }"),
+      'open/Chart.yaml': umbrella("{ name: db, version: '1.x', repository: 'https://charts.example.com' }"),
+      'apps/all.yaml': json(application('all', { path: 'all' }), application('open', { path: 'open' })),
+    });
+    expect(convert().stderr).toContain('no lock says which version of db runs; run "helm dependency build open"');
+    expect(fs.readdirSync(project.path('all'))).toEqual(['Chart.yaml']);
+    expect(synthesized('--keep', 'open').stderr).toContain('git ignores all/charts/web-1.0.0.tgz');
+    expect(dist('manifests/prod/all/configmap.all').data.all).toContain('own');
   });
 
   test('a chart stays with its Application unless its stack is proven equal, on a cluster that is known', () => {

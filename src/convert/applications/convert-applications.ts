@@ -3,29 +3,24 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import type { ArgoCdRepository } from '../../argocd/application';
 import { UserError } from '../../base/errors';
-import { askGit } from '../../base/git';
 import { groupBy } from '../../base/group-by';
-import { plural } from '../../base/text';
 import { crdsAt } from '../../core/app-crds';
 import type { Finding } from '../../core/findings/findings';
-import { definedApis } from '../../helm/capabilities';
-import { nameOf, titleOf } from '../../k8s/manifest';
+import { titleOf } from '../../k8s/manifest';
 import type { Reading } from '../../k8s/read/parse';
-import type { Manifest } from '../../k8s/types';
-import { isApplication } from '../../kinds/argo';
-import { namespacedTest } from '../../model/move';
 import type { Conversion, ConvertRequest } from '../conversion';
-import { type Note, commonNamespace, listTitles, withoutClusterMade, withoutRepeats } from '../input';
+import { type Note, listTitles } from '../input';
 import { StackModel } from '../model';
 import { type ProgramOptions, printProgram } from '../program';
 import { isSuppressible, lastingHookNotes, mergeNotes, resourceAndPatchNotes, suppressionsFor } from '../report';
 import { PINS_DIR, type Workbench } from '../workbench';
-import { Checkouts, gitRootOf, isWithin } from './checkouts';
-import { Family } from './family';
-import { handOverCommands } from './hand-over';
-import { type GivenStage, type PlannedStack, type PlannedStage, stagesFor } from './layout';
+import { givenStages } from './given';
+import { handOverOf } from './hand-over';
+import { type PlannedStack, stagesFor } from './layout';
+import { keptNotes, projectNotes } from './notes';
 import { chartPinsOf } from './pins';
 import { type Proof, manifestsOf, proveStage } from './proof';
+import { Subcharts } from './subcharts';
 
 const NO_REPOSITORY: ArgoCdRepository = { repoUrl: 'https://git.example.com/team/infrastructure.git' };
 
@@ -35,9 +30,23 @@ export async function convertApplications(
   bench: Workbench,
 ): Promise<Conversion> {
   requireProjectFolder(request.out);
-  const notes: Note[] = [];
+  const subcharts = new Subcharts();
+  try {
+    return await convertWith(subcharts, request, readings, bench);
+  } catch (error) {
+    subcharts.undo();
+    throw error;
+  }
+}
+
+async function convertWith(
+  subcharts: Subcharts,
+  request: ConvertRequest,
+  readings: readonly Reading[],
+  bench: Workbench,
+): Promise<Conversion> {
   const crds = request.crds === undefined ? [] : crdsAt(request.crds);
-  const given = givenStages(request, readings, crds, notes);
+  const { given, notes } = givenStages(request, readings, crds, subcharts);
   const stem = request.stack ?? 'argocd';
   const index = `${stem}-stacks`;
   const app = {
@@ -79,8 +88,10 @@ export async function convertApplications(
     const proofs = stages.map((stage) => [...proveStage(stage, objects, crds).values()]);
     const ofStack = (id: string, own: readonly Note[]): Note[] =>
       own.map((note) => ({ ...note, stage: `${note.stage}/${id}` }));
+    const fetched = [...subcharts.files, ...[...pins.keys()].map((file) => path.join(PINS_DIR, file))];
     return {
       ...result,
+      files: [...result.files, ...subcharts.files],
       notes: mergeNotes([
         ...notes,
         ...result.notes,
@@ -92,7 +103,7 @@ export async function convertApplications(
           ofStack(model.name, [...resourceAndPatchNotes(model), ...suppressed[at]!.notes]),
         ),
         ...proofs.flat().flatMap((proof) => proof.notes),
-        ...projectNotes(request, stacks, [...pins.keys()], result.linesToAdd === undefined),
+        ...projectNotes(request, stacks, fetched, result.linesToAdd === undefined),
         ...keptNotes(given),
       ]),
       stages: stages.map(({ name }, at) => ({
@@ -111,41 +122,6 @@ function requireProjectFolder(out: string): void {
   while (!fs.existsSync(path.join(folder, 'cdk8s.yaml'))) if (folder === (folder = path.dirname(folder))) return;
   const other = path.relative('.', folder);
   if (other) throw new UserError(`${out} is in the project at ${other}; run convert in that folder`);
-}
-
-function givenStages(
-  request: ConvertRequest,
-  readings: readonly Reading[],
-  crds: Manifest[],
-  notes: Note[],
-): GivenStage[] {
-  const { keep = [], kubernetesVersion, archiveOf } = request;
-  const checkouts = new Checkouts(['.', ...request.stages.map(({ path }) => path)], request.checkouts ?? new Map());
-  const apis = request.crds === undefined ? undefined : definedApis(crds);
-  const given = request.stages.map(({ name, namespace: asked }, at): GivenStage => {
-    const tell = (level: Note['level'], text: string): void => void notes.push({ level, stage: name, text });
-    const objects = withoutClusterMade(readings[at]!.objects, tell);
-    const manifests = objects.map(({ manifest }) => manifest);
-    const named = asked ?? commonNamespace(manifests.filter(isApplication), () => true);
-    const namespace = named ?? 'argocd';
-    if (!named) tell('warning', `the Applications name no namespace; unless they are in "argocd", add --namespace`);
-    for (const manifest of manifests.filter(namespacedTest(manifests))) manifest.metadata.namespace ||= namespace;
-    const unique = new Set(withoutRepeats(objects, tell));
-
-    const platform = request.platform ?? (namespace === 'openshift-gitops' ? 'openshift' : undefined);
-    const facts = { platform, kubernetesVersion, apis };
-    const own = objects.filter(({ manifest }) => unique.has(manifest));
-    const family = new Family(own, keep, { checkouts, facts, archiveOf });
-    for (const warning of [...readings[at]!.warnings, ...family.warnings]) tell('warning', warning);
-    return { name, namespace, family, facts };
-  });
-  const names = new Set(given.flatMap(({ family }) => family.members.map(({ manifest }) => nameOf(manifest))));
-  const faults = [
-    ...keep.flatMap((name) => (names.has(name) ? [] : `--keep names ${name}, and the input has no such Application`)),
-    ...given.flatMap(({ family }) => family.faults),
-  ];
-  if (faults.length > 0) throw new UserError(faults.join('\n'));
-  return given;
 }
 
 /** Leaves each Application as it is whose stack has a reason, and returns whether any had. An app of apps cannot stay. */
@@ -168,50 +144,6 @@ function whyUnproven({ id, input }: PlannedStack, { differences }: Proof, all: r
   if (error) return `its stack would fail the synth: ${error.message}`;
   if (differences.length === 0) return undefined;
   const { manifest, kind, changes } = differences[0]!;
-  const where =
-    changes.length > 0
-      ? ` in ${changes
-          .map(({ path }) => path)
-          .slice(0, 3)
-          .join(', ')}`
-      : '';
-  return `in its stack, ${titleOf(manifest)} would be ${kind}${where}`;
-}
-
-function keptNotes(given: readonly GivenStage[]): Note[] {
-  return given.flatMap(({ name: stage, family }) =>
-    family.members.flatMap(({ manifest, whyKept }): Note | [] =>
-      whyKept ? { level: 'warning', stage, text: `${titleOf(manifest)} stays as it is, since ${whyKept}` } : [],
-    ),
-  );
-}
-
-/** What the project still needs, so that a synth elsewhere gives the same objects. */
-function projectNotes(request: ConvertRequest, stacks: PlannedStack[], pins: string[], hasNewApp: boolean): Note[] {
-  const root = gitRootOf('.') ?? '.';
-  const read = stacks.flatMap(({ releases }) =>
-    releases.flatMap(({ props, archive }) => [...(archive ? [] : [props.chart]), ...(props.valuesFiles ?? [])]),
-  );
-  const [outside] = read.filter((file) => !isWithin(root, file));
-  const ignored =
-    pins.length > 0 && askGit('.', 'check-ignore', '--', ...pins.map((file) => path.join(PINS_DIR, file)));
-  return [
-    outside &&
-      `the stacks read files outside this repository, such as ${outside}; move them here, or CI will lack them`,
-    ignored && `git ignores ${ignored.split('\n').join(', ')}; add !${PINS_DIR}/** to .gitignore`,
-    hasNewApp && !request.repository && "set argoCd.repoUrl in main.ts to this repository's git URL",
-    !hasNewApp && request.crds && `add ${request.crds} to your App's crds, or its charts will make other objects`,
-  ].flatMap((text) => (text ? { level: 'warning', text } : []));
-}
-
-function handOverOf(given: readonly GivenStage[], byGiven: readonly PlannedStage[][]): Conversion['handOver'] {
-  const summary = given.map(({ name, family }) => {
-    const { members } = family;
-    const converted = members.filter(({ manifest }) => family.isConverted(manifest));
-    return `${name}: converted ${converted.length} of ${plural(members.length, 'Application')}`;
-  });
-  const steps = given.map(({ name, family }, at) => `# ${name}\n${handOverCommands(byGiven[at]!, family.parents)}`);
-  const lead =
-    "Synthesize, commit and push. Stop any other Application or tool that applies these Applications.\nThen hand them over, on Argo CD's cluster:";
-  return { summary: summary.join('\n'), steps: [lead, ...steps].join('\n\n') };
+  const fields = changes.slice(0, 3).map(({ path }) => path);
+  return `in its stack, ${titleOf(manifest)} would be ${kind}${fields.length > 0 ? ` in ${fields.join(', ')}` : ''}`;
 }

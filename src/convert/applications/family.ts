@@ -6,7 +6,7 @@ import { idOf, nameOf, titleOf } from '../../k8s/manifest';
 import type { ReadObject } from '../../k8s/read/parse';
 import type { Manifest } from '../../k8s/types';
 import { isApplication } from '../../kinds/argo';
-import { removeServerFields } from '../server-fields';
+import { isLive, removeServerFields } from '../server-fields';
 import { type Contents, contentsOf } from './contents';
 import type { Surroundings } from './helm-source';
 import { Unknowable } from './unknowable';
@@ -23,13 +23,14 @@ export class Family {
   /** Mistakes in the input, each with its Application. */
   readonly faults: string[] = [];
   readonly warnings: string[] = [];
-  /** What was given, and no Application syncs. */
+  /** What was given, and no Application syncs. An exported Application is not among it: its values may be secret. */
   readonly loose: readonly ReadObject[];
   readonly #members = new Map<string, Member>();
 
   /** @param keep The names of the Applications to leave as they are. */
   constructor(given: readonly ReadObject[], keep: readonly string[], around: Surroundings) {
     const synced = new Set<string>();
+    const inFiles = given.filter(({ manifest }) => !(isApplication(manifest) && isLive(manifest)));
     for (const object of given) this.#add(object);
     // The loop reaches the members that it adds.
     for (const member of this.#members.values()) {
@@ -47,7 +48,9 @@ export class Family {
         synced.add(idOf(manifest));
       }
     }
-    this.loose = given.filter(({ manifest, place }) => !synced.has(idOf(manifest)) && !synced.has(path.resolve(place)));
+    this.loose = inFiles.filter(
+      ({ manifest, place }) => !synced.has(idOf(manifest)) && !synced.has(path.resolve(place)),
+    );
   }
 
   get members(): Member[] {

@@ -4,12 +4,10 @@ import { isChartVersion } from '../../assembly/pins';
 import { isPlainMap } from '../../base/data';
 import { UserError } from '../../base/errors';
 import { type Chart, archivedChart } from '../../helm/chart';
-import { localChart } from '../../helm/local-chart';
 import { chartKey } from '../../helm/pull';
 import { HelmError } from '../../helm/run';
 import { type Values, mergeValues, parseValues, readValuesFile } from '../../helm/values-files';
 import { statOf } from '../../k8s/read/file';
-import { shellWord } from '../../k8s/read/parse';
 import type { Application, ApplicationSource, Manifest } from '../../k8s/types';
 import { sourcesOf } from '../../model/projects';
 import type { PinnedArchive } from '../conversion';
@@ -18,11 +16,13 @@ import { compact } from '../pod-props';
 import { type ClusterFacts, renderAsArgoCd } from './argo-render';
 import { type Checkouts, isWithin } from './checkouts';
 import { parameterFlags, withParameters } from './parameters';
+import type { Subcharts } from './subcharts';
 import { Unknowable } from './unknowable';
 
 /** All that sources are read from. */
 export interface Surroundings {
   readonly checkouts: Checkouts;
+  readonly subcharts: Subcharts;
   readonly facts: ClusterFacts;
   archiveOf(key: string, version: string): PinnedArchive;
 }
@@ -76,10 +76,9 @@ export function readHelmSource(source: ApplicationSource, application: Applicati
     try {
       return renderAsArgoCd(chart, { name, namespace, values: inline }, flags, around.facts);
     } catch (error) {
-      if (!(error instanceof HelmError)) throw error;
-      const build = `; run "helm dependency build ${shellWord(location.chart)}", and commit its charts/ folder`;
-      const fix = error.message.includes('missing in charts/') ? build : '';
-      throw new UserError(`Helm cannot render ${location.chart}: ${error.message}${fix}`);
+      throw error instanceof HelmError
+        ? new UserError(`Helm cannot render ${location.chart}: ${error.message}`)
+        : error;
     }
   });
 
@@ -115,12 +114,12 @@ function remoteChart({ repoURL, chart: name, targetRevision }: ApplicationSource
   return { location, archive, chart: archivedChart(archive.bytes) };
 }
 
-function ownChart(source: ApplicationSource, { checkouts }: Surroundings): FoundChart {
+function ownChart(source: ApplicationSource, { checkouts, subcharts }: Surroundings): FoundChart {
   const dir = checkouts.pathOf(source, source.path ?? '');
   // Argo CD runs `helm dependency build` itself.
   const isBeside = (file: string): boolean => /\.(?:tgz|lock|md)$|^\.(?!helmignore)/.test(path.basename(file));
   checkouts.requireCurrent(source, (file) => isWithin(dir, file) && !isBeside(file));
-  return { location: { chart: dir }, chart: localChart(dir) };
+  return { location: { chart: dir }, chart: subcharts.chartIn(dir) };
 }
 
 /** None for a file that may be missing and is, and for the defaults of a remote chart where they change nothing. */

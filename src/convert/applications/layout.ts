@@ -13,19 +13,10 @@ import { Names } from '../identifiers';
 import { type StageInput, sortOut } from '../input';
 import { withoutWord } from '../match';
 import { compact } from '../pod-props';
-import type { ClusterFacts } from './argo-render';
-import type { Family, Member } from './family';
+import type { Member } from './family';
+import type { GivenStage } from './given';
 import type { HelmRelease } from './helm-source';
 import { clusterOf, essenceOf, settingsOf } from './settings';
-
-/** One STAGE=PATH argument. */
-export interface GivenStage {
-  readonly name: string;
-  /** That of its Applications. */
-  readonly namespace: string;
-  readonly family: Family;
-  readonly facts: ClusterFacts;
-}
 
 export interface PlannedStack {
   readonly id: string;

@@ -2,12 +2,12 @@
 import { isSyncSupport, isWait } from '../../assembly/annotations';
 import { groupBy } from '../../base/group-by';
 import type { RenderedObject } from '../../core/app';
-import { idOf, titleOf } from '../../k8s/manifest';
+import { idOf } from '../../k8s/manifest';
 import type { Manifest } from '../../k8s/types';
 import { applicationHasOption } from '../../model/applications';
 import { namespacedTest } from '../../model/move';
 import { type Difference, compareStage } from '../compare';
-import { type Note, listTitles } from '../input';
+import type { Note } from '../input';
 import type { PlannedStack, PlannedStage } from './layout';
 import { RESPECT_RULES, compareApplication } from './settings';
 
@@ -42,21 +42,20 @@ export function proveStage(
     const wanted = manifestsOf(stack).map(placed);
     const ids = new Set(wanted.map(idOf));
     const own = inFolder('manifests/').filter((manifest) => ids.has(idOf(manifest)) || !isSyncSupport(manifest));
-    const waits = inFolder('manifests/').filter((manifest) => isWait(manifest) && !ids.has(idOf(manifest)));
+    const { ignoreDifferences: rules } = stack.application.spec;
     const hasRespect = (one: Manifest | undefined): boolean => applicationHasOption(one, RESPECT_RULES);
     const texts = [
-      waits.length > 0 &&
-        `gains ${listTitles(waits)}, to wait for other stacks; its AppProject must allow the hook's roles`,
-      hasRespect(application) &&
+      inFolder('manifests/').some((manifest) => isWait(manifest) && !ids.has(idOf(manifest))) &&
+        'it uses objects of other stacks, so each sync now waits for those in a hook, whose roles its AppProject must allow',
+      rules &&
+        hasRespect(application) &&
         !hasRespect(stack.application) &&
-        `gains ${RESPECT_RULES} and rules for fields that the cluster fills in; a sync now leaves every ignored field alone`,
+        `our own rules add ${RESPECT_RULES}, so a sync now leaves the fields of its ignoreDifferences alone too`,
     ];
     return {
       count: wanted.length,
       differences: [...compareStage(wanted, own.map(placed)), ...compareApplication(stack.application, application)],
-      notes: texts.flatMap((text) =>
-        text ? { level: 'note', stage, text: `${titleOf(stack.application)} ${text}` } : [],
-      ),
+      notes: texts.flatMap((text) => (text ? { level: 'warning', stage: `${stage}/${stack.id}`, text } : [])),
     };
   };
   return new Map(stacks.map((stack) => [stack, prove(stack)]));
