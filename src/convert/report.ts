@@ -24,7 +24,9 @@ export function suppressionsFor(
 ): { suppressions: Suppressions; notes: Note[] } {
   const suppressions = new Map<string, Map<string, string>>();
   const notes: Note[] = [];
-  for (const { severity, check, path, message } of findings) {
+  for (const { severity, check, path, message: said } of findings) {
+    // The code ran from memory, and so has no place to name.
+    const message = said.replace(/ \(eval at .*?<anonymous>:\d+\)/g, '');
     const [stage, owner, id = ''] = path.split('/');
     if (owner !== stack || FATAL.includes(check)) continue;
     // A suppression would also let through any secret that is added later. An error is shown with the result.

@@ -389,6 +389,7 @@ describeWithProgram('helm')('with Helm', () => {
     ['a missing values file', { path: 'chart', helm: { valueFiles: ['no.yaml'] } }, 'chart/no.yaml does not exist'],
     ['a file outside git', { path: 'chart', helm: { valueFiles: ['../../x.yaml'] } }, 'is outside its repository'],
     ['values that are no map', { path: 'chart', helm: { values: '- a' } }, 'helm.values:1: values must be a map'],
+    ['a release named like a flag', { path: 'chart', helm: { releaseName: '--help' } }, 'no release named "--help"'],
     ['a missing folder', { path: 'nowhere' }, 'its path nowhere is no folder'],
     ['a broken manifest', { path: 'broken' }, 'broken/a.yaml:'],
   ])('%s is an error that names the Application, and nothing is written', (_, source, message) => {

@@ -7,6 +7,7 @@ import { type Chart, archivedChart } from '../../helm/chart';
 import { chartKey } from '../../helm/pull';
 import { HelmError } from '../../helm/run';
 import { type Values, mergeValues, parseValues, readValuesFile } from '../../helm/values-files';
+import { isDnsLabel } from '../../k8s/names';
 import { statOf } from '../../k8s/read/file';
 import type { Application, ApplicationSource, Manifest } from '../../k8s/types';
 import { sourcesOf } from '../../model/projects';
@@ -60,6 +61,7 @@ export function readHelmSource(source: ApplicationSource, application: Applicati
   const inline = helm.valuesObject ?? parseValues(helm.values ?? '', 'helm.values');
   if (!isPlainMap(inline)) throw new UserError('helm.valuesObject must be a map');
   const name = helm.releaseName || application.metadata.name!;
+  if (!name.split('.').every(isDnsLabel)) throw new UserError(`Helm takes no release named "${name}"`);
   const namespace = helm.namespace || application.spec.destination.namespace || 'default';
 
   // Helm itself merges the files and parameters here, so that the comparison holds our merge to its own.
