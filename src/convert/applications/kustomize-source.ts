@@ -3,8 +3,8 @@ import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { UserError } from '../../base/errors';
-import { parseValues } from '../../helm/values-files';
-import { statOf, textOf, withFileErrors } from '../../k8s/read/file';
+import { readValuesFile } from '../../helm/values-files';
+import { statOf, textOf } from '../../k8s/read/file';
 import { KUSTOMIZATION_FILES, buildKustomization } from '../../k8s/read/kustomize';
 import { type Reading, parseManifests } from '../../k8s/read/parse';
 import type { ApplicationSource, ApplicationSourceKustomize } from '../../k8s/types';
@@ -47,14 +47,7 @@ export function readKustomization(source: ApplicationSource, dir: string, checko
   });
 }
 
-const settingsIn = (file: string): Record<string, unknown> =>
-  parseValues(
-    textOf(
-      withFileErrors(file, () => fs.readFileSync(file)),
-      file,
-    ),
-    path.relative('.', file),
-  );
+const settingsIn = (file: string): Record<string, unknown> => readValuesFile(path.relative('.', file));
 
 function textsIn(value: unknown): string[] {
   if (typeof value === 'string') return [value];
