@@ -182,11 +182,10 @@ function wrapped(start: string, words: readonly string[], mostLines: number): st
     const isLast = lines.length === mostLines;
     const rest = ` and ${left} more`;
     if (at > 0 && lines.at(-1)!.length + word.length + 2 + (isLast && left > 1 ? rest.length : 0) > WIDTH) {
-      if (isLast)
-        return `${lines
-          .join('\n')
-          .slice(0, -1)
-          .replace(/\([^)]*$/, '$&)')}${rest}`.split('\n');
+      if (isLast) {
+        const listed = lines.join('\n').slice(0, -','.length);
+        return `${listed}${/\([^)]*$/.test(listed) ? ')' : ''}${rest}`.split('\n');
+      }
       lines.push('   ');
     }
     lines[lines.length - 1] += ` ${word}${left > 1 ? ',' : ''}`;

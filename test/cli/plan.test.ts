@@ -190,6 +190,14 @@ describe('Markdown', () => {
   });
 });
 
+test('a long list of places counts those that it leaves out', () => {
+  const objects = times(500, (at) => changed(`app${at}`, [{ path: 'data.k', before: 'a', after: 'b' }]));
+  const [, names, more] = /^500 in dev: all \(([^)]*)\) and (\d+) more\n/.exec(
+    planText(planOf([stackOf('all', objects)]), {}),
+  );
+  expect(names.split(',').length + Number(more)).toBe(500);
+});
+
 test('nothing in a manifest drives the terminal', () => {
   const text = planText(
     planOf([stackOf('s', [changed('\x1b[2J', [{ path: 'data.k', before: 'a\n', after: '\x9b2J\r\n' }])])]),
