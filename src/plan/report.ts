@@ -30,6 +30,12 @@ export interface ObjectChange extends ObjectName {
 
 /** Something that runs, restarts or is pruned in the sync. */
 export interface Effect extends ObjectName {
+  /**
+   * `build`: an image's tag is new. `hook`: the stack syncs, which runs all its hooks; a change only to the Application
+   * or to a hand-written hook starts no sync. `job`: a plain Job is created. `restart`: a pod template changes. `pending`:
+   * `OnDelete`, a partition, a pause or zero replicas holds a new template back, or stops doing so. `scale`: `replicas`
+   * changes, and no autoscaler has the count.
+   */
   readonly type: 'build' | 'hook' | 'job' | 'restart' | 'pending' | 'scale' | 'prune';
   readonly phase: string;
   readonly wave: number;
@@ -38,7 +44,9 @@ export interface Effect extends ObjectName {
 
 export interface Danger extends ObjectLocation {
   /**
-   * `stalled`: the sync would not end. `outage`: an app would be without pods or without its address for a while.
+   * `stalled`: the sync would not end, as when a hook waits for a version that no stack has, a claim or a project is
+   * pruned while in use, a new object needs what the old one gives up only later, or the prunes wait for a paused workload.
+   * `outage`: an app would be without pods or without its address for a while.
    * `orphaned`: a stack or its data stays behind, or an object does since its project no longer allows it.
    */
   readonly type: 'refused' | 'misapplied' | 'deleted' | 'stalled' | 'outage' | 'orphaned';

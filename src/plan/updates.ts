@@ -36,7 +36,11 @@ function withoutScript(change: FieldChange): FieldChange {
   return isScript ? { path: change.path, before: '(old script)', after: '(new script)' } : change;
 }
 
-/** What applying `manifest` over the live `previous` does, should the stack be synced. */
+/**
+ * What applying `manifest` over the live `previous` does, should the stack be synced. A hook is never refused, since it
+ * is created anew. test/cluster/plan-server.test.ts holds the rules to a real server, except those for Routes, for a
+ * Service's IP families and health check port, and for Kubernetes 1.31.
+ */
 export function judge(previous: Manifest, manifest: Manifest, stack: StackState): Judgement {
   // Of a Job that is created once, no sync applies a later spec.
   const applied = isCreatedOnce(manifest) ? { ...manifest, spec: previous.spec } : manifest;
