@@ -6,33 +6,89 @@ import { type Trace, locationOf, ownTrace, trace } from './origin';
 /** The ids of what constructs and the renderer find, beside those of src/checks. */
 export const OWN_CHECKS = {
   /** These leave nothing right to write, so `suppress` does not silence them. */
-  fatal: ['props', 'pin', 'value', 'cycle', 'construct', 'preview'],
+  fatal: [
+    /** Finds props that are missing, malformed or in conflict; an id used twice. */
+    'props',
+    /** Finds an image with no pin, or a pins file that cannot be read. */
+    'pin',
+    /** Finds what YAML cannot hold: `NaN`, `undefined` in a list, an instance of a class. */
+    'value',
+    /** Finds objects or stacks that wait for each other. */
+    'cycle',
+    /**
+     * Finds a patch, transform or check of yours that threw, or a failed validation; a missing Helm, or a chart that it
+     * cannot render.
+     */
+    'construct',
+    /**
+     * Finds what a preview may not hold, since it could touch another stage: a namespace or host that is not its own,
+     * or a cluster-wide object.
+     */
+    'preview',
+  ],
   error: [
+    /** Finds a construct that is made after `app.synth()`, as with a missing `await`. */
     'after-synth',
+    /** Finds an `argoCd.path` that is not where git has `dist/`. */
     'argocd-path',
+    /** Finds cdk8s's own `Helm`, which changes values and takes Helm's namespace. Use `HelmChart`. */
     'cdk8s-helm',
+    /** Finds `tls` in an `expose` that goes through a Gateway's listener for plain HTTP, or through all listeners. */
     'gateway-tls',
+    /** Finds a Task with the annotation `helm.sh/hook`, which does not decide when it runs. */
     'helm-hook',
+    /** Finds `[object Object]` in a string, or `undefined` in a name, host, image, URL or variable. */
     'interpolation',
+    /** Finds a construct that moves to another stack, and would change its namespace. */
     'moved-from',
+    /** Finds a `cdk8s.yaml` under which the cdk8s CLI empties `dist/` before each run. */
     'output-folder',
+    /** Finds a patch that changes what a build makes, and not its tag. */
     'patched-build',
+    /**
+     * Finds a prop that the class lacks, which a spread or JavaScript hid from the compiler. Of a subclass's own props,
+     * only a near miss of ours counts.
+     */
     'unknown-prop',
+    /** Finds a hand-written wave or phase that contradicts a `dependsOn` or a build. */
     'wave-conflict',
   ],
   warning: [
+    /** Finds a chart that calls `lookup` with these values, and so always renders as a first install. */
     'chart-lookup',
+    /** Finds a top-level key in a chart's `values` that the chart does not know. */
     'chart-value',
+    /** Finds a warning of Helm's own, such as for an object that it leaves out because it does not know its hook. */
     'chart-warning',
+    /** Finds a key written twice in an included file, where the last one wins. */
     'duplicate-key',
+    /** Finds a stack with no object. */
     'empty-stack',
+    /**
+     * Finds an image that an `S2IBuild` of another stage builds. It is an error if `buildsFrom` cannot bring it to this
+     * cluster.
+     */
     'foreign-image',
+    /** Finds an `expose` whose port is a guess among several, is for metrics, or bypasses a sidecar's `http`. */
     'guessed-port',
+    /**
+     * Finds CRLF in a `Config`'s script, or in a file that git gives other checkouts with LF. If a file needs CRLF,
+     * give it `eol=crlf` in `.gitattributes`.
+     */
     'line-endings',
+    /** Finds a file that we did not write, in a folder that Argo CD syncs. */
     'stray-file',
+    /** Finds a `suppress` that can silence nothing. */
     'unknown-check',
+    /**
+     * Finds a custom resource, or an entry of `kinds`, whose type is a typo of a known one. The known types are those
+     * of a CRD in any stage or in `crds`, of a known operator, and of a `kinds` entry that is in use. Real kinds often
+     * differ in an abbreviation, a digit or a short word, as `TCPRoute` and `TLSRoute` do, so that is no typo.
+     */
     'unknown-kind',
+    /** Finds a build whose branch has no pinned commit, so that a push builds nothing. */
     'unpinned-build',
+    /** Finds a resolver that would rename, move or redirect an Application or a stack's own hook. */
     'unresolved',
   ],
 } as const;

@@ -119,7 +119,8 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
     const files = Object.keys(filesIn(installed)).filter((file) => !file.startsWith('node_modules/'));
     const topLevel = [...new Set(files.map((file) => file.split('/')[0]))];
     expect(topLevel).toEqual(expect.arrayContaining(['LICENSE', 'README.md', 'docs', 'lib', 'package.json']));
-    expect(topLevel.filter((name) => !/^([A-Z]+(\.md)?|docs|lib|package\.json)$/.test(name))).toEqual([]);
+    expect(files).toEqual(expect.arrayContaining(['reference/WebApp.md', 'reference/checks.md']));
+    expect(topLevel.filter((name) => !/^([A-Z]+(\.md)?|docs|lib|reference|package\.json)$/.test(name))).toEqual([]);
     expect(files.filter((file) => /^lib\/(test\/|src\/(stacks\/|main\.))|\.test\.(js|d\.ts)$/.test(file))).toEqual([]);
   });
 

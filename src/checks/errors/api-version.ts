@@ -10,7 +10,10 @@ import { StageModel } from '../../model/stage-model';
 import type { BuiltInCheck } from '../check';
 import { type Problem, show } from './walk/rule';
 
-/** A kind or an API version that the cluster does not serve. */
+/**
+ * Refuses a mistyped kind or `apiVersion`; an API that the stage's Kubernetes version or CRD does not serve. With no
+ * `kubernetesVersion`, every API is allowed that was not removed by 1.27.
+ */
 export const apiVersion: BuiltInCheck = {
   id: 'api-version',
   severity: 'error',

@@ -1,7 +1,7 @@
 import type { ApplicationSpec } from '../../k8s/types';
 import { REQUIRED, errorCheck } from './walk/rule';
 
-/** An Application that Argo CD would store and never sync. */
+/** Refuses an Application with no source, or with both or neither of a destination's server and name. */
 export const application = errorCheck('application', {
   ApplicationSpec: ({ source, sources, sourceHydrator, destination }: ApplicationSpec, at) => {
     at.report(!source && !sources?.length && !sourceHydrator && REQUIRED, 'source');

@@ -48,7 +48,9 @@ function target({ apiVersion, kind }: CrossVersionObjectReference, at: RuleConte
 
 const positive = (amount: Quantity): Problem => parseQuantity(amount)! <= 0 && `is ${show(amount)}; write more than 0`;
 
-/** An autoscaler whose bounds, metrics or behaviour are not well formed. */
+/**
+ * In an autoscaler, refuses bounds out of order; a metric without its source or target; a target without its API group.
+ */
 export const autoscaler = errorCheck('autoscaler', {
   ...on(['HorizontalPodAutoscalerSpec', 'AutoscalingV1HorizontalPodAutoscalerSpec'], replicas),
   'HorizontalPodAutoscalerSpec.scaleTargetRef': target,

@@ -8,7 +8,10 @@ import { REQUIRED, type Rule, errorCheck, on, onFields } from './walk/rule';
 
 const named: Rule<LocalObjectReference> = ({ name }, at) => at.report(!name && REQUIRED, 'name');
 
-/** A BuildConfig that OpenShift would refuse. */
+/**
+ * In a BuildConfig, refuses no strategy, or two; a bad git URL, path, image, variable, volume or trigger; git with
+ * binary.
+ */
 export const buildConfig = errorCheck('build-config', {
   ...SOURCE_RULES,
   ...STRATEGY_RULES,

@@ -44,7 +44,7 @@ function secretFitsType({ type = '', metadata, data, stringData }: Secret, at: R
   }
 }
 
-/** The keys of a ConfigMap or Secret. */
+/** Refuses a bad key in a ConfigMap or Secret; a typed Secret without its keys. */
 export const configData = errorCheck('config-data', {
   ...on(['ConfigMap.data', 'ConfigMap.binaryData', 'Secret.data', 'Secret.stringData'], keys),
   ConfigMap: ({ data, binaryData }: ConfigMap, at) => {

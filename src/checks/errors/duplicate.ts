@@ -5,7 +5,10 @@ import type { ModelStage } from '../../model/stage-model';
 import type { BuiltInCheck } from '../check';
 import { installOnce } from '../wording';
 
-/** One object defined twice on a cluster: each definition would undo the other. */
+/**
+ * Refuses an object defined twice in a stage, or in two stages with the same `cluster` server, name or context. Each
+ * definition would undo the other.
+ */
 export const duplicate: BuiltInCheck = {
   id: 'duplicate',
   severity: 'error',

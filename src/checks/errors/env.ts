@@ -44,7 +44,9 @@ function resourceField({ resource, divisor, containerName }: ResourceFieldSelect
   at.report(!containerName && at.path.at(-2) !== 'valueFrom' && 'is required in a volume; add it', 'containerName');
 }
 
-/** An environment variable, or a field of the downward API, that a pod cannot be given. */
+/**
+ * In a container, refuses a bad variable name; two sources for one value; a field that the downward API does not have.
+ */
 export const env = errorCheck('env', {
   ...on(['EnvVar.name', 'EnvFromSource.prefix'], variableName),
   EnvVar: ({ value, valueFrom }: EnvVar, at) =>

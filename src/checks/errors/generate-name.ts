@@ -1,7 +1,10 @@
 import { isOrdinary } from '../../model/hooks';
 import type { BuiltInCheck } from '../check';
 
-/** Only a hook may leave its name to the server: anything else is applied, and found again, by name. */
+/**
+ * Refuses `generateName` without a name, on anything but a hook. Only a hook may leave its name to the server: anything
+ * else is applied, and found again, by name.
+ */
 export const generateName: BuiltInCheck = {
   id: 'generate-name',
   severity: 'error',

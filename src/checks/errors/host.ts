@@ -22,7 +22,7 @@ function allowsLongParts({ metadata }: Manifest): boolean {
   return metadata.annotations?.['route.openshift.io/allow-non-dns-compliant-host'] === 'true';
 }
 
-/** A host name that is not one. */
+/** Refuses an invalid host name; a Route without a host whose `<name>-<namespace>` is over 63 characters. */
 export const host = errorCheck('host', {
   'IngressRule.host': (host: string) =>
     ipFamilyOf(host) ? `${show(host)} is an IP address; write a DNS name, or leave it out` : hostOrWildcard(host),

@@ -30,7 +30,9 @@ function repository(text: string): Problem {
   return (hasTag || image.digest) && `${show(text)} names one image; write ${show(image.repository)}, or use tags`;
 }
 
-/** An ImageStream that OpenShift would refuse, or whose tags could not be imported. */
+/**
+ * In an ImageStream, refuses a tag with a bad name or source, or given twice; a scheduled import from another stream.
+ */
 export const imageStream = errorCheck('image-stream', {
   ImageStream: ({ metadata: { namespace = '', name = '' } }: ImageStream, at) => {
     const problem = `is over ${MAX_REPOSITORY} characters together with its namespace; shorten it`;

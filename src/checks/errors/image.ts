@@ -11,7 +11,7 @@ export function imageProblem(text: string): Problem {
   return `${show(text)} is no image reference; write ${fix}`;
 }
 
-/** A container's image that is missing, or that no runtime could pull. */
+/** Refuses a container's image that is missing, or is not a valid reference. */
 export const image = errorCheck('image', {
   // A space is the usual placeholder for an image that a trigger will fill in.
   'Container.image': (text: string, { manifest }) =>

@@ -41,7 +41,7 @@ import { tooLarge } from './too-large';
 import { volume } from './volume';
 import { SCHEMA_CHECKS } from './walk/schema-checks';
 
-/** What the cluster would refuse, or what cannot work. docs/check-errors.md lists them. */
+/** What the cluster would refuse, or what cannot work. */
 export const ERROR_CHECKS: readonly BuiltInCheck[] = [
   apiVersion,
   platform,

@@ -19,7 +19,10 @@ function wholeIngress({ metadata, spec }: Ingress, at: RuleContext): void {
   }
 }
 
-/** An Ingress whose paths or backends are not well formed. */
+/**
+ * In an Ingress, refuses a bad path; a backend with both or neither of a port's name and number; no rules and no
+ * default backend.
+ */
 export const ingress = errorCheck('ingress', {
   Ingress: wholeIngress,
   'HTTPIngressRuleValue.paths': notEmpty('add a path'),

@@ -94,7 +94,10 @@ function exitCodes({ operator, values }: PodFailurePolicyOnExitCodesRequirement)
   return (values.length === 0 || values.length > 255 || !isRising) && 'needs 1 to 255 values, in rising order';
 }
 
-/** The rules of a Job's spec, also within a CronJob. */
+/**
+ * In a Job or CronJob, refuses a restart policy that is missing or `Always`; `succeededIndexes` beyond `completions`; a
+ * bad failure policy.
+ */
 export const job = errorCheck('job', {
   ...onFields('JobSpec', ['activeDeadlineSeconds', 'ttlSecondsAfterFinished'], atLeast(0)),
   ...onFields('JobSpec', ['backoffLimit', 'backoffLimitPerIndex', 'completions', 'parallelism'], atLeast(0)),

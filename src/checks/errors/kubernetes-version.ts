@@ -19,7 +19,14 @@ function newerValues(values: Readonly<Record<string, number>>): Rule<string> {
   };
 }
 
-/** A field that the stage's release would refuse, or drop without a word. */
+/**
+ * Refuses a field or value that the stage's `kubernetesVersion` lacks, or has off by default. If the cluster turns on a
+ * feature gate, suppress this where you use the field.
+ *
+ * With no `kubernetesVersion`, all fields of 1.36 are allowed. A version up to 1.34 allows the fields that it has on by
+ * default, and all from before 1.25. 1.35 and 1.36 allow all their fields, even behind a feature gate. A later version
+ * allows any field or value that does not look like a typo.
+ */
 export const kubernetesVersion = errorCheck('kubernetes-version', {
   ...Object.fromEntries(Object.entries(FIELD_SINCE).map(([field, since]) => [field, needs(since)])),
   ...Object.fromEntries(Object.entries(VALUE_SINCE).map(([field, values]) => [field, newerValues(values)])),

@@ -36,7 +36,7 @@ export function operandProblem({ operator, values }: { operator: string; values?
   return count > 0 && `has no meaning with ${operator}; remove it`;
 }
 
-/** A label, an annotation's key or a label selector that is not well formed. */
+/** Refuses a bad label, annotation key, selector expression or Pod Security level. */
 export const label = errorCheck('label', {
   ...on(['ObjectMeta.labels', 'LabelSelector.matchLabels', 'ServiceSpec.selector', 'PodSpec.nodeSelector'], labels),
   'BuildConfigSpec.nodeSelector': labels,

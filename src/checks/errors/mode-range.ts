@@ -6,7 +6,7 @@ function mode(value: number): Problem {
   return `is ${value} in decimal, which is over 511 (0o777); write 0o${value}, or 0${value} in YAML`;
 }
 
-/** A file mode that was written in decimal. */
+/** Refuses a file mode over 511, such as `644` for `0o644`. */
 export const modeRange = errorCheck('mode-range', {
   ...on(['ConfigMapVolumeSource.defaultMode', 'SecretVolumeSource.defaultMode', 'KeyToPath.mode'], mode),
   ...on(['DownwardAPIVolumeSource.defaultMode', 'DownwardAPIVolumeFile.mode'], mode),

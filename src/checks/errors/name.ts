@@ -64,7 +64,7 @@ function finalizer(name: string, { manifest: { apiVersion, kind } }: RuleContext
   );
 }
 
-/** The name of an object, or of one that it refers to, that no object of that kind can have. */
+/** Refuses an invalid name. The limit is 52 characters for a CronJob or StatefulSet, and 63 for a Job or Service. */
 export const name = errorCheck('name', {
   ObjectMeta: (metadata: ObjectMeta, at) => at.path.length === 1 && objectNames(metadata, at),
   'ObjectMeta.finalizers': (names: string[], at) => at.path.length === 2 && each(finalizer)(names, at),

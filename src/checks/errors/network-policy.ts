@@ -28,7 +28,7 @@ function exceptionsLieWithin(block: IPBlock, at: RuleContext): void {
   });
 }
 
-/** A NetworkPolicy whose peers or ports are not well formed. */
+/** In a NetworkPolicy, refuses an empty or mixed peer; a bad address range, exception or port range. */
 export const networkPolicy = errorCheck('network-policy', {
   NetworkPolicyPeer: peer,
   NetworkPolicyPort: portRange,

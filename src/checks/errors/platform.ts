@@ -3,7 +3,7 @@ import { isOpenShiftType } from '../../kinds/openshift';
 import type { BuiltInCheck } from '../check';
 import { crdVersionOf } from './walk/schema-checks';
 
-/** One of OpenShift's kinds on a stage that is not OpenShift. */
+/** Refuses one of OpenShift's kinds on a Kubernetes stage. */
 export const platform: BuiltInCheck = {
   id: 'platform',
   severity: 'error',

@@ -30,7 +30,7 @@ function podSettings(spec: PodSpec, at: RuleContext): void {
   if (spec.serviceAccount && !spec.serviceAccountName) at.report(dnsSubdomain(spec.serviceAccount), 'serviceAccount');
 }
 
-/** A pod whose containers or settings contradict each other. */
+/** In a pod, refuses no container, or two of one name; bad DNS settings; host namespaces that exclude each other. */
 export const pod = errorCheck('pod', {
   ...onFields('PodSpec', ['containers', 'initContainers', 'schedulingGates'], unique('name')),
   ...on(['PodSpec.resourceClaims', 'ResourceRequirements.claims'], unique('name')),

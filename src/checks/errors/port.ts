@@ -51,7 +51,10 @@ function hostPorts({ containers, hostNetwork }: PodSpec, at: RuleContext): void 
   });
 }
 
-/** A port's number or name that is not valid, or not there. */
+/**
+ * In a port, refuses a number out of range; a bad or repeated name; `'9090'` for `9090`; a probe's port name that is
+ * not there.
+ */
 export const port = errorCheck('port', {
   ...on(['ContainerPort.containerPort', 'ServicePort.port', 'GRPCAction.port', 'EndpointPort.port'], portNumber),
   ...on(['ContainerPort.hostPort', 'ServicePort.nodePort', 'ServiceBackendPort.number'], optionalNumber),

@@ -26,7 +26,7 @@ function initContainers(containers: Container[], at: RuleContext): void {
   });
 }
 
-/** A probe or lifecycle hook that the kubelet could not run. */
+/** Refuses a probe or lifecycle hook with no handler or two, with bad timings, or on an init container. */
 export const probe = errorCheck('probe', {
   Probe: (probe: Probe) => {
     const problem = exactlyOne(...HANDLERS)(probe);

@@ -1,6 +1,6 @@
 import type { BuiltInCheck } from '../check';
 
-/** A ProjectRequest can be created once and never read, so every sync after the first would fail. */
+/** Refuses a ProjectRequest. It can be created once and never read, so every sync after the first would fail. */
 export const projectRequest: BuiltInCheck = {
   id: 'project-request',
   severity: 'error',

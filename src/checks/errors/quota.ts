@@ -77,7 +77,7 @@ function limitRangeItem(item: LimitRangeItem, at: RuleContext): void {
   }
 }
 
-/** A ResourceQuota or a LimitRange that is not well formed. */
+/** Refuses a ResourceQuota or LimitRange with an unknown resource, a wrong scope or bounds out of order. */
 export const quota = errorCheck('quota', {
   ResourceQuotaSpec: resourceQuota,
   ScopedResourceSelectorRequirement: scopeRequirement,

@@ -30,7 +30,10 @@ function roleRef({ kind }: RoleRef, at: RuleContext): void {
   at.report(oneOf(...kinds)(kind), 'kind');
 }
 
-/** A role or a binding that is not well formed. */
+/**
+ * In a role or binding, refuses a rule without verbs, groups or resources; a subject or role of the wrong kind or
+ * group.
+ */
 export const rbac = errorCheck('rbac', {
   PolicyRule: policyRule,
   Subject: subject,

@@ -35,7 +35,7 @@ function resources({ requests, limits }: ResourceRequirements, at: RuleContext):
   }
 }
 
-/** A resource that containers do not have, or a device that is asked for in the wrong way. */
+/** Refuses an unknown resource in a container; a device whose request is not its limit. */
 export const resourceName = errorCheck('resource-name', {
   ...on(['Container.resources', 'PodSpec.resources'], resources),
   'PodSpec.overhead': (amounts: object, at) => {

@@ -35,7 +35,10 @@ function daemonSetStrategy({ type, rollingUpdate }: DaemonSetUpdateStrategy, at:
   at.report('needs exactly one of maxSurge [0] and maxUnavailable [1] above 0; set the other to 0', 'rollingUpdate');
 }
 
-/** The replicas and update strategy of a Deployment, StatefulSet or DaemonSet. */
+/**
+ * In a Deployment, StatefulSet or DaemonSet, refuses negative replicas; a strategy that could replace no pod; a Job's
+ * settings on a long-running pod.
+ */
 export const rollout = errorCheck('rollout', {
   ...onFields('DeploymentSpec', ['minReadySeconds', 'replicas', 'revisionHistoryLimit'], atLeast(0)),
   ...onFields('DaemonSetSpec', ['minReadySeconds', 'revisionHistoryLimit'], atLeast(0)),

@@ -37,7 +37,9 @@ function routeSpec({ path, tls, host, httpHeaders, wildcardPolicy }: RouteSpec, 
   at.report(wildcardPolicy === 'Subdomain' && !host && 'is required with a wildcardPolicy; add it', 'host');
 }
 
-/** A Route that OpenShift would refuse, or whose port no Service can have. */
+/**
+ * In a Route, refuses what the TLS termination rules out, such as a path; a bad path, backend, weight, port or header.
+ */
 export const route = errorCheck('route', {
   ...HEADER_RULES,
   'RouteSpec.path': (path: string) =>

@@ -29,7 +29,7 @@ function spreadConstraints(constraints: TopologySpreadConstraint[], at: RuleCont
   });
 }
 
-/** A toleration, an affinity or a spread constraint that is not well formed. */
+/** Refuses a bad toleration, affinity or spread constraint. */
 export const scheduling = errorCheck('scheduling', {
   Toleration: toleration,
   'Toleration.value': labelValue,

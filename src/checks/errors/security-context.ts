@@ -59,7 +59,7 @@ function fitsPod(spec: PodSpec, at: RuleContext): void {
   });
 }
 
-/** A security context that contradicts itself or its pod. */
+/** Refuses a bad user id or profile; `privileged` where escalation is forbidden. */
 export const securityContext = errorCheck('security-context', {
   ...on(['SecurityContext.runAsUser', 'SecurityContext.runAsGroup', 'PodSecurityContext.fsGroup'], id),
   ...onFields('PodSecurityContext', ['runAsUser', 'runAsGroup'], id),

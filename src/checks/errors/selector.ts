@@ -32,7 +32,7 @@ export function selectsOwnPods({ selector, template }: Controller, at: RuleConte
   }
 }
 
-/** A workload whose selector does not select its own pods. */
+/** Refuses a workload's selector that is empty, or does not match its own pods. */
 export const selector = errorCheck('selector', {
   ...on(['DeploymentSpec', 'StatefulSetSpec', 'DaemonSetSpec', 'ReplicaSetSpec'], selectsOwnPods),
   JobSpec: ({ selector, manualSelector, template }: JobSpec, at) => {

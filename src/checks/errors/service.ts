@@ -55,7 +55,7 @@ function addresses(spec: ServiceSpec, at: RuleContext): void {
 
 const clusterIp = (text: string): Problem => text !== 'None' && ipAddress(text);
 
-/** A Service whose ports or settings do not fit its type. */
+/** In a Service, refuses no port; unnamed or repeated ports; a setting that the Service's type rules out. */
 export const service = errorCheck('service', {
   'ServiceSpec.ports': unique('name'),
   'ServiceSpec.clusterIP': clusterIp,

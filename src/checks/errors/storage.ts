@@ -34,7 +34,7 @@ function persistentVolume(spec: PersistentVolumeSpec, at: RuleContext): Problem 
   return keepOne(sources);
 }
 
-/** A claim or a PersistentVolume without a size, an access mode or a source. */
+/** Refuses a claim or PersistentVolume without a size, an access mode or a source. */
 export const storage = errorCheck('storage', {
   PersistentVolumeClaimSpec: claim,
   PersistentVolumeSpec: persistentVolume,

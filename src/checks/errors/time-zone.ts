@@ -3,7 +3,7 @@ import { timeZoneNames } from '../../k8s/schema';
 import type { CronJobSpec } from '../../k8s/types';
 import { errorCheck, show } from './walk/rule';
 
-/** A time zone that the IANA database does not have. */
+/** Refuses a name that the IANA database lacks. The list is in the package, so every machine agrees. */
 export const timeZone = errorCheck('time-zone', {
   'CronJobSpec.timeZone': (zone: string) => {
     const names = timeZoneNames();

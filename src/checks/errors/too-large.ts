@@ -10,7 +10,7 @@ const MAX_DATA = 1024 * KIB;
 /** What etcd takes in one request, unless it was told otherwise. */
 const MAX_OBJECT = 1536 * KIB;
 
-/** An object that the cluster cannot store. */
+/** Refuses data over 1 MiB, annotations over 256 KiB, or an object over 1.5 MiB. */
 export const tooLarge: BuiltInCheck = {
   id: 'too-large',
   severity: 'error',

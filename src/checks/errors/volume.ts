@@ -89,7 +89,7 @@ function devicesAreClaims({ containers, volumes }: PodSpec, at: RuleContext): vo
   );
 }
 
-/** A volume or a mount that is not well formed, or a mount without its volume. */
+/** In a pod, refuses a mount without its volume; a repeated name or path; two sources; a path with `..`. */
 export const volume = errorCheck('volume', {
   ...on(['Volume', 'VolumeProjection'], oneSource),
   'PodSpec.volumes': unique('name'),

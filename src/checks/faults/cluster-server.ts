@@ -1,6 +1,9 @@
 import type { BuiltInCheck } from '../check';
 
-/** Argo CD finds a cluster by the URL that it was registered with, and syncs nothing to one that it cannot find. */
+/**
+ * Finds a `cluster.server` that is no URL, such as the cluster's name. Argo CD finds a cluster by the URL that it was
+ * registered with, and syncs nothing to one that it cannot find.
+ */
 export const clusterServer: BuiltInCheck = {
   id: 'cluster-server',
   severity: 'error',

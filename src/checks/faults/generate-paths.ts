@@ -5,7 +5,10 @@ import type { BuiltInCheck } from '../check';
 
 const GENERATE_PATHS = 'argocd.argoproj.io/manifest-generate-paths';
 
-/** Argo CD reuses its cached manifests for a commit that changes none of these paths, and shows them as Synced. */
+/**
+ * Finds a `manifest-generate-paths` annotation that leaves out the Application's own folder. Argo CD reuses its cached
+ * manifests for a commit that changes none of these paths, and shows them as Synced.
+ */
 export const generatePaths: BuiltInCheck = {
   id: 'generate-paths',
   severity: 'error',

@@ -3,7 +3,10 @@ import { isOrdinary } from '../../model/hooks';
 import type { BuiltInCheck } from '../check';
 import { viaChart } from '../wording';
 
-/** A finished Job is deleted while git still has it. Argo CD keeps a hook until it has read the result. */
+/**
+ * Finds a TTL on a plain Job, which Argo CD would make again. A hook may have one, since Argo CD keeps it until it has
+ * read the result.
+ */
 export const jobTtl: BuiltInCheck = {
   id: 'job-ttl',
   severity: 'error',

@@ -9,7 +9,10 @@ const RESOURCES = ['cpu', 'memory', 'ephemeral-storage'];
 
 type Amount = string | number | undefined;
 
-/** The namespace's LimitRange refuses the pods of a workload or a build, or gives them a limit below their request. */
+/**
+ * Finds a container, pod or build outside a LimitRange's `min`, `max` or `maxLimitRequestRatio`; a request above its
+ * default limit.
+ */
 export const limitRange: BuiltInCheck = {
   id: 'limit-range',
   severity: 'error',

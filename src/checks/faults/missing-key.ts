@@ -6,7 +6,7 @@ import { type Reference, idOfTarget, isRequired } from '../../model/object-index
 import type { StageModel } from '../../model/stage-model';
 import type { BuiltInCheck } from '../check';
 
-/** A pod reads a key that its ConfigMap or Secret lacks. */
+/** Finds a key that a ConfigMap or Secret will not have; a binary key read as a variable. */
 export const missingKey: BuiltInCheck = {
   id: 'missing-key',
   severity: 'error',

@@ -4,7 +4,10 @@ import { containersOf } from '../../k8s/pods';
 import type { Manifest, PodSpec } from '../../k8s/types';
 import type { BuiltInCheck } from '../check';
 
-/** The kubelet makes a folder for each mount inside a volume that it writes, and no file can be mounted on a folder. */
+/**
+ * Finds one file mounted inside a folder that is a ConfigMap or Secret. The kubelet makes a folder for each mount
+ * inside a volume that it writes, and no file can be mounted on a folder.
+ */
 export const nestedMount: BuiltInCheck = {
   id: 'nested-mount',
   severity: 'error',

@@ -6,7 +6,7 @@ import { isSkipped } from '../../model/hooks';
 import type { ModelStage } from '../../model/stage-model';
 import type { BuiltInCheck } from '../check';
 
-/** A node port belongs to one Service of a cluster, whatever its protocol. */
+/** Finds a node port that two Services of one cluster ask for. The protocol makes no difference. */
 export const nodePort: BuiltInCheck = {
   id: 'node-port',
   severity: 'error',

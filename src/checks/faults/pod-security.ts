@@ -4,7 +4,10 @@ import type { BuiltInCheck } from '../check';
 
 const ENFORCE = 'pod-security.kubernetes.io/enforce';
 
-/** The API server accepts the workload, and then refuses each pod that it makes. */
+/**
+ * Finds a pod that its namespace's Pod Security level refuses. The API server accepts the workload, and then refuses
+ * each pod that it makes.
+ */
 export const podSecurity: BuiltInCheck = {
   id: 'pod-security',
   severity: 'error',

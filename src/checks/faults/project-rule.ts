@@ -14,7 +14,10 @@ import type { StageModel } from '../../model/stage-model';
 import type { AppScope, BuiltInCheck } from '../check';
 import { likewise } from '../wording';
 
-/** What a project of this app forbids. One forbidden object fails a sync before it applies anything. */
+/**
+ * Finds a stack, or an app of apps, that a project of this app forbids. One forbidden object fails a sync before it
+ * applies anything.
+ */
 export const projectRule: BuiltInCheck = {
   id: 'project-rule',
   severity: 'error',

@@ -1,7 +1,7 @@
 import { containersOf } from '../../k8s/pods';
 import type { BuiltInCheck } from '../check';
 
-/** The API server accepts root beside `runAsNonRoot`, and the kubelet then never starts the container. */
+/** Finds `runAsUser: 0` under `runAsNonRoot`, which `hardening` sets. The kubelet would never start the container. */
 export const rootUser: BuiltInCheck = {
   id: 'root-user',
   severity: 'error',

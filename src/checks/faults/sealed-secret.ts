@@ -1,6 +1,9 @@
 import type { BuiltInCheck } from '../check';
 
-/** Sealed data opens only under the name and in the namespace that it was sealed for. */
+/**
+ * Finds a SealedSecret that was sealed for another name or namespace. Sealed data opens only under the name and in the
+ * namespace that it was sealed for.
+ */
 export const sealedSecret: BuiltInCheck = {
   id: 'sealed-secret',
   severity: 'error',

@@ -28,7 +28,7 @@ const REPLACED = /^(?:<.+>|\$\{\w+\}|\{\{.+\}\}|vault:\S+)$|<path:[^>]+>/;
 /** Certificates, or a server's address with nothing else. */
 const PUBLIC = /^\s*-----BEGIN CERTIFICATE-----|^[a-z+]+:\/\/[\w.-]+(?::\d+)?\/?$/;
 
-/** dist/ is committed, so a secret in it is known to all who can read the repository. No message shows the value. */
+/** Finds a secret in `dist/`. One that is only guessed from its name is a warning. No message shows the value. */
 export const secretValue: BuiltInCheck = {
   id: 'secret-value',
   severity: 'error',

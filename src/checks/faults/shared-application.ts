@@ -6,7 +6,10 @@ import { mayShareArgoCd } from '../../model/projects';
 import type { ModelStage } from '../../model/stage-model';
 import type { BuiltInCheck } from '../check';
 
-/** An Application lives where Argo CD runs, so two of one name collide wherever their stacks go. */
+/**
+ * Finds one Application's name in two stages that may share an Argo CD. An Application lives where Argo CD runs, so two
+ * of one name collide wherever their stacks go.
+ */
 export const sharedApplication: BuiltInCheck = {
   id: 'shared-application',
   severity: 'error',

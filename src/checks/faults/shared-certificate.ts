@@ -3,7 +3,10 @@ import { titleOf } from '../../k8s/manifest';
 import type { Manifest } from '../../k8s/types';
 import type { BuiltInCheck } from '../check';
 
-/** cert-manager writes a Secret for one object only, so the other's hosts are served the wrong certificate. */
+/**
+ * Finds two objects that ask cert-manager for one Secret, with different hosts. cert-manager writes a Secret for one
+ * object only, so the other's hosts are served the wrong certificate.
+ */
 export const sharedCertificate: BuiltInCheck = {
   id: 'shared-certificate',
   severity: 'error',

@@ -16,7 +16,9 @@ const SWITCHES = [
 ];
 const KNOWN = [...SWITCHES.flatMap((name) => [`${name}=true`, `${name}=false`]), 'Prune=confirm', 'Delete=confirm'];
 
-/** Argo CD compares sync options letter for letter, and ignores the rest. One far from all known may be newer. */
+/**
+ * Finds a misspelt sync option, which Argo CD ignores. One that is far from all known options may be newer, and passes.
+ */
 export const syncOption: BuiltInCheck = {
   id: 'sync-option',
   severity: 'error',

@@ -5,7 +5,10 @@ import { StageModel } from '../../model/stage-model';
 import type { BuiltInCheck } from '../check';
 import { withFixes } from '../wording';
 
-/** The API server accepts a pod that uses a claim in the wrong mode, and the kubelet then never starts it. */
+/**
+ * Finds a `Block` claim mounted on a path, or a `Filesystem` claim in `volumeDevices`. The kubelet would never start
+ * the pod.
+ */
 export const volumeMode: BuiltInCheck = {
   id: 'volume-mode',
   severity: 'error',

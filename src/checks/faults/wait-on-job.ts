@@ -8,7 +8,10 @@ import type { BuiltInCheck } from '../check';
 /** As in `kubectl wait job/migrate`, or k8s-wait-for's `job migrate`. */
 const NAMED_JOB = /\bjobs?(?:\.batch|-w[er])?[/ ]+([a-z0-9][-a-z0-9.]*)/g;
 
-/** A Wait or an init container names a Job without the suffix that its name gains, or one that gets deleted. */
+/**
+ * Finds a Wait or an init container that names a Task's Job, whose name gains a suffix. If another Job may only be
+ * gone, it is a warning.
+ */
 export const waitOnJob: BuiltInCheck = {
   id: 'wait-on-job',
   severity: 'error',

@@ -5,7 +5,7 @@ import type { ServicePort } from '../../k8s/types';
 import { addressOf } from '../../model/waits';
 import type { BuiltInCheck } from '../check';
 
-/** A Wait connects to a Service on a port that the Service lacks. Usually that is the port of its pods. */
+/** Finds an `http` or `tcp` Wait for a port that the stage's Service lacks, such as that of its pods. */
 export const waitPort: BuiltInCheck = {
   id: 'wait-port',
   severity: 'error',

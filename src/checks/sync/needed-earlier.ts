@@ -9,7 +9,10 @@ import { type SyncTask, compareTimes } from '../../model/steps';
 import type { BuiltInCheck } from '../check';
 import { describeTask, timeOf } from '../wording';
 
-/** A pod needs an object that Argo CD applies only once that pod has succeeded. */
+/**
+ * Finds a hook or workload whose ServiceAccount, ConfigMap, Secret or claim comes later. That is usually a PreSync
+ * hook. It also finds a Job whose RBAC rights come later.
+ */
 export const neededEarlier: BuiltInCheck = {
   id: 'needed-earlier',
   severity: 'error',

@@ -8,7 +8,7 @@ const CHOICES = [
   { key: HOOK_DELETE_POLICY, known: [...DELETE_POLICIES], result: 'ignores it' },
 ];
 
-/** Argo CD silently ignores a wave, hook or delete policy that it cannot read. */
+/** Finds a wave that is not a whole number; an unknown hook phase or delete policy. Argo CD silently ignores those. */
 export const syncAnnotation: BuiltInCheck = {
   id: 'sync-annotation',
   severity: 'error',

@@ -10,7 +10,7 @@ import { addressOf, inputOf } from '../../model/waits';
 import type { BuiltInCheck } from '../check';
 import { describeTask, timeOf } from '../wording';
 
-/** A Wait holds back the very thing that it waits for. */
+/** Finds a `Wait` for something that comes after it, such as its own stack's Ingress. */
 export const waitDeadlock: BuiltInCheck = {
   id: 'wait-deadlock',
   severity: 'error',

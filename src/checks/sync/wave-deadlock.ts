@@ -9,7 +9,11 @@ import { type SyncTask, compareTimes, waitersIn } from '../../model/steps';
 import type { BuiltInCheck, StackScope } from '../check';
 import { describeTask, likewise, timeOf, whyUnhealthy } from '../wording';
 
-/** Something waits behind an object that may never turn healthy. A running sync blocks the commit that would fix it. */
+/**
+ * Finds an object that the sync waits for, but that cannot become healthy yet: an Ingress, Route, autoscaler or CronJob
+ * that is not in the last wave, or shares it with a hook; an HTTPRoute or ScaledObject that comes before its target; a
+ * claim that no pod uses yet, unless it binds immediately. A running sync blocks the commit that would fix it.
+ */
 export const waveDeadlock: BuiltInCheck = {
   id: 'wave-deadlock',
   severity: 'error',

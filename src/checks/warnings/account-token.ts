@@ -5,7 +5,7 @@ import type { PodSpec } from '../../k8s/types';
 import { grantsConstraints } from '../../model/rights';
 import type { BuiltInCheck } from '../check';
 
-/** An account has rights, and no pod gets the token to use them. cdk8s-plus's accounts mount none unless asked. */
+/** Finds a ServiceAccount with rights whose pods get no token, which is cdk8s-plus's default. */
 export const accountToken: BuiltInCheck = {
   id: 'account-token',
   severity: 'warning',

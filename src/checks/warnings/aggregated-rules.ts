@@ -3,7 +3,7 @@ import { RBAC } from '../../k8s/manifest';
 import type { BuiltInCheck } from '../check';
 import { viaChart } from '../wording';
 
-/** The cluster overwrites the rules of a ClusterRole that aggregates others. */
+/** Finds rules in a ClusterRole with an `aggregationRule`, which the cluster overwrites. */
 export const aggregatedRules: BuiltInCheck = {
   id: 'aggregated-rules',
   severity: 'warning',

@@ -3,7 +3,10 @@ import { applicationHasOption } from '../../model/applications';
 import type { BuiltInCheck } from '../check';
 import { likewise } from '../wording';
 
-/** Unless told otherwise, OpenShift GitOps gives cluster-wide rights only to the Argo CD in its own namespace. */
+/**
+ * Finds a Namespace or other cluster-wide object for a team's own Argo CD. Unless told otherwise, OpenShift GitOps
+ * gives cluster-wide rights only to the Argo CD in its own namespace.
+ */
 export const argocdScope: BuiltInCheck = {
   id: 'argocd-scope',
   severity: 'warning',

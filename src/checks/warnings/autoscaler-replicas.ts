@@ -2,7 +2,10 @@ import { titleOf } from '../../k8s/manifest';
 import { ignoresReplicas } from '../../model/ignore-rules';
 import type { BuiltInCheck } from '../check';
 
-/** Git and an autoscaler both set a workload's replicas, and each undoes the other. */
+/**
+ * Finds `replicas` in an autoscaled workload, with no Application that ignores it. Git and an autoscaler both set a
+ * workload's replicas, and each undoes the other.
+ */
 export const autoscalerReplicas: BuiltInCheck = {
   id: 'autoscaler-replicas',
   severity: 'warning',

@@ -7,7 +7,10 @@ import { podsOf } from '../../kinds/pods';
 import { admittedAmount, limitsIn } from '../../model/admission';
 import type { BuiltInCheck } from '../check';
 
-/** An autoscaler aims at a share of a request that some container lacks, and so never scales. */
+/**
+ * Finds an autoscaler that aims at a percentage of a request which some container lacks. Such an autoscaler never
+ * scales.
+ */
 export const autoscalerRequests: BuiltInCheck = {
   id: 'autoscaler-requests',
   severity: 'warning',

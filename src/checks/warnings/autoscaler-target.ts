@@ -3,7 +3,7 @@ import { AUTOSCALER } from '../../kinds/autoscaling';
 import type { BuiltInCheck } from '../check';
 import { notDefined } from '../wording';
 
-/** An autoscaler's target is not there. Argo CD finds such an autoscaler degraded. */
+/** Finds an autoscaler or ScaledObject whose workload is not there. Argo CD finds such an autoscaler degraded. */
 export const autoscalerTarget: BuiltInCheck = {
   id: 'autoscaler-target',
   severity: 'warning',

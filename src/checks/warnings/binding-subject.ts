@@ -1,7 +1,7 @@
 import { isSyncSupport } from '../../assembly/annotations';
 import type { BuiltInCheck } from '../check';
 
-/** A binding still names the namespace that its account had before it moved into the stack. */
+/** Finds a binding that names the stack's ServiceAccount in another namespace. */
 export const bindingSubject: BuiltInCheck = {
   id: 'binding-subject',
   severity: 'warning',

@@ -7,7 +7,7 @@ import { portsBehind } from '../../model/openings';
 import { Policies, servicesCalledBy } from '../../model/reach';
 import type { BuiltInCheck } from '../check';
 
-/** A pod names a Service of the stage, and NetworkPolicies close it to that pod. */
+/** Finds a pod that names a Service which `isolate` or a NetworkPolicy closes to it. */
 export const blockedCall: BuiltInCheck = {
   id: 'blocked-call',
   severity: 'warning',

@@ -12,7 +12,11 @@ import { likewise } from '../wording';
 
 const HOOK_PODS = 'pods that have the label cdk8s-stages/hook';
 
-/** A NetworkPolicy cuts off one of our hooks. The first sync may pass, since the policy can come after the hook. */
+/**
+ * Finds a NetworkPolicy that cuts off one of our hooks. The first sync may pass, since the policy can come after the
+ * hook. It does not know the cluster's addresses, so it accepts any `ipBlock` rule. It is silent in a stage that has
+ * Cilium's or Calico's own policies, or an AdminNetworkPolicy.
+ */
 export const blockedHook: BuiltInCheck = {
   id: 'blocked-hook',
   severity: 'warning',

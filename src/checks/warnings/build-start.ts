@@ -3,7 +3,10 @@ import { annotationOf, nameOf } from '../../k8s/manifest';
 import type { BuiltInCheck } from '../check';
 import { likewise } from '../wording';
 
-/** OpenShift's ConfigChange trigger fires only when a BuildConfig is created. */
+/**
+ * Finds a hand-written BuildConfig, where an edit starts no build. OpenShift's ConfigChange trigger fires only when a
+ * BuildConfig is created.
+ */
 export const buildStart: BuiltInCheck = {
   id: 'build-start',
   severity: 'warning',

@@ -1,7 +1,7 @@
 import { ignoreRulesFor, steeredRoutes } from '../../model/ignore-rules';
 import type { BuiltInCheck } from '../check';
 
-/** Self-heal undoes the weights that a canary sets, where the Application cannot ignore them. */
+/** Finds a Rollout's route whose weights self-heal would undo. */
 export const canaryWeights: BuiltInCheck = {
   id: 'canary-weights',
   severity: 'warning',

@@ -1,7 +1,10 @@
 import { containersOf } from '../../k8s/pods';
 import type { BuiltInCheck } from '../check';
 
-/** No shell splits a command, so its first item is the name of a file. */
+/**
+ * Finds a whole command line as the first item of `command`. No shell splits a command, so its first item is the name
+ * of a file.
+ */
 export const commandWords: BuiltInCheck = {
   id: 'command-words',
   severity: 'warning',

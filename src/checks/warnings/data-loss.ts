@@ -5,7 +5,10 @@ import { hasSyncOption } from '../../model/applications';
 import { isHook } from '../../model/hooks';
 import type { BuiltInCheck } from '../check';
 
-/** Annotations under which a sync deletes what holds data, or a CRD, whatever Prune=false and Delete=false say. */
+/**
+ * Finds a CRD, or an object that holds data, that has Argo CD's hook annotation or `Force=true`. A sync then deletes
+ * it, whatever `Prune=false` and `Delete=false` say.
+ */
 export const dataLoss: BuiltInCheck = {
   id: 'data-loss',
   severity: 'warning',

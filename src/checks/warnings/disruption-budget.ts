@@ -6,7 +6,7 @@ import { selectsNoPod, withFixes } from '../wording';
 
 const ONE_AT_A_TIME = ['set maxUnavailable to 1 instead', 'write disruptionBudget: { maxUnavailable: 1 }'] as const;
 
-/** A disruption budget lets no pod go, so that no node can be drained; or it protects none. */
+/** Finds a budget that allows no eviction, or selects no pod. With the first, no node can be drained. */
 export const disruptionBudget: BuiltInCheck = {
   id: 'disruption-budget',
   severity: 'warning',

@@ -6,7 +6,7 @@ import type { BuiltInCheck } from '../check';
 const IN_VARIABLE = /(?<!\$)\${2,3}(?![$({])/;
 const IN_COMMAND = /(?<!\$)\${2,3}(?![$({\w?@*#!])/;
 
-/** Kubernetes turns `$$` into `$` in a container's command, args and env. */
+/** Finds a `$$` in `env`, `command` or `args`, which arrives as one `$`. */
 export const doubleDollar: BuiltInCheck = {
   id: 'double-dollar',
   severity: 'warning',

@@ -2,7 +2,10 @@ import { mapsIn } from '../../base/data';
 import { drainOf } from '../../k8s/pods';
 import type { BuiltInCheck } from '../check';
 
-/** The grace period runs during the pause before a stop, so a pause that fills it leaves no time to shut down. */
+/**
+ * Finds a drain that uses up the termination grace period. The grace period runs during the pause before a stop, so a
+ * pause that fills it leaves no time to shut down.
+ */
 export const drainPeriod: BuiltInCheck = {
   id: 'drain-period',
   severity: 'warning',

@@ -2,7 +2,10 @@ import { fieldOfEach, mapsIn } from '../../base/data';
 import { containersOf } from '../../k8s/pods';
 import type { BuiltInCheck } from '../check';
 
-/** The API server accepts a pod with two entries of one key in these lists, but diffs and patches go by that key. */
+/**
+ * Finds a variable, port, pull Secret or host alias that is listed twice, which breaks later applies. The API server
+ * accepts a pod with two entries of one key in these lists, but diffs and patches go by that key.
+ */
 export const duplicateEntry: BuiltInCheck = {
   id: 'duplicate-entry',
   severity: 'warning',

@@ -10,7 +10,7 @@ import type { BuiltInCheck } from '../check';
 const EXPANSION = /\$\$|\$\(([A-Za-z_][\w.-]*)\)/g;
 const SERVICE_LINK = /_SERVICE_(HOST|PORT)|_PORT_\d+_(TCP|UDP)|^KUBERNETES_PORT$/;
 
-/** Kubernetes leaves a `$(NAME)` as it is unless NAME is set. In `env`, it must be set higher up. */
+/** Finds a `$(NAME)` whose variable is set later, or not at all. Kubernetes leaves such a reference as it is. */
 export const envReference: BuiltInCheck = {
   id: 'env-reference',
   severity: 'warning',

@@ -3,7 +3,9 @@ import { exclusionOf } from '../../kinds/excluded';
 import { isSkipped } from '../../model/hooks';
 import type { BuiltInCheck } from '../check';
 
-/** Argo CD leaves some kinds out of every sync, and still calls the Application Synced. */
+/**
+ * Finds a kind that Argo CD does not apply, such as an EndpointSlice or a Lease. It still calls the Application Synced.
+ */
 export const excludedKind: BuiltInCheck = {
   id: 'excluded-kind',
   severity: 'warning',

@@ -9,6 +9,7 @@ interface Files {
   readonly items?: readonly { readonly mode?: number }[];
 }
 
+/** Finds a mode such as `440`, which is decimal and means 0670. */
 export const fileMode: BuiltInCheck = {
   id: 'file-mode',
   severity: 'warning',

@@ -5,7 +5,10 @@ import { sameCluster } from '../../model/cluster';
 import type { ModelStage } from '../../model/stage-model';
 import type { BuiltInCheck } from '../check';
 
-/** Two objects claim one address, as when a stage is copied with its host. Only one gets the traffic. */
+/**
+ * Finds the same host and path twice on a cluster or a Gateway listener, as in a copied stage. Only one of the two gets
+ * the traffic.
+ */
 export const hostConflict: BuiltInCheck = {
   id: 'host-conflict',
   severity: 'warning',

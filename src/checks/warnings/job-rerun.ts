@@ -10,7 +10,10 @@ import { viaChart } from '../wording';
 /** A name that ends in a hash or a version, which its author changes with the Job. */
 const VERSIONED = /[-.]((?=[a-z]*\d)[a-z0-9]{6,}|v?\d+)$/;
 
-/** A Job cannot be edited, so one that stays under its name is in the way of its next version. */
+/**
+ * Finds a plain Job with a fixed name; a hook whose delete policy blocks its next run, or lets Jobs pile up. A Job
+ * cannot be edited, so one that stays under its name is in the way of its next version.
+ */
 export const jobRerun: BuiltInCheck = {
   id: 'job-rerun',
   severity: 'warning',

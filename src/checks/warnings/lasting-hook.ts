@@ -12,7 +12,10 @@ const fixFor = (hook: Manifest): string =>
     ? "remove its hook annotation, with the chart's values or a patch"
     : 'remove its hook annotation, and use dependsOn if it must come first';
 
-/** Helm runs an install hook once. Argo CD runs every hook at every sync, and deletes it before or afterwards. */
+/**
+ * Finds a hook that must outlive the sync: a Deployment, its ServiceAccount, or its ConfigMap if deleted on success.
+ * Helm runs an install hook once. Argo CD runs every hook at every sync, and deletes it before or afterwards.
+ */
 export const lastingHook: BuiltInCheck = {
   id: 'lasting-hook',
   severity: 'warning',

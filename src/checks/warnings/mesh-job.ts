@@ -5,7 +5,10 @@ import { withFixes } from '../wording';
 /** The settings by which a pod asks Istio or Linkerd for a native sidecar, or for none. */
 const DECIDES = /^(?:sidecar\.istio\.io\/nativeSidecar|config\.\w+\.linkerd\.io\/proxy-enable-native-sidecar)$/;
 
-/** A mesh's proxy that is no native sidecar outlives a Job's work, so the Job never completes. */
+/**
+ * Finds a Job that gets the proxy of Istio or Linkerd, and asks for no native sidecar. The proxy outlives the work, so
+ * the Job never completes.
+ */
 export const meshJob: BuiltInCheck = {
   id: 'mesh-job',
   severity: 'warning',

@@ -6,7 +6,7 @@ import { StageModel } from '../../model/stage-model';
 import type { BuiltInCheck } from '../check';
 import { notDefined } from '../wording';
 
-/** An object leads to a Service, or a port of one, that is not there. */
+/** Finds an Ingress or route to a missing Service or port; a Route to the Service's own port number. */
 export const missingBackend: BuiltInCheck = {
   id: 'missing-backend',
   severity: 'warning',

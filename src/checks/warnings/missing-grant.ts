@@ -1,7 +1,7 @@
 import { REFERENCE_GRANT, grants } from '../../kinds/gateway-api';
 import type { BuiltInCheck } from '../check';
 
-/** A route or Gateway names a Service or Secret of another namespace, which has not allowed that. */
+/** Finds a route or Gateway that uses a Service or Secret of another namespace with no ReferenceGrant. */
 export const missingGrant: BuiltInCheck = {
   id: 'missing-grant',
   severity: 'warning',

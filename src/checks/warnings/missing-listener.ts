@@ -15,7 +15,10 @@ interface Listener {
   readonly allowedRoutes?: { readonly namespaces?: { readonly from?: string; readonly selector?: LabelSelector } };
 }
 
-/** No listener of a Gateway takes a route, which then serves nothing and is degraded. */
+/**
+ * Finds a route whose Gateway is misspelt, or has no listener for its `sectionName`, port, namespace or host. Such a
+ * route serves nothing, and is degraded.
+ */
 export const missingListener: BuiltInCheck = {
   id: 'missing-listener',
   severity: 'warning',

@@ -8,7 +8,15 @@ import type { BuiltInCheck } from '../check';
 import { notDefined } from '../wording';
 import { reportMistypedProjects } from './missing-project';
 
-/** An object names another that the stage does not define and that nobody declared as existing. */
+/**
+ * Finds an undefined and undeclared ConfigMap, Secret, ServiceAccount, claim, Role, Namespace or output ImageStream; a
+ * misspelt AppProject. Optional references, a StatefulSet's claims and what every cluster has need no declaration. Nor
+ * does what a known operator makes, or what is named after a custom resource of the namespace. A pod is taken to create
+ * a Secret or ConfigMap if its account may, and the name is in its arguments, variables or Role.
+ *
+ * Most AppProjects are defined elsewhere, so one counts as misspelt only if its name is close to one of this app that
+ * no Application uses. Beside a project that is in use, only a doubled letter, two swapped letters or a capital count.
+ */
 export const missingReference: BuiltInCheck = {
   id: 'missing-reference',
   severity: 'warning',

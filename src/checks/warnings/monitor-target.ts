@@ -8,7 +8,10 @@ import type { StageModel } from '../../model/stage-model';
 import type { BuiltInCheck } from '../check';
 import { formatLabels } from '../wording';
 
-/** A monitor selects nothing, or names a port that is not there. Prometheus says nothing about either. */
+/**
+ * Finds a ServiceMonitor or PodMonitor that selects nothing, or names a port that is not there. Prometheus says nothing
+ * about either.
+ */
 export const monitorTarget: BuiltInCheck = {
   id: 'monitor-target',
   severity: 'warning',

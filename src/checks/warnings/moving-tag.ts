@@ -6,7 +6,11 @@ import { IMAGE_TRIGGERS } from '../../kinds/openshift-builds';
 import { triggeredImages } from '../../model/builds';
 import type { BuiltInCheck } from '../check';
 
-/** With a tag that is pushed again and again, git does not say what runs. */
+/**
+ * Finds an image with no tag, or one such as `latest`, `main` or `dev`, in production or with the pull policy
+ * `IfNotPresent`. That is the default policy for every tag except `latest`. With a tag that is pushed again and again,
+ * git does not say what runs.
+ */
 export const movingTag: BuiltInCheck = {
   id: 'moving-tag',
   severity: 'warning',

@@ -8,7 +8,7 @@ const MEBIBYTE = 1024 ** 2;
 /** From this number up, thousandths were probably meant: few nodes have so many cores. */
 const MOST_CORES = 100;
 
-/** A quantity is legal, and probably not what was meant. */
+/** Finds fractional bytes, as in `1.3Gi`; a hundred cores or more; a disk of a few bytes. */
 export const oddQuantity: BuiltInCheck = {
   id: 'odd-quantity',
   severity: 'warning',

@@ -2,7 +2,7 @@ import { nameOf } from '../../k8s/manifest';
 import { MANAGED_BY_LABEL } from '../../model/applications';
 import type { BuiltInCheck } from '../check';
 
-/** OpenShift GitOps has rights only in the namespaces that carry its label. */
+/** Finds a Namespace without the label that gives OpenShift GitOps its rights. */
 export const openshiftManagedBy: BuiltInCheck = {
   id: 'openshift-managed-by',
   severity: 'warning',

@@ -1,7 +1,7 @@
 import type { BuiltInCheck } from '../check';
 import { likewise } from '../wording';
 
-/** As installed, OpenShift GitOps may read quotas and limit ranges, and not write them. */
+/** Finds a quota or limit range, which OpenShift GitOps may not write by default. */
 export const openshiftQuota: BuiltInCheck = {
   id: 'openshift-quota',
   severity: 'warning',

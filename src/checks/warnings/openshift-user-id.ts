@@ -5,7 +5,10 @@ import { grantsConstraints } from '../../model/rights';
 import { StageModel } from '../../model/stage-model';
 import type { BuiltInCheck } from '../check';
 
-/** OpenShift gives each project its own range of ids, and by default refuses a pod that asks for one outside it. */
+/**
+ * Finds a fixed `runAsUser` or `fsGroup`, unless the stage grants the account an SCC. OpenShift gives each project its
+ * own range of ids, and by default refuses a pod that asks for one outside it.
+ */
 export const openshiftUserId: BuiltInCheck = {
   id: 'openshift-user-id',
   severity: 'warning',

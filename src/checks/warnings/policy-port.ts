@@ -11,7 +11,10 @@ import type { Rule } from '../../model/network';
 import type { StageModel } from '../../model/stage-model';
 import type { BuiltInCheck } from '../check';
 
-/** A NetworkPolicy opens a Service's port, but it sees traffic only once that has the pod's port. */
+/**
+ * Finds a NetworkPolicy that opens the Service's port instead of the pods' port, or a name that they lack. A policy
+ * sees traffic only once that has the port of the pod.
+ */
 export const policyPort: BuiltInCheck = {
   id: 'policy-port',
   severity: 'warning',

@@ -4,7 +4,10 @@ import { phasesOf } from '../../model/hooks';
 import { bindingsOf } from '../../model/run-time';
 import type { BuiltInCheck } from '../check';
 
-/** The hook by which a stack waits for another belongs to the Sync phase, so it holds no PreSync hook back. */
+/**
+ * Finds a PreSync hook in a stack that depends on another, since it runs before that wait. A chart's hook that has RBAC
+ * rights is left out, since it prepares the chart's own objects.
+ */
 export const presyncHook: BuiltInCheck = {
   id: 'presync-hook',
   severity: 'warning',

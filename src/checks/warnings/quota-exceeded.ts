@@ -25,7 +25,10 @@ interface Demand {
   readonly when?: string;
 }
 
-/** What the stage puts in a namespace does not fit its quota. Only what is sure to be there is counted. */
+/**
+ * Finds a namespace over its quota at rest, in a rollout, Job or build, or fully scaled up. Only what is sure to be
+ * there is counted, so a DaemonSet counts as one pod.
+ */
 export const quotaExceeded: BuiltInCheck = {
   id: 'quota-exceeded',
   severity: 'warning',

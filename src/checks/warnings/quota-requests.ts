@@ -5,7 +5,10 @@ import type { BuiltInCheck } from '../check';
 
 const DEMANDED = ['requests', 'limits'].flatMap((bound) => [`${bound}.cpu`, `${bound}.memory`]);
 
-/** A quota on CPU or memory refuses every pod in which a container does not say how much it takes. */
+/**
+ * Finds a container or build without a request or limit that the quota counts. A quota on CPU or memory refuses every
+ * pod in which a container does not say how much it takes.
+ */
 export const quotaRequests: BuiltInCheck = {
   id: 'quota-requests',
   severity: 'warning',

@@ -8,7 +8,7 @@ import type { BuiltInCheck } from '../check';
 
 type Path = readonly (string | number)[];
 
-/** A field that OpenShift stores in another form than git has. */
+/** Finds a field that OpenShift stores in another form, so that it stays OutOfSync. */
 export const rewrittenField: BuiltInCheck = {
   id: 'rewritten-field',
   severity: 'warning',

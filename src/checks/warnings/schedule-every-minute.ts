@@ -1,6 +1,6 @@
 import type { BuiltInCheck } from '../check';
 
-/** A schedule names an hour and leaves the minute open, as cdk8s's `Cron.schedule({ hour: '3' })` does. */
+/** Finds an hour with no minute, such as `* 3 * * *`. cdk8s's `Cron.schedule({ hour: '3' })` writes one. */
 export const scheduleEveryMinute: BuiltInCheck = {
   id: 'schedule-every-minute',
   severity: 'warning',

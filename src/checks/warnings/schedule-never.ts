@@ -1,6 +1,7 @@
 import { neverFires } from '../../k8s/cron';
 import type { BuiltInCheck } from '../check';
 
+/** Finds a schedule that no date matches, such as `0 0 30 2 *`. */
 export const scheduleNever: BuiltInCheck = {
   id: 'schedule-never',
   severity: 'warning',

@@ -3,7 +3,7 @@ import { selectorOf, targetsOf } from '../../kinds/core';
 import { portsOf } from '../../kinds/pods';
 import type { BuiltInCheck } from '../check';
 
-/** A Service leads to a port that none of its pods has. */
+/** Finds a `targetPort` that the pods do not declare. */
 export const servicePort: BuiltInCheck = {
   id: 'service-port',
   severity: 'warning',

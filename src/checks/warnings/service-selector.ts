@@ -5,7 +5,10 @@ import { isBatch, portsOf } from '../../kinds/pods';
 import type { BuiltInCheck } from '../check';
 import { formatLabels, selectsNoPod } from '../wording';
 
-/** A Service selects no pod, or pods that do not serve it. Several Deployments behind one Service are fine. */
+/**
+ * Finds a Service that selects no pod, or also a Job's pods or pods without its port. Several Deployments behind one
+ * Service are fine.
+ */
 export const serviceSelector: BuiltInCheck = {
   id: 'service-selector',
   severity: 'warning',

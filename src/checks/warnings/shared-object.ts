@@ -7,7 +7,9 @@ import type { ModelStage } from '../../model/stage-model';
 import type { BuiltInCheck } from '../check';
 import { installOnce, likewise } from '../wording';
 
-/** Two stages define the same object, and nothing says whether they run on one cluster. */
+/**
+ * Finds an object in two stages that may share a cluster. Tell them apart with `cluster`, or install a CRD in only one.
+ */
 export const sharedObject: BuiltInCheck = {
   id: 'shared-object',
   severity: 'warning',

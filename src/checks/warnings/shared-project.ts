@@ -2,7 +2,7 @@ import { idOf, nameOf, titleOf } from '../../k8s/manifest';
 import { type DefinedProject, derivedProjectsOf, mayShareArgoCd, projectsOf } from '../../model/projects';
 import type { BuiltInCheck } from '../check';
 
-/** Each Argo CD must get an `AppProject` from exactly one stage. */
+/** Finds an `AppProject` that one Argo CD would get from two stages, or that a stack's Argo CD gets from none. */
 export const sharedProject: BuiltInCheck = {
   id: 'shared-project',
   severity: 'warning',

@@ -5,7 +5,10 @@ import { mustSurge } from '../../model/rollout';
 import type { BuiltInCheck } from '../check';
 import { withFixes } from '../wording';
 
-/** Two pods want a volume that only one node, or one pod, can hold. */
+/**
+ * Finds a ReadWriteOnce claim under a rolling update, several replicas, or a second workload or Job. Only one node, or
+ * one pod, can hold such a volume.
+ */
 export const singleWriterClaim: BuiltInCheck = {
   id: 'single-writer-claim',
   severity: 'warning',

@@ -4,7 +4,10 @@ import type { PodAffinityTerm } from '../../k8s/types';
 import { STOP_FIRST, mustSurge } from '../../model/rollout';
 import type { BuiltInCheck } from '../check';
 
-/** Pods must keep apart, and a rollout needs a place for one more before it frees any. */
+/**
+ * Finds required anti-affinity that you wrote, with a rollout that needs room for one more pod. Pods must keep apart,
+ * and a rollout needs a place for one more before it frees any.
+ */
 export const spreadSurge: BuiltInCheck = {
   id: 'spread-surge',
   severity: 'warning',

@@ -8,7 +8,7 @@ const SETTING = 'reposerver.max.combined.directory.manifests.size';
 /** That setting's default. */
 const MOST_BYTES = 10_000_000;
 
-/** Argo CD refuses to read a folder whose files are too large together. */
+/** Finds a stack of more than 10 MB, which Argo CD refuses by default. */
 export const stackSize: BuiltInCheck = {
   id: 'stack-size',
   severity: 'warning',

@@ -4,7 +4,10 @@ import { backendsOf, hostsWrittenIn, mainImageOf, servicesAt } from '../../model
 import { isHook, isSyncTask, waveOf } from '../../model/hooks';
 import type { BuiltInCheck } from '../check';
 
-/** A Task names an app that follows it for its image. Only the user knows whether it migrates for that app, or calls it. */
+/**
+ * Finds a Task that names an app of its own image, with no `dependsOn` either way. Only its author knows whether it
+ * migrates for that app, or calls it.
+ */
 export const taskOrder: BuiltInCheck = {
   id: 'task-order',
   severity: 'warning',

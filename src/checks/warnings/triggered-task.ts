@@ -7,7 +7,10 @@ import type { BuiltInCheck } from '../check';
 
 const FIX = "give the S2IBuild start: 'hook'";
 
-/** An image trigger rolls out a new image with no sync, so no Task runs before that. */
+/**
+ * Finds a Task that uses, or must precede, an image of `start: 'triggers'`. An image trigger rolls out a new image with
+ * no sync, so no Task runs before that.
+ */
 export const triggeredTask: BuiltInCheck = {
   id: 'triggered-task',
   severity: 'warning',

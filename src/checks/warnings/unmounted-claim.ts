@@ -3,7 +3,10 @@ import { containersOf } from '../../k8s/pods';
 import type { Manifest } from '../../k8s/types';
 import type { BuiltInCheck } from '../check';
 
-/** Each pod gets a disk that no container sees, so its data lives only as long as it does. */
+/**
+ * Finds a StatefulSet's storage that no container mounts. Each pod gets a disk that no container sees, so its data
+ * lives only as long as it does.
+ */
 export const unmountedClaim: BuiltInCheck = {
   id: 'unmounted-claim',
   severity: 'warning',

@@ -3,7 +3,10 @@ import { containersOf } from '../../k8s/pods';
 import type { BuiltInCheck } from '../check';
 import { withFixes } from '../wording';
 
-/** Mounted files belong to root, and to the pod's `fsGroup` if it has one. OpenShift gives every pod one. */
+/**
+ * Finds a mount whose mode keeps out a pod that is not root and has no `fsGroup`. Mounted files belong to root, and to
+ * the pod's `fsGroup` if it has one. OpenShift gives every pod one.
+ */
 export const unreadableFile: BuiltInCheck = {
   id: 'unreadable-file',
   severity: 'warning',

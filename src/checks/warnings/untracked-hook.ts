@@ -5,7 +5,10 @@ import { isFromChart } from '../../model/helm';
 import { isHook, isOrdinary } from '../../model/hooks';
 import type { BuiltInCheck } from '../check';
 
-/** Argo CD does not compare hooks, so a new image on a hook alone starts no sync. */
+/**
+ * Finds a hand-written hook whose new image would start no sync. A chart's hook is left out, since a new version of the
+ * chart changes other objects too.
+ */
 export const untrackedHook: BuiltInCheck = {
   id: 'untracked-hook',
   severity: 'warning',

@@ -8,7 +8,11 @@ import { followsItsTargets } from '../../model/targets';
 import type { BuiltInCheck } from '../check';
 import { describeTask, likewise, whyUnhealthy } from '../wording';
 
-/** The sync waits for an object that turns healthy on most clusters, and never on some. */
+/**
+ * Finds a sync that waits for an object which may never become healthy. That is a LoadBalancer Service outside
+ * production, an HTTPRoute, a ScaledObject, a paused Deployment or the like. It also finds a hand-written PostSync hook
+ * that waits for an Ingress, Route, autoscaler or CronJob, unless it is a chart's in production.
+ */
 export const waveWait: BuiltInCheck = {
   id: 'wave-wait',
   severity: 'warning',

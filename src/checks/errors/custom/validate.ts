@@ -7,7 +7,20 @@ import { brokenRule } from './cel';
 import { formProblem, valueProblem } from './keywords';
 import { LIST_KEYS, asStored, fieldSchema, isTransition, itemKey, readsUnknown, rulesOf } from './schema';
 
+/**
+ * Refuses a value outside its CRD's pattern, bounds, format or choice of fields; a repeated key in a list. The only
+ * formats checked are `byte`, `cidr`, `date`, `date-time`, `duration`, `ipv4` and `ipv6`. Every object is checked as a
+ * new one, although the server lets an old one keep a value that its CRD now refuses.
+ */
 const CRD_VALUE = 'crd-value';
+/**
+ * Refuses a custom resource that breaks one of its CRD's CEL rules. A rule that cannot be evaluated, as when it reads a
+ * missing field, is broken too. A rule with `oldSelf` is left to `plan`. If a rule needs a field that a webhook fills
+ * in, write the field or suppress this.
+ *
+ * Rules are skipped that read `status`, use optional values (`self.?a`) or Kubernetes' own functions such as
+ * `quantity`, or might give another result than on the server, as by turning a float into text.
+ */
 const CRD_RULE = 'crd-rule';
 
 /** What a CRD refuses beyond fields and types. The walk reports under these ids. */

@@ -9,10 +9,13 @@ import type { BuiltInCheck, CheckMessage } from '../../check';
 import { type PathSegment, type Problem, REQUIRED, type Rule, type RuleContext, show } from './rule';
 import { notOneOf, scalarProblem } from './scalars';
 
-/** The ids under which the walk itself reports what does not fit the schema. */
+/** Refuses a field that the schema lacks, with the nearest one that it has. */
 export const UNKNOWN_FIELD = 'unknown-field';
+/** Refuses a required field that is absent or empty. A null counts as absent. */
 export const MISSING_FIELD = 'missing-field';
+/** Refuses a value of the wrong type, or not among a field's choices. */
 export const WRONG_TYPE = 'wrong-type';
+/** Refuses an invalid (`256MB`) or negative quantity; a wrong unit (`256m`); a request above its limit. */
 export const QUANTITY = 'quantity';
 
 export interface FieldFinding extends CheckMessage {
