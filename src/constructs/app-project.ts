@@ -48,7 +48,13 @@ export interface AppProjectProps {
 
 /**
  * An Argo CD project that allows only what its stacks need. The stage's app of apps syncs it. A stack of any stage on
- * the same Argo CD joins with `argoCd: { project: project.name }`.
+ * the same Argo CD joins with `argoCd: { project: project.name }`. The app of apps itself cannot join, since it writes
+ * to Argo CD's namespace: it goes in `default`, or in the stage's `argoCd.appOfAppsProject`. `deploy` ignores projects.
+ *
+ * A project is applied before the Applications, and pruned once none is in it. Argo CD refuses a stack that sees a commit
+ * before its project is widened. So the stack's `source.name` holds a hash of the rules that it needs, which makes Argo CD
+ * 2.14 or later try again. A stack of another stage also gets five retries, which outlast Argo CD's polling interval and
+ * need Argo CD 3.2. A failing hook of that stack is repeated as often.
  */
 export class AppProject extends Construct {
   /** The project's id. */

@@ -73,6 +73,8 @@ export interface Expose extends DerivedProps {
   readonly kind?: 'Ingress' | 'Route' | null;
   /**
    * The Gateway to attach an HTTPRoute to, in place of an Ingress or Route. `null` does without the stage's.
+   * No field is taken from the stage's `gateway`. Entries with the same host, Gateway, name, labels and annotations share
+   * one HTTPRoute.
    * @default the stage's, unless the entry has a `kind` or an `ingressClassName`, or the app is adopted
    */
   readonly gateway?: GatewayRef | null;

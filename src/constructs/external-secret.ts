@@ -68,7 +68,14 @@ export type ExternalSecretKeys<Rest> = Rest extends
 /** Before 2.9 the CRD adds these inside a list, which Argo CD would show as a difference under server-side apply. */
 const REMOTE_DEFAULTS = { conversionStrategy: 'Default', decodingStrategy: 'None', metadataPolicy: 'None' };
 
-/** A Secret that the External Secrets operator fills from a store. What reads it starts once it is ready. */
+/**
+ * A Secret that the External Secrets operator fills from a store. What reads it starts once it is ready. The annotation
+ * `cdk8s-stages/ready-first: "true"` causes that order, and works on a `Resource` too.
+ *
+ * If all its readers wait for a migration, so does it, and a failed migration leaves the old Secret in place. A change to
+ * its spec restarts the rolling Deployments that read it. Another stack in the same namespace can use the construct, and
+ * then waits for this one.
+ */
 export class ExternalSecret<
   Key extends string = string,
   Rest extends ExternalSecretSpec = ExternalSecretSpec,

@@ -51,7 +51,8 @@ const WORKLOAD = Symbol.for('cdk8s-stages.Workload');
 
 /**
  * A construct that runs pods. Its objects are made at once, and its pod at the synth, so other code can add to the pod
- * until then. cdk8s-plus's Service and NetworkPolicy can select it.
+ * until then. cdk8s-plus's Service and NetworkPolicy can select it. Our constructors call no method that a subclass can
+ * override, since its fields would still be unset.
  */
 export abstract class Workload<Props extends WorkloadProps = WorkloadProps> extends Component {
   /** Lets `instanceof Workload` work across two copies of this package. */

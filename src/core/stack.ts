@@ -60,7 +60,12 @@ export interface StackProps {
 
 const STACK = Symbol.for('cdk8s-stages.Stack');
 
-/** One folder in dist/, one Argo CD Application, and the scope of a prune. */
+/**
+ * One folder in dist/, one Argo CD Application, and the scope of a prune.
+ *
+ * It names an unnamed cdk8s object after its id, in lower case with dashes. If the id is only the object's kind, the name
+ * is that of the construct that holds it. A cdk8s-plus binding is named after its role and subjects.
+ */
 export class Stack extends Chart {
   /** The stack that a construct is in. Called on a subclass, it gives that subclass, or throws. */
   static override of<T extends Stack>(this: abstract new (...args: never[]) => T, construct: IConstruct): T;

@@ -81,6 +81,11 @@ const RESTRICTS_ACCESS = new Set(['ingressClassName', 'gateway']);
  * also removes the stage's default and the SDK's. A default for `expose` holds for `true` and for each entry of a list.
  * Of a default list, what all its entries share holds. Neither argument is changed.
  *
+ * `selector`, `strategy`, `updateStrategy` and `disruptionBudget` are replaced whole too. A default map for `tls` or
+ * `metrics` also holds for `true`. A map or list over a default of `null` stands alone, so
+ * `withDefaults({ tolerations: null }, props)` gets none of the stage's. These rules go by a prop's place, so a prop of
+ * your own merges by key. If it holds a construct's props, as in `{ web: { env } }`, call this function on that part.
+ *
  * Where the result's type is known, as in a call to `super`, a default may supply a required prop.
  */
 export function withDefaults<Result extends object = never, Given extends string = never>(

@@ -194,7 +194,9 @@ export interface ReplicaProps {
 /** How Prometheus scrapes a workload. `name`, `labels` and `annotations` are the monitor's. */
 export interface Metrics extends DerivedProps {
   /**
-   * The name or number of a container's port. A number that no container declares is added to the main one.
+   * The name or number of a container's port. A number that no container declares is added to the main one, as `metrics`.
+   * Such a port is never chosen for a probe, `url` or `expose`. It joins only a `ClusterIP` Service whose ports you did
+   * not write, so it reaches no load balancer.
    * @default the first port with `metrics` in its name, or else the main port
    */
   readonly port?: string | number | null;
