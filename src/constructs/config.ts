@@ -28,7 +28,9 @@ export interface ConfigProps<Key extends string = string, File extends string = 
    */
   readonly files?: readonly FilePath<File>[] | Readonly<Record<string, FilePath<File>>> | null;
   /**
-   * A `.env` file, from the project's folder. Nothing in it is expanded.
+   * A `.env` file, from the project's folder. Nothing in it is expanded. It may have a BOM, CRLF, UTF-16, comments,
+   * `export`, and spaces around `=`. Single quotes keep everything, double quotes allow `\n`, `\r`, `\t`, `\"`, `\$` and
+   * `\\`, and either may span lines. Outside quotes, `#` starts a comment only after a space.
    * @default none
    */
   readonly envFile?: FilePath<File> | null;

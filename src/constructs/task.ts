@@ -36,7 +36,10 @@ export interface TaskProps extends JobProps {
 // Leaves room for the hash, and for the index that an Indexed Job adds to its pods' host names.
 const MAX_NAME_PREFIX = 48;
 
-/** A Job that runs during a sync. What depends on it waits until it has succeeded. */
+/**
+ * A Job that runs during a sync. What depends on it waits until it has succeeded. As a hook, it has a
+ * `ttlSecondsAfterFinished` of a day by default. With `adopt`, it is a plain Job under its own name.
+ */
 export class Task extends Workload<TaskProps> {
   /** The Job, to patch. */
   readonly job: Resource<k8s.Job>;

@@ -37,6 +37,6 @@ test.each(PAGES)('the relative links of %s resolve', (page) => {
 });
 
 test('a missing file and a missing anchor are noticed', () => {
-  const { prose } = parsePage('[a](gone.md) [b](checks.md#gone) [c](checks.md#warnings) `[d](code.md)`');
+  const { prose } = parsePage('[a](gone.md) [b](checks.md#gone) [c](checks.md#suppressing) `[d](code.md)`');
   expect(brokenLinks('docs/any.md', prose)).toEqual(['gone.md', 'checks.md#gone']);
 });

@@ -1,4 +1,4 @@
-// `npm run soak`: seeded histories side by side on the real Argo CD. See docs/testing.md.
+// `npm run soak`: seeded histories side by side on the real Argo CD. See CONTRIBUTING.md.
 import { randomBytes } from 'node:crypto';
 import { addOcImage, addWaitImages } from '../cluster/support/scenario';
 import { loadRelease } from '../cluster/support/releases';

@@ -2,7 +2,7 @@
 const path = require('node:path');
 
 const FIRST = [
-  // These add CRDs under Argo CD, which must be over before any test runs a hook for the second time: docs/testing.md.
+  // These add CRDs under Argo CD, which must be over before any test runs a hook for the second time: CONTRIBUTING.md.
   'pipeline-later-commits',
   'upgrade',
   'chart-sync',
