@@ -122,8 +122,8 @@ export interface ContainerProps {
    */
   readonly startupProbe?: Probe | null;
   /**
-   * Seconds that a stopping pod keeps serving, so that load balancers let go of it first. Outside a rolling
-   * `WebApp` it needs `/bin/sh`; for an image with no shell, set `container.lifecycle.preStop.sleep` instead.
+   * Seconds that a stopping pod keeps serving, so that load balancers let go of it first. It needs `/bin/sh`;
+   * for an image with no shell, set `container.lifecycle.preStop.sleep` instead.
    * @default 5 for a rolling `WebApp`, with no need for a shell; otherwise no pause
    */
   readonly drainSeconds?: number | null;
