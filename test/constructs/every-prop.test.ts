@@ -90,7 +90,7 @@ test.each(Object.keys(BASES))('every prop of %s changes the output, and 0, false
     const [before, after] = [{}, { [prop]: SAMPLES[prop] }].map((given) =>
       output(construct, {
         ...(prop.startsWith('backoffLimit') && construct === 'Task' && { run: 'post-sync' }),
-        ...(!['Config', 'Claim'].includes(construct) && COMPANIONS[prop]),
+        ...(!['Config', 'Claim', 'Project'].includes(construct) && COMPANIONS[prop]),
         ...given,
       }),
     );
