@@ -23,6 +23,16 @@ export interface Member<T> {
   readonly name: string;
 }
 
+interface Candidate<T> {
+  readonly item: T;
+  /** With a mark for each hash. */
+  readonly text: string;
+  /** What its app may be called, the likeliest first. */
+  readonly names: readonly string[];
+  /** The templates that give the text, each with its name. */
+  readings: Map<string, string>;
+}
+
 // While names are replaced, a control character stands for each, since a name may be "name" or "stage".
 const [NAME, STACK, STAGE, HASH] = ['\x01', '\x02', '\x03', '\x04'];
 const PLACEHOLDERS: Record<string, string> = {
@@ -32,9 +42,11 @@ const PLACEHOLDERS: Record<string, string> = {
   [HASH]: '<hash>',
 };
 const MARKS = new RegExp(`[${Object.keys(PLACEHOLDERS).join('')}]`, 'g');
+const PARTS = new RegExp(`([${NAME}${STACK}${STAGE}])`);
 const PLACEHOLDER = new RegExp(Object.values(PLACEHOLDERS).join('|'));
-/** How many of the commonest templates are tried on each text. */
-const MOST_TRIED = 100;
+/** A template that this many texts give is common: it is tried on others before their own are worked out. */
+const COMMON = 6;
+const MOST_COMMON = 200;
 
 /** Groups the items in their order. One that is like no other is alone, with its own text as the template. */
 export function groupAlike<T extends Text>(items: readonly T[], hashes: ReadonlySet<string> = new Set()): Alike<T>[] {
@@ -42,26 +54,36 @@ export function groupAlike<T extends Text>(items: readonly T[], hashes: Readonly
     hashes.size === 0 ? text : text.replace(/\b[\da-f]{6,}\b/g, (word) => (hashes.has(word) ? HASH : word));
   const counts = new Map<string, number>();
   const countOf = (template: string): number => counts.get(template) ?? 0;
+  const common = new Map<string, string[]>();
+  const count = (readings: Map<string, string>): Map<string, string> => {
+    for (const template of readings.keys()) {
+      counts.set(template, countOf(template) + 1);
+      if (countOf(template) === COMMON && common.size < MOST_COMMON) common.set(template, template.split(PARTS));
+    }
+    return readings;
+  };
+  const fitting = ({ item, text, names, readings }: Candidate<T>): Map<string, string> => {
+    const found = new Map<string, string>();
+    for (const [template, parts] of common) {
+      if (!text.startsWith(parts[0]!) || readings.has(template)) continue;
+      const name = names.find((each) => gives(parts, text, each, item));
+      if (name !== undefined) found.set(template, name);
+    }
+    return found;
+  };
+
+  const unfitted: Candidate<T>[] = [];
   const candidates = items.map((item) => {
     // Where the user's own text has a placeholder, a reader could not tell which is which.
     const names = PLACEHOLDER.test(item.text) ? [] : ['', ...namesIn(masked(item.subject), item.stack)];
-    const text = masked(item.text);
-    const readings = readingsOf(text, names, item);
-    for (const template of readings.keys()) counts.set(template, countOf(template) + 1);
-    return { item, text, names, readings };
+    const candidate = { item, text: masked(item.text), names, readings: new Map<string, string>() };
+    const found = fitting(candidate);
+    if (found.size === 0) unfitted.push(candidate);
+    candidate.readings = count(found.size > 0 ? found : readingsOf(candidate.text, names, item));
+    return candidate;
   });
-
-  // An app called "env" has its name also where the others have that word, so their templates are tried on its texts.
-  for (const template of [...counts.keys()].sort((a, b) => countOf(b) - countOf(a)).slice(0, MOST_TRIED)) {
-    const parts = template.split(MARKS);
-    for (const { item, text, names, readings } of parts.length === 1 ? [] : candidates) {
-      if (readings.has(template) || !parts.every((part) => text.includes(part))) continue;
-      const name = names.find((each) => filled(template, each, item) === text);
-      if (name === undefined) continue;
-      readings.set(template, name);
-      counts.set(template, countOf(template) + 1);
-    }
-  }
+  // An app called "env" has its name also where the others have that word, so only their templates give its texts.
+  for (const candidate of unfitted) candidate.readings = new Map([...candidate.readings, ...count(fitting(candidate))]);
 
   const seen = new Map<string, number>();
   const chosen = candidates.map(({ item, names, readings }, at) => {
@@ -107,11 +129,15 @@ function readingsOf(text: string, names: readonly string[], { stage, stack }: Te
   return readings;
 }
 
-function filled(template: string, name: string, { stage, stack }: Text): string {
-  return template
-    .replaceAll(NAME, () => name || NAME)
-    .replaceAll(STACK, () => stack)
-    .replaceAll(STAGE, () => stage);
+/** Whether a template, cut into `parts` at its marks, gives the text. */
+function gives(parts: readonly string[], text: string, name: string, { stage, stack }: Text): boolean {
+  let at = 0;
+  for (const part of parts) {
+    const word = part === NAME ? name || NAME : part === STACK ? stack : part === STAGE ? stage : part;
+    if (!text.startsWith(word, at)) return false;
+    at += word.length;
+  }
+  return at === text.length;
 }
 
 /** The text with a mark wherever the word is no part of a longer one. */

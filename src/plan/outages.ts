@@ -1,5 +1,5 @@
 // What stops serving because a sync prunes something too early.
-import { addTo } from '../base/data';
+import { addTo, cached } from '../base/data';
 import { idOf, nameOf, titleOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { podNeedsOf, runsOnce } from '../kinds/pods';
@@ -54,11 +54,15 @@ export function outageOf(
   };
 }
 
+const syncJobs = new WeakMap<StackState, Manifest[]>();
+
 /** A Job that may fail after a prune in this wave, and so keep the sync from ever reaching the object. */
-function gateOf({ manifests }: StackState, wave: number, later: Manifest): Manifest | undefined {
-  return manifests.find(
-    (job) => runsOnce(job) && phasesOf(job).includes('Sync') && waveOf(job) >= wave && waveOf(job) < waveOf(later),
+function gateOf(stack: StackState, wave: number, later: Manifest): Manifest | undefined {
+  const jobs = cached(syncJobs, stack, () =>
+    stack.manifests.filter((job) => runsOnce(job) && phasesOf(job).includes('Sync')),
   );
+  const end = waveOf(later);
+  return jobs.find((job) => waveOf(job) >= wave && waveOf(job) < end);
 }
 
 /** By an object's id, the workloads whose present pods cannot start without it, and whose new pods can. */
