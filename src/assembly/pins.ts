@@ -76,11 +76,11 @@ export function pinnedImage(repository: string, version: string): string {
   return `${repository}${/^sha\d+:/.test(version) ? '@' : ':'}${version}`;
 }
 
-/** A stage's pins; none if it has no file. A `draft` is read in place of that file. */
-export function readPins(dir: string, stage: string, draft?: string): Pins {
+/** A stage's pins; none if it has no file. */
+export function readPins(dir: string, stage: string): Pins {
   const file = pinsFile(dir, stage);
   try {
-    return parsePins(decodeText(fs.readFileSync(draft ?? file)));
+    return parsePins(decodeText(fs.readFileSync(file)));
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return noPins();
     throw new UserError(`${path.relative('.', file)}: ${messageOf(error)}`);

@@ -5,9 +5,8 @@ import { UserError, codeOf, messageOf } from '../base/errors';
 import { GENERATED_BY, INDEX_FILE, applicationFile, bootstrapFile, refuseNewerFormat } from './assembly';
 import { affectsSync, parseGenerated, useOf } from './directory';
 import { MARKER } from './files';
-import { type JournalEntry, applyEdits, digestOf, distOf, realPath, undoAll, writeJournal } from './journal';
+import { type JournalEntry, applyEdits, distOf, realPath, undoAll, writeJournal } from './journal';
 import { isLive, recover, withLock } from './lock';
-import type { Transaction } from './request';
 
 /** The text of each file, by its path within dist/. */
 export type Files = ReadonlyMap<string, string>;
@@ -38,29 +37,22 @@ export function compare(dist: string, files: Files, vet: Vet): Changes {
 }
 
 /**
- * Makes the folder hold these files and writes the transaction's drafts, or does neither. At no moment does the folder
+ * Makes the folder hold these files, or leaves it as it is. At no moment does the folder
  * lack an object that it had before and has after.
  */
 export function publish(
   dist: string,
   files: Files,
   vet: Vet,
-  transaction?: Transaction,
+  claims?: readonly string[],
 ): Changes & { journal: JournalEntry[] } {
-  return whileLocked(dist, transaction, (own, shared) => {
-    if (shared && !(fs.existsSync(shared) && isLive(shared))) throw commandEnded(dist);
+  return whileLocked(dist, claims, (own, shared) => {
     const changes = findChanges(dist, files);
     vet(changes);
     const root = realPath(dist);
     const edits = new Map<string, string | Buffer | undefined>();
     for (const file of [...changes.added, ...changes.changed, ...changes.removed]) {
       edits.set(path.join(root, file), files.get(file));
-    }
-    for (const { source, target, replaces } of transaction?.drafts ?? []) {
-      const now = digestOf(target);
-      if (now === digestOf(source)) continue;
-      if (now !== replaces) throw new UserError(`${path.relative('.', target)} was edited meanwhile; try again`);
-      edits.set(target, fs.readFileSync(source));
     }
     return { ...changes, journal: applyEdits(shared ?? own, edits) };
   });
@@ -82,11 +74,12 @@ export function commandEnded(dist: string): UserError {
 
 function whileLocked<T>(
   dist: string,
-  transaction: Transaction | undefined,
+  claims: readonly string[] | undefined,
   work: (own: string, shared?: string) => T,
 ): T {
   return explainingFailures(dist, () => {
-    const shared = transaction?.claims.find((claim) => distOf(claim) === realPath(dist));
+    // A command that was killed has written its pins, so dist/ still follows them.
+    const shared = claims?.find((claim) => distOf(claim) === realPath(dist) && fs.existsSync(claim) && isLive(claim));
     return withLock(dist, (own) => work(own, shared), shared);
   });
 }

@@ -1,6 +1,6 @@
 import * as os from 'node:os';
 import { UserError, messageOf } from '../base/errors';
-import type { BuildPin } from './pins';
+import type { BuildPin, Pins } from './pins';
 import type { PreviewsEntry } from './previews';
 
 /** The environment variable through which the `cdk8s-stages` command speaks to the App that it runs. */
@@ -17,9 +17,14 @@ export interface SynthRequest {
   readonly stacks?: boolean;
   /** The stage that is being pinned. Of other stages, only what is in that pin's way is printed. */
   readonly pinned?: string;
-  /** Flags that count in place of those in pins/, by stage. They tell what else a stage would use. */
+  /** Pins that count in place of those in the files, by stage. They tell what a change would do. */
+  readonly pins?: Readonly<Record<string, Partial<Pins>>>;
+  /** Flags that count over those, by stage. */
   readonly flags?: Readonly<Record<string, Readonly<Record<string, boolean>>>>;
-  readonly transaction?: Transaction;
+  /** The command's claims on the lock of each dist/. The App keeps its journals there, for the command to undo. */
+  readonly claims?: readonly string[];
+  /** What the command took the App to be, without asking. An App that is otherwise only answers. */
+  readonly guess?: SynthAnswer;
   /**
    * Where each App adds its `SynthAnswer` as a line, before it renders. The command removes the file when it stops
    * waiting, and then the App may no longer write.
@@ -44,22 +49,6 @@ export interface PreviewAnswer extends PreviewsEntry {
 
 /** The line that an App adds to the answers if its pins changed under it. */
 export const RUN_AGAIN = 'again';
-
-/** Files that must change together with dist/. */
-export interface Transaction {
-  /** The command's claims on the lock of each dist/. The App keeps its journals there, for the command to undo. */
-  readonly claims: readonly string[];
-  readonly drafts: readonly Draft[];
-}
-
-/** The App reads `source` in place of `target`, and publishes it there. */
-export interface Draft {
-  readonly source: string;
-  /** A real, absolute path. */
-  readonly target: string;
-  /** The hash of the content that the draft was made from; none for a new file. */
-  readonly replaces?: string;
-}
 
 /** A build with hashed tags, as `pin` and `promote` see it. */
 export interface PinnableBuild {
@@ -123,6 +112,29 @@ export interface SynthAnswer {
   readonly previews?: readonly { readonly name: string; readonly preview?: PreviewAnswer }[];
   /** Set if the program failed before `synth()`, after a chart of this stage gave no objects. Much may be missing. */
   readonly endedIn?: string;
+}
+
+/** Each pin that a stage uses, by the name that its changes have. */
+export function pinNamesOf({ images, builds, charts = [], flags = [] }: StageAnswer): string[] {
+  return [...images, ...[...builds, ...charts].map(({ key }) => key), ...flags.map(flagKey)];
+}
+
+/** A flag's name among a stage's other pins, none of which has a space. */
+export const flagKey = (name: string): string => `flag ${name}`;
+
+/** Whether the App has the guessed stages with no builds, and each uses the same of the guessed pins. */
+export function fitsGuess(app: SynthAnswer, guess: SynthAnswer): boolean {
+  const names = guess.stages.flatMap(pinNamesOf);
+  const isAlike = (stage: StageAnswer, guessed: StageAnswer): boolean => {
+    const [own, its] = [new Set(pinNamesOf(stage)), new Set(pinNamesOf(guessed))];
+    const isPlain = stage.builds.length === 0 && stage.production === guessed.production;
+    return stage.name === guessed.name && isPlain && names.every((name) => own.has(name) === its.has(name));
+  };
+  return (
+    app.outdir === guess.outdir &&
+    app.pinsDir === guess.pinsDir &&
+    guess.stages.every((guessed) => app.stages.some((stage) => isAlike(stage, guessed)))
+  );
 }
 
 /** The answers pass through the system's temporary folder. */

@@ -1,9 +1,16 @@
 import { setFlagsFromString } from 'node:v8';
 
-/** On Node 20, inlining and the collector's helper threads cost a short run more CPU time than they save. */
-const FLAGS = process.versions.node.startsWith('20.') ? ['--no-turbo-inlining', '--no-parallel-scavenge'] : [];
+/**
+ * A synth is over before V8's best optimizations have paid for themselves, and the collector's helper threads cost more
+ * CPU time than they save. These are by Node's major version, and only those that were measured: V8 complains of a flag
+ * that it does not know.
+ */
+const FLAGS: Record<string, string[]> = {
+  20: ['--no-turbo-inlining', '--interrupt-budget=1000000', '--no-parallel-scavenge'],
+  24: ['--no-turbofan', '--no-maglev-inlining', '--no-parallel-scavenge'],
+};
 
 /** Only for a process that is our own, and ends after one synth or plan. */
 export function tuneForOneRun(): void {
-  for (const flag of FLAGS) setFlagsFromString(flag);
+  for (const flag of FLAGS[parseInt(process.versions.node)] ?? []) setFlagsFromString(flag);
 }

@@ -8,7 +8,7 @@ import type { StageEntry } from '../assembly/assembly';
 import { unlessAbsent } from '../assembly/journal';
 import { cached, getKey } from '../base/data';
 import { UserError, messageOf } from '../base/errors';
-import { draftOf, useChart } from '../core/app-pins';
+import { useChart } from '../core/app-pins';
 import { EnvStage } from '../core/env-stage';
 import { Stack } from '../core/stack';
 import { definedApis } from '../helm/capabilities';
@@ -50,7 +50,7 @@ export function chartFor(construct: IConstruct, chart: string, repo: string | un
   const shown = path.relative('.', file);
   const fix = `run "${command} ${key}=${pin.version}" to take it from git's history or download it`;
   const archive = cached(charts, file, () => {
-    const bytes = withFileErrors(shown, () => unlessAbsent(() => fs.readFileSync(draftOf(stage.app, file) ?? file)));
+    const bytes = withFileErrors(shown, () => unlessAbsent(() => fs.readFileSync(file)));
     if (!bytes) throw new PinError(`the chart's archive ${shown} is missing; ${fix}, and commit it`);
     return archivedChart(bytes);
   });

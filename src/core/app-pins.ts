@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { IConstruct } from 'constructs';
-import { realPath } from '../assembly/journal';
 import { type Pins, pinsFile, readPins } from '../assembly/pins';
 import type { PinnableChart } from '../assembly/request';
 import { addToSet, cached, getKey } from '../base/data';
@@ -23,13 +22,8 @@ export function changedPinsFile(app: App): string | undefined {
 }
 
 function currentPins(app: App, stage: string): Pins {
-  const pins = readPins(app._pinsDir, stage, draftOf(app, pinsFile(app._pinsDir, stage)));
+  const pins = { ...readPins(app._pinsDir, stage), ...getKey(app._request?.pins, stage) };
   return { ...pins, flags: { ...pins.flags, ...getKey(app._request?.flags, stage) } };
-}
-
-/** Where a file's new content is, while a command is changing it. */
-export function draftOf(app: App, file: string): string | undefined {
-  return app._request?.transaction?.drafts.find(({ target }) => target === realPath(file))?.source;
 }
 
 const charts = new WeakMap<IConstruct, Map<string, Set<string>>>();

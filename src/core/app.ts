@@ -6,6 +6,7 @@ import { applicationFile, bootstrapFile, firstIdOf, manifestsPath, projectFile }
 import { fileNames, formatManifest } from '../assembly/files';
 import type { Pins } from '../assembly/pins';
 import { REQUEST_VARIABLE, type SynthRequest } from '../assembly/request';
+import { tuneForOneRun } from '../base/tune';
 import type { CrdEntry } from '../k8s/crd';
 import { nameOf } from '../k8s/manifest';
 import { fitName, isDnsLabel, slugOf } from '../k8s/names';
@@ -123,6 +124,7 @@ export class App extends Cdk8sApp {
   constructor(props: AppProps = {}) {
     super({ outdir: props.outdir ?? 'dist', resolvers: props.resolvers && [...props.resolvers] });
     recordOrigin(this);
+    if (this._request || process.env.CDK8S_OUTDIR) tuneForOneRun();
     checkProps(this, 'App', props, new.target !== App);
     this._props = props;
     this._kinds = validKinds(this, props.kinds);

@@ -32,7 +32,7 @@ export function asOnlyApp<T extends { readonly journal: readonly JournalEntry[] 
     if (erases) {
       publications.delete(folder);
       // In a transaction, the command takes everything back.
-      if (!app._request?.transaction) unpublish(dist, earlier.journals);
+      if (!app._request?.claims) unpublish(dist, earlier.journals);
       throw new UserError(
         `two Apps write to ${dist}, and the one with ${stages.join(', ')} would erase the one with ` +
           `${earlier.stages.join(', ')}; put all stages in one App, or give each App its own outdir`,

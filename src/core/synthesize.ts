@@ -14,6 +14,7 @@ import {
   type StackAnswer,
   type SynthAnswer,
   awaitingPins,
+  fitsGuess,
   temporaryFolderError,
 } from '../assembly/request';
 import { addTo } from '../base/data';
@@ -45,8 +46,12 @@ export function synthesize(app: App, render: (root?: IConstruct) => Synthesis): 
   unfinished.delete(app);
   try {
     if (app._request?.preview) return answer(app, JSON.stringify(previewAnswer(app, app._request.preview, render)));
-    if (app._request) answer(app, JSON.stringify(describe(app, app._request.stacks ? describeStacks(app) : undefined)));
-    if (app._request?.mode === 'describe') return;
+    if (app._request) {
+      const { mode, stacks, guess } = app._request;
+      const description = describe(app, stacks ? describeStacks(app) : undefined);
+      answer(app, JSON.stringify(description));
+      if (mode === 'describe' || (guess && !fitsGuess(description, guess))) return;
+    }
     deliver(app, render());
   } catch (error) {
     if (error instanceof FindingsError) printIfUncaught(error, error);
@@ -138,7 +143,7 @@ function refuseOutdated(app: App, dist: string): void {
   const file = changedPinsFile(app);
   if (!file) return;
   const message = `${path.relative('.', file)} changed while the app ran`;
-  if (!app._request || app._request.transaction) throw new UserError(`${message}, so ${dist} is unchanged; try again`);
+  if (!app._request || app._request.claims) throw new UserError(`${message}, so ${dist} is unchanged; try again`);
   answer(app, RUN_AGAIN);
   throw new Notice(`${message}; starting again.`);
 }
@@ -188,9 +193,9 @@ function deliver(app: App, { stages, objects, findings }: Synthesis): void {
     throw new UserError(`${dist} is stale; run "npx cdk8s-stages synth" and commit the result`);
   }
   if (cliFolder && !diverted) explainingFailures(cliFolder, () => writeForCli(cliFolder, objects, files));
-  const changes = asOnlyApp(output, () => publish(dist, files, vet, app._request?.transaction));
+  const changes = asOnlyApp(output, () => publish(dist, files, vet, app._request?.claims));
   // In a transaction, the command takes everything back.
-  guardUntilExit(app, dist, app._request?.transaction ? [] : changes.journal);
+  guardUntilExit(app, dist, app._request?.claims ? [] : changes.journal);
   if (!app._request && (!cliFolder || diverted)) return;
   // The cdk8s CLI swallows an app's stdout.
   printSummary(app._request ? process.stdout : process.stderr, dist, changes, objects.length, stages.length);

@@ -1,13 +1,11 @@
 // Flags are pins that the code reads. Each may make a stage use images, charts and flags that it did not use before.
 import type { Pins } from '../assembly/pins';
-import type { StageAnswer } from '../assembly/request';
+import { type StageAnswer, flagKey } from '../assembly/request';
 import { getKey, setKey } from '../base/data';
 import { UserError } from '../base/errors';
 import { nearest } from '../base/text';
 import type { PinChange } from './pin';
 
-/** A flag's name among a stage's other pins, none of which has a space. */
-export const flagKey = (name: string): string => `flag ${name}`;
 export const isFlagKey = (key: string): boolean => key.startsWith(flagKey(''));
 
 /** Reads `NAME=true` and `NAME=false` arguments. */

@@ -1,12 +1,8 @@
 // Code may take an image apart, so that no object names it whole. A stack uses a pin if it changes with that pin.
-import * as fs from 'node:fs';
-import * as os from 'node:os';
-import * as path from 'node:path';
-import { realPath } from '../assembly/journal';
-import { type Pins, formatPins, pinsFile, readPins } from '../assembly/pins';
-import type { Draft, StageAnswer, SynthAnswer } from '../assembly/request';
+import { type Pins, readPins } from '../assembly/pins';
+import { type StageAnswer, type SynthAnswer, flagKey } from '../assembly/request';
 import { getKey, setKey } from '../base/data';
-import { flagKey, isFlagKey } from './flags';
+import { isFlagKey } from './flags';
 import { isChange } from './pin';
 import type { Promotion } from './promotion';
 import { runApp } from './run-app';
@@ -62,16 +58,6 @@ function withUsers(pin: string, stage: StageAnswer, probed: StageAnswer | undefi
 }
 
 async function describeWith(stages: readonly [PinnedStage, Pins][]): Promise<readonly SynthAnswer[]> {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'cdk8s-stages-'));
-  try {
-    const drafts = stages.map(([{ pinsDir, name }, pins], at): Draft => {
-      const source = path.join(folder, `draft-${at}`);
-      fs.writeFileSync(source, formatPins(pins));
-      return { source, target: realPath(pinsFile(pinsDir, name)) };
-    });
-    return (await runApp({ mode: 'describe', stacks: true, transaction: { claims: [], drafts } }, { quiet: true }))
-      .answers;
-  } finally {
-    fs.rmSync(folder, { recursive: true, force: true });
-  }
+  const pins = Object.fromEntries(stages.map(([{ name }, own]) => [name, own]));
+  return (await runApp({ mode: 'describe', stacks: true, pins }, { quiet: true })).answers;
 }

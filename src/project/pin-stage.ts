@@ -5,6 +5,7 @@ import { withLock } from '../assembly/lock';
 import { readPins } from '../assembly/pins';
 import { explainingFailures } from '../assembly/publish';
 import { type SynthAnswer, awaitingPins } from '../assembly/request';
+import { guessApps, unlessWrong } from './guess';
 import { type PinChange, type PinRequest, type PinResult, filesFor, pin, pinCharts, sortOut } from './pin';
 import { type Archive, absentFiles, archiveOf, chartNamed, ignoredByGit } from './pin-charts';
 import { type AppRun, answersOf, runApp } from './run-app';
@@ -16,6 +17,12 @@ interface Supplied {
 }
 
 export async function pinStage(request: PinRequest): Promise<PinResult> {
+  const guessed = guessApps([request.stage]);
+  const names = [...request.versions.keys()];
+  const setsTags = names.length > 0 && names.every((name) => guessed?.[0]!.stages[0]!.images.includes(name));
+  const quick = setsTags && request.flags.size === 0 && (await unlessWrong(pin(guessed!, request)));
+  if (quick) return quick;
+
   const flags = { [request.stage]: Object.fromEntries(request.flags) };
   const supplied: Supplied[] = [];
   for (;;) {
@@ -66,5 +73,5 @@ function unfinished(
   const left = [...versions.keys(), ...flags.keys()].filter((key) => !stage || !chartNamed(stage, key));
   if (left.length > 0) process.stderr.write(`Not pinned: ${left.join(', ')}. Try again once the app runs.\n`);
   const changes = supplied.map(({ change }) => change);
-  return { ok: false, keepOnFailure: true, changes, ignored: ignoredByGit(supplied.map(({ archive }) => archive)) };
+  return { ok: false, isKept: true, changes, ignored: ignoredByGit(supplied.map(({ archive }) => archive)) };
 }

@@ -68,7 +68,8 @@ type PinEdit = (pins: Pins) => PinChange[];
 
 export interface PinResult {
   readonly ok: boolean;
-  readonly keepOnFailure: boolean;
+  /** Whether the new pins are written, which they may be although the synth failed. */
+  readonly isKept: boolean;
   readonly changes: PinChange[];
   /** Archives that git ignores. */
   readonly ignored: string[];
@@ -94,7 +95,8 @@ export async function pin(apps: readonly SynthAnswer[], request: PinRequest, kee
     const absent = absentFiles(archives);
     // Another stage may lack an archive too.
     const onlyRestores = absent.length > 0 && !changes.some(isChange);
-    const keepOnFailure = keep || isFirst || onlyRestores || missingPins(apps, stage, pins).size > 0;
+    const keepOnFailure = (all: readonly SynthAnswer[]): boolean =>
+      keep || isFirst || onlyRestores || missingPins(all, stage, pins).size > 0;
     const files = new Map<string, string | Buffer>([...absent, ...filesFor(stage, pins, changes)]);
     return { changes, keepOnFailure, files, pinned: stage.name };
   });

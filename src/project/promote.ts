@@ -2,13 +2,14 @@ import * as fs from 'node:fs';
 import { archiveFile, dropUnusedArchives } from '../assembly/archives';
 import { findNamed } from '../assembly/assembly';
 import { unlessAbsent } from '../assembly/journal';
-import type { SynthAnswer } from '../assembly/request';
+import { type SynthAnswer, flagKey, pinNamesOf } from '../assembly/request';
 import { canonicalJson, getKey } from '../base/data';
 import { UserError } from '../base/errors';
-import { flagKey } from './flags';
+import { isFlagKey } from './flags';
+import { guessApps, unlessWrong } from './guess';
 import { filesFor, isChange, missingPins } from './pin';
 import { withProbedPins } from './pin-probes';
-import { type Promotion, type PromotionRequest, pinNamesOf, promotionOf, usersOf } from './promotion';
+import { type Promotion, type PromotionRequest, promotionOf, usersOf } from './promotion';
 import { describeApps } from './run-app';
 import { type PinnedStage, findStage, stagesOf } from './stages';
 import { changeWithDist } from './transaction';
@@ -41,6 +42,17 @@ export function promotionsOf(apps: readonly SynthAnswer[], request: RolloutReque
   const faults = new Set(promotions.flatMap(({ faults }) => faults));
   if (faults.size > 0) throw new UserError([...faults, UNCHANGED].join('\n'));
   return promotions;
+}
+
+/** `promote` from its start. */
+export async function promoteStages(request: RolloutRequest): ReturnType<typeof promote> {
+  const guessed = request.stacks || request.verify ? undefined : guessApps([request.from, ...request.to]);
+  const isSimple = (to: string): boolean => {
+    const { faults, changes } = promotionOf(guessed!, { ...request, to });
+    return faults.length === 0 && !changes.some((change) => isChange(change) && isFlagKey(change.name));
+  };
+  const quick = guessed && request.to.every(isSimple) && (await unlessWrong(promote(guessed, request)));
+  return quick || promote(await describeFor(request), request);
 }
 
 /**
@@ -89,7 +101,7 @@ export async function promote(
   const source = findStage(apps, request.from);
   // The cluster is asked before the lock is taken, so that a slow one holds up no other command.
   const { digests, verified } = request.verify ? await verifySource(apps, request, request.verify) : {};
-  const { ok, keepOnFailure, promotions } = await changeWithDist(apps, () => {
+  const { ok, isKept, promotions } = await changeWithDist(apps, () => {
     const promotions = promotionsOf(apps, { ...request, digests });
     if (verified && versionsIn(promotions).some((version) => !verified.has(version))) {
       throw new UserError(`the pins changed while ${source.name} was verified; try again. ${UNCHANGED}`);
@@ -98,11 +110,12 @@ export async function promote(
       ...archivesFor(promotion, source),
       ...filesFor(promotion.stage, promotion.pins, promotion.changes),
     ]);
-    const keepOnFailure = awaitsChart(apps, promotions) || awaitsPromotion(apps, promotions);
+    const keepOnFailure = (all: readonly SynthAnswer[]): boolean =>
+      awaitsChart(all, promotions) || awaitsPromotion(all, promotions);
     return { promotions, keepOnFailure, files: new Map(files) };
   });
   if (ok) for (const { stage } of promotions) dropUnusedArchives(stage);
-  if (ok || keepOnFailure) return { promotions, ok };
+  if (isKept) return { promotions, ok };
   const skipped = promotions.flatMap(({ skipped }) => skipped.map((reason) => `\nNot promoted: ${reason}`)).join('');
   const keep = `${promotions.map(({ stage }) => stage.name).join(' and ')} ${promotions.length > 1 ? 'keep their' : 'keeps its'}`;
   throw new UserError(`the synth failed with the promoted pins, so ${keep} own. ${UNCHANGED}${skipped}`);

@@ -1,11 +1,11 @@
 // Which of one stage's pins another stage gets.
 import { type BuildPin, type Pins, isCommit, readPins } from '../assembly/pins';
-import type { PinnableBuild, StageAnswer, SynthAnswer } from '../assembly/request';
+import { type PinnableBuild, type SynthAnswer, flagKey, pinNamesOf } from '../assembly/request';
 import { getKey, setKey } from '../base/data';
 import { UserError } from '../base/errors';
 import { nearest, plural } from '../base/text';
 import { isMovingTag } from '../k8s/image';
-import { flagKey, isFlagKey, setFlag } from './flags';
+import { isFlagKey, setFlag } from './flags';
 import { type PinChange, buildPinText, chartPinText, isChange } from './pin';
 import { chartKeysOf, chartNamed } from './pin-charts';
 import { type PinnedStage, findStage } from './stages';
@@ -190,11 +190,6 @@ function withDigest(pin: BuildPin, seen: string | undefined, old: BuildPin | und
 
 function promotedText(pin: BuildPin | undefined): string | undefined {
   return pin && `${buildPinText(pin)}${pin.digest ? `@${pin.digest}` : ''}${pin.output ? ` in ${pin.output}` : ''}`;
-}
-
-/** Each pin that a stage uses, by the name that its changes have. */
-export function pinNamesOf({ images, builds, charts = [], flags = [] }: StageAnswer): string[] {
-  return [...images, ...[...builds, ...charts].map(({ key }) => key), ...flags.map(flagKey)];
 }
 
 function unusedIn(stage: PinnedStage, name: string): string | undefined {

@@ -58,7 +58,7 @@ async function runOnce(request: Request, quiet: boolean): Promise<AppRun | typeo
     answers = lines.filter((line) => line !== RUN_AGAIN).map((line) => JSON.parse(line));
     fs.rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
     // The app may have been killed as it wrote.
-    if (!run.ok && !request.transaction) for (const { outdir } of answers) recover(outdir);
+    if (!run.ok && !request.claims) for (const { outdir } of answers) recover(outdir);
   }
   if (lines.includes(RUN_AGAIN)) return RUN_AGAIN;
   if (run.ok && answers.length === 0) {

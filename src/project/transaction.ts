@@ -1,16 +1,15 @@
-import * as fs from 'node:fs';
-import * as path from 'node:path';
-import { applyEdits, digestOf, distOf, realPath, undoAll } from '../assembly/journal';
+import { applyEdits, realPath, undoAll } from '../assembly/journal';
 import { lock, unlock, waitUntilAlone } from '../assembly/lock';
 import { explainingFailures } from '../assembly/publish';
-import type { SynthAnswer, Transaction } from '../assembly/request';
-import { runApp } from './run-app';
+import { type SynthAnswer, fitsGuess } from '../assembly/request';
+import { WrongGuess, isGuess } from './guess';
+import { type AppRun, runApp } from './run-app';
 
 /** New content for files that the app reads, such as those of pins/. */
 export interface Proposal {
   readonly files: ReadonlyMap<string, string | Buffer>;
-  /** Writes the files even if the synth fails. */
-  readonly keepOnFailure?: boolean;
+  /** Whether to keep the files although the synth of these Apps has failed. */
+  readonly keepOnFailure: (apps: readonly SynthAnswer[]) => boolean;
   /** The one stage whose pins these are. */
   readonly pinned?: string;
 }
@@ -18,11 +17,14 @@ export interface Proposal {
 /**
  * Changes some files and the dist/ of every App together, or not at all. `propose` runs once no other command can
  * change them, so it must read what it builds on itself. `ok` is whether the synth passed.
+ *
+ * The files are written first, since a program may open one by itself. If the command and the app are both killed
+ * outright, the files may be new and dist/ old, as after an edit by hand.
  */
 export async function changeWithDist<T extends Proposal>(
   apps: readonly SynthAnswer[],
   propose: () => T,
-): Promise<T & { ok: boolean }> {
+): Promise<T & { ok: boolean; isKept: boolean }> {
   const claims: string[] = [];
   try {
     // In one order, so that two commands never wait for each other.
@@ -31,32 +33,30 @@ export async function changeWithDist<T extends Proposal>(
     }
     const proposal = propose();
     const files = new Map([...proposal.files].map(([file, content]) => [realPath(file), content]));
-    const drafts = [...files].map(([target, content], number) => {
-      const source = path.join(claims[0]!, `draft-${number}`);
-      explainingFailures(distOf(claims[0]!), () => fs.writeFileSync(source, content));
-      return { target, source, replaces: digestOf(target) };
-    });
-    const ok = await synthOrUndo({ claims, drafts }, proposal.pinned);
-    if (!ok && proposal.keepOnFailure) applyEdits(claims[0]!, files);
-    return { ...proposal, ok };
+    const write = (): unknown => explainingFailures(apps[0]!.pinsDir, () => applyEdits(claims[0]!, files));
+    const { ok, answers } = await synthOrUndo(write, { claims, pinned: proposal.pinned, guess: apps.find(isGuess) });
+    const isKept = ok || proposal.keepOnFailure(apps.some(isGuess) ? answers : apps);
+    if (!ok && isKept) write();
+    return { ...proposal, ok, isKept };
   } finally {
     claims.forEach(unlock);
   }
 }
 
-async function synthOrUndo(transaction: Transaction, pinned: string | undefined): Promise<boolean> {
-  const request = { mode: 'publish', transaction, pinned } as const;
-  let ok = false;
+async function synthOrUndo(
+  write: () => unknown,
+  request: { claims: readonly string[]; pinned?: string; guess?: SynthAnswer },
+): Promise<AppRun> {
+  const { claims, guess } = request;
+  let isDone = false;
   try {
-    // The app writes the files itself, right after dist/, so that killing this process cannot come between the two.
-    if (!(await runApp(request)).ok) return false;
-    // A program that opens such a file by itself saw the old one in that run.
-    const again = transaction.drafts.length > 0 ? await runApp(request, { quiet: true }) : undefined;
-    if (again?.ok === false) process.stderr.write(again.held);
-    ok = again?.ok ?? true;
-    return ok;
+    write();
+    const run = await runApp({ mode: 'publish', ...request });
+    if (guess && !run.answers.every((app) => fitsGuess(app, guess))) throw new WrongGuess();
+    isDone = run.ok;
+    return run;
   } finally {
-    transaction.claims.forEach(waitUntilAlone);
-    if (!ok) transaction.claims.forEach(undoAll);
+    claims.forEach(waitUntilAlone);
+    if (!isDone) claims.forEach(undoAll);
   }
 }

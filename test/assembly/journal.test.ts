@@ -6,6 +6,9 @@ import { filesIn, scratch } from '../support/project';
 // The module itself, since its functions are replaced below.
 const fs = jest.requireActual('node:fs');
 
+// Node keeps the functions that it finds at the first recursive removal, which must not be those of a test.
+fs.rmSync(scratch(), { recursive: true });
+
 const OLD = { 'dist/a/changed.yaml': 'old', 'dist/stale/gone.yaml': 'old', 'pins/dev.json': 'old' };
 const NEW = { 'dist/a/changed.yaml': 'new', 'dist/b/added.yaml': 'new', 'pins/dev.json': 'new', 'pins/qa.json': 'new' };
 

@@ -160,3 +160,13 @@ test.each(
   expect(findings).toContainEqual(expect.objectContaining({ severity: 'error' }));
   expect(findings.filter(shows)).toEqual([]);
 });
+
+test.each([
+  [`AgBy${'3i4OJSWK+PiTySYZZA9rO43cGDEq'.repeat(20)}`, []],
+  ['x8Kq2mVd7Lp0', ['secret-value']],
+])("a SealedSecret's password is a finding only if it is not sealed (%#)", (password, checks) => {
+  const stack = testStack();
+  const spec = { encryptedData: { password } };
+  new Resource(stack, 'db', { apiVersion: 'bitnami.com/v1alpha1', kind: 'SealedSecret', spec });
+  expect(findingsOf(stack).map(({ check }) => check)).toEqual(checks);
+});

@@ -211,6 +211,7 @@ test("each command's help has an example", () => {
     'graph',
     'pin',
     'promote',
+    'preview',
     'convert',
     'status',
     'deploy',

@@ -14,7 +14,7 @@ const PRELUDE = `
     while (!fs.existsSync('go')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
   };
   const rename = fs.renameSync;
-  fs.renameSync = (from, to) => (to.endsWith('prod.json') && at('between'), rename(from, to));
+  fs.renameSync = (from, to) => (to.endsWith('configmap.images.yaml') && at('between'), rename(from, to));
   const build = (stages, props) => {
     const app = new App(props);
     for (const name of stages) {
@@ -101,7 +101,7 @@ describe('at once', () => {
     await run.stopped();
     project.write({ 'pins/prod.json': pins('9') });
     project.write({ go: '' });
-    expect(await run.closed).toMatchObject({ status: 1, stderr: expect.stringContaining('edited meanwhile') });
+    expect(await run.closed).toMatchObject({ status: 1, stderr: expect.stringContaining('changed while the app ran') });
     expect(stateOf(project)).toEqual({ ...synthesized, 'pins/prod.json': pins('9') });
   });
 });
@@ -122,7 +122,7 @@ describe('stopped', () => {
     expect(stateOf(project)).toEqual(synthesized);
   });
 
-  test('an app that is killed between dist/ and the pins changes nothing', async () => {
+  test('an app that is killed between the pins and dist/ changes nothing', async () => {
     const project = projectWith();
     const run = start(project, 'promote dev prod', { STOP: 'between' });
     process.kill(await run.stopped(), 'SIGKILL');
@@ -130,10 +130,7 @@ describe('stopped', () => {
     expect(stateOf(project)).toEqual(synthesized);
   });
 
-  test.each([
-    ['before', '1,1'],
-    ['between', '2,2'],
-  ])('an app that outlives a killed promote leaves a pair (%s)', async (STOP, tags) => {
+  test.each(['before', 'between'])('an app that outlives a killed promote leaves a pair (%s)', async (STOP) => {
     const project = projectWith();
     const run = start(project, 'promote dev prod', { STOP });
     await run.stopped();
@@ -141,19 +138,20 @@ describe('stopped', () => {
     await once(run.child, 'exit');
     project.write({ go: '' });
     await run.closed;
-    expect(prodOf(project)).toEqual([tags, tags]);
+    expect(prodOf(project)).toEqual(['2,2', '2,2']);
   });
 
-  test('when both are killed between dist/ and the pins, the next command restores the pair', async () => {
+  test('when both are killed between the pins and dist/, --check sees that, and the next synth makes the pair', async () => {
     const project = projectWith();
     const run = start(project, 'promote dev prod', { STOP: 'between' });
     const app = await run.stopped();
     run.child.kill('SIGKILL');
     process.kill(app, 'SIGKILL');
     await run.closed;
-    expect(prodOf(project)).toEqual(['1,1', '2,2']);
-    expect(project.cli('synth', '--check').status).toBe(0);
-    expect(stateOf(project)).toEqual(synthesized);
+    expect(prodOf(project)).toEqual(['2,2', '1,1']);
+    expect(project.cli('synth', '--check').status).toBe(1);
+    expect(project.cli('synth').status).toBe(0);
+    expect(prodOf(project)).toEqual(['2,2', '2,2']);
   });
 });
 
@@ -179,6 +177,42 @@ test('pin writes through a link, and a program that opens the pins itself sees t
   expect(fs.readlinkSync(project.path('pins/prod.json'))).toBe('../elsewhere/prod.json');
   expect(prodOf(project)).toEqual(['v7,1', 'v7,1']);
   expect(project.read('dist/manifests/prod/shop/configmap.raw.yaml')).toContain('tag: v7');
+});
+
+describe('the runs of the app', () => {
+  const COUNT = `fs.appendFileSync('runs', '.');`;
+  test.each(['pin prod r/a=2 r/b=2', 'promote dev prod'])('are one for %s', (args) => {
+    const project = projectWith(COUNT + ONE_APP);
+    expect(project.cli(...args.split(' ')).status).toBe(0);
+    expect([project.read('runs'), prodOf(project)]).toEqual(['.', ['2,2', '2,2']]);
+  });
+
+  test('are more where pins/ misleads: a pin that no code uses is neither set nor promoted', () => {
+    const withOld = (tag) => JSON.stringify({ images: { 'r/a': tag, 'r/b': tag, 'r/old': tag } });
+    const project = projectWith(ONE_APP, { 'pins/dev.json': withOld('2'), 'pins/prod.json': withOld('1') });
+    const before = stateOf(project);
+    expect(project.cli('pin', 'prod', 'r/old=3')).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('uses no image r/old'),
+    });
+    expect(stateOf(project)).toEqual(before);
+    expect(project.cli('promote', 'dev', 'prod').status).toBe(0);
+    expect(prodOf(project)).toEqual(['2,2,1', '2,2']);
+  });
+
+  test('are more for a stage that has become production, which takes no moving tag', () => {
+    const project = projectWith(ONE_APP, { 'pins/dev.json': pins('latest') });
+    project.write({
+      'main.js': project
+        .read('main.js')
+        .replace('EnvStage(app, name)', "EnvStage(app, name, { production: name === 'prod' })"),
+    });
+    expect(project.cli('promote', 'dev', 'prod')).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('is a moving tag'),
+    });
+    expect(prodOf(project)).toEqual(['1,1', '1,1']);
+  });
 });
 
 describe('several Apps', () => {

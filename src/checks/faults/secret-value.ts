@@ -84,6 +84,8 @@ class Search {
     const isGitToken = (field === 'repoURL' || field === 'uri') && hasTokenForUser(text);
     const secret = isGitToken ? { what: 'a URL with a token', isCertain: true } : secretIn(text);
     if (secret) this.#addField(`holds ${secret.what}`, secret.isCertain);
+    // What kubeseal writes starts with the length of its key, in base64.
+    else if (this.#path[1] === 'encryptedData' && /^A[Qg][A-Za-z\d+/]{100,}=*$/.test(text)) return;
     else if (typeof field === 'string' && this.#path[0] !== 'data' && isPassword(field, text))
       this.#addField('looks like a secret', false);
     // Only a build's webhook has a secret's value in a field of this name.

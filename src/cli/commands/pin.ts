@@ -23,12 +23,12 @@ async function run(stage: string, assignments: string[], { flag = [] }: { flag?:
   const { parseFlags } = await import('../../project/flags.js');
   const { isChange, parseAssignments } = await import('../../project/pin.js');
   const { pinStage } = await import('../../project/pin-stage.js');
-  const { ok, keepOnFailure, changes, ignored } = await pinStage({
+  const { ok, isKept, changes, ignored } = await pinStage({
     stage,
     versions: parseAssignments(assignments),
     flags: parseFlags(flag),
   });
-  if (!ok && !keepOnFailure) throw new UserError(`the synth failed, so ${stage} keeps its pins. Nothing was changed.`);
+  if (!ok && !isKept) throw new UserError(`the synth failed, so ${stage} keeps its pins. Nothing was changed.`);
   for (const change of changes) console.log(`${stage}: ${pinLine(change)}`);
   for (const file of ignored) {
     console.error(

@@ -8,14 +8,19 @@ interface Options {
 }
 
 export function register(program: Command): void {
-  const preview = program.command('preview').description('start, update, remove and list short-lived stages');
+  const preview = program
+    .command('preview')
+    .description('start, update, remove and list short-lived stages')
+    .addHelpText(
+      'after',
+      '\nExample:\n  cdk8s-stages preview up 12 registry.example.com/shop=3f2a9c1\n  cdk8s-stages preview down 12',
+    );
   const add = (name: string, description: string): Command =>
     preview.command(name).description(description).option('--of <id>', 'the Previews, if the app has several');
   const withDist = (command: Command): Command => command.option('--dist <dir>', 'the synthesized folder', 'dist');
   add('up', "render a preview from this checkout, push it to the previews' branch, and print its hosts")
     .argument('<id>', "a name for it, such as a pull request's number")
     .argument('[repository=tag...]', "images' tags, or builds' commits, in place of the pins")
-    .addHelpText('after', '\nExample:\n  cdk8s-stages preview up 12 registry.example.com/shop=3f2a9c1')
     .action(up);
   withDist(add('down', 'remove a preview, with its namespaces and claims').argument('<id>', 'the preview')).action(
     down,

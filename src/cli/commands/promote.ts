@@ -32,7 +32,7 @@ export function register(program: Command): void {
 }
 
 async function run(from: string, targets: string, only: string[], options: Options): Promise<void> {
-  const { describeFor, promote } = await import('../../project/promote.js');
+  const { promoteStages } = await import('../../project/promote.js');
   const { stack: stacks, allowMovingTag, kubeconfig, context } = options;
   if (!options.verify && (kubeconfig ?? context) !== undefined) {
     throw new UserError('--kubeconfig and --context only say where --verify looks; add --verify');
@@ -40,7 +40,7 @@ async function run(from: string, targets: string, only: string[], options: Optio
   const verify = options.verify ? (await import('../status/verify.js')).verifier({ kubeconfig, context }) : undefined;
   const to = targets.split(',').map((name) => name.trim());
   const request = { from, to, only, stacks, allowMovingTag, verify };
-  const { promotions, ok } = await promote(await describeFor(request), request);
+  const { promotions, ok } = await promoteStages(request);
   for (const reason of new Set(promotions.flatMap(({ skipped }) => skipped))) console.error(`Not promoted: ${reason}`);
   for (const { stage, changes } of promotions)
     for (const change of changes) console.log(`${stage.name}: ${pinLine(change)}`);
