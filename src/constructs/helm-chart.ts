@@ -126,7 +126,7 @@ export class HelmChart extends ManifestSet {
 
   #take(chart: Chart, renderWith: Renderer, apis: ApisAround): void {
     let current = renderWith(apis);
-    this.#notes = notesOn(chart, current.release);
+    this.#notes = notesOn(chart, current);
     this.#warnOf(this.#notes);
     placed(current).forEach((manifest, at) => this.#addChecked(manifest, current.varying.includes(at)));
     this.#record(current);

@@ -1,12 +1,13 @@
 // A chart's objects: the same for the same input, and from the cache where it has them.
-import { canonicalJson, hashOf } from '../base/data';
 import type { Manifest } from '../k8s/types';
+import { askedApis } from './asked-apis';
 import { recall, store } from './cache';
-import { lookupIn, templateLater } from './calls';
-import { definedApis, withSharedApis } from './capabilities';
+import { lookupIn, renderAgain } from './calls';
+import { withSharedApis } from './capabilities';
 import type { Chart } from './chart';
+import { type PackedObject, digestOf, pack, packedObjectsIn, recallObjects, storeObjects, unpack } from './objects';
 import { HelmError, helmVersion } from './run';
-import { type Release, objectsIn, template } from './template';
+import { type Release, template } from './template';
 import { unknownValues } from './unknown-values';
 import { markVarying, varyingFields } from './varying';
 import { warningsIn } from './warnings';
@@ -20,6 +21,8 @@ interface Summary {
   readonly varying: readonly number[];
   /** Helm's own. */
   readonly warnings: readonly string[];
+  /** The place where it calls `lookup`, if it does. */
+  readonly lookup?: string;
 }
 
 export interface Render extends Summary {
@@ -58,9 +61,10 @@ function renderBare(chart: Chart, release: Release, shared: readonly string[]): 
 
 function render(chart: Chart, given: Release): Render {
   const release = { ...given, apis: [...new Set(given.apis)].sort() };
-  const key = keyOf('render', chart, release);
-  const summary = recall<Summary>(key) ?? store(key, renderAnew(chart, release).summary);
-  const objects = (): Manifest[] => recall(['objects', summary.id]) ?? renderAnew(chart, release, true).objects!;
+  const known = recall<Summary>(narrowKeyOf(chart, release)) ?? recall<Summary>(keyOf('all APIs', chart, release));
+  const { summary, packed } = known ? { summary: known } : renderAnew(chart, release);
+  const objects = (): Manifest[] =>
+    packed ? unpack(packed) : (recallObjects(summary.id) ?? unpack(renderAnew(chart, release, true).packed!));
   return { ...summary, release, objects };
 }
 
@@ -70,34 +74,50 @@ export interface Notes {
   readonly unknownValues: ReturnType<typeof unknownValues>;
 }
 
-export function notesOn(chart: Chart, release: Release): Notes {
-  const key = keyOf('notes', chart, release);
-  return (
-    recall<Notes>(key) ??
-    store(key, { lookup: lookupIn(chart, release), unknownValues: unknownValues(chart.files(), release.values) })
-  );
+export function notesOn(chart: Chart, { lookup, release: { values } }: Render): Notes {
+  const key = ['unknown values', chart.digest, Object.keys(values)];
+  return { lookup, unknownValues: recall(key) ?? store(key, unknownValues(chart.files(), values)) };
 }
 
 function keyOf(what: string, chart: Chart, release: Release): unknown {
   return [what, helmVersion(), chart.digest, release];
 }
 
-function renderAnew(chart: Chart, release: Release, needsObjects = false): { summary: Summary; objects?: Manifest[] } {
+function askedBy(chart: Chart, { values }: Release): string[] | undefined {
+  const key = ['asked APIs', chart.digest, values];
+  return (recall<{ apis?: string[] }>(key) ?? store(key, { apis: askedApis(chart, values) })).apis;
+}
+
+/** The key for a release that names its APIs. A CRD that it does not ask for leaves this as it is. */
+function narrowKeyOf(chart: Chart, release: Release): unknown {
+  const asked = askedBy(chart, release);
+  return keyOf('named APIs', chart, { ...release, apis: release.apis.filter((api) => asked?.includes(api)) });
+}
+
+/** Helm always gets all APIs. Only the key under which the result is stored may have fewer. */
+function renderAnew(
+  chart: Chart,
+  release: Release,
+  needsObjects = false,
+): { summary: Summary; packed?: PackedObject[] } {
   const { stdout: output, stderr } = template(chart, release);
   const warnings = warningsIn(stderr, chart, release.values);
-  const outputId = hashOf([chart.digest, output], 32);
-  // Output that an earlier run gave too needs no second run.
-  const known = needsObjects ? undefined : recall<Summary>(['output', outputId]);
-  if (known) return { summary: { ...known, warnings } };
+  const wideKey = keyOf('all APIs', chart, release);
+  // Output that the release gave for other APIs too needs no second run.
+  const outputKey = keyOf(digestOf(output), chart, { ...release, apis: [] });
+  const known = needsObjects ? undefined : recall<Summary>(outputKey);
+  if (known) return { summary: store(wideKey, { ...known, warnings, lookup: lookupIn(chart, release) }) };
 
-  const again = templateLater(chart, release);
-  const found = again === output ? objectsIn(output) : markVarying(objectsIn(output), objectsIn(again));
-  // Keys are sorted, since a template's `keys` gives them in another order at each run.
-  const text = canonicalJson(found);
-  const objects: Manifest[] = JSON.parse(text);
-  const varying = again === output ? [] : objects.flatMap((object, at) => (varyingFields(object).length > 0 ? at : []));
-  const summary = { id: hashOf(text, 32), apis: definedApis(objects), varying, warnings };
-  store(['objects', summary.id], objects);
-  if (again === output) store(['output', outputId], summary);
-  return { summary, objects };
+  const { again, lookup, namesItsApis } = renderAgain(chart, release, output, askedBy(chart, release));
+  let packed = packedObjectsIn(output);
+  let varying: number[] = [];
+  if (again !== output) {
+    const marked = markVarying(unpack(packed), unpack(packedObjectsIn(again)));
+    varying = marked.flatMap((object, at) => (varyingFields(object).length > 0 ? at : []));
+    packed = marked.map(pack);
+  }
+  const summary = { id: storeObjects(packed), apis: packed.flatMap(({ apis }) => apis), varying, warnings, lookup };
+  store(namesItsApis ? narrowKeyOf(chart, release) : wideKey, summary);
+  if (again === output && !namesItsApis) store(outputKey, summary);
+  return { summary, packed };
 }

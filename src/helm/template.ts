@@ -2,7 +2,7 @@
 import * as os from 'node:os';
 import type { Platform } from '../assembly/assembly';
 import { UserError } from '../base/errors';
-import { aliasBudget } from '../k8s/read/limits';
+import { type AliasBudget, aliasBudget } from '../k8s/read/limits';
 import { parseManifests } from '../k8s/read/parse';
 import type { Manifest } from '../k8s/types';
 import { OLDEST_ASSUMED, minorOf } from '../k8s/versions';
@@ -10,6 +10,9 @@ import { builtInApis } from './capabilities';
 import type { Chart } from './chart';
 import { HelmError, type HelmOutput, inScratch, runHelm } from './run';
 import { hasMisprintedInteger, integerFlags, valuesText, withoutValues } from './values';
+
+/** With Go's defaults, a short run spends a sixth of its CPU time more, on garbage collection and idle threads. */
+const ENVIRONMENT = { KUBECONFIG: os.devNull, TZ: 'UTC', GOGC: '400', GOMAXPROCS: '1' };
 
 /** All that a render depends on, beside the chart and Helm itself. */
 export interface Release {
@@ -90,7 +93,7 @@ function runTemplate(chart: Chart, release: Release, version: string, flags: rea
       '--values=-',
     ];
     try {
-      return runHelm(args, { KUBECONFIG: os.devNull, TZ: 'UTC' }, valuesText(release.values));
+      return runHelm(args, ENVIRONMENT, valuesText(release.values));
     } catch (error) {
       throw error instanceof HelmError ? new HelmError(withoutValues(error.message, release.values)) : error;
     }
@@ -107,9 +110,16 @@ function hasRemoteSchema(chart: Chart): boolean {
 /** The objects in Helm's output. An error names the template that it came from. */
 export function objectsIn(output: string): Manifest[] {
   const budget = aliasBudget();
-  return output.split(/^---\n(?=# Source: )/m).flatMap((part) => {
-    const [heading = '', source = "Helm's output"] = /^# Source: (.*)\n/.exec(part) ?? [];
-    const { objects } = parseManifests(part.slice(heading.length), `${source} (as rendered)`, budget);
-    return objects.map(({ manifest }) => manifest);
-  });
+  return partsOf(output).flatMap((part) => objectsInPart(part, budget));
+}
+
+/** Helm's output, cut before each line that names a template. */
+export function partsOf(output: string): string[] {
+  return output.split(/^---\n(?=# Source: )/m);
+}
+
+export function objectsInPart(part: string, budget: AliasBudget): Manifest[] {
+  const [heading = '', source = "Helm's output"] = /^# Source: (.*)\n/.exec(part) ?? [];
+  const { objects } = parseManifests(part.slice(heading.length), `${source} (as rendered)`, budget);
+  return objects.map(({ manifest }) => manifest);
 }
