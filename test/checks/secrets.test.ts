@@ -167,6 +167,6 @@ test.each([
 ])("a SealedSecret's password is a finding only if it is not sealed (%#)", (password, checks) => {
   const stack = testStack();
   const spec = { encryptedData: { password } };
-  new Resource(stack, 'db', { apiVersion: 'bitnami.com/v1alpha1', kind: 'SealedSecret', spec });
+  new sdk.Resource(stack, 'db', { apiVersion: 'bitnami.com/v1alpha1', kind: 'SealedSecret', spec });
   expect(findingsOf(stack).map(({ check }) => check)).toEqual(checks);
 });
