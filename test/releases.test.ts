@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { readPins } from '../src/assembly/pins';
 import { describeWithProgram } from './support/optional';
-import { Project, ROOT, filesIn } from './support/project';
+import { Project, ROOT, filesIn, withOrigin } from './support/project';
 
 const FIXTURES = path.join(__dirname, 'fixtures');
 const SETTINGS = {
@@ -33,6 +33,7 @@ describeWithProgram('helm')('an upgrade', () => {
   test.each([
     ['release-1.0', 1],
     ['release-1.1', 0],
+    ['release-1.2', 0],
   ])(
     'compiles and runs the program of %s, and plan asks only for the step of its %d autoscaled workloads',
     (release, autoscaled) => {
@@ -53,6 +54,7 @@ test.each([
   ['release-1.0', 'ocp'],
   ['release-1.1', 'prod'],
   ['release-1.1', 'ocp-prod'],
+  ['release-1.2', 'live'],
 ])('the pins of %s for %s open whole', (release, stage) => {
   const folder = path.join(FIXTURES, release, 'pins');
   const { formatVersion, ...stored } = JSON.parse(fs.readFileSync(path.join(folder, `${stage}.json`), 'utf8'));
@@ -70,8 +72,13 @@ test.each([
   expect(project.cli('graph', 'ocp/site')).toMatchObject({ status: 0, stdout: expect.stringContaining('site-build') });
 });
 
-test('the program of what is not yet released compiles and runs', () => {
-  expect(projectOf('unreleased').cli('synth', '--strict')).toMatchObject({ status: 0, stderr: '' });
+test('the dist/ of release-1.2 is read by plan, graph and preview', () => {
+  const project = projectOf('release-1.2');
+  withOrigin(project);
+  fs.rmSync(project.path('dist/manifests/prod/logs/deployment.shipper.yaml'));
+  expect(project.cli('plan')).toMatchObject({ status: 2, stdout: expect.stringContaining('Deployment shipper') });
+  expect(project.cli('graph', 'live', '--connections').stdout).toContain('store.example.com');
+  expect(project.cli('preview', 'list')).toMatchObject({ status: 0, stderr: 'There are no previews.\n' });
 });
 
 test('the programs use every export', () => {

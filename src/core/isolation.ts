@@ -1,21 +1,18 @@
 // The NetworkPolicies of workloads with `isolate`. Any policy isolates the pods that it selects, so others get none.
 // Argo CD prunes a policy at the same moment as the workload that needed it, and while replaced pods still drain. So:
 // - A server admits each client by a policy that names it, which serves pods from before `use`, and also by a label.
-// - All egress of a pod is in one policy, which goes whole or not at all. Each version selects only its own pods.
-import { containersOf } from '../k8s/pods';
+// - All egress of a pod is in one policy, which is never pruned. Each version selects only its own pods.
 import { keepOnPrune } from '../argocd/sync-options';
 import { CONNECTION, EGRESS, HOOK_LABEL, ISOLATED, partOf } from '../assembly/annotations';
-import { cached, canonicalJson, hashOf, mapsIn } from '../base/data';
+import { canonicalJson, hashOf, mapsIn } from '../base/data';
 import { NAMESPACE_LABEL, fitName, slugOf } from '../k8s/names';
-import { accountNameOf } from '../k8s/pods';
+import { accountNameOf, containersOf } from '../k8s/pods';
 import type { Manifest } from '../k8s/types';
 import { podsOf } from '../kinds/pods';
 import { servicesAt } from '../model/calls';
-import { ObjectIndex } from '../model/object-index';
 import { type PodPort, openingsIn, portsBehind } from '../model/openings';
 import { addressOf } from '../model/waits';
 import { type Peer, accessOf, passOf } from './access';
-import { prunesLast } from './copies';
 import { Drafter, type StackDraft } from './draft';
 import { addPlumbing } from './plumbing';
 
@@ -69,7 +66,6 @@ export function isolateWorkloads(drafts: readonly StackDraft[], drafter: Drafter
     });
   };
 
-  const prunesLate = new Map<StackDraft, boolean>();
   const isolate = (workload: Manifest, self: Link, links: readonly Link[]): void => {
     const { [ISOLATED]: own, [EGRESS]: version } = labelsOf(workload);
     if (!own) return;
@@ -86,10 +82,8 @@ export function isolateWorkloads(drafts: readonly StackDraft[], drafter: Drafter
     });
     const egress = [ruleOf('to', self), { ports: DNS }, ...links.map((link) => ruleOf('to', link))];
     const policy = addPolicy(workload, `egress-${version}`, words, { egress });
-    const draft = owners.get(workload)!;
-    // Pruned before the rollout, it would leave the running pods open. Left behind, it selects none.
-    const isLast = (): boolean => prunesLast(draft.stack, new ObjectIndex(draft.manifests, draft.kinds));
-    if (policy && !cached(prunesLate, draft, isLast)) keepOnPrune(policy);
+    // A prune would leave open the pods that still run. Left behind, it selects none once they have ended.
+    if (policy) keepOnPrune(policy);
   };
 
   const accountOf = (workload: Manifest): string =>

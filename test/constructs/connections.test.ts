@@ -282,7 +282,7 @@ describe('plan', () => {
       const plan = planStack(build, { ...ISOLATE, argoCd: { pruneLast } });
       expect(dangersIn(plan)).toEqual([]);
       const pruned = plan.stacks[0].objects.filter(({ action }) => action === 'prune').map(({ name }) => name);
-      expect(pruned.filter((name) => name.includes('egress'))).toHaveLength(Number(pruneLast));
+      expect(pruned.filter((name) => name.includes('egress'))).toEqual([]);
     },
   );
 

@@ -7,8 +7,9 @@ metadata:
   namespace: shop-dev
   annotations:
     cdk8s-stages/connection: "migrate to db, on port 5432"
+    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-wave: "-3"
-    argocd.argoproj.io/sync-options: PruneLast=true
 spec:
   podSelector:
     matchLabels:
