@@ -149,7 +149,8 @@ function helm() {
     const values = valuesFiles.map((file) => `-f '${file}'`).join(' ');
     return `helm template ${name} '${chart}' -n ${name}-$stage ${values} ${flags} >${name}-$stage.yaml`;
   });
-  return { files, command: `for stage in ${STAGES.join(' ')}; do ${renders.join('; ')}; done` };
+  const script = `for stage in ${STAGES.join(' ')}; do\n${renders.join('\n')}\ndone\n`;
+  return { files: { ...files, 'render.sh': script }, command: '. ./render.sh' };
 }
 
 module.exports = { ours, helm };
