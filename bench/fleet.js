@@ -1,6 +1,7 @@
 // One fleet, written for each tool: N web apps in three stages, each a Deployment, a Service and an Ingress.
 const fs = require('node:fs');
 const path = require('node:path');
+const { transformSync } = require('esbuild');
 const { dump } = require('js-yaml');
 
 const IMAGE = 'registry.example.com/demo/web';
@@ -145,15 +146,14 @@ app.synth();
 }
 
 /** The files that turn a project from `init` into the fleet, with a stack and an Application for each app. */
-function stages(count) {
-  const app = `import { App, EnvStage, Stack, WebApp } from 'cdk8s-stages';
+function stages(count, { only, previews } = {}) {
+  const app = `import { App, EnvStage, Previews, Stack, WebApp } from 'cdk8s-stages';
 
-const STAGES = ${JSON.stringify(STAGES)};
+const STAGES = ${JSON.stringify(STAGES.filter(({ name }) => name === (only ?? name)))};
 
 export function createApp(): App {
   const app = new App({ argoCd: { repoUrl: 'https://git.example.com/infra/fleet.git' } });
-  for (const { name, namespace, replicas, domain, spread } of STAGES) {
-    const stage = new EnvStage(app, name, { namespace, production: name === 'prod' });
+  const addApps = (stage: EnvStage, { replicas, domain, spread }: (typeof STAGES)[number]): void => {
     for (let index = 0; index < ${count}; index++) {
       const id = \`app-\${index}\`;
       new WebApp(new Stack(stage, id), id, {
@@ -171,6 +171,15 @@ export function createApp(): App {
         podSecurityContext: { runAsUser: 1000, fsGroup: 1000 },
       });
     }
+  };
+  const [dev] = STAGES.map((settings) => {
+    const stage = new EnvStage(app, settings.name, { namespace: settings.namespace, production: settings.name === 'prod' });
+    addApps(stage, settings);
+    return stage;
+  });
+  if (${Boolean(previews)}) {
+    const stacks = (stage: EnvStage): void => addApps(stage, { ...STAGES[0]!, domain: stage.name + '.example.com' });
+    new Previews(app, 'pr', { pinsFrom: dev!, namespace: 'web', stacks });
   }
   return app;
 }
@@ -182,9 +191,7 @@ export function createApp(): App {
 /** The same fleet as plain JavaScript, with a moving tag in production, and so a warning on each app there. */
 function warned(count) {
   const { 'src/app.ts': app, ...pins } = stages(count);
-  const main = app
-    .replace(/^import (.*) from (.*);/, 'const $1 = require($2);')
-    .replace('export function createApp(): App', 'function createApp()');
+  const main = transformSync(app, { loader: 'ts', format: 'cjs' }).code;
   return {
     ...pins,
     'pins/prod.json': JSON.stringify({ images: { [IMAGE]: 'latest' } }),
@@ -200,4 +207,4 @@ function write(dir, files) {
   }
 }
 
-module.exports = { STAGES, cdk8s, helm, kustomize, manifests, namesOf, stages, warned, write };
+module.exports = { IMAGE, STAGES, cdk8s, helm, kustomize, manifests, namesOf, stages, warned, write };

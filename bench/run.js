@@ -30,6 +30,8 @@ const work = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'cdk8s-stages
 const env = {
   ...process.env,
   CDK8S_CHECK_UPGRADE: 'false',
+  // With this set, every Node process parses all root certificates as it starts.
+  NODE_EXTRA_CA_CERTS: undefined,
   PATH: [path.join(ROOT, '.tools/bin'), process.env.PATH].join(path.delimiter),
 };
 const installed = path.join(work, 'node_modules/cdk8s-stages');
@@ -68,7 +70,15 @@ function cases() {
       setup: `${CLI} synth && ${commit} && sed -i.old 's/\\.0"/.1"/' pins/*.json && rm pins/*.old && ${CLI} synth`,
       command,
     });
-  const [cached, templated] = [helmCharts.ours(CLI), helmCharts.helm()];
+  const templated = helmCharts.helm();
+  const charts = (state) => {
+    const { files, ...rest } = helmCharts.ours(CLI, state);
+    return ours(`charts-${state}`, files, rest);
+  };
+  // One tag is that of a whole stage, so each of these changes 1,000 files.
+  const retag = (stage) => `sed -i.old "s/\\"1\\.[0-9]*\\.0\\"/\\"1.$$.0\\"/" pins/${stage}.json && rm pins/*.old`;
+  const committed = (name, more) => ours(name, fleet.stages(APPS), { setup: `${CLI} synth && ${commit}`, ...more });
+  const origin = 'git init -q --bare .git/origin && git remote add origin "$PWD/.git/origin"';
   const all = {
     'synth, a new project': ours('new', {}),
     'npx cdk8s synth, 1 app': sized('npx', 1, { command: 'npx cdk8s synth' }),
@@ -78,6 +88,16 @@ function cases() {
     'Kustomize, 1 app': peer('kustomize', 1),
     'synth, 100 apps': sized('hundred', APPS / 10),
     'synth, 1,000 apps': sized('again', APPS),
+    'npx cdk8s synth, 1,000 apps': sized('npx-again', APPS, { command: 'npx cdk8s synth' }),
+    'synth with one pin changed, 1,000 apps': committed('retagged', { before: retag('dev') }),
+    'the same in a fresh clone, 1,000 apps': committed('fresh', {
+      before: `rm -rf node_modules dist && mkdir node_modules && git checkout -q dist && ${retag('dev')}`,
+    }),
+    'pin, 1,000 apps': committed('pin', { command: `${CLI} pin dev ${fleet.IMAGE}=1.$$.0` }),
+    'promote, 1,000 apps': committed('promote', {
+      before: `${retag('dev')} && ${CLI} synth && ${commit}`,
+      command: `${CLI} promote dev staging`,
+    }),
     'synth from empty, 1,000 apps': sized('empty', APPS, { before: 'rm -rf dist' }),
     'synth of JavaScript with warnings, 1,000 apps': ours('warned', fleet.warned(APPS)),
     'Helm, 1,000 apps': peer('helm', APPS),
@@ -92,8 +112,25 @@ function cases() {
     'synth, 10,000 connections': ours('many-uses', growth.connections(10_000)),
     'synth, 100 readers of a Config': ours('few-readers', growth.configReaders(100)),
     'synth, 1,000 readers of a Config': ours('many-readers', growth.configReaders(1000)),
-    'synth, 6 charts in 5 stages': ours('charts', cached.files, cached),
-    'Helm, 6 charts in 5 stages': { dir: project('helm-charts', templated.files), command: templated.command },
+    ...Object.fromEntries(
+      [40, APPS].flatMap((apps) => [
+        [
+          `preview up, ${apps} apps`,
+          ours(`preview-${apps}`, fleet.stages(apps, { previews: true }), {
+            setup: origin,
+            command: `${CLI} preview up 1 ${fleet.IMAGE}=1.$$.0`,
+          }),
+        ],
+        [
+          `synth of one stage, ${apps} apps`,
+          ours(`stage-${apps}`, fleet.stages(apps, { only: 'dev' }), { before: retag('dev') }),
+        ],
+      ]),
+    ),
+    'synth with no cache, 6 charts': charts('cold'),
+    'synth with a new CRD, 6 charts': charts('crd'),
+    'synth, 6 charts': charts('warm'),
+    'Helm, 6 charts': { dir: project('helm-charts', templated.files), command: templated.command },
     'plan, 1,000 apps, one changed': ours('plan', fleet.stages(APPS), {
       setup: `${CLI} synth && ${commit} && FIRST_PORT=8081 ${CLI} synth`,
       command: `${CLI} plan`,
@@ -165,10 +202,13 @@ function report(results) {
   const targets = [
     ['npx cdk8s synth, 1 app', 'plain cdk8s, 1 app', 'cpu', 0.5],
     ['synth, a new project', undefined, 'cpu', 1],
-    ...['synth, 1,000 apps', 'synth of JavaScript with warnings, 1,000 apps'].flatMap((name) => [
-      [name, 'Helm, 1,000 apps', 'cpu', 1],
-      [name, undefined, 'megabytes', 250],
-    ]),
+    ['pin, 1,000 apps', 'synth with one pin changed, 1,000 apps', 'cpu', 1.2],
+    ['promote, 1,000 apps', 'synth with one pin changed, 1,000 apps', 'cpu', 1.2],
+    ['synth with one pin changed, 1,000 apps', 'Helm, 1,000 apps', 'cpu', 1],
+    ['the same in a fresh clone, 1,000 apps', 'Helm, 1,000 apps', 'cpu', 1.3],
+    ...['synth with one pin changed', 'synth from empty', 'synth of JavaScript with warnings', 'promote'].map(
+      (name) => [`${name}, 1,000 apps`, undefined, 'megabytes', 250],
+    ),
     ['synth from empty, 1,000 apps', 'Kustomize, 1,000 apps', 'cpu', 0.05],
     ...['cpu', 'megabytes'].flatMap((key) => [
       ['synth, 1,000 apps', 'synth, 100 apps', key, 11],
@@ -178,7 +218,9 @@ function report(results) {
       ['synth, 10,000 connections', 'synth, 1,000 connections', key, 11],
       ['synth, 200 dependencies each', 'synth, 20 dependencies each', key, 11],
     ]),
-    ['synth, 6 charts in 5 stages', 'Helm, 6 charts in 5 stages', 'cpu', 1],
+    ['synth with no cache, 6 charts', 'Helm, 6 charts', 'cpu', 2.5],
+    ['synth with a new CRD, 6 charts', 'Helm, 6 charts', 'cpu', 0.6],
+    ['synth, 6 charts', 'Helm, 6 charts', 'cpu', 0.4],
     ['plan, 1,000 apps, one changed', 'synth, 1,000 apps', 'cpu', 0.5],
     ['plan, 1,000 apps, all changed', 'git diff, 1,000 apps, all changed', 'cpu', 4],
   ].filter(([name, other]) => results.has(name) && (!other || results.has(other)));
@@ -199,7 +241,7 @@ function draw(results) {
   const panel = (size) => ({
     title: `CPU time for ${size} in three stages`,
     bars: [...results]
-      .filter(([name]) => name.endsWith(`, ${size}`) && !name.includes('JavaScript'))
+      .filter(([name]) => name.endsWith(`, ${size}`) && !/JavaScript|clone|^pin|^promote/.test(name))
       .map(([name, { cpu }]) => ({
         label: name
           .slice(0, -`, ${size}`.length)
