@@ -91,6 +91,7 @@ function parsePins(text: string): Pins {
   const data = text.trim() === '' ? {} : parseJson(text);
   if (!isPlainMap(data)) throw new UserError('this must be a map with "images", "builds", "charts" or "flags"');
   const { formatVersion = 1, images = {}, builds = {}, charts = {}, flags = {}, ...others } = data;
+  if (typeof formatVersion !== 'number') throw new UserError('"formatVersion" must be a number, with no quotes');
   if (!FORMAT_VERSIONS.includes(formatVersion)) {
     throw new UserError(`this release cannot read format ${JSON.stringify(formatVersion)}; upgrade cdk8s-stages`);
   }

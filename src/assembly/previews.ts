@@ -50,6 +50,8 @@ export function previewsEntryOf(application: Manifest): PreviewsEntry | undefine
 export function choosePreviews<T extends { readonly name: string }>(all: readonly T[], name: string | undefined): T {
   const found = all.filter((one) => name === undefined || one.name === name);
   if (found.length === 1) return found[0]!;
+  if (found.length > 1 && found.every((one) => one.name === found[0]!.name))
+    throw new UserError(`several Apps have Previews "${found[0]!.name}"; give each its own id`);
   throw new UserError(
     all.length === 0
       ? `there are no Previews; add new Previews(app, 'pr', { … }) to the app, and run "cdk8s-stages synth"`

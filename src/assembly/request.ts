@@ -7,13 +7,13 @@ import type { PreviewsEntry } from './previews';
 export const REQUEST_VARIABLE = 'CDK8S_STAGES_REQUEST';
 
 export interface SynthRequest {
-  /** `check` compares with dist/ and writes nothing. `describe` only answers, and renders nothing unless asked below. */
+  /** `check` compares with dist/ and writes nothing. `describe` only answers: it neither checks nor prints. */
   readonly mode: 'publish' | 'check' | 'describe';
   /** Has the answer hold the files of one preview, in place of the stages. */
   readonly preview?: PreviewRequest;
   /** Fails on warnings. */
   readonly strict?: boolean;
-  /** Has each stage's answer tell of its `stacks`, which takes a render. */
+  /** Has each stage's answer tell of its `stacks`. */
   readonly stacks?: boolean;
   /** The stage that is being pinned. Of other stages, only what is in that pin's way is printed. */
   readonly pinned?: string;
@@ -26,7 +26,7 @@ export interface SynthRequest {
   /** What the command took the App to be, without asking. An App that is otherwise only answers. */
   readonly guess?: SynthAnswer;
   /**
-   * Where each App adds its `SynthAnswer` as a line, before it renders. The command removes the file when it stops
+   * Where each App adds its `SynthAnswer` as a line, before it writes. The command removes the file when it stops
    * waiting, and then the App may no longer write.
    */
   readonly answerFile: string;
@@ -92,8 +92,8 @@ export interface StageAnswer {
   readonly production: boolean;
   /** The repositories that the stage's code passed to `image()`. */
   readonly images: readonly string[];
-  /** Those of them that need no pin, since each call gave a default. */
-  readonly defaulted?: readonly string[];
+  /** For those of them that need no pin: the defaults that the calls gave. */
+  readonly defaults?: Readonly<Record<string, readonly string[]>>;
   /** The names that it passed to `flag()`. */
   readonly flags?: readonly string[];
   /** The pins that it uses only with the flags that it is about to get. They go with those flags. */

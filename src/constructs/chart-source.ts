@@ -36,7 +36,7 @@ export function chartFor(construct: IConstruct, chart: string, repo: string | un
   if (!stack) throw new UserError("a remote chart's version comes from its stage's pins; put it in a Stack");
   const { stage } = stack;
   useChart(stage, key, stack.name);
-  const command = `npx cdk8s-stages pin ${stage.name}`;
+  const command = `npx cdk8s-stages pin ${stage._pinsName}`;
   let pins;
   try {
     pins = stage.app._pinsOf(stage.name);

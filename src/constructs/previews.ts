@@ -1,12 +1,15 @@
 import { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
-import { type ArgoCdOptions, type ArgoCdRepository, appOfApps, appOfAppsName } from '../argocd/application';
+import {
+  type ArgoCdOptions,
+  type ArgoCdRepository,
+  appOfApps,
+  appOfAppsName,
+  argoCdNamespace,
+} from '../argocd/application';
 import { PREVIEWS } from '../assembly/annotations';
-import { type Pins, isCommit } from '../assembly/pins';
 import { startsPath } from '../assembly/previews';
-import { compareText, getKey, setKey } from '../base/data';
-import { UserError } from '../base/errors';
-import { nearest } from '../base/text';
+import { compareText } from '../base/data';
 import { App } from '../core/app';
 import { EnvStage, type EnvStageProps, checkFolderName } from '../core/env-stage';
 import { checkProps } from '../core/known-props';
@@ -18,16 +21,17 @@ import { constructIdFor } from '../core/renames';
 import { Resource } from '../core/resource';
 import { Stack } from '../core/stack';
 import { annotate, nameOf } from '../k8s/manifest';
+import { fitName } from '../k8s/names';
 import type { Manifest } from '../k8s/types';
 import { isNamespace } from '../kinds/core';
-import { CASCADE_FINALIZER } from '../model/applications';
+import { CASCADE_FINALIZER, MANAGED_BY_LABEL } from '../model/applications';
 import { IN_CLUSTER } from '../model/cluster';
 import { WAVE } from '../model/hooks';
 import { AppProject } from './app-project';
 
 /** The props of a `Previews`. Those of an `EnvStage` hold for each preview. */
 export interface PreviewsProps extends Omit<EnvStageProps, 'movedFrom' | 'production' | 'buildsFrom'> {
-  /** The stage whose pins and flags each preview starts from. */
+  /** The stage whose pins and flags each preview starts from. Unless `cluster` is given, previews run where it does. */
   readonly pinsFrom: EnvStage;
   /** Adds a preview's stacks. The stage's name is `<id>-<ID>`, and each host must hold it. */
   readonly stacks: (stage: EnvStage) => void;
@@ -78,7 +82,7 @@ export class Previews extends Construct {
       refuse(`the previews ${id} must be in the App, and in no stage`);
     checkProps(this, 'Previews', props ?? {}, new.target !== Previews);
     checkFolderName(this, 'Previews', id);
-    [this.name, this.#props, this.#app] = [id, props, this.node.root as App];
+    [this.name, this.#app] = [id, this.node.root as App];
     this.#app._previews.push(this);
     const [{ pinsFrom, stacks, branch = 'previews' } = {} as PreviewsProps, repository] = [
       props,
@@ -93,6 +97,7 @@ export class Previews extends Construct {
       branch === (repository?.revision ?? 'main') && `the stages follow the branch ${branch}; give previews their own`,
     ].filter((fault) => fault !== false);
     for (const fault of faults) problem(this, fault);
+    this.#props = faults.length > 0 || props.cluster ? props : besideSource(props);
     if (faults.length === 0) this.#repository = { ...repository!, revision: branch };
   }
 
@@ -121,7 +126,8 @@ export class Previews extends Construct {
         ...{ autoSync: true, prune: true, selfHeal: true, cascadeDelete: true, createNamespace: true },
         ...{ name: undefined, project, revision: this.#repository.revision, namespace: props.argoCd?.namespace },
       },
-      pins: () => withVersions(this.#app._pinsOf(pinsFrom.name), versions),
+      pinsFrom: pinsFrom.name,
+      versions,
     };
     const stageProps = { ...props, namespace: namespace && `${namespace}-${name}` };
     const stage = createStage ? createStage(this, name, stageProps) : new EnvStage(this, name, stageProps);
@@ -136,39 +142,44 @@ export class Previews extends Construct {
       namespace: pattern,
     }));
     new AppProject(stage, project, { destinations }).patch((manifest) => annotate(manifest as Manifest, WAVE, '-2'));
-    addNamespaces(stage);
-    this.#refuseUnused(stage, Object.keys(versions));
-  }
-
-  #refuseUnused(stage: EnvStage, names: readonly string[]): void {
-    const { images, builds } = stage._describe();
-    const used = [...images, ...builds.map(({ key }) => key)];
-    for (const name of names.filter((one) => !used.includes(one))) {
-      const meant = used.find((one) => one.endsWith(`/${name}`)) ?? nearest(name, used);
-      const known = used.length > 0 ? `it has ${used.join(', ')}` : 'its code never calls stage.image()';
-      problem(this, `the preview uses no image ${name}; ${meant ? `did you mean ${meant}?` : known}`, 'pin');
-    }
+    addNamespaces(stage, fitName(`${project}-namespaces`));
   }
 }
 
-function withVersions(pins: Pins, versions: Readonly<Record<string, string>>): Pins {
-  const [images, builds] = [{ ...pins.images }, { ...pins.builds }];
-  for (const [name, version] of Object.entries(versions)) {
-    const build = getKey(builds, name);
-    if (build && !isCommit(version)) throw new UserError(`${name} is a build; give it a commit's full hash`);
-    if (build) setKey(builds, name, { ref: build.ref, commit: version });
-    else setKey(images, name, version);
-  }
-  return { ...pins, images, builds };
+/** The props, over what `pinsFrom` says of its cluster. The default cluster may well be production's. */
+function besideSource(props: PreviewsProps): PreviewsProps {
+  const { cluster, platform, kubernetesVersion, gateway, hookImages, argoCd } = props.pinsFrom._props;
+  const own = Object.fromEntries(
+    Object.entries(props).filter(([, value]) => value !== undefined),
+  ) as unknown as PreviewsProps;
+  return {
+    cluster,
+    platform,
+    kubernetesVersion,
+    gateway,
+    hookImages,
+    ...own,
+    argoCd: { namespace: argoCd?.namespace, ...own.argoCd },
+  };
 }
 
 /** Their Application is deleted after the others, since a sync that is still running would make a namespace again. */
-function addNamespaces(stage: EnvStage): void {
+function addNamespaces(stage: EnvStage, applicationName: string): void {
   const all = stage.node.findAll();
   const defined = new Set(all.flatMap((one) => (ApiObject.isApiObject(one) && isNamespace(one) ? one.name : [])));
   const missing = new Set(all.flatMap((one) => (Stack._is(one) && !defined.has(one.namespace) ? one.namespace : [])));
   if (missing.size === 0) return;
   const stack = new Stack(stage, NAMESPACES, { namespace: [...missing].sort(compareText)[0] });
-  for (const name of missing) new Resource(stack, name, { apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
-  stack.patchApplication((application) => annotate(application as Manifest, WAVE, '-1'));
+  const { platform, app } = stage;
+  const labels =
+    platform === 'openshift'
+      ? { [MANAGED_BY_LABEL]: argoCdNamespace(app._props.argoCd, stack._argoCd, platform) }
+      : undefined;
+  for (const name of missing)
+    new Resource(stack, name, { apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } });
+  stack.patchApplication((application) => {
+    // Every repository has a stack of this name.
+    application.metadata!.name = applicationName;
+    annotate(application as Manifest, WAVE, '-1');
+  });
 }

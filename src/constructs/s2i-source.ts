@@ -1,5 +1,6 @@
 import { firstIdOf } from '../assembly/assembly';
 import { isCommit } from '../assembly/pins';
+import { getKey } from '../base/data';
 import { problem, warn } from '../core/problems';
 import type { Stack } from '../core/stack';
 import { withoutCredentials } from '../hooks/credentials';
@@ -63,10 +64,16 @@ function refOf(build: Component, ref: unknown): string | undefined {
 
 function pinnedCommit(build: Component, stack: Stack, ref: string): string | undefined {
   const { stage } = stack;
+  const given = getKey(stage._preview?.versions, buildKey(stack, build));
+  if (isCommit(given)) return given;
   const pin = stage._buildPin(buildKey(stack, build));
   if (pin?.ref === ref) return pin.commit;
   const what = ref === 'HEAD' ? 'the default branch' : shown(ref);
   const state = pin ? `the pin is for ${shown(pin.ref)}, not ${what}` : `${what} is not pinned to a commit`;
-  warn(build, 'unpinned-build', `${state}, so a push to it builds nothing; run "npx cdk8s-stages pin ${stage.name}"`);
+  warn(
+    build,
+    'unpinned-build',
+    `${state}, so a push to it builds nothing; run "npx cdk8s-stages pin ${stage._pinsName}"`,
+  );
   return undefined;
 }

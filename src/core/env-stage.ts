@@ -6,7 +6,7 @@ import type { Cluster, Platform } from '../assembly/assembly';
 import { isDeviceName } from '../assembly/files';
 import { type BuildPin, type Pins, isFlagName, isImageVersion, pinnedImage, pinsFile } from '../assembly/pins';
 import type { PinnableBuild, StageAnswer } from '../assembly/request';
-import { getKey } from '../base/data';
+import { addToSet, getKey } from '../base/data';
 import { messageOf } from '../base/errors';
 import { nearest } from '../base/text';
 import type { HookImages, HookSettings } from '../hooks/settings';
@@ -157,7 +157,8 @@ export class EnvStage extends Construct {
   readonly _preview?: PreviewSettings;
   /** @internal Each image that `image` has given, with its repository. */
   readonly _images = new Map<string, string>();
-  readonly #withoutDefault = new Set<string>();
+  /** By repository, with `undefined` for a call that gave none. */
+  readonly #defaults = new Map<string, Set<string | undefined>>();
   readonly #flags = new Set<string>();
   readonly #builds: PinnableBuild[] = [];
   #pins?: Pins | 'unreadable';
@@ -219,9 +220,9 @@ export class EnvStage extends Construct {
       const given = JSON.stringify(options);
       problem(this, `image() has ${given} for ${repository}; write a tag or digest, as in { default: '2.1' }`, 'pin');
     }
-    if (fallback === undefined) this.#withoutDefault.add(repository);
+    addToSet(this.#defaults, repository, fallback);
     const pins = this.#readPins();
-    const version = getKey(pins?.images, repository) ?? fallback;
+    const version = getKey(this._preview?.versions, repository) ?? getKey(pins?.images, repository) ?? fallback;
     if (pins && version === undefined) {
       const near = nearest(repository, Object.keys(pins.images));
       const renamed =
@@ -244,6 +245,11 @@ export class EnvStage extends Construct {
     }
     this.#flags.add(name);
     return getKey(this.#readPins()?.flags, name) ?? false;
+  }
+
+  /** @internal The stage whose pins file it reads. */
+  get _pinsName(): string {
+    return this._preview?.pinsFrom ?? this.name;
   }
 
   /** @internal Makes a build known to `pin` and `promote`. */
@@ -272,13 +278,14 @@ export class EnvStage extends Construct {
   /** @internal */
   _describe(): StageAnswer {
     const { name, production } = this;
-    const images = [...new Set(this._images.values())];
-    const defaulted = images.filter((repository) => !this.#withoutDefault.has(repository));
+    const images = [...this.#defaults.keys()];
+    const given = [...this.#defaults].filter(([, all]) => !all.has(undefined));
+    const defaults = Object.fromEntries(given.map(([repository, all]) => [repository, [...all] as string[]]));
     return {
       name,
       production,
       images,
-      defaulted,
+      defaults,
       flags: [...this.#flags],
       builds: this.#builds,
       charts: chartsOf(this),
@@ -299,7 +306,7 @@ export class EnvStage extends Construct {
 
   #readPins(): Pins | undefined {
     try {
-      this.#pins ??= this._preview?.pins() ?? this.app._pinsOf(this.name);
+      this.#pins ??= this.app._pinsOf(this._pinsName);
     } catch (error) {
       problem(this, messageOf(error), 'pin');
       this.#pins = 'unreadable';

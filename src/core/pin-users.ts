@@ -12,11 +12,10 @@ import { podsOf } from '../kinds/pods';
 import { kindsOf } from '../model/stage-kinds';
 import type { App } from './app';
 import type { EnvStage } from './env-stage';
-import { type Rendered, type RenderedStack, type RenderedStage, render } from './render';
+import type { Rendered, RenderedStack, RenderedStage } from './render';
 
 /** Which pins each stack uses. `stage.image()` does not know who calls it, so this looks at the rendered objects. */
-export function describeStacks(app: App): Map<EnvStage, StackAnswer[]> {
-  const { stages, sources } = render(app);
+export function describeStacks(app: App, { stages, sources }: Rendered): Map<EnvStage, StackAnswer[]> {
   return new Map(
     stages.map((stage) => {
       const [pins, kinds] = [pinsByImage(stage, sources), kindsOf(stage)];

@@ -1,9 +1,9 @@
 // What sets a preview's stage apart from others: where it lies in git, and that it may touch nothing but its own.
 import type { IConstruct } from 'constructs';
 import { firstIdOf } from '../assembly/assembly';
-import type { Pins } from '../assembly/pins';
 import { compareText } from '../base/data';
 import { matchesGlob } from '../base/glob';
+import { nearest } from '../base/text';
 import { nameOf, titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { isNamespace } from '../kinds/core';
@@ -20,7 +20,10 @@ export interface PreviewSettings {
   /** The name of the Application that follows the branch. */
   readonly broughtBy: string;
   readonly argoCd: StackArgoCdOptions;
-  readonly pins: () => Pins;
+  /** The name of the stage whose pins it has. */
+  readonly pinsFrom: string;
+  /** Tags by repository, and commits by build, which count over those. */
+  readonly versions: Readonly<Record<string, string>>;
 }
 
 /** A `Previews`, as its App knows it. */
@@ -46,8 +49,20 @@ export function previewFaults(stage: RenderedStage, sources: Rendered['sources']
   const fail = (source: IConstruct, message: string, check = 'preview'): void =>
     void problems.push({ severity: 'error', check, source, message });
   const outside = (namespace: string): string =>
-    `the namespace ${namespace} is not the preview's own; end its name with the stage's, as in \`${namespace}-\${stage.name}\``;
+    namespace.length + name.length >= 63
+      ? `the namespace ${namespace} has no room for the stage's name; give the preview a shorter id`
+      : `the namespace ${namespace} is not the preview's own; end its name with the stage's, as in \`${namespace}-\${stage.name}\``;
 
+  const { images, builds } = construct._describe();
+  const used = [...images, ...builds.map(({ key }) => key)];
+  for (const [pin, version] of Object.entries(construct._preview!.versions)) {
+    const meant = used.find((one) => one.endsWith(`/${pin}`)) ?? nearest(pin, used);
+    const known = used.length > 0 ? `it has ${used.join(', ')}` : 'its code never calls stage.image()';
+    if (!used.includes(pin))
+      fail(construct, `the preview uses no image ${pin}; ${meant ? `did you mean ${meant}?` : known}`);
+    else if (!images.includes(pin) && builds.find(({ key }) => key === pin)!.runs?.commit !== version)
+      fail(construct, `${pin} is a build; give it a commit's full hash, and leave a branch or tag in its source.ref`);
+  }
   for (const other of construct.app.node.findAll()) {
     if (
       Stack._is(other) &&

@@ -29,7 +29,7 @@ import { type Handover, handoversIn } from './moves';
 import { orderStack } from './order-stack';
 import { connectStacks, linkBuilds, linkCrds } from './plumbing';
 import { type PreviewSource, previewFaults } from './preview';
-import type { Problem } from './problems';
+import { PROBLEM, type Problem } from './problems';
 import { renderProjects } from './projects';
 import { settleReleases } from './releases';
 import type { Stack } from './stack';
@@ -96,6 +96,9 @@ export function render(app: App, root: IConstruct = app): Rendered {
       }),
     };
   });
+  // A patch may be the first to ask for an image that has no pin.
+  for (const { stage } of tree.stages)
+    drafter.problems.push(...recordedOn(stage).filter((one) => !drafter.problems.includes(one)));
   const projects = repository ? renderProjects(stages, repository, drafter) : [];
   for (const stage of stages)
     if (stage.construct._preview) drafter.problems.push(...previewFaults(stage, drafter.sources));
@@ -214,3 +217,6 @@ function applicationFor(
   ignoreCanaryWeights(patched, manifests, stageIndex);
   return patched;
 }
+
+const recordedOn = ({ node }: IConstruct): Problem[] =>
+  node.metadata.flatMap(({ type, data }) => (type === PROBLEM ? data : []));

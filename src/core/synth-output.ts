@@ -1,13 +1,14 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { PART, isSyncSupport } from '../assembly/annotations';
+import { type Named, firstIdOf } from '../assembly/assembly';
 import type { Changes } from '../assembly/publish';
 import type { UserError } from '../base/errors';
 import { plural } from '../base/text';
 import { DEFAULT_HOOK_IMAGES } from '../hooks/settings';
 import { parseManifests } from '../k8s/read/parse';
-import { formatFindings } from './findings/text';
 import type { Finding } from './findings/findings';
+import { formatFindings } from './findings/text';
 import { showIfUncaught } from './refusal';
 
 export function printFindings(findings: readonly Finding[]): void {
@@ -59,4 +60,16 @@ function firstHookOf(image: string, dist: string, added: readonly string[]): str
   const isNew = new Set(added);
   const all = fs.readdirSync(dist, { recursive: true, encoding: 'utf8' }).map((file) => file.replaceAll(path.sep, '/'));
   return all.some((file) => !isNew.has(file) && runsImage(file)) ? undefined : first;
+}
+
+/** A pin's synth writes every edit of the code too, and those would be committed as a part of the release. */
+export function printOtherStages({ added, changed, removed }: Changes, stages: readonly Named[], pinned: string): void {
+  const folders = new Set([...added, ...changed, ...removed].map((file) => file.split('/')[1]));
+  const others = stages
+    .filter((stage) => stage.name !== pinned && folders.has(firstIdOf(stage)))
+    .map(({ name }) => name);
+  if (others.length > 0)
+    process.stdout.write(
+      `note  files of ${others.join(', ')} have changed too; read "cdk8s-stages plan" before you commit\n`,
+    );
 }

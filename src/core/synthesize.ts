@@ -30,9 +30,9 @@ import { concerningPin } from './pin-findings';
 import { describeStacks } from './pin-users';
 import { type PreviewSource, hostsServedBy } from './preview';
 import { type ErrorId, PROBLEM, type Problem } from './problems';
-import type { RenderedStage } from './render';
+import { type RenderedStage, render as renderApp } from './render';
 import { asOnlyApp } from './shared-outdir';
-import { printComparison, printFindings, printIfUncaught, printSummary } from './synth-output';
+import { printComparison, printFindings, printIfUncaught, printOtherStages, printSummary } from './synth-output';
 
 // The cdk8s CLI empties its output folder before it runs the app. With this one, that costs nothing.
 const CLI_SCRATCH = '.cdk8s.out';
@@ -46,13 +46,16 @@ export function synthesize(app: App, render: (root?: IConstruct) => Synthesis): 
   unfinished.delete(app);
   try {
     if (app._request?.preview) return answer(app, JSON.stringify(previewAnswer(app, app._request.preview, render)));
+    const { mode, stacks, guess } = app._request ?? {};
+    // A patch or a transform may read a pin too, so the answer follows a render.
+    const synthesis = mode === 'describe' ? undefined : render();
     if (app._request) {
-      const { mode, stacks, guess } = app._request;
-      const description = describe(app, stacks ? describeStacks(app) : undefined);
+      const rendered = synthesis ? undefined : renderApp(app);
+      const description = describe(app, rendered && stacks ? describeStacks(app, rendered) : undefined);
       answer(app, JSON.stringify(description));
-      if (mode === 'describe' || (guess && !fitsGuess(description, guess))) return;
+      if (guess && !fitsGuess(description, guess)) return;
     }
-    deliver(app, render());
+    if (synthesis) deliver(app, synthesis);
   } catch (error) {
     if (error instanceof FindingsError) printIfUncaught(error, error);
     else if (error instanceof Notice) printIfUncaught(error, { findings: [], summary: error.message });
@@ -197,6 +200,7 @@ function deliver(app: App, { stages, objects, findings }: Synthesis): void {
   // In a transaction, the command takes everything back.
   guardUntilExit(app, dist, app._request?.claims ? [] : changes.journal);
   if (!app._request && (!cliFolder || diverted)) return;
+  if (app._request?.pinned) printOtherStages(changes, stages, app._request.pinned);
   // The cdk8s CLI swallows an app's stdout.
   printSummary(app._request ? process.stdout : process.stderr, dist, changes, objects.length, stages.length);
 }

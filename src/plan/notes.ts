@@ -1,8 +1,11 @@
 // The steps that a change leaves to a person.
 import * as path from 'node:path';
-import { bootstrapFile, applicationsPath, type StageEntry, type Named, firstIdOf } from '../assembly/assembly';
+import { isDeepStrictEqual } from 'node:util';
+import { type Named, type StageEntry, applicationsPath, bootstrapFile, firstIdOf } from '../assembly/assembly';
+import { previewsEntryOf } from '../assembly/previews';
 import { canonicalJson } from '../base/data';
-import { nameOf, titleOf } from '../k8s/manifest';
+import { askGit } from '../base/git';
+import { idOf, nameOf, titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { TRACKING_ID } from '../model/applications';
 import { type Pair, type StageState, inFolder } from './states';
@@ -11,6 +14,8 @@ import { type Pair, type StageState, inFolder } from './states';
 export function bootstrapNote({ before, after }: Pair<StageState>, dist: string): string | undefined {
   if (canonicalJson(before.bootstrap) === canonicalJson(after.bootstrap)) return undefined;
   const apply = `run "kubectl apply -f ${path.join(dist, bootstrapFile(after.folder))}"`;
+  if ([before, after].some(({ bootstrap }) => bootstrap && previewsEntryOf(bootstrap)))
+    return previewsNote({ before, after }, apply);
   if (!before.bootstrap) return `stage ${after.name} has a new app of apps: ${apply} once`;
   const old = nameOf(before.bootstrap);
   if (!after.bootstrap) return `stage ${after.name} loses its app of apps: ${old} stays until you delete it`;
@@ -25,6 +30,19 @@ export function bootstrapNote({ before, after }: Pair<StageState>, dist: string)
     `if ${old} has this repository's URL and no finalizer, let it sync this commit and run "${remove}" ` +
     `(a delete in Argo CD's UI or CLI would delete its Applications too) and "${release}"; then ${apply}`
   );
+}
+
+/** The Application of a `Previews` has a finalizer, and each preview names the one that brings it. */
+function previewsNote(
+  { before: { bootstrap: old }, after: { name, bootstrap: now } }: Pair<StageState>,
+  apply: string,
+): string {
+  const isSame = old && now && idOf(old) === idOf(now) && isDeepStrictEqual(previewsEntryOf(old), previewsEntryOf(now));
+  if (!old || isSame)
+    return `the Application of Previews ${name} is ${old ? 'changed' : 'new'}, and nothing syncs it: ${apply}`;
+  const remove = `kubectl delete applications.argoproj.io ${nameOf(old)} -n ${old.metadata.namespace}`;
+  const end = `the previews of ${name} run on until you run "${remove}", which deletes them all with their claims`;
+  return now ? `${end}; then ${apply}, and start them again` : end;
 }
 
 /** `deploy` knows its objects by the App's name, once that has one. */
@@ -62,4 +80,14 @@ export function moveNotes({ before, after }: Pair<readonly StageEntry[]>): strin
     });
     return [...renamed('stage ', oldStage, stage), ...ofStacks];
   });
+}
+
+/** For a dist/ that has not changed. A plan reads no code, so it would pass an edit that no synth has seen. */
+export function unsynthesizedNote(dist: string): string[] {
+  const edited = askGit('.', 'diff', '--name-only', '--relative', 'HEAD', '--', '*.ts', '*.js', '*pins/*.json')?.split(
+    '\n',
+  )[0];
+  return edited
+    ? [`${edited} is edited and ${dist} is not; if you have not run "cdk8s-stages synth" since, do that first`]
+    : [];
 }

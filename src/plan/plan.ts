@@ -5,7 +5,7 @@ import { type Allowed, withoutAllowed } from './allowed';
 import { compareStacks } from './compare';
 import { changesSince } from './git';
 import { derivedHashes } from './hashes';
-import { bootstrapNote, nameNote, moveNotes } from './notes';
+import { bootstrapNote, moveNotes, nameNote, unsynthesizedNote } from './notes';
 import { endingNotes } from './removed-stage';
 import type { Plan } from './report';
 import { narrowed } from './scopes';
@@ -29,6 +29,7 @@ export function makePlan(dist: string, revision: string, options: PlanOptions = 
   const notes = [
     ...gitWarnings,
     ...warnings,
+    ...(files.size === 0 ? unsynthesizedNote(dist) : []),
     ...stages
       .filter(({ after }) => isShown(after))
       .flatMap((stage) =>

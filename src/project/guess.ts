@@ -1,5 +1,5 @@
 // `pin` and `promote` must know what the app has before they change its pins, and to ask takes a run of it. For a plain
-// change of tags, dist/ and pins/ tell enough. The app checks that guess before it renders anything.
+// change of tags, dist/ and pins/ tell enough. The app checks that guess before it writes anything.
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { findNamed } from '../assembly/assembly';

@@ -66,7 +66,7 @@ export function init(dir: string, repoUrl: string | undefined): InitResult {
   );
   if (inTheWay.length > 0) {
     throw new UserError(
-      `${dir === '.' ? 'this folder' : dir} has ${inTheWay.join(', ')} already, and init overwrites nothing; name an empty folder`,
+      `${dir === '.' ? 'this folder' : dir} has ${inTheWay.join(', ')} already, and init overwrites nothing; move that away for now, or name an empty folder`,
     );
   }
   for (const file of [...files.keys()].filter(has)) {

@@ -31,7 +31,9 @@ export async function withProbedPins(
     ]);
     known = known.map((app, at) => ({
       ...app,
-      stages: app.stages.map((stage, index) => withUsers(name, stage, probed[at]?.stages[index])),
+      stages: app.stages.map((stage, index) =>
+        withUsers(name, stage, probed[at]?.stages[index], stage.name !== source.name),
+      ),
     }));
   }
   return known;
@@ -49,12 +51,14 @@ function withPinOf(other: Pins, key: string, pins: Pins): Pins {
 }
 
 /** If the app did not run with the other pin, any stack may use it. */
-function withUsers(pin: string, stage: StageAnswer, probed: StageAnswer | undefined): StageAnswer {
+function withUsers(pin: string, stage: StageAnswer, probed: StageAnswer | undefined, isTarget: boolean): StageAnswer {
   const stacks = stage.stacks?.map((stack) => {
     const other = probed?.stacks?.find(({ name }) => name === stack.name);
     return other && other.content === stack.content ? stack : { ...stack, pins: [...stack.pins, pin] };
   });
-  return { ...stage, stacks };
+  // A flag may add a stack.
+  const added = (isTarget && probed?.stacks?.filter(({ name }) => !stacks?.some((stack) => stack.name === name))) || [];
+  return { ...stage, stacks: stacks && [...stacks, ...added.map((stack) => ({ ...stack, pins: [pin] }))] };
 }
 
 async function describeWith(stages: readonly [PinnedStage, Pins][]): Promise<readonly SynthAnswer[]> {

@@ -137,11 +137,11 @@ export function pinCharts(stage: PinnedStage, pins: Pins, archives: readonly Arc
  */
 export function missingPins(apps: readonly SynthAnswer[], changed: PinnedStage, pins: Pins): Set<keyof Pins> {
   const missing = new Set<keyof Pins>();
-  for (const { name, pinsDir, images, defaulted, builds, charts = [] } of stagesOf(apps)) {
+  for (const { name, pinsDir, images, defaults, builds, charts = [] } of stagesOf(apps)) {
     const promoted = builds.filter(({ sources }) => sources);
     if (images.length + promoted.length + charts.length === 0) continue;
     const known = name === changed.name && pinsDir === changed.pinsDir ? pins : readPins(pinsDir, name);
-    if (images.some((image) => getKey(known.images, image) === undefined && !defaulted?.includes(image)))
+    if (images.some((image) => getKey(known.images, image) === undefined && !getKey(defaults, image)))
       missing.add('images');
     if (promoted.some(({ key }) => !getKey(known.builds, key)?.tag)) missing.add('builds');
     if (charts.some(({ key }) => !getKey(known.charts, key))) missing.add('charts');

@@ -1,4 +1,5 @@
 // Which of one stage's pins another stage gets.
+import { isDeepStrictEqual } from 'node:util';
 import { type BuildPin, type Pins, isCommit, readPins } from '../assembly/pins';
 import { type PinnableBuild, type SynthAnswer, flagKey, pinNamesOf } from '../assembly/request';
 import { getKey, setKey } from '../base/data';
@@ -85,10 +86,15 @@ export function promotionOf(
   for (const name of new Set(to.images)) {
     if (!sourceImages.has(name) || !wanted(name)) continue;
     const change = { name, from: getKey(pins.images, name), to: getKey(source.images, name) };
-    if (change.to === undefined && [from, to].every(({ defaulted }) => defaulted?.includes(name))) {
-      delete pins.images[name];
-      changes.push(change);
-      continue;
+    const [theirs, own] = [from, to].map(({ defaults }) => getKey(defaults, name));
+    if (change.to === undefined && theirs) {
+      // Where neither has a pin, different defaults are the code's choice.
+      if (own && (isDeepStrictEqual(theirs, own) || (change.from === undefined && !only.includes(name)))) {
+        delete pins.images[name];
+        changes.push(change);
+        continue;
+      }
+      if (theirs.length === 1) change.to = theirs[0];
     }
     if (change.to === undefined) {
       skip(`${from.name} has no pin for ${name}; run "cdk8s-stages pin ${from.name} ${name}=TAG"`);

@@ -11,7 +11,7 @@ export function stagesOf(apps: readonly SynthAnswer[]): PinnedStage[] {
     for (const { name, production, images, builds, charts = [], stacks = [], ...more } of own) {
       const id = JSON.stringify([pinsDir, name]);
       const earlier = stages.get(id);
-      const union = (list: 'flags' | 'brought' | 'defaulted'): string[] => [
+      const union = (list: 'flags' | 'brought'): string[] => [
         ...new Set([...(earlier?.[list] ?? []), ...(more[list] ?? [])]),
       ];
       stages.set(id, {
@@ -20,7 +20,7 @@ export function stagesOf(apps: readonly SynthAnswer[]): PinnedStage[] {
         pinsDir,
         production: production || (earlier?.production ?? false),
         images: [...new Set([...(earlier?.images ?? []), ...images])],
-        defaulted: union('defaulted'),
+        defaults: { ...earlier?.defaults, ...more.defaults },
         flags: union('flags'),
         brought: union('brought'),
         builds: [...new Map([...(earlier?.builds ?? []), ...builds].map((build) => [build.key, build])).values()],

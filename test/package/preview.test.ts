@@ -95,6 +95,44 @@ test("a stage's own class, a shared namespace and a Project of the user's hold i
   );
 });
 
+test("a preview runs on its source's cluster, and builds the commit that it is given", () => {
+  const build =
+    "new sdk.S2IBuild(Stack.of(shop(stage)), 'site', { builder: 'b:1', source: { url: 'https://git.example.com/s.git', ref: 'x' } })";
+  const { project, read } = projectWith(build);
+  project.write({
+    'main.js': main(build).replace("'dev');", "'dev', { platform: 'openshift', cluster: { name: 'test' } });"),
+  });
+  const commit = 'c'.repeat(40);
+  expect(project.cli('preview', 'up', '1', 'shop/site=main').stderr).toContain("give it a commit's full hash");
+  expect(project.cli('preview', 'up', '1', `shop/site=${commit}`)).toMatchObject({
+    status: 0,
+    stderr: expect.stringMatching(/^pr-1 is pushed/),
+  });
+  expect(read('pr-1/manifests/pr-1/shop/buildconfig.site.yaml')).toMatchObject({
+    spec: { source: { git: { ref: commit } } },
+  });
+  expect(read('pr-1/applications/pr-1/preview-namespaces.yaml')).toMatchObject({
+    metadata: { name: 'team-pr-1-apps-namespaces', namespace: 'openshift-gitops' },
+    spec: { destination: { name: 'test' } },
+  });
+});
+
+test('plan says how to start and to end all previews', () => {
+  const { project } = projectWith();
+  const planAfter = (text) => {
+    project.commit();
+    project.write({ 'main.js': text });
+    project.cli('synth');
+    return project.cli('plan').stdout;
+  };
+  expect(planAfter(main('').replace(/new Previews.*/, ''))).toContain(
+    '"kubectl delete applications.argoproj.io team-pr-apps -n argocd", which deletes them all with their claims',
+  );
+  expect(planAfter(main(''))).toContain(
+    'Previews pr is new, and nothing syncs it: run "kubectl apply -f dist/bootstrap/pr.yaml"',
+  );
+});
+
 describe('what is refused changes nothing', () => {
   const { project, origin } = projectWith();
   const resource = (manifest) => `new Resource(Stack.of(shop(stage)), 'x', ${JSON.stringify(manifest)})`;
@@ -105,6 +143,7 @@ describe('what is refused changes nothing', () => {
     ["shop(stage); stage.image('r/new')", ['1'], 'add r/new=TAG to "preview up"'],
     ['shop(stage)', ['1', '--of', 'mr'], 'there are no Previews "mr"'],
     ['', ['1'], 'add no stack'],
+    ['shop(stage)', ['a'.repeat(58)], 'give the preview a shorter id'],
     ["shop(stage, { namespace: 'shop-dev' })", ['1'], "the namespace shop-dev is not the preview's own"],
     ["shop(stage, {}, 'dev.example.com')", ['1'], 'may take the traffic of another stage'],
     ["shop(stage); new Stack(dev, 'x', { namespace: 'x-pr-1' })", ['1'], 'give the preview another id'],

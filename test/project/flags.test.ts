@@ -99,3 +99,58 @@ test.each([
   call(stack.stage);
   expect(findingsOf(stack)).toMatchObject([{ severity: 'error', message: expect.stringContaining(text) }]);
 });
+
+describe('with code of another shape', () => {
+  const projectOf = (body, dev, prod) => {
+    const { project, pinsOf } = projectWith(dev, prod);
+    project.write({
+      'main.js': `
+        const { App, EnvStage, Stack, Worker } = require('cdk8s-stages');
+        const app = new App();
+        for (const stage of ['dev', 'prod'].map((name) => new EnvStage(app, name))) {
+          const worker = (name, image = 'w:1') => new Worker(new Stack(stage, name), name, { image });
+          ${body}
+        }
+        app.synth();`,
+    });
+    return { project, pinsOf };
+  };
+
+  test('a flag and an image that only a patch reads are kept, promoted and asked for', () => {
+    const body = `worker('shop').deployment.patch(({ spec }) => {
+      if (stage.flag('big')) spec.template.spec.containers[0].image = stage.image('r/big');
+    });`;
+    const { project, pinsOf } = projectOf(body, { flags: { big: true } });
+    expect(project.cli('synth').stderr).toContain('r/big has no pin');
+    for (const args of ['pin dev r/big=3', 'pin dev', 'promote dev prod'])
+      expect(project.cli(...args.split(' ')).status).toBe(0);
+    expect(pinsOf('prod')).toMatchObject({ flags: { big: true }, images: { 'r/big': '3' } });
+  });
+
+  test("a promoted image is the source's default, where the target's own is another", () => {
+    const body = "worker('shop', stage.image('r/logs', { default: stage.flag('json') ? '2' : '1' }));";
+    const { project, pinsOf } = projectOf(body, { flags: { json: true } }, { images: { 'r/logs': '1.9' } });
+    expect(project.cli('promote', 'dev', 'prod', 'r/logs').status).toBe(0);
+    expect([pinsOf('prod').images['r/logs'], pinsOf('prod').flags]).toEqual(['2', {}]);
+  });
+
+  test('--stack leaves out a flag that adds another stack', () => {
+    const body =
+      "worker('shop', stage.image('r/shop')).addEnv('A', stage.flag('more')); if (stage.flag('more')) worker('extra');";
+    const { project, pinsOf } = projectOf(body, { flags: { more: true } });
+    expect(project.cli('promote', 'dev', 'prod', '--stack', 'shop').stderr).toContain(
+      'flag more is shared with 1 other stack',
+    );
+    expect(pinsOf('prod').flags).toEqual({});
+  });
+
+  test('pin names another stage that an edit of the code changes, and plan an edit that no synth has seen', () => {
+    const { project } = projectOf("worker('shop', stage.image('r/shop')).addEnv('A', 'old');");
+    project.cli('synth');
+    project.commit();
+    project.write({ 'main.js': project.read('main.js').replace("'old'", "'new'") });
+    expect(project.cli('plan').stdout).toContain('main.js is edited and dist is not');
+    expect(project.cli('pin', 'dev', 'r/shop=2').stdout).toContain('files of prod have changed too');
+    expect(project.cli('pin', 'dev', 'r/shop=3').stdout).not.toContain('changed too');
+  });
+});
