@@ -1,6 +1,7 @@
 // Times synth beside Helm, Kustomize and plain cdk8s:
 //   npm run bench -- [--runs N] [--quick] [--only REGEX] [--keep] [--chart FILE]
-// Needs GNU time, helm and kustomize (tools/install-cluster-tools). --quick leaves out what takes minutes.
+// Needs GNU time, helm and kustomize (tools/install-cluster-tools). --quick leaves out what takes minutes,
+// --only picks cases by name, --keep leaves the projects for profiling, and --chart draws docs/images/speed.svg.
 const assert = require('node:assert');
 const { execFileSync, spawnSync } = require('node:child_process');
 const fs = require('node:fs');
