@@ -27,6 +27,7 @@ export function loadRelease(commit?: string): Release {
   };
 }
 
+/** It runs on today's node_modules. `@kubernetes/client-node` is a devDependency only because 1.0 and 1.1 need it. */
 function buildAt(commit) {
   const folder = scratch();
   const files = ['src', 'imports', 'scripts', 'package.json', 'tsconfig.json', 'tsconfig.build.json'];
