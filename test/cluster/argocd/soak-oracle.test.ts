@@ -48,6 +48,9 @@ beforeAll(async () => {
 });
 
 const hidden = { web: { replicas: 2, expose: undefined, uses: [] } };
+// Release 1.1 fails requests as its pods start, and a history ends at its first fault. So nothing calls these apps.
+const quiet = (changes: Changes = {}, ...rest: [Partial<Commit>?, Source['platform']?]) =>
+  shop({ ...hidden, ...changes }, ...rest);
 const FAILED = /^requests to web failed/;
 const EARLY = /^Pod .*\/api-.* ran before task=2 had passed/;
 
@@ -55,13 +58,13 @@ test.concurrent.each<[string, RegExp, Commit[]]>([
   ['a new version', FAILED, [shop(), shop({ web: { version: 2 } })]],
   ['a renamed callee', FAILED, [shop(), shop({ api: { name: 'backend' } })]],
   ['an app with no dependsOn', /ran before task=1/, [shop({ api: { sharesImage: true }, task: { fails: true } })]],
-  ['a sync of one object', EARLY, [shop(), shop(failing, syncOne)]],
-  ['a renamed key', /reads version0 of .*, which is gone/, [shop(), shop({ ...failing, config: { key: 1 } })]],
+  ['a sync of one object', EARLY, [quiet(), quiet(failing, syncOne)]],
+  ['a renamed key', /reads version0 of .*, which is gone/, [quiet(), quiet({ ...failing, config: { key: 1 } })]],
   ['a new autoscaler', /^web fell to 1 replicas/, [shop(hidden), shop({ web: { ...hidden.web, autoscale: true } })]],
   [
     'a commit during the retry of a self-heal',
     EARLY,
-    [shop({}, {}, 'openshift'), shop(failing, { disturbances: [{ type: 'jam', number: 0 }] }, 'openshift')],
+    [quiet({}, {}, 'openshift'), quiet(failing, { disturbances: [{ type: 'jam', number: 0 }] }, 'openshift')],
   ],
 ])('it finds the fault of release 1.1 at %s', async (_, fault, commits) => {
   expect(await faultsOf(old, commits)).toContainEqual(expect.stringMatching(fault));
