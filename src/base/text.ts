@@ -20,3 +20,8 @@ export function nearest(
   }
   return best;
 }
+
+/** The pin that a name is the last part of, or else the one that it is a misspelling of. */
+export function meantPin(name: string, pins: readonly string[]): string | undefined {
+  return pins.find((pin) => pin.endsWith('/' + name)) ?? nearest(name, pins);
+}

@@ -3,7 +3,7 @@ import type { IConstruct } from 'constructs';
 import { firstIdOf } from '../assembly/assembly';
 import { compareText } from '../base/data';
 import { matchesGlob } from '../base/glob';
-import { nearest } from '../base/text';
+import { meantPin } from '../base/text';
 import { nameOf, titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { isNamespace } from '../kinds/core';
@@ -56,7 +56,7 @@ export function previewFaults(stage: RenderedStage, sources: Rendered['sources']
   const { images, builds } = construct._describe();
   const used = [...images, ...builds.map(({ key }) => key)];
   for (const [pin, version] of Object.entries(construct._preview!.versions)) {
-    const meant = used.find((one) => one.endsWith(`/${pin}`)) ?? nearest(pin, used);
+    const meant = meantPin(pin, used);
     const known = used.length > 0 ? `it has ${used.join(', ')}` : 'its code never calls stage.image()';
     if (!used.includes(pin))
       fail(construct, `the preview uses no image ${pin}; ${meant ? `did you mean ${meant}?` : known}`);

@@ -3,7 +3,7 @@ import type { Pins } from '../assembly/pins';
 import { type StageAnswer, flagKey } from '../assembly/request';
 import { getKey, setKey } from '../base/data';
 import { UserError } from '../base/errors';
-import { nearest } from '../base/text';
+import { meantPin } from '../base/text';
 import type { PinChange } from './pin';
 
 export const isFlagKey = (key: string): boolean => key.startsWith(flagKey(''));
@@ -27,7 +27,7 @@ export function refuseUnknownFlags({ name: stage, flags = [] }: StageAnswer, nam
   const faults = [...names]
     .filter((name) => !flags.includes(name))
     .map((name) => {
-      const meant = flags.find((flag) => flag.endsWith(`/${name}`)) ?? nearest(name, flags);
+      const meant = meantPin(name, flags);
       const known = flags.length > 0 ? `it has ${flags.join(', ')}` : 'its code never calls stage.flag()';
       return `stage ${stage} reads no flag ${name}; ${meant ? `did you mean ${meant}?` : known}`;
     });

@@ -13,7 +13,7 @@ import {
 import type { PinnableBuild, SynthAnswer } from '../assembly/request';
 import { getKey, setKey } from '../base/data';
 import { UserError, messageOf } from '../base/errors';
-import { nearest } from '../base/text';
+import { meantPin } from '../base/text';
 import { dropUnusedFlags, refuseUnknownFlags, setFlag } from './flags';
 import { resolveRef } from './git-refs';
 import { type Archive, absentFiles, archiveOf, chartKeysOf, chartNamed, ignoredByGit } from './pin-charts';
@@ -176,7 +176,7 @@ function pinImages(stage: PinnedStage, versions: ReadonlyMap<string, string>): P
     .map((repository) => {
       if (stage.flags?.includes(repository)) return `${repository} is a flag; put --flag before it`;
       const used = [...stage.images, ...chartKeysOf(stage)];
-      const meant = used.find((name) => name.endsWith(`/${repository}`)) ?? nearest(repository, used);
+      const meant = meantPin(repository, used);
       const known = used.length > 0 ? `it has ${used.join(', ')}` : 'its code never calls stage.image()';
       return `stage ${stage.name} uses no image ${used.length > stage.images.length ? 'or chart ' : ''}${repository}; ${meant ? `did you mean ${meant}?` : known}`;
     });

@@ -4,7 +4,7 @@ import { type BuildPin, type Pins, isCommit, readPins } from '../assembly/pins';
 import { type PinnableBuild, type SynthAnswer, flagKey, pinNamesOf } from '../assembly/request';
 import { getKey, setKey } from '../base/data';
 import { UserError } from '../base/errors';
-import { nearest, plural } from '../base/text';
+import { meantPin, plural } from '../base/text';
 import { isMovingTag } from '../k8s/image';
 import { isFlagKey, setFlag } from './flags';
 import { type PinChange, buildPinText, chartPinText, isChange } from './pin';
@@ -202,6 +202,6 @@ function unusedIn(stage: PinnedStage, name: string): string | undefined {
   const used = pinNamesOf(stage);
   if (used.includes(name)) return undefined;
   const plain = used.map((other) => other.replace(flagKey(''), ''));
-  const meant = plain.find((other) => other.endsWith(`/${name}`)) ?? nearest(name, plain);
+  const meant = meantPin(name, plain);
   return `stage ${stage.name} uses no ${isFlagKey(name) ? '' : 'image, build or flag '}${name}${meant ? `; did you mean ${meant}?` : ''}`;
 }

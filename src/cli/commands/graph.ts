@@ -51,9 +51,10 @@ async function graph(
 
   const { readIndex, readStage } = await import('../../model/read-stage.js');
   const [stage, ...stack] = target?.replace(/\/$/, '').split('/') ?? [];
-  const names = stage === undefined ? readIndex(dist).map(({ name }) => name) : [stage];
-  const owner = readIndex(dist).find(({ stacks }) => stacks.some(({ name }) => name === target));
-  if (owner && !readIndex(dist).some(({ name }) => name === target))
+  const index = readIndex(dist);
+  const names = stage === undefined ? index.map(({ name }) => name) : [stage];
+  const owner = index.find(({ stacks }) => stacks.some(({ name }) => name === target));
+  if (owner && !index.some(({ name }) => name === target))
     throw new UserError(`${target} is a stack; write ${owner.name}/${target}`);
   const stages = names.map((name) => readStage(dist, name, stack.length > 0 ? [stack.join('/')] : []));
   if (stages.every(({ stacks }) => stacks.length === 0)) {
