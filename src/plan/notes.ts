@@ -84,9 +84,17 @@ export function moveNotes({ before, after }: Pair<readonly StageEntry[]>): strin
 
 /** For a dist/ that has not changed. A plan reads no code, so it would pass an edit that no synth has seen. */
 export function unsynthesizedNote(dist: string): string[] {
-  const edited = askGit('.', 'diff', '--name-only', '--relative', 'HEAD', '--', '*.ts', '*.js', '*pins/*.json')?.split(
-    '\n',
-  )[0];
+  const edited = askGit(
+    path.resolve(dist, '..'),
+    'diff',
+    '--name-only',
+    '--relative',
+    'HEAD',
+    '--',
+    '*.ts',
+    '*.js',
+    '*pins/*.json',
+  )?.split('\n')[0];
   return edited
     ? [`${edited} is edited and ${dist} is not; if you have not run "cdk8s-stages synth" since, do that first`]
     : [];
