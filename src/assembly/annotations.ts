@@ -27,7 +27,7 @@ export const CREATED_ONCE = 'cdk8s-stages/created-once';
 export const MOVED_TO = 'cdk8s-stages/moved-to';
 /** On a copy: the name of its Config. */
 export const COPY_OF = 'cdk8s-stages/copy-of';
-/** A label on each Job of a hook of ours: the hook's name, without what tells its runs apart. */
+/** A label on each Job of a hook: the hook's name, without what tells its runs apart. */
 export const HOOK_LABEL = 'cdk8s-stages/hook';
 /** A label on the pods of a workload with `isolate`: its name. Our NetworkPolicies select by it. */
 export const ISOLATED = 'cdk8s-stages/isolated';

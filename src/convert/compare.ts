@@ -1,6 +1,7 @@
 import { makeApplicable } from '../argocd/applicable';
 import { canonicalJson, isPlainMap } from '../base/data';
 import { groupBy } from '../base/group-by';
+import { nameRunsOfOtherHooks } from '../hooks/each-run';
 import { type FieldChange, diffManifests } from '../k8s/diff';
 import { idOf, listOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
@@ -39,11 +40,12 @@ export function compareStage(given: readonly Manifest[], output: readonly Manife
   return [...differences, ...added];
 }
 
-/** The objects with the edits that a synth makes to any: for Helm's hooks, and for later applies. */
+/** The objects with the edits that a synth makes to any: for hooks, and for later applies. */
 export function asSynthesized(manifests: readonly Manifest[]): readonly Manifest[] {
   const copies = structuredClone(manifests);
   const kinds = new StageKinds(copies);
   settleHelmHooks(copies, kinds);
+  nameRunsOfOtherHooks(copies);
   for (const manifest of copies) makeApplicable(manifest, kinds);
   return copies;
 }

@@ -31,7 +31,7 @@ import { connectStacks, linkBuilds, linkCrds } from './plumbing';
 import { type PreviewSource, previewFaults } from './preview';
 import { PROBLEM, type Problem } from './problems';
 import { renderProjects } from './projects';
-import { settleReleases } from './releases';
+import { settleHooks } from './releases';
 import type { Stack } from './stack';
 import { type Tree, walk } from './tree';
 import { copy } from './values';
@@ -60,7 +60,7 @@ export function render(app: App, root: IConstruct = app): Rendered {
   const drafter = new Drafter(app._props.transforms ?? [], tree.problems);
   const drafts = tree.stages.map((stage) => drafter.draftStage(stage));
   const byStack = new Map(drafts.flat().map((draft) => [draft.stack, draft]));
-  const helmOrder = new Map(drafts.flat().map((draft) => [draft.stack, settleReleases(draft, drafter.sources)]));
+  const helmOrder = drafts.flatMap((stacks) => settleHooks(stacks, drafter.sources));
   const declared = resolveDependencies(tree, byStack, drafter.problems);
   for (const [stack, order] of helmOrder) for (const dependency of order) addTo(declared.objects, stack, dependency);
   for (const stacks of drafts) {

@@ -1,28 +1,31 @@
 // Helm runs an install hook once. Argo CD deletes every hook and makes it anew at each sync, which would seed a database
 // again, or empty a claim. So such a hook becomes an ordinary object.
-import { isSyncSupport, CREATED_ONCE } from '../assembly/annotations';
-import type { Dependency } from '../assembly/assembly';
-import { compareText } from '../base/data';
+import { CREATED_ONCE, isSyncSupport } from '../assembly/annotations';
 import { groupBy } from '../base/group-by';
-import { typeOf, idOf, listOf, annotationOf } from '../k8s/manifest';
+import { annotationOf, listOf, typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { CRD } from '../kinds/extensions';
 import { holdsData } from '../kinds/kind';
 import { runsOnce } from '../kinds/pods';
 import {
-  type Phase,
-  isOrdinary,
-  HELM_HOOK,
-  HOOK,
-  phasesOf,
-  HELM_HOOK_WEIGHT,
   HELM_DELETE_POLICY,
+  HELM_HOOK,
+  HELM_HOOK_WEIGHT,
+  HOOK,
   HOOK_DELETE_POLICY,
+  type Phase,
   WAVE,
+  isOrdinary,
+  phasesOf,
   waveOf,
 } from '../model/hooks';
 import type { StageKinds } from '../model/stage-kinds';
-import { bindsOnUse, awaitedAmong } from './awaited';
+import { awaitedAmong, bindsOnUse } from './awaited';
+
+export interface HelmStep {
+  readonly later: readonly Manifest[];
+  readonly earlier: readonly Manifest[];
+}
 
 interface HelmHook {
   readonly manifest: Manifest;
@@ -33,10 +36,10 @@ interface HelmHook {
 }
 
 /**
- * Rewrites the hooks among one release's objects, if any of them must last, and returns the dependencies that keep Helm's
+ * Rewrites the hooks among one release's objects, if any of them must last, and returns the steps that keep Helm's
  * order. Argo CD applies ordinary objects only in the Sync phase, so the release's other hooks move there too.
  */
-export function settleHelmHooks(manifests: readonly Manifest[], kinds: StageKinds): Dependency[] {
+export function settleHelmHooks(manifests: readonly Manifest[], kinds: StageKinds): HelmStep[] {
   const all = manifests.flatMap((manifest) => helmHookOf(manifest, kinds) ?? []);
   if (!all.some(({ lasts }) => lasts)) return [];
   const isPassive = (manifest: Manifest): boolean => kinds.of(typeOf(manifest)).passive === true;
@@ -65,15 +68,14 @@ export function settleHelmHooks(manifests: readonly Manifest[], kinds: StageKind
     isPassive(manifest) && !bindsOnUse(manifest, kinds) ? manifest : [],
   );
 
-  const ids = (group: readonly Manifest[]): string[] => group.map(idOf).sort(compareText);
-  const dependencies: Dependency[] = [];
+  const steps: HelmStep[] = [];
   let earlier: Manifest[] = [];
   for (const group of [support, ...byWeight(before), main, ...byWeight(after)]) {
-    if (group.length > 0 && earlier.length > 0) dependencies.push({ from: ids(group), to: ids(earlier) });
+    if (group.length > 0 && earlier.length > 0) steps.push({ later: group, earlier });
     const awaited = awaitedAmong(group, kinds);
     if (awaited.length > 0) earlier = awaited;
   }
-  return dependencies;
+  return steps;
 }
 
 /** None for an object that no sync runs as Helm's hook. Argo CD's own annotation is the choice of whoever wrote it. */

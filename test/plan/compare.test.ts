@@ -326,7 +326,8 @@ describe('refusals', () => {
     ['a hook that is deleted when it passes', policy('HookSucceeded'), policy('HookSucceeded'), false],
     ['a hook that is deleted only when it fails', policy('HookFailed'), policy('HookFailed'), true],
     ['a hook from now on', {}, HOOK, false],
-    ['no longer a hook', HOOK, {}, true],
+    ['no longer a hook', HOOK, {}, false],
+    ['no longer a hook that kept its name', policy('HookFailed'), {}, true],
     ['replaced by force', {}, options('Force=true,Replace=true'), false],
     ['replaced without force', {}, options('Replace=true'), true],
   ])('a Job with a new image that is %s', (_, before, after, refused) => {

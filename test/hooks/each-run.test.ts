@@ -1,0 +1,80 @@
+import { App, EnvStage, Resource, Stack, Task } from '../../src';
+import { nameAllRunsAlike } from '../../src/hooks/each-run';
+import { manifestOf } from '../../src/testing';
+import { annotated, object, workload } from '../checks/warnings/fixtures';
+import { argoCd } from '../plan/planning';
+import { image } from '../support/stacks';
+
+const UPGRADE = { 'helm.sh/hook': 'pre-install,pre-upgrade' };
+const job = (annotations, name = 'migrate') =>
+  annotated(workload('Job', name, { pod: { restartPolicy: 'Never' } }), annotations);
+const running = (container) =>
+  workload('Deployment', 'web', {
+    selector: { matchLabels: { app: 'web' } },
+    pod: { initContainers: [{ name: 'first', image, ...container }] },
+  });
+const role = (rule) => ({
+  apiVersion: 'rbac.authorization.k8s.io/v1',
+  kind: 'Role',
+  metadata: { name: 'reader' },
+  rules: [{ apiGroups: ['batch'], resources: ['jobs'], verbs: ['get'], ...rule }],
+});
+
+const newStack = () => new Stack(new EnvStage(new App({ argoCd }), 'dev'), 'shop');
+function emitted(hook, ...others) {
+  const stack = newStack();
+  [hook, ...others].forEach((manifest, index) => new Resource(stack, `r${index}`, manifest));
+  return manifestOf(stack, 'Job', hook.metadata.name);
+}
+
+test.each([
+  ["a chart's upgrade hook", [job(UPGRADE)]],
+  ["a hook with Argo CD's annotation", [job({ 'argocd.argoproj.io/hook': 'PostSync' })]],
+  ['a hook whose name is a word in a command', [job(UPGRADE), running({ args: ['./manage', 'migrate'] })]],
+  ['a hook beside a role that reads any Job', [job(UPGRADE), role({}), object('ServiceAccount', 'migrate')]],
+  ['a hook whose name starts a longer one', [job(UPGRADE), running({ args: ['job', 'migrate-more'] })]],
+])('each run of %s has its own Job, which goes after a day', (_, [hook, ...others]) => {
+  const { metadata, spec } = emitted(hook, ...others);
+  expect([metadata.name, metadata.generateName, metadata.labels, spec.ttlSecondsAfterFinished]).toEqual([
+    undefined,
+    'migrate-',
+    expect.objectContaining({ 'cdk8s-stages/hook': 'migrate' }),
+    86400,
+  ]);
+});
+
+test.each([
+  ['a script waits for', [job(UPGRADE), running({ command: ['sh', '-c', 'kubectl wait job/migrate'] })]],
+  [
+    'a variable names, for an image that waits',
+    [job(UPGRADE), running({ env: [{ name: 'FOR', value: 'migrate' }] }), role({})],
+  ],
+  ['a line of a file names', [job(UPGRADE), object('ConfigMap', 'waits', { data: { list: 'jobs:\nmigrate' } })]],
+  ['a role names', [job(UPGRADE), role({ resourceNames: ['migrate'] })]],
+  ['a Service selects', [job(UPGRADE), object('Service', 's', { spec: { selector: { 'job-name': 'migrate' } } })]],
+  ['does not run again once it has passed', [job({ ...UPGRADE, 'helm.sh/hook-delete-policy': 'hook-failed' })]],
+  ['is a delete hook', [job({ 'helm.sh/hook': 'pre-upgrade,pre-delete' })]],
+  ['runs only at the install', [job({ 'helm.sh/hook': 'pre-install' })]],
+  ['is no hook', [job({})]],
+])('a Job that %s keeps its name', (_, [hook, ...others]) => {
+  const { metadata, spec } = emitted(hook, ...others);
+  expect([metadata.name, metadata.generateName, spec.ttlSecondsAfterFinished]).toEqual([
+    'migrate',
+    undefined,
+    undefined,
+  ]);
+});
+
+test('an adopted Task that is a hook has a Job for each run too', () => {
+  const stack = newStack();
+  new Task(stack, 'migrate', { image, adopt: true, annotations: UPGRADE });
+  expect(manifestOf(stack, 'Job', 'migrate').metadata.generateName).toBe('migrate-');
+});
+
+test('deploy runs a hook under the whole name that it was given', () => {
+  const name = 'a-release-with-a-long-name-kube-prometheus-admission-create';
+  const hook = structuredClone(emitted(job(UPGRADE, name)));
+  expect(hook.metadata.generateName).toHaveLength(36);
+  nameAllRunsAlike(hook);
+  expect([hook.metadata.name, hook.metadata.generateName]).toEqual([name, undefined]);
+});
