@@ -78,6 +78,15 @@ async function expectFirstSyncToPass(app) {
   if (phase !== 'Succeeded' || retryCount) throw new Error(`${app.name} needed a retry:\n${await app.describe()}`);
 }
 
+/**
+ * Under RespectIgnoreDifferences, Argo CD copies the live status into what it applies. So kubectl rewrites its own
+ * annotation and reports "configured", for an object that is as git has it.
+ */
+async function wasAppliedWithStatus({ group, kind, name, namespace }) {
+  const { metadata } = await kubectl.json(['get', `${kind}.${group}`, name, '-n', namespace]);
+  return 'status' in JSON.parse(metadata.annotations['kubectl.kubernetes.io/last-applied-configuration']);
+}
+
 test.concurrent(
   'dist/bootstrap syncs every Application with no retry and no diff, although an import is slow',
   async () => {
@@ -111,7 +120,8 @@ test.concurrent(
         const healed = operationState.operation.sync.resources ? operationState.syncResult.resources : [];
         // Argo CD applies the Namespace that it manages on the server side, which never reports "unchanged".
         const objects = healed.filter(({ kind, syncPhase }) => kind !== 'Namespace' || syncPhase !== 'PreSync');
-        expect(objects.filter(({ message }) => !message.endsWith('unchanged'))).toEqual([]);
+        for (const object of objects.filter(({ message }) => !message.endsWith('unchanged')))
+          expect([object, await wasAppliedWithStatus(object)]).toEqual([object, true]);
       }
     } finally {
       // First, or they would bring back their Applications as the file's objects are deleted.
