@@ -18,6 +18,9 @@ export interface JournalEntry {
   readonly after?: string;
 }
 
+/** The journals that this process has carried out to the end, and need not read back. */
+const completed = new Set<string>();
+
 /** Makes the edits in their order, or none of them. `claim` is a claim on the lock of dist/, and gets the journal. */
 export function applyEdits(claim: string, edits: Edits): JournalEntry[] {
   if (edits.size === 0) return [];
@@ -36,6 +39,7 @@ export function applyEdits(claim: string, edits: Edits): JournalEntry[] {
     undo(journal);
     throw error;
   }
+  completed.add(journal);
   return entries;
 }
 
@@ -62,8 +66,10 @@ export function isHalfWritten(claim: string): boolean {
 /** Removes a claim. Edits that were made in part are taken back. Complete ones stay: they may be in git by now. */
 export function closeClaim(claim: string): void {
   const last = journalsIn(claim).at(-1);
-  if (last && isHalfWritten(claim)) undo(last);
-  else if (last) removeDrafts(claim, readJournal(last));
+  if (last && !completed.delete(last)) {
+    if (isHalfWritten(claim)) undo(last);
+    else removeDrafts(claim, readJournal(last));
+  }
   // Oldest first: left alone, an older journal could look half carried out.
   for (const journal of journalsIn(claim)) fs.rmSync(journal);
   fs.rmSync(claim, { recursive: true, force: true });
@@ -98,6 +104,7 @@ export function removeIfEmpty(folder: string): boolean {
 }
 
 function undo(journal: string): void {
+  completed.delete(journal);
   const claim = path.dirname(journal);
   const entries = readJournal(journal);
   removeDrafts(claim, entries);

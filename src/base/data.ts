@@ -21,8 +21,12 @@ export function getKey<T>(map: Readonly<Record<string, T>> | undefined, key: str
 
 /** The maps in a list, or none if it is no list. For reading manifests that may be malformed. */
 export function mapsIn<T>(list: readonly T[] | undefined | null): T[] {
-  return Array.isArray(list) ? (list as T[]).filter((item) => typeof item === 'object' && item !== null) : [];
+  if (!Array.isArray(list)) return [];
+  // `filter` makes room for 17 items, and most of these lists have one.
+  return list.every(isObject) ? list.slice() : list.filter(isObject);
 }
+
+const isObject = (item: unknown): boolean => typeof item === 'object' && item !== null;
 
 /** Adds a value to the list that a map holds under a key. */
 export function addTo<K, V>(map: Map<K, V[]>, key: K, value: V): void {

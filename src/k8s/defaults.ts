@@ -15,7 +15,8 @@ function given(rules: Rules): (value: unknown) => unknown {
     if (Array.isArray(value)) return value.map(apply);
     if (!isPlainMap(value)) return value;
     const result: Fields = {};
-    for (const [key, field] of Object.entries(value)) {
+    for (const key in value) {
+      const field = value[key];
       // The server stores neither a null nor an empty list of a built-in kind.
       if (field == null || (Array.isArray(field) && field.length === 0)) continue;
       const rule = getKey(rules, key) ?? rules['*'] ?? ANY;

@@ -1,6 +1,6 @@
 import { canonicalJson, getKey, isPlainMap, mapsIn, setKey } from '../base/data';
 import { LAST_APPLIED } from './manifest';
-import { HIDDEN, flagAt, isSecretField, isNamedSecret, withoutSecrets, SETTING_LINE } from './secrets';
+import { HIDDEN, SETTING_LINE, flagAt, isNamedSecret, isSecretField, withoutSecrets } from './secrets';
 import type { Manifest } from './types';
 
 /** One difference between two versions of an object. A side that lacks the field has no value. */
@@ -41,7 +41,7 @@ export function diffManifests(before: Manifest, after: Manifest): FieldChange[] 
     const found = changes.length;
     if (visible && isPlainMap(x) && isPlainMap(y)) {
       for (const key of new Set([...Object.keys(x), ...Object.keys(y)])) {
-        compare(pathTo(path, key), key, childOf(a, key), childOf(b, key));
+        if (getKey(x, key) !== getKey(y, key)) compare(pathTo(path, key), key, childOf(a, key), childOf(b, key));
       }
       if (changes.length > found || (x === a.real && y === b.real)) return;
     } else if (visible && Array.isArray(x) && Array.isArray(y)) {
@@ -72,10 +72,13 @@ export function diffManifests(before: Manifest, after: Manifest): FieldChange[] 
 /** A quick test for what nearly all of two versions is: the same data, in the same order. */
 function isSame(a: unknown, b: unknown): boolean {
   if (a === b) return true;
-  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, at) => isSame(item, b[at]));
-  if (!isPlainMap(a) || !isPlainMap(b)) return false;
-  const [keys, others] = [Object.keys(a), Object.keys(b)];
-  return keys.length === others.length && keys.every((key, at) => key === others[at] && isSame(a[key], b[key]));
+  if (Array.isArray(a) ? !Array.isArray(b) : !isPlainMap(a) || !isPlainMap(b)) return false;
+  const x = a as Record<string, unknown>;
+  const y = b as Record<string, unknown>;
+  const keys = Object.keys(y);
+  let at = 0;
+  for (const key in x) if (key !== keys[at++] || !isSame(x[key], y[key])) return false;
+  return at === keys.length;
 }
 
 /** What stands for a missing value, where the other side is better reported item by item. */
@@ -150,6 +153,6 @@ function mapValues(
   convert: (value: unknown, key: string) => unknown,
 ): Record<string, unknown> {
   const result: Record<string, unknown> = {};
-  for (const [key, value] of Object.entries(map)) if (value !== undefined) setKey(result, key, convert(value, key));
+  for (const key in map) if (map[key] !== undefined) setKey(result, key, convert(map[key], key));
   return result;
 }

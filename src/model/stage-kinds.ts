@@ -48,7 +48,8 @@ export class StageKinds implements Kinds {
   }
 
   of(type: string): Kind {
-    return cached(this.#kinds, type, () => this.#describe(type));
+    // This runs millions of times, too often to make a function for `cached`.
+    return this.#kinds.get(type) ?? this.#kinds.set(type, this.#describe(type)).get(type)!;
   }
 
   kindOf(manifest: Pick<Manifest, 'apiVersion' | 'kind'>): Kind {

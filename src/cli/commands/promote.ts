@@ -1,6 +1,7 @@
 import * as path from 'node:path';
 import type { Command } from 'commander';
 import { UserError } from '../../base/errors';
+import { tuneForOneRun } from '../../base/tune';
 import { withClusterOptions } from '../deploy/options';
 import { pinLine } from '../pin-line';
 
@@ -54,6 +55,7 @@ async function run(from: string, targets: string, only: string[], options: Optio
 
   const { makePlan } = await import('../../plan/plan.js');
   const { planText } = await import('../plan-text.js');
+  tuneForOneRun();
   try {
     for (const dist of new Set(promotions.map(({ stage }) => path.relative('.', stage.outdir) || '.'))) {
       process.stdout.write(`\n${planText(makePlan(dist, 'HEAD'), process.stdout)}`);
