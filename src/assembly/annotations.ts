@@ -27,6 +27,8 @@ export const CREATED_ONCE = 'cdk8s-stages/created-once';
 export const MOVED_TO = 'cdk8s-stages/moved-to';
 /** On a copy: the name of its Config. */
 export const COPY_OF = 'cdk8s-stages/copy-of';
+/** On a hook Job, from the user: all its runs have the name that it was given. */
+export const KEEP_NAME = 'cdk8s-stages/keep-name';
 /** A label on each Job of a hook: the hook's name, without what tells its runs apart. */
 export const HOOK_LABEL = 'cdk8s-stages/hook';
 /** A label on the pods of a workload with `isolate`: its name. Our NetworkPolicies select by it. */

@@ -1,10 +1,11 @@
 import { makeApplicable } from '../argocd/applicable';
 import { canonicalJson, isPlainMap } from '../base/data';
 import { groupBy } from '../base/group-by';
-import { nameRunsOfOtherHooks } from '../hooks/each-run';
+import { nameEachRun } from '../hooks/each-run';
 import { type FieldChange, diffManifests } from '../k8s/diff';
 import { idOf, listOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
+import { runsOnce } from '../kinds/pods';
 import { COMPARE_OPTIONS, PRUNE_LAST, SKIP_DRY_RUN, SYNC_OPTIONS } from '../model/applications';
 import { WAVE } from '../model/hooks';
 import { StageKinds } from '../model/stage-kinds';
@@ -30,6 +31,8 @@ export function compareStage(given: readonly Manifest[], output: readonly Manife
   // Objects with one `generateName` share an id, and are told apart by their order.
   const made = groupBy(output.map(withRouteDefaults), idOf);
   const differences = input.flatMap((manifest): Difference[] => {
+    // Whether a hook keeps its name depends on other stacks too.
+    if (runsOnce(manifest) && !made.has(idOf(manifest))) nameEachRun(manifest);
     const counterpart = made.get(idOf(manifest))?.shift();
     if (!counterpart) return [{ manifest, kind: 'missing', changes: [] }];
     const own = withoutOurAnnotations(counterpart, manifest);
@@ -40,12 +43,11 @@ export function compareStage(given: readonly Manifest[], output: readonly Manife
   return [...differences, ...added];
 }
 
-/** The objects with the edits that a synth makes to any: for hooks, and for later applies. */
+/** The objects with the edits that a synth makes to any: for Helm's hooks, and for later applies. */
 export function asSynthesized(manifests: readonly Manifest[]): readonly Manifest[] {
   const copies = structuredClone(manifests);
   const kinds = new StageKinds(copies);
   settleHelmHooks(copies, kinds);
-  nameRunsOfOtherHooks(copies);
   for (const manifest of copies) makeApplicable(manifest, kinds);
   return copies;
 }

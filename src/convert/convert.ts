@@ -9,7 +9,7 @@ import type { Conversion, ConvertRequest } from './conversion';
 import { prepareStage } from './input';
 import { StackModel } from './model';
 import { printProgram } from './program';
-import { largeObjectNotes, lastingHookNotes, mergeNotes, resourceAndPatchNotes, suppressionsFor } from './report';
+import { hookNotes, largeObjectNotes, mergeNotes, resourceAndPatchNotes, suppressionsFor } from './report';
 import type { Sdk } from './toolchain';
 import { Workbench } from './workbench';
 
@@ -54,7 +54,7 @@ export async function convert(request: ConvertRequest, sdk?: Sdk): Promise<Conve
       ...resourceAndPatchNotes(model),
       ...notes,
       ...largeObjectNotes(inputs, objects),
-      ...lastingHookNotes(inputs),
+      ...hookNotes(inputs),
       ...suppressed,
       { level: 'note', text: SYNC_POLICY },
     ]),

@@ -1,12 +1,14 @@
+import { KEEP_NAME } from '../assembly/annotations';
 import { addTo, cached } from '../base/data';
 import { groupBy } from '../base/group-by';
 import type { RenderedObject } from '../core/app';
 import type { Finding } from '../core/findings/findings';
 import { OWN_CHECKS } from '../core/problems';
+import { nameRunsOfOtherHooks } from '../hooks/each-run';
 import { idOf, titleOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { hasSyncOption } from '../model/applications';
-import { isOrdinary, isHook } from '../model/hooks';
+import { isHook, isOrdinary } from '../model/hooks';
 import { asSynthesized } from './compare';
 import { type Note, type StageInput, listTitles } from './input';
 import { accessor } from './literals';
@@ -85,12 +87,20 @@ export function largeObjectNotes(inputs: readonly StageInput[], objects: readonl
     }));
 }
 
-/** The hooks of Helm's that a synth makes ordinary objects. */
-export function lastingHookNotes(inputs: readonly StageInput[]): Note[] {
+/** The hooks that a synth makes ordinary objects, and those that lose their fixed name. */
+export function hookNotes(inputs: readonly StageInput[]): Note[] {
   return inputs.flatMap(({ name: stage, manifests }) => {
-    const lasting = asSynthesized(manifests).filter((settled, at) => isOrdinary(settled) && isHook(manifests[at]!));
-    const text = `the synth makes these hooks ordinary objects, so that they are created once: ${listTitles(lasting)}`;
-    return lasting.length > 0 ? { level: 'note', stage, text } : [];
+    const made = asSynthesized(manifests);
+    nameRunsOfOtherHooks(made);
+    const lasting = made.filter((settled, at) => isOrdinary(settled) && isHook(manifests[at]!));
+    const renamed = manifests.filter(({ metadata }, at) => metadata.name && !made[at]!.metadata.name);
+    const keep = `if something that is not converted looks one up by name, annotate it with ${KEEP_NAME}: "true"`;
+    const texts = [
+      lasting.length > 0 &&
+        `the synth makes these hooks ordinary objects, so that they are created once: ${listTitles(lasting)}`,
+      renamed.length > 0 && `each run of these hooks may get a name of its own: ${listTitles(renamed)}; ${keep}`,
+    ];
+    return texts.flatMap((text): Note | [] => (text ? { level: 'note', stage, text } : []));
   });
 }
 

@@ -421,3 +421,22 @@ test.each([
   expect(convert(...args)).toMatchObject({ status: 1, stderr: expect.stringContaining(message) });
   expect(project.git('status', '--porcelain')).toBe('');
 });
+
+test('a hook that another Application waits for keeps its name, and a note names the one that does not', () => {
+  const job = (name, args, annotations) => {
+    const spec = { restartPolicy: 'Never', containers: [{ name: 'main', image: 'example.test/app:1', args }] };
+    return { apiVersion: 'batch/v1', kind: 'Job', metadata: { name, annotations }, spec: { template: { spec } } };
+  };
+  const hook = { 'argocd.argoproj.io/hook': 'Sync' };
+  const inShop = (name) =>
+    application(name, { path: name }, { destination: { name: 'in-cluster', namespace: 'shop' } });
+  const { synthesized, dist } = repository({
+    'apps/all.yaml': json(inShop('db'), inShop('api')),
+    'db/all.yaml': json(job('migrate', ['up'], hook)),
+    'api/all.yaml': json(job('warm', ['wait', 'job/migrate'], hook)),
+  });
+  const { stdout, stderr } = synthesized();
+  expect(dist('manifests/prod/db/job.migrate').metadata.name).toBe('migrate');
+  expect(dist('manifests/prod/api/job.warm').metadata.generateName).toBe('warm-');
+  expect(stdout + stderr).toMatch(/a name of its own: Job warm; .*cdk8s-stages\/keep-name/);
+});

@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import * as sdk from '../../src';
 import { canonicalJson } from '../../src/base/data';
 import { asSynthesized } from '../../src/convert/compare';
+import { nameRunsOfOtherHooks } from '../../src/hooks/each-run';
 import { convert } from '../../src/convert/convert';
 import { readManifests } from '../../src/k8s/read/read';
 import { toYaml } from '../../src/k8s/yaml-writer';
@@ -62,9 +63,9 @@ test('random apps come back from the reader, convert, the compiler and synth', a
           metadata: Object.keys(annotations ?? {}).length > 0 ? { ...metadata, annotations } : metadata,
         };
       };
-      expect(sorted(published.map(({ manifest }) => evened(manifest)))).toEqual(
-        sorted(asSynthesized(objects).map(evened)),
-      );
+      const expected = asSynthesized(objects);
+      nameRunsOfOtherHooks(expected);
+      expect(sorted(published.map(({ manifest }) => evened(manifest)))).toEqual(sorted(expected.map(evened)));
     }
   });
 }, 600_000);

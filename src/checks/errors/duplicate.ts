@@ -1,4 +1,5 @@
-import { idOf } from '../../k8s/manifest';
+import { HOOK_LABEL, isSyncSupport } from '../../assembly/annotations';
+import { idFor, typeOf } from '../../k8s/manifest';
 import type { Manifest } from '../../k8s/types';
 import { sameCluster } from '../../model/cluster';
 import type { ModelStage } from '../../model/stage-model';
@@ -17,8 +18,11 @@ export const duplicate: BuiltInCheck = {
     for (const { stage } of models) {
       for (const { manifests, application } of stage.stacks) {
         for (const manifest of application ? [...manifests, application] : manifests) {
-          if (!manifest.metadata.name) continue;
-          const id = idOf(manifest);
+          // Under `deploy`, or in two syncs of one second, two hooks of one name would have the same Job.
+          const { name = isSyncSupport(manifest) ? undefined : manifest.metadata.labels?.[HOOK_LABEL], namespace } =
+            manifest.metadata;
+          if (!name) continue;
+          const id = idFor(typeOf(manifest), namespace, name);
           const earlier = definitions.get(id);
           const first = earlier?.find((other) => sameCluster(other.stage, stage) === 'yes');
           if (first) {

@@ -12,7 +12,7 @@ import type { Conversion, ConvertRequest } from '../conversion';
 import { type Note, listTitles } from '../input';
 import { StackModel } from '../model';
 import { type ProgramOptions, printProgram } from '../program';
-import { isSuppressible, lastingHookNotes, mergeNotes, resourceAndPatchNotes, suppressionsFor } from '../report';
+import { hookNotes, isSuppressible, mergeNotes, resourceAndPatchNotes, suppressionsFor } from '../report';
 import { PINS_DIR, type Workbench } from '../workbench';
 import { givenStages } from './given';
 import { handOverOf } from './hand-over';
@@ -96,7 +96,7 @@ async function convertWith(
         ...notes,
         ...result.notes,
         ...stacks.flatMap((stack) => {
-          const hooks = lastingHookNotes([{ ...stack.input, manifests: manifestsOf(stack) }]);
+          const hooks = hookNotes([{ ...stack.input, manifests: manifestsOf(stack) }]);
           return ofStack(stack.id, [...stack.input.notes, ...hooks]);
         }),
         ...models.flatMap((model, at) =>
