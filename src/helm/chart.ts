@@ -11,7 +11,7 @@ export type ChartFiles = ReadonlyMap<string, Buffer>;
 export interface Chart {
   /** Changes whenever any of its files does. */
   readonly digest: string;
-  /** The path that Helm reads. What is not on disk as it is gets written to the empty folder. */
+  /** Writes the chart to an empty folder, and returns the path that Helm reads. */
   pathIn(scratch: string): string;
   /** Its files, with those of packed subcharts. They are unpacked at the first call, which a cached render never makes. */
   files(): ChartFiles;
@@ -40,10 +40,9 @@ export function versionIn(bytes: Buffer): string | undefined {
 
 /** Returns the folder. */
 export function writeFiles(folder: string, files: Iterable<Entry>): string {
-  for (const [name, bytes] of files) {
-    fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
-    fs.writeFileSync(path.join(folder, name), bytes);
-  }
+  const placed = [...files].map(([name, bytes]): Entry => [path.join(folder, name), bytes]);
+  for (const parent of new Set(placed.map(([file]) => path.dirname(file)))) fs.mkdirSync(parent, { recursive: true });
+  for (const [file, bytes] of placed) fs.writeFileSync(file, bytes);
   return folder;
 }
 

@@ -53,7 +53,8 @@ function folderChart(folder: string, parents: readonly string[]): Chart {
     (packed ??= [...own].map(([name, bytes]) => [name, subcharts.has(name) ? pack(subcharts.get(name)!) : bytes]));
   return {
     digest: hash.digest('hex'),
-    pathIn: (scratch) => (subcharts.size > 0 ? writeFiles(scratch, entries()) : path.resolve(folder)),
+    // Not the folder itself: a file that is saved meanwhile would be cached under the old digest.
+    pathIn: (scratch) => writeFiles(scratch, entries()),
     files: () => (all ??= new Map(entries().flatMap(withSubchart))),
   };
 }

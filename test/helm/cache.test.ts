@@ -208,6 +208,27 @@ describeWithProgram('helm')('with Helm', () => {
     expect(synth(project, state)).toEqual(first);
   });
 
+  test('a file that is saved during a synth reaches neither its later stages nor the cache', () => {
+    newCache();
+    const project = new Project({
+      'web/Chart.yaml': '{ apiVersion: v2, name: web, version: 1.0.0 }',
+      'web/templates/all.yaml': configMap('all', 'good'),
+    });
+    const texts = (meanwhile) => {
+      const app = new App();
+      for (const id of ['dev', 'prod']) {
+        new HelmChart(new Stack(new EnvStage(app, id), 'shop'), 'web', { chart: project.path('web') }).get(
+          'ConfigMap',
+          'web-all',
+        );
+        project.write({ 'web/templates/all.yaml': configMap('all', meanwhile) });
+      }
+      project.write({ 'web/templates/all.yaml': configMap('all', 'good') });
+      return app.render().objects.map(({ manifest }) => manifest.data.a);
+    };
+    expect([...texts('an experiment'), ...texts('good')]).toEqual(Array(4).fill('is good\n'));
+  });
+
   test('synth --check finds what the cache does not hold', () => {
     const project = new Project({
       'web/Chart.yaml': '{ apiVersion: v2, name: web, version: 1.0.0 }',
