@@ -1,6 +1,7 @@
 // Finds the texts of a plan that are the same but for the names of their own stage, stack and app.
 import { cached } from '../base/data';
 import { groupBy } from '../base/group-by';
+import { asChecksum } from '../plan/hashes';
 
 export interface Text {
   readonly stage: string;
@@ -50,8 +51,10 @@ const MOST_COMMON = 200;
 
 /** Groups the items in their order. One that is like no other is alone, with its own text as the template. */
 export function groupAlike<T extends Text>(items: readonly T[], hashes: ReadonlySet<string> = new Set()): Alike<T>[] {
+  const isHash = (word: string, text: string): boolean =>
+    hashes.has(word) || (hashes.has(asChecksum(word)) && /checksum/i.test(text));
   const masked = (text: string): string =>
-    hashes.size === 0 ? text : text.replace(/\b[\da-f]{6,}\b/g, (word) => (hashes.has(word) ? HASH : word));
+    hashes.size === 0 ? text : text.replace(/\b[\da-f]{6,}\b/g, (word) => (isHash(word, text) ? HASH : word));
   const counts = new Map<string, number>();
   const countOf = (template: string): number => counts.get(template) ?? 0;
   const common = new Map<string, string[]>();

@@ -2,13 +2,13 @@
 import { plural } from '../base/text';
 import {
   ACTIONS,
-  isRemoval,
   type Action,
   type Danger,
   type ObjectChange,
   type ObjectLocation,
   type Plan,
   type StackPlan,
+  isRemoval,
 } from '../plan/report';
 import { describeChange, printable } from './field-change';
 
@@ -19,8 +19,6 @@ export interface Fact {
   readonly subject: string;
   /** A line, and those of a field below it. Each starts with a mark that says whether something comes, goes or changes. */
   readonly text: string;
-  /** For an effect. */
-  readonly wave?: number;
 }
 
 const WORDS: Record<Action, readonly [mark: string, done: string]> = {
@@ -87,6 +85,7 @@ export function factsOf(stack: StackPlan, hashes: Plan['hashes']): Fact[] {
   const objects = stack.objects.flatMap((object): Fact[] => {
     const { action, kind, name, namespace, from, to, reason } = object;
     const fields = object.fields.filter(({ before, after }) => !isDigest(before) && !isDigest(after));
+    if (action === 'change' && fields.length === 0 && object.fields.length > 0) return [];
     const where = namespaces.size > 1 && namespace && kind !== 'Application' ? ` in ${namespace}` : '';
     const remarks = [from && relation(stack, object, from, 'from'), to && relation(stack, object, to, 'to'), reason];
     const remark = remarks.filter(Boolean).join('; ');
@@ -95,8 +94,8 @@ export function factsOf(stack: StackPlan, hashes: Plan['hashes']): Fact[] {
     return texts.map((text) => ({ type: 'object', subject: name, text }));
   });
   const effects = stack.effects.map(({ phase, wave, kind, name, reason }): Fact => {
-    const text = printable(`> ${phase === 'Sync' ? '' : `${phase} `}wave ${kind} ${name} ${reason}`);
-    return { type: 'effect', subject: name, text, wave };
+    const when = `${phase === 'Sync' ? '' : `${phase} `}wave ${wave}`;
+    return { type: 'effect', subject: name, text: printable(`> ${when.padEnd(7)}  ${kind} ${name} ${reason}`) };
   });
   // A note on an object starts with its kind and name.
   const notes = stack.notes.map((note): Fact => ({

@@ -48,15 +48,21 @@ function dangerItem({ type, subject, message, places, fix }: DangerEntry, withFi
 
 /** A stack can be folded. What repeats cannot, and has its places above it as comments. */
 function sectionText({ stack, heading, lines }: Section, share: number, open: boolean): string {
-  const written = (list: readonly Line[]): string[] =>
-    list.map(({ mark, text, nested }) => `${mark} ${nested ? '    ' : ''}${shortened(text)}\n`);
+  const written = (list: readonly Line[], cut = (text: string): string => text): string[] =>
+    list.map(
+      ({ mark, text, nested }) => `${mark} ${nested ? '    ' : ''}${cut(text)}
+`,
+    );
+  const fits = (list: string[]): string[] | undefined => (size(list.join('')) <= share ? list : undefined);
   const all = written(lines);
   // Where not all fits, objects and effects say more than fields do.
-  const outline = (): string[] => written(lines.filter(({ mark, nested }) => !nested || mark === '>'));
-  const shown = size(all.join('')) > share ? fitting(outline(), share) : all;
+  const outline = (): Line[] => lines.filter(({ mark, nested }) => !nested || mark === '>');
+  const shown = fits(all) ?? fits(written(lines, shortened)) ?? fitting(written(outline(), shortened), share);
   const body = [...(stack ? [] : heading.map((line) => `# ${line}\n`)), ...shown].join('');
   const fence = fenceFor(body, 3);
-  const cut = shown === all ? '' : `\n${plural(all.length - shown.length, 'line')} left out; ${SEE_ALL}.\n`;
+  const loss =
+    shown.length < all.length ? `${plural(all.length - shown.length, 'line')} left out` : 'Long lines are cut short';
+  const cut = shown === all ? '' : `\n${loss}; ${SEE_ALL}.\n`;
   const block = `${fence}diff\n${body}${fence}\n${cut}`;
   if (!stack) return block;
   const title = shortened(heading.join(' ')).replace(/[&<>@#]/g, (character) => `&#${character.charCodeAt(0)};`);
@@ -72,6 +78,15 @@ function fitting(items: Iterable<string>, room: number): string[] {
     kept.push(item);
   }
   return kept;
+}
+
+/** The most that any one may take, if all that need less are whole. */
+function largestShare(sizes: readonly number[], room: number): number {
+  for (const [at, own] of sizes.toSorted((a, b) => a - b).entries()) {
+    if (own > room / (sizes.length - at)) return room / (sizes.length - at);
+    room -= own;
+  }
+  return Infinity;
 }
 
 /** A plan as a pull request comment that GitHub accepts, however large the change. */
@@ -112,16 +127,15 @@ export function planMarkdown(plan: Plan, long?: boolean): string {
   );
 
   const open = sections.filter(({ stack }) => stack).length <= MOST_OPEN;
-  function* texts(left: number): Iterable<string> {
-    for (const [at, section] of sections.entries()) {
-      const written = sectionText(section, Math.max(SMALLEST_SHARE, left / (sections.length - at) - RESERVE), open);
-      left -= size(written);
-      yield written;
-    }
+  const whole = sections.map((section) => sectionText(section, Infinity, open));
+  const share = Math.max(SMALLEST_SHARE, largestShare(whole.map(size), room()));
+  function* texts(): Iterable<string> {
+    for (const [at, section] of sections.entries())
+      yield size(whole[at]!) <= share ? whole[at]! : sectionText(section, share - RESERVE, open);
   }
   append(
     '\n',
-    texts(room()),
+    texts(),
     sections.map(() => 1),
     legend ? 'section' : 'stack',
     LIMIT,

@@ -144,13 +144,7 @@ function linesOf(groups: readonly Alike<StackFact>[]): Line[] {
     ]),
   );
   const isShared = groups[0]!.members.length > 1;
-  const effects = (byType.get('effect') ?? []).map(({ template, members }) => {
-    const waves = [...new Set(members.map(({ item }) => item.wave!))].sort((a, b) => a - b).join(' or ');
-    return line(
-      template.replace(/^> (.*?wave) /, (_, when) => `> ${`${when} ${waves}`.padEnd(7)}  `),
-      !isShared,
-    );
-  });
+  const effects = (byType.get('effect') ?? []).map(({ template }) => line(template, !isShared));
   const then = isShared ? [] : [line('  then, in this order:')];
   const notes = (byType.get('note') ?? []).map(({ template }) => line(template));
   return [...objects, ...(effects.length > 0 ? then : []), ...effects, ...notes];

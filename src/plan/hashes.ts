@@ -12,11 +12,14 @@ export function derivedHashes(stacks: readonly Pair<StackState>[]): Set<string> 
   const hashesIn = ({ manifests, stage }: StackState): string[] =>
     manifests.flatMap((manifest) => {
       const annotations = Object.entries(podsOf(manifest, stage.kinds)?.metadata?.annotations ?? {});
-      const checksums = annotations.flatMap(([key, value]) => (/checksum/i.test(key) ? String(value) : []));
+      const checksums = annotations.flatMap(([key, value]) => (/checksum/i.test(key) ? asChecksum(String(value)) : []));
       return [...checksums, ...ownHashesOf(manifest)];
     });
   return new Set(stacks.flatMap(({ before, after }) => [...hashesIn(before), ...hashesIn(after)]));
 }
+
+/** A checksum may be a value of the user's too, such as the commit that tags an image. So it counts only beside its key. */
+export const asChecksum = (value: string): string => `checksum ${value}`;
 
 function ownHashesOf(manifest: Manifest): string[] {
   const name = nameOf(manifest);

@@ -88,6 +88,46 @@ test('a small plan lists each stack, however alike they are', () => {
   expect(planText(plan, {})).toMatch(/^prod\/shop \(production\)\n[^<]*\ndev\/shop\n[^<]*$/);
 });
 
+test('a checksum is a hash only in its annotation, so a tag that equals it is shown', () => {
+  const plan = planApps((app, first) => {
+    for (const [id, next] of Object.entries({ dev: 'c0ffee1', prod: 'bad0bad' })) {
+      const stage = new EnvStage(app, id);
+      const tag = first ? 'aaaa111' : next;
+      for (const name of APPS.slice(0, 10)) {
+        new Worker(new Stack(stage, name), name, { image: `app:${tag}` }).deployment.patch(({ spec }) => {
+          spec.template.metadata.annotations = { 'checksum/release': tag };
+        });
+      }
+    }
+  });
+  const text = planText(plan, {});
+  expect(linesWith(text, '.image: ').map((line) => line.split(' -> ')[1])).toEqual(['"app:c0ffee1"', '"app:bad0bad"']);
+  expect(linesWith(text, 'checksum/release')).toEqual([expect.stringContaining('"<hash>" -> "<hash>"')]);
+});
+
+describe('Markdown', () => {
+  const planOf = (prod: (first: boolean) => Record<string, string>, others = 0) =>
+    planApps((app, first) => {
+      new Config(new Stack(new EnvStage(app, 'prod', { production: true }), 'shop'), 'c', { data: prod(first) });
+      const dev = new EnvStage(app, 'dev');
+      for (let at = 0; at < others; at++)
+        new Config(new Stack(dev, `s${at}`), 'c', { data: { [`key${at}`]: String(first) } });
+    });
+  const ranges = (count, first) => `${'10.0.0.0/24, '.repeat(count)}${first ? '' : '0.0.0.0/0'}`;
+
+  test('shows the end of a long value where there is room, and otherwise says that it is cut', () => {
+    const [short, long] = [40, 4000].map((count) => planMarkdown(planOf((first) => ({ allow: ranges(count, first) }))));
+    expect([short.includes(' 0.0.0.0/0"'), short.includes('cut short')]).toEqual([true, false]);
+    expect([long.includes('data.allow'), long.includes('Long lines are cut short')]).toEqual([true, true]);
+  });
+
+  test('gives a large section the room that small ones leave', () => {
+    const data = (first) => Object.fromEntries(Array.from({ length: 600 }, (_, at) => [`SETTING_${at}`, `${first}`]));
+    const text = planMarkdown(planOf(data, 25));
+    expect([linesWith(text, 'data.SETTING_').length, linesWith(text, 'data.key').length]).toEqual([600, 25]);
+  });
+});
+
 describe('the short form of a random plan', () => {
   const HASHES = ['aaaaaaaaaa', 'bbbbbbbbbb'];
   // Few words, and those that the plan itself uses, so that texts are often alike and often nearly so.
@@ -186,7 +226,7 @@ describe('the short form of a random plan', () => {
       const body = block
         .slice(at)
         .replace(/\n +then, .*/, '')
-        .replace(/\n +> wave \d(?: or \d)? +/g, '\n  > ');
+        .replace(/\n +> wave/g, '\n  > wave');
       for (const item of body.split(/\n {2}(?! )/).slice(1)) {
         const [head, ...fields] = item.split('\n');
         for (const field of fields.length > 0 ? fields : ['']) say(heading, `${head}${field}`);
