@@ -5,8 +5,9 @@ import { typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { CRD } from '../kinds/extensions';
 
-/** Charts give a Job's name to its account, role, settings and labels too. */
-const NAMES_ANOTHER = /^(?:name|serviceAccount(?:Name)?|secretName|claimName|app|component|app\.kubernetes\.io\/.*)$/;
+/** Charts give a Job's name to its account, role, settings, image and labels too. */
+const NAMES_ANOTHER =
+  /^(?:name|serviceAccount(?:Name)?|secretName|claimName|image|app|component|app\.kubernetes\.io\/.*)$/;
 const WORD = /[a-z\d](?:[a-z\d.-]*[a-z\d])?/g;
 /** As in `job/$RELEASE-migrate`, which may be any Job. */
 const COMPOSED = /\bjobs?(?:\.batch|-w[er])?[/ ]+["']?[\w.-]*\$/;
