@@ -317,7 +317,7 @@ export class Trial {
       const [, removed, name] = /the removed stack (\S+) .* terminate-op (\S+)"/.exec(note) ?? [];
       const application = name && this.#observer.application(name);
       const { phase, message } = application?.status?.operationState ?? {};
-      if (phase !== 'Running' || !message?.endsWith(`-after-${removed}`)) continue;
+      if (phase !== 'Running' || !message?.includes(`-after-${removed}-`)) continue;
       const url = `${pathOf(APPLICATION, application.metadata.namespace)}/${name}`;
       await request('PATCH', url, { status: { operationState: { phase: 'Terminating' } } });
       ended++;
