@@ -202,7 +202,9 @@ export function planFaults(round: Round, observer: Observer, manifests) {
   const created = [...objectsOf(whole, ['create']).filter(isNew), ...(isSingle ? effectsOf(whole, RUNS) : [])];
   // Where two Applications have one object, plan says that the old one may prune it first.
   const raced = any.flatMap(({ dangers }) => dangers.filter(({ message }) => message.includes('may delete it')));
-  const handed = [...raced, ...objectsOf(any, ['move']).filter(({ kind }) => kind === 'Job')];
+  // That danger stands for the copies and policies that move with the object too.
+  const goesAlong = ({ kind, name }) => raced.length > 0 && (kind === 'NetworkPolicy' || name.includes('-copy-'));
+  const handed = [...raced, ...objectsOf(any, ['move']).filter((moved) => moved.kind === 'Job' || goesAlong(moved))];
   const remade = [...objectsOf(any, ['recreate']), ...handed, ...effectsOf(any, ['hook', 'build'])];
   compare('created', changes.created, created, [...objectsOf(any, ['create']), ...effectsOf(any, RUNS), ...remade]);
 
