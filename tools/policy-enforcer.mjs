@@ -1,7 +1,8 @@
 // Enforces NetworkPolicies on the test cluster's one node, in place of a network plugin. It follows the API's
 // specification, and shares no code with the package. IPv4 only; what the node itself sends always passes.
-import { execFileSync, spawn } from 'node:child_process';
+import { execFile, execFileSync, spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
+import { promisify } from 'node:util';
 
 const PATHS = {
   pods: '/api/v1/pods',
@@ -114,20 +115,27 @@ function apply() {
   if (script !== applied) execFileSync('nft', ['-f', '-'], { input: (applied = script) });
 }
 
-/** A watch starts with every object, and the server ends it after a while. */
-function watch(kind) {
-  objects[kind].clear();
-  const kubectl = spawn('kubectl', ['get', '--raw', `${PATHS[kind]}?watch=true`], {
-    stdio: ['ignore', 'pipe', 'inherit'],
-  });
-  createInterface(kubectl.stdout).on('line', (line) => {
-    const { type, object } = JSON.parse(line);
-    const id = `${object.metadata.namespace ?? ''}/${object.metadata.name}`;
-    if (type === 'DELETED') objects[kind].delete(id);
-    else if (type !== 'ERROR') objects[kind].set(id, object);
+const idOf = ({ metadata }) => `${metadata.namespace ?? ''}/${metadata.name}`;
+
+/** The server ends a watch after a while. The old objects hold until a whole new list is there, or calls would be refused. */
+async function watch(kind) {
+  try {
+    const { stdout } = await promisify(execFile)('kubectl', ['get', '--raw', PATHS[kind]], { maxBuffer: Infinity });
+    const { items, metadata } = JSON.parse(stdout);
+    objects[kind] = new Map(items.map((object) => [idOf(object), object]));
     due ??= setTimeout(apply, 10);
-  });
-  kubectl.on('close', () => setTimeout(watch, 100, kind));
+    const url = `${PATHS[kind]}?watch=true&resourceVersion=${metadata.resourceVersion}`;
+    const kubectl = spawn('kubectl', ['get', '--raw', url], { stdio: ['ignore', 'pipe', 'inherit'] });
+    for await (const line of createInterface(kubectl.stdout)) {
+      const { type, object } = JSON.parse(line);
+      if (type === 'DELETED') objects[kind].delete(idOf(object));
+      else if (type !== 'ERROR') objects[kind].set(idOf(object), object);
+      due ??= setTimeout(apply, 10);
+    }
+  } catch (error) {
+    console.error(`${kind}: ${error.message}`);
+  }
+  setTimeout(watch, 100, kind);
 }
 
 Object.keys(PATHS).forEach(watch);
