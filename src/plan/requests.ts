@@ -110,9 +110,15 @@ export class StageChange {
   #lastRequests(route: Manifest, pruneWaves: ReadonlyMap<Manifest, number>): ObjectHazard | undefined {
     const heir = this.heirOf(route);
     if (!heir || pruneWaves.get(route)! <= waveOf(heir.manifest)) return undefined;
-    const service = servicesBehind(route, this.#before).find((old) => pruneWaves.get(old) === pruneWaves.get(route));
-    const message =
-      service && `it may have its host until it is pruned, and ${titleOf(service)} may go a moment earlier`;
+    const [services, wave] = [servicesBehind(route, this.#before), pruneWaves.get(route)!];
+    const workload = services
+      .flatMap((old) => backendsOf(old, this.#before))
+      .find((old) => pruneWaves.get(old)! < wave);
+    const service = services.find((old) => pruneWaves.get(old) === wave);
+    const loss = workload
+      ? `${titleOf(workload)} goes before that, in wave ${pruneWaves.get(workload)}`
+      : service && `${titleOf(service)} may go a moment earlier`;
+    const message = loss && `it may have its host until it is pruned, and ${loss}`;
     return message
       ? outage(route, message, `keep its name, with name: '${nameOf(route)}' in expose, so that it is edited in place`)
       : undefined;

@@ -175,6 +175,16 @@ test('a Recreate workload that had no pod stops none', () => {
   expect(dangersIn(plan)).toEqual([]);
 });
 
+test('the old route of a renamed Recreate workload outlasts its pods by more than a moment', () => {
+  const expose = { host: 'a.example.com', gateway: { name: 'public', namespace: 'gateways' } };
+  const plan = planStack((stack, first) =>
+    web(stack, first ? 'web' : 'front', { expose, strategy: { type: 'Recreate' } }),
+  );
+  expect(outagesIn(plan)).toContain(
+    'HTTPRoute web: it may have its host until it is pruned, and Deployment web goes before that, in wave 0',
+  );
+});
+
 test.each([
   [undefined, ['HTTPRoute web: it may have its host until it is pruned, and Service web may go a moment earlier']],
   ['web', []],
