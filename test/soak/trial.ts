@@ -3,7 +3,19 @@ import * as fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { load } from 'js-yaml';
 import type { Plan } from '../../src/plan/report';
-import { ArgoApp, CLUSTER, GitOpsProject, addVolume, list, request, unique, until } from '../cluster/support';
+import {
+  ArgoApp,
+  CLUSTER,
+  GitOpsProject,
+  REFRESH,
+  addVolume,
+  askForRefresh,
+  isRefreshed,
+  list,
+  request,
+  unique,
+  until,
+} from '../cluster/support';
 import type { Release } from '../cluster/support/releases';
 import { pathOf } from '../cluster/support/watch';
 import { filesIn } from '../support/project';
@@ -30,7 +42,6 @@ import { Traffic } from './traffic';
 
 /** How long a sync, or one retry of it, may take. The longest is a wait of five minutes for a CRD that never comes. */
 const PATIENCE_SECONDS = 360;
-const REFRESH = 'argocd.argoproj.io/refresh';
 const APPLICATION = { apiVersion: 'argoproj.io/v1alpha1', kind: 'Application' };
 
 const notesOf = (plans: Plan[]) => plans.flatMap(({ stacks }) => stacks.flatMap(({ notes }) => notes));
@@ -198,16 +209,16 @@ export class Trial {
   /** Tells every Application of the commit at once, as a git host's webhook does. */
   async #refresh() {
     // A refresh that is under way would remove the new annotation with its own.
-    const isIdle = ({ metadata }) => !metadata.annotations?.[REFRESH];
-    await until('the last refresh to end', () => this.#observer.objects('Application').every(isIdle));
-    const annotate = async ({ metadata: { namespace, name } }) => {
-      const url = `${pathOf(APPLICATION, namespace)}/${name}`;
-      return (await request('PATCH', url, { metadata: { annotations: { [REFRESH]: 'normal' } } })).body.metadata;
-    };
+    await until('the last refresh to end', () => this.#areRefreshed());
+    const annotate = async (application) => (await askForRefresh(application)).body.metadata;
     const patched = await Promise.all(this.#observer.objects('Application').map(annotate));
     const isSeen = ({ name, resourceVersion = 0 }) =>
       Number(this.#observer.application(name)?.metadata.resourceVersion ?? Infinity) >= Number(resourceVersion);
     await until('the watch to catch up', () => patched.every(isSeen));
+  }
+
+  async #areRefreshed() {
+    return (await Promise.all(this.#observer.objects('Application').map(isRefreshed))).every(Boolean);
   }
 
   /** The Applications that have yet to finish with the last commit, and the rollouts that have. */
@@ -243,6 +254,7 @@ export class Trial {
     let started = Date.now();
     const retries = new Set<string>();
     for (; ; await sleep(250)) {
+      await this.#areRefreshed();
       const left = await faults();
       for (const retry of this.#retries().filter((each) => !retries.has(each))) {
         retries.add(retry);

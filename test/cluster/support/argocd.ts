@@ -1,12 +1,31 @@
 import { pathToFileURL } from 'node:url';
 import { CLI, Project } from '../../support/project';
-import { get, patch } from './api';
+import { get, patch, request } from './api';
 import { command } from './cluster';
 import { deleteAfterAll, describeNamespace } from './namespaces';
 import { until, UntilOptions } from './until';
 
 /** Where Argo CD runs. It also serves Applications in openshift-gitops. */
 export const ARGOCD = 'argocd';
+
+export const REFRESH = 'argocd.argoproj.io/refresh';
+const ASK_AGAIN_MS = 5000;
+
+/** Any value but `hard` asks for a normal refresh. With a `resourceVersion`, only that version of the Application is asked. */
+export function askForRefresh({ metadata: { namespace, name } }, resourceVersion?: string) {
+  const metadata = { resourceVersion, annotations: { [REFRESH]: String(Date.now()) } };
+  return request('PATCH', `/apis/argoproj.io/v1alpha1/namespaces/${namespace}/applications/${name}`, { metadata });
+}
+
+/**
+ * Argo CD writes the result of its own patch into its cache, which can replace a newer version that has the annotation.
+ * It then misses the request until the Application changes again. So this renews one that has waited.
+ */
+export async function isRefreshed(app) {
+  const asked = app.metadata.annotations?.[REFRESH];
+  if (Date.now() - Number(asked) > ASK_AGAIN_MS) await askForRefresh(app, app.metadata.resourceVersion);
+  return !asked;
+}
 
 /** A user's repository that Argo CD can read, on the branch `main`. */
 export class GitOpsProject extends Project {
@@ -46,10 +65,12 @@ export class ArgoApp {
 
   /** Has Argo CD read the repository now. Otherwise it takes minutes to notice a commit. */
   async refresh() {
-    const annotation = 'argocd.argoproj.io/refresh';
-    await this.until('its creation', () => true);
-    await patch('Application', this.name, this.namespace, { metadata: { annotations: { [annotation]: 'normal' } } });
-    return this.until('a refresh', (app) => !app.metadata.annotations?.[annotation]);
+    await askForRefresh(await this.until('its creation', () => true));
+    const check = async () => {
+      const app = await this.get();
+      return app && (await isRefreshed(app)) && app;
+    };
+    return until(`${this.name}: a refresh`, check, { explain: () => this.describe() });
   }
 
   /** Refreshes, waits until the sync of a commit has ended either way, and returns `status.operationState`. */
