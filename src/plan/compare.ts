@@ -15,6 +15,7 @@ import { accessNotes } from './access';
 import { type Outcome, compareEffects, effectsOf } from './effects';
 import { type Owner, type Removal, clusterOf, declaredRemovalOf, deletes, ownerOf } from './fates';
 import type { Hazard } from './hazard';
+import { lateLeftovers } from './late-leftovers';
 import { type Matching, matchObjects } from './matching';
 import { misapplied } from './misapplied';
 import { movedHosts } from './moved-hosts';
@@ -196,9 +197,7 @@ class Comparison {
       } else if (isCreatedOnce(old.manifest)) this.#hazard(old, repeatedInstall(to ?? newcomerFor(old)));
       if (fate.startsSync && next) this.#drafts.get(next)!.syncs = true;
       if (next?.application)
-        this.#drafts
-          .get(next)!
-          .leaving.push({ manifest: old.manifest, pruned: fate.action === 'prune', successor: to });
+        this.#drafts.get(next)!.leaving.push({ manifest: old.manifest, action: fate.action, successor: to });
     }
 
     for (const now of after) {
@@ -330,7 +329,13 @@ class Comparison {
         ...stage.hazardsOf(draft, runs.effects, prunes.waves),
       ];
       plan.effects.push(...[...prunes.effects, ...runs.effects].sort(compareEffects));
-      plan.notes.push(...accessNotes(draft), ...runs.notes, ...prunes.notes, ...abandonedWaits(draft));
+      plan.notes.push(
+        ...accessNotes(draft),
+        ...runs.notes,
+        ...prunes.notes,
+        ...lateLeftovers(leaving),
+        ...abandonedWaits(draft),
+      );
       for (const { manifest, type, message, fix } of hazards)
         this.#danger({ manifest, stack: after }, type, message, fix);
       if (after.application && !automationOf(after.application)) {

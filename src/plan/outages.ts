@@ -6,6 +6,7 @@ import { podNeedsOf, runsOnce } from '../kinds/pods';
 import { blocksSuccessor } from '../model/fate';
 import { isOrdinary, phasesOf, waveOf } from '../model/hooks';
 import { ObjectIndex, isRequired } from '../model/object-index';
+import type { Removal } from './fates';
 import type { ObjectHazard } from './hazard';
 import type { Placed } from './renames';
 import type { StackState } from './states';
@@ -13,7 +14,7 @@ import type { StackState } from './states';
 /** A live object that its Application no longer lists. */
 export interface Leaving {
   readonly manifest: Manifest;
-  readonly pruned: boolean;
+  readonly action: Removal['action'];
   /** What takes its place under another name. */
   readonly successor?: Placed;
 }

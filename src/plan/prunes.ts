@@ -25,7 +25,7 @@ export function prunesOf({
   const left = leaving.map(({ manifest }) => manifest);
   const waves = pruneWavesOf(left, stack.manifests, stack.application);
   const pruned = leaving.flatMap((entry) =>
-    entry.pruned && waves.has(entry.manifest) ? { ...entry, wave: waves.get(entry.manifest)! } : [],
+    entry.action === 'prune' && waves.has(entry.manifest) ? { ...entry, wave: waves.get(entry.manifest)! } : [],
   );
   if (pruned.length === 0) return { effects: [], hazards: [], notes: [], waves };
   const index = new ObjectIndex([...stack.manifests, ...left], stack.stage.kinds);

@@ -53,7 +53,7 @@ export class StageChange {
     [this.#before, this.#after] = [indexOf('before'), indexOf('after')];
     for (const change of changes) {
       for (const outcome of change.outcomes) this.#outcomes.set(outcome.manifest, { change, outcome });
-      for (const { manifest, pruned } of change.leaving) if (pruned) this.#pruned.set(manifest, change);
+      for (const { manifest, action } of change.leaving) if (action === 'prune') this.#pruned.set(manifest, change);
     }
     this.#earlier = new Map(changes[0]!.after.stage.entry?.stacks.map(({ name, dependsOn }) => [name, dependsOn]));
   }

@@ -205,3 +205,41 @@ test('a Job that becomes a hook is said to run at every sync from now on', () =>
   const plan = planStack((stack, first) => new Task(stack, 'seed', { image, adopt: first, restartPolicy: 'Never' }));
   expect(effectsIn(plan)).toContain('hook seed-*: runs, and from now on at every sync');
 });
+
+describe('what leaves git but stays', () => {
+  const inWave = (wave) => ({ annotations: { 'argocd.argoproj.io/sync-wave': String(wave) } });
+  const notesAfter = (removed, stageProps = {}) =>
+    notesIn(
+      planStack((stack, first) => {
+        new Worker(stack, 'api', { image });
+        if (first) removed(stack);
+      }, stageProps),
+    );
+
+  test('in a wave above 0 comes with the command that takes it out of that wave', () => {
+    expect(notesAfter((stack) => new Claim(stack, 'data', { size: '1Gi', ...inWave(3) }))).toEqual([
+      'PersistentVolumeClaim data stays behind in a wave above 0, which can make this and later syncs wait for what ' +
+        'never turns healthy, such as an Ingress with no address. Once Argo CD has read this commit, run ' +
+        '"kubectl annotate --overwrite -n shop-dev persistentvolumeclaim/data argocd.argoproj.io/sync-wave=0"',
+    ]);
+  });
+
+  test('gets one command line, whatever its namespace and name, where the Application does not prune', () => {
+    const removed = (stack) => {
+      for (const name of ['a', 'b']) new Config(stack, name, inWave(1));
+      const metadata = { name: 'read all', ...inWave(2) };
+      new Resource(stack, 'role', { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole', metadata });
+    };
+    const [note] = notesAfter(removed, { argoCd: { prune: false } });
+    expect(note).toMatch(/^3 objects stay behind/);
+    expect(/"(.*)"$/.exec(note)[1].split(' && ').sort()).toEqual([
+      "kubectl annotate --overwrite 'clusterrole.rbac.authorization.k8s.io/read all' argocd.argoproj.io/sync-wave=0",
+      'kubectl annotate --overwrite -n shop-dev configmap/a configmap/b argocd.argoproj.io/sync-wave=0',
+    ]);
+  });
+
+  test.each([
+    ['in wave 0 or earlier', (stack) => new Claim(stack, 'data', { size: '1Gi' })],
+    ['only until it is pruned', (stack) => new Config(stack, 'settings', inWave(3))],
+  ])('%s needs no step', (_, removed) => expect(notesAfter(removed)).toEqual([]));
+});

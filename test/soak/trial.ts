@@ -13,6 +13,7 @@ import {
   isRefreshed,
   list,
   request,
+  run,
   unique,
   until,
 } from '../cluster/support';
@@ -64,6 +65,7 @@ export const noCounts = () => ({
   syncs: 0,
   'syncs that failed': 0,
   'syncs ended by hand, as plan advised': 0,
+  'waves reset by hand, as plan advised': 0,
   'self-heals': 0,
   'objects created or hooks run': 0,
   'objects deleted': 0,
@@ -283,7 +285,8 @@ export class Trial {
     };
     await this.#disturb(commit);
     let faults = await settle();
-    if (faults.length > 0 && (await this.#endAbandonedWaits())) faults = await settle();
+    const advised = [await this.#resetLateWaves(), faults.length > 0 && (await this.#endAbandonedWaits())];
+    if (advised.includes(true)) faults = await settle();
     if (faults.length > 0) return faults;
     if (isFailing) {
       this.counts['commits that were made to fail']++;
@@ -320,6 +323,19 @@ export class Trial {
     this.#round = { stage: this.stage, base: source, commits: [], plan: undefined, plans: [] };
     this.#baseRevision = revision;
     return [];
+  }
+
+  /** Runs plan's commands for what the last commit leaves behind in a late wave. Returns whether any took effect. */
+  async #resetLateWaves() {
+    const { plans, commits } = this.#round;
+    const lines = notesOf(plans.slice(-commits.length)).flatMap(
+      (note) => /behind in a wave above 0.* run "(.*)"$/.exec(note)?.[1] ?? [],
+    );
+    // An object of a commit that Argo CD passed over does not exist.
+    const results = await Promise.all([...new Set(lines)].map((line) => run('sh', ['-c', line])));
+    const reset = results.filter(({ stdout }) => stdout.includes('annotated')).length;
+    this.counts['waves reset by hand, as plan advised'] += reset;
+    return reset > 0;
   }
 
   /** Follows plan's note on a wait for a stack that was removed. Returns whether any sync was in such a wait. */

@@ -2,7 +2,7 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { Project } from '../../support/project';
-import { APP_IMAGE, addVolume, apply, get, kubectl, list } from '../support';
+import { APP_IMAGE, addVolume, apply, command, get, kubectl, list } from '../support';
 import { Scenario } from '../support/scenario';
 
 test.concurrent(
@@ -84,3 +84,28 @@ test.concurrent(
     ]);
   },
 );
+
+test.concurrent('a claim that stays in a late wave holds a sync, until the command of plan is run', async () => {
+  const scenario = new Scenario('kubernetes', ({ Claim, Config, Resource, Stack }, stage, { hasClaim }) => {
+    const shop = new Stack(stage, 'shop');
+    new Config(shop, 'stays', {});
+    const annotations = { 'argocd.argoproj.io/sync-wave': '3' };
+    if (hasClaim) return new Claim(shop, 'data', { size: '1Mi', storageClassName: '', annotations });
+    const spec = { type: 'LoadBalancer', ports: [{ port: 80 }] };
+    new Resource(shop, 'no-address', { apiVersion: 'v1', kind: 'Service', spec });
+  });
+  const namespace = scenario.namespace('shop');
+  await addVolume('data', namespace);
+  const first = await scenario.commit({ hasClaim: true });
+  await scenario.install();
+  await scenario.succeeds('shop', first);
+
+  const second = await scenario.commit({ hasClaim: false });
+  const app = scenario.app('shop');
+  await app.refresh();
+  await app.until('a wait for the Service', ({ status }) => /healthy .*no-address/.test(status.operationState.message));
+  const plan = JSON.parse(scenario.project.cli('plan', '--base', 'HEAD~1', '--format', 'json').stdout);
+  await command('sh')(['-c', /"(kubectl annotate .*)"/.exec(plan.stacks[0].notes.join('\n'))[1]]);
+  await scenario.succeeds('shop', second);
+  expect((await get('PersistentVolumeClaim', 'data', namespace)).status.phase).toBe('Bound');
+});
