@@ -1,5 +1,6 @@
 // Compiles the package into lib/, or into the folder given, with the files that it reads at run time.
 const { spawnSync } = require('node:child_process');
+const { createHash } = require('node:crypto');
 const fs = require('node:fs');
 const path = require('node:path');
 
@@ -19,8 +20,17 @@ function build(out, flags = []) {
       filter: (file) => !file.endsWith('.ts') && file !== path.join(root, 'src/stacks'),
     });
   }
+  fs.writeFileSync(path.join(out, 'imports/build.json'), JSON.stringify(hashOfCode(out)));
   fs.chmodSync(path.join(out, 'src/cli/main.js'), 0o755);
   return status === 0;
+}
+
+/** The charts' cache is valid for one such hash. package.json stands for the dependencies. */
+function hashOfCode(out) {
+  const hash = createHash('sha256').update(fs.readFileSync(path.join(root, 'package.json')));
+  for (const file of fs.readdirSync(out, { recursive: true }).sort())
+    if (/\.js(on)?$/.test(file)) hash.update(fs.readFileSync(path.join(out, file)));
+  return hash.digest('hex');
 }
 
 module.exports = { build };

@@ -4,7 +4,10 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { REQUEST_VARIABLE } from '../assembly/request';
 import { hashOf } from '../base/data';
+import { readImport } from '../k8s/schema';
 
+/** Other code may read the same output in another way, even under one version, as two commits from a git URL have. */
+const BUILD = readImport<string>('build.json');
 const CIPHER = 'aes-256-gcm';
 const [IV_BYTES, TAG_BYTES] = [12, 16];
 const KEPT_MS = 30 * 24 * 3600 * 1000;
@@ -27,10 +30,7 @@ function cacheFolder(from = process.cwd()): string | undefined {
 /** A render may hold a Secret, and CI often saves the cache. So an entry opens only for whoever has its input. */
 function entryFor(key: unknown): { file: string; secret: Buffer } | undefined {
   const folder = cacheFolder();
-  // Another release may read the same output in another way.
-  // eslint-disable-next-line @typescript-eslint/no-require-imports
-  const { version } = require('cdk8s-stages/package.json');
-  const secret = hashOf([version, key], 64);
+  const secret = hashOf([BUILD, key], 64);
   return folder ? { file: path.join(folder, hashOf(secret, 32)), secret: Buffer.from(secret, 'hex') } : undefined;
 }
 

@@ -329,13 +329,7 @@ class Comparison {
         ...stage.hazardsOf(draft, runs.effects, prunes.waves),
       ];
       plan.effects.push(...[...prunes.effects, ...runs.effects].sort(compareEffects));
-      plan.notes.push(
-        ...accessNotes(draft),
-        ...runs.notes,
-        ...prunes.notes,
-        ...lateLeftovers(leaving),
-        ...abandonedWaits(draft),
-      );
+      plan.notes.push(...accessNotes(draft), ...runs.notes, ...prunes.notes, ...abandonedWaits(draft));
       for (const { manifest, type, message, fix } of hazards)
         this.#danger({ manifest, stack: after }, type, message, fix);
       if (after.application && !automationOf(after.application)) {
@@ -345,6 +339,7 @@ class Comparison {
       const titles = hooks.map(({ manifest }) => titleOf(manifest)).join(', ');
       plan.notes.push(`Argo CD starts no sync for a change to a hook alone, so this waits for the next one: ${titles}`);
     }
+    plan.notes.push(...lateLeftovers(draft.leaving));
     const key = ({ action, kind, name }: ObjectChange): string => [ACTIONS.indexOf(action), kind, name].join('\0');
     plan.objects.sort((a, b) => compareText(key(a), key(b)));
     return plan;

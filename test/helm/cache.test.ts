@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { App, EnvStage, HelmChart, Resource, Stack } from '../../src';
@@ -5,7 +6,7 @@ import { MOST_BYTES, recall, store } from '../../src/helm/cache';
 import { helmVersion } from '../../src/helm/run';
 import { Random } from '../soak/random';
 import { describeWithProgram } from '../support/optional';
-import { CLI, Project, scratch } from '../support/project';
+import { CLI, MODULES, Project, scratch } from '../support/project';
 
 /** Makes a new folder the working directory, and returns that of its cache. */
 function newCache() {
@@ -30,6 +31,15 @@ test('the cache stays within its bound, and keeps what was used last', () => {
   }
   expect([recall(0), recall(29) === text]).toEqual([undefined, true]);
   expect(fs.readdirSync(folder)).toContain('of-another-cache');
+});
+
+test('an entry opens only for the build that wrote it, whatever the version', () => {
+  const lib = path.join(MODULES, 'cdk8s-stages/lib');
+  const home = path.join(newCache(), '../../..');
+  const inBuild = (call) =>
+    execFileSync(process.execPath, ['-p', `require(process.argv[1]).${call}`, `${lib}/src/helm/cache`], { cwd: home });
+  inBuild("store('key', 'value')");
+  expect([`${inBuild("recall('key')")}`, recall('key')]).toEqual(['value\n', undefined]);
 });
 
 describeWithProgram('helm')('with Helm', () => {
