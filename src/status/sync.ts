@@ -121,8 +121,8 @@ export class SyncReading {
       return `a failed on-change Task never runs again: change it, or delete its Job and run ${again}`;
     if (manifests.some(isCreatedOnce))
       return `a chart's install Job is created only once: push the fix, delete the Job and run ${again}`;
-    const warning = entries.some(({ syncPhase, hookType }) => hookType && syncPhase !== 'PostSync')
-      ? '; a sync of one object would let all but rolling Deployments past the hook'
+    const warning = entries.some(({ syncPhase }) => syncPhase !== 'PostSync')
+      ? '; do not sync one object, since self-heal would then apply and prune the rest, whatever has failed'
       : '';
     return `push a fix, or try again with ${again}${warning}`;
   }

@@ -129,6 +129,17 @@ test('a failed hook whose Job a retry has deleted is still named', async () => {
   });
 });
 
+test.each([
+  ['a rollout', true, { group: 'apps', kind: 'Deployment', syncPhase: 'Sync' }],
+  ['a migration', true, { group: 'batch', kind: 'Job', hookType: 'Sync', syncPhase: 'Sync' }],
+  ['a smoke test', false, { group: 'batch', kind: 'Job', hookType: 'PostSync', syncPhase: 'PostSync' }],
+])('after %s has failed, it advises against a sync of one object: %s', async (_, isAdvised, entry) => {
+  const resources = [{ version: 'v1', namespace: 'shop-dev', name: 'web', hookPhase: 'Failed', ...entry }];
+  const edit = ({ status }) => (status.operationState.syncResult.resources = resources);
+  const { fix } = await statusOf({ last: { phase: 'Failed' }, edit });
+  expect(fix.includes('do not sync one object')).toBe(isAdvised);
+});
+
 test('it goes by the files on disk, and leaves the clone as it was', async () => {
   expect(origin.git('-C', CLONE, 'rev-parse', 'origin/main')).toBe(commits.head);
   origin.write({ [`${CLONE}/${FILE}`]: origin.read(FILE) });
