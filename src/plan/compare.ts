@@ -26,7 +26,8 @@ import { prunesOf } from './prunes';
 import { isLeftToArgoCd } from './removed-stage';
 import { type Placed, kindOf, underNewName } from './renames';
 import { ACTIONS, type Danger, type ObjectChange, type ObjectLocation, type StackPlan, objectName } from './report';
-import { StageChange } from './requests';
+import { hazardsOf } from './requests';
+import { StageChange } from './stage-change';
 import { abandonedWaits } from './stale-waits';
 import type { Pair, StackState } from './states';
 import { refusedCreation } from './transitions';
@@ -326,7 +327,7 @@ class Comparison {
       const hazards = [
         ...prunes.hazards,
         ...movedHosts(outcomes, after.stage.kinds),
-        ...stage.hazardsOf(draft, runs.effects, prunes.waves),
+        ...hazardsOf(stage, draft, runs.effects, prunes.waves),
       ];
       plan.effects.push(...[...prunes.effects, ...runs.effects].sort(compareEffects));
       plan.notes.push(...accessNotes(draft), ...runs.notes, ...prunes.notes, ...abandonedWaits(draft));

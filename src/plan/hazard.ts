@@ -7,3 +7,10 @@ export type Hazard = Pick<Danger, 'type' | 'message' | 'fix' | 'abandoned'>;
 export interface ObjectHazard extends Hazard {
   readonly manifest: Manifest;
 }
+
+export const outage = (manifest: Manifest, message: string, fix: string): ObjectHazard => ({
+  manifest,
+  type: 'outage',
+  message,
+  fix,
+});
