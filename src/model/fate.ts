@@ -11,7 +11,7 @@ import { isBatch, podNeedsOf, podsOf } from '../kinds/pods';
 import { isStorage } from '../kinds/storage';
 import { hasSyncOption } from './applications';
 import { isKeptByHelm } from './helm';
-import { isHook } from './hooks';
+import { isHook, isOrdinary } from './hooks';
 import { ObjectIndex } from './object-index';
 
 export interface Fate {
@@ -41,6 +41,9 @@ export function fateOf(live: Manifest, event: 'prune' | 'delete', by: 'argocd' |
   const keptByHelm = isKeptByHelm(live) && (by === 'deploy' || event === 'delete');
   return keptByHelm ? keep("it has Helm's resource-policy keep") : { action: 'delete' };
 }
+
+/** Whether Argo CD goes on counting a live object in its syncs once that has left git, even if it keeps it. */
+export const countsAsLeftover = (live: Manifest): boolean => isOrdinary(live) && typeOf(live) !== CRD;
 
 /** What only one object can have at a time, so that a renamed object cannot start until the old one is gone. */
 export function exclusivesOf(manifest: Manifest, kinds: Kinds): string[] {

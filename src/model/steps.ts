@@ -4,10 +4,10 @@ import type { KubeObject } from '../k8s/kube-object';
 import { typeOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
 import { isNamespace } from '../kinds/core';
-import { CRD, definedType, holdsOthers } from '../kinds/extensions';
+import { definedType, holdsOthers } from '../kinds/extensions';
 import { PRUNE_LAST, applicationHasOption, hasSyncOption } from './applications';
-import { fateOf } from './fate';
-import { PHASES, type Phase, SYNC_PHASES, isHook, isOrdinary, phasesOf, waveOf } from './hooks';
+import { countsAsLeftover, fateOf } from './fate';
+import { PHASES, type Phase, SYNC_PHASES, isHook, phasesOf, waveOf } from './hooks';
 
 /** One time that a sync applies an object. A hook of several phases has several. */
 export interface SyncTask {
@@ -89,7 +89,7 @@ export function pruneWavesOf(
   application: Manifest | undefined,
 ): Map<Manifest, number> {
   const waves = new Map<Manifest, number>();
-  let remaining = left.filter((live) => isOrdinary(live) && typeOf(live) !== CRD);
+  let remaining = left.filter(countsAsLeftover);
   const isLast = (live: Manifest): boolean =>
     hasSyncOption(live, PRUNE_LAST) || applicationHasOption(application, PRUNE_LAST);
   const isPruned = (live: Manifest): boolean => fateOf(live, 'prune', 'argocd').action === 'delete';

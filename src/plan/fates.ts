@@ -1,11 +1,10 @@
 // What Argo CD does with an object that its Application no longer lists. It reads the live object, so the old one decides.
-import { idOf, listOf, nameOf, typeOf } from '../k8s/manifest';
+import { idOf, listOf, nameOf } from '../k8s/manifest';
 import type { Manifest } from '../k8s/types';
-import { CRD } from '../kinds/extensions';
 import { COMPARE_OPTIONS, automationOf, cascades, hasSyncOption } from '../model/applications';
 import { clusterIdOf } from '../model/cluster';
-import { fateOf } from '../model/fate';
-import { isHook, isOrdinary } from '../model/hooks';
+import { countsAsLeftover, fateOf } from '../model/fate';
+import { isHook } from '../model/hooks';
 import type { Pair, StackState, StageState } from './states';
 
 export interface Removal {
@@ -85,8 +84,7 @@ function pruneRemovalOf(manifest: Manifest, applications: Manifest[], who: strin
     // Argo CD goes on comparing what an annotation keeps, unless another tells it not to.
     const drifts =
       applications.length > 0 &&
-      isOrdinary(manifest) &&
-      typeOf(manifest) !== CRD &&
+      countsAsLeftover(manifest) &&
       !listOf(manifest, COMPARE_OPTIONS).includes('IgnoreExtraneous');
     return drifts ? { action: 'keep', reason: `${fate.reason}; ${who} stays OutOfSync`, startsSync: pruning } : fate;
   }

@@ -3,8 +3,8 @@ import { groupBy } from '../base/group-by';
 import { nameOf, titleOf, typeOf } from '../k8s/manifest';
 import { shellWord } from '../k8s/read/parse';
 import type { Manifest } from '../k8s/types';
-import { CRD } from '../kinds/extensions';
-import { WAVE, isOrdinary, waveOf } from '../model/hooks';
+import { countsAsLeftover } from '../model/fate';
+import { WAVE, waveOf } from '../model/hooks';
 import type { Leaving } from './outages';
 
 /**
@@ -14,7 +14,7 @@ import type { Leaving } from './outages';
 export function lateLeftovers(leaving: readonly Leaving[]): string[] {
   const late = leaving
     .flatMap(({ manifest, action }) => (action === 'keep' ? manifest : []))
-    .filter((manifest) => isOrdinary(manifest) && typeOf(manifest) !== CRD && waveOf(manifest) > 0);
+    .filter((manifest) => countsAsLeftover(manifest) && waveOf(manifest) > 0);
   if (late.length === 0) return [];
   const subject = late.length === 1 ? `${titleOf(late[0]!)} stays` : `${late.length} objects stay`;
   return [
