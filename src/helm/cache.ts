@@ -6,8 +6,6 @@ import { REQUEST_VARIABLE } from '../assembly/request';
 import { hashOf } from '../base/data';
 import { readImport } from '../k8s/schema';
 
-/** Other code may read the same output in another way, even under one version, as two commits from a git URL have. */
-const BUILD = readImport<string>('build.json');
 const CIPHER = 'aes-256-gcm';
 const [IV_BYTES, TAG_BYTES] = [12, 16];
 const KEPT_MS = 30 * 24 * 3600 * 1000;
@@ -16,6 +14,8 @@ export const MOST_BYTES = 64 * 2 ** 20;
 const SPARE_BYTES = MOST_BYTES / 8;
 const BLOCK_BYTES = 4096;
 
+/** Other code may read the same output in another way, even under one version, as two commits from a git URL have. */
+let build: string | undefined;
 /** The files that this process wrote. */
 const written = new Set<string>();
 /** By folder, what may be written before the next sweep. */
@@ -30,7 +30,8 @@ function cacheFolder(from = process.cwd()): string | undefined {
 /** A render may hold a Secret, and CI often saves the cache. So an entry opens only for whoever has its input. */
 function entryFor(key: unknown): { file: string; secret: Buffer } | undefined {
   const folder = cacheFolder();
-  const secret = hashOf([BUILD, key], 64);
+  build ??= readImport<string>('build.json');
+  const secret = hashOf([build, key], 64);
   return folder ? { file: path.join(folder, hashOf(secret, 32)), secret: Buffer.from(secret, 'hex') } : undefined;
 }
 
