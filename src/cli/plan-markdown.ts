@@ -49,10 +49,7 @@ function dangerItem({ type, subject, message, places, fix }: DangerEntry, withFi
 /** A stack can be folded. What repeats cannot, and has its places above it as comments. */
 function sectionText({ stack, heading, lines }: Section, share: number, open: boolean): string {
   const written = (list: readonly Line[], cut = (text: string): string => text): string[] =>
-    list.map(
-      ({ mark, text, nested }) => `${mark} ${nested ? '    ' : ''}${cut(text)}
-`,
-    );
+    list.map(({ mark, text, nested }) => `${mark} ${nested ? '    ' : ''}${cut(text)}\n`);
   const fits = (list: string[]): string[] | undefined => (size(list.join('')) <= share ? list : undefined);
   const all = written(lines);
   // Where not all fits, objects and effects say more than fields do.
